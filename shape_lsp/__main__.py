@@ -1,0 +1,3 @@
+from shape_lsp.cli.main import run
+
+run()

@@ -1,0 +1,84 @@
+"""`shape-lsp check`"""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+
+from shape_lsp.cli.formats import RENDERERS, Outcome
+from shape_lsp.cli.main import COULD_NOT_RUN
+from shape_lsp.cli.terminal import complain, shown_path
+from shape_lsp.rules.all_rules import RULES
+from shape_lsp.rules.checker import Checker
+from shape_lsp.rules.rule import ERROR, WARNING
+from shape_lsp.workspace.files import UserError, decode, resolve
+from shape_lsp.workspace.kinds import FileKind
+from shape_lsp.workspace.settings import SETTING_NAMES, parse_settings
+from shape_lsp.workspace.workspace import Snapshot, Workspace
+
+
+def run(options: Namespace) -> int:
+    given = {name: getattr(options, name.replace("-", "_")) for name in SETTING_NAMES}
+    overrides = parse_settings({name: value for name, value in given.items() if value is not None}, Path.cwd(), RULES)
+    workspace, checker = Workspace(overrides, RULES), Checker()
+    outcome = Outcome([], [])
+    troubles: set[str] = set()
+    has_failed = False
+
+    for path, is_named in dict(_targets(options, workspace)).items():
+        try:
+            snapshot = workspace.snapshot(path, with_shapes=False)
+            notices = snapshot.notices
+        except UserError as error:
+            snapshot, notices = None, (str(error),)
+        for notice in notices:
+            if notice not in troubles:
+                troubles.add(notice)
+                complain(notice)
+        if snapshot is None:
+            continue
+        if note := _note(snapshot, is_named):
+            complain(f"{shown_path(path)}: {note}", "note")
+        if snapshot.kind in (FileKind.OPERATORS, FileKind.SHAPES):
+            findings = checker.findings(snapshot)
+            outcome.files.append(path)
+            outcome.findings.extend(findings)
+            failing = (ERROR, WARNING) if snapshot.settings.error_on_warning else (ERROR,)
+            has_failed = has_failed or any(finding.severity in failing for finding in findings)
+
+    if not outcome.files and not troubles and options.output_format != "json":
+        complain("found no native_functions.yaml or shape-function file to check.", "note")
+    elif outcome.files or options.output_format == "json":
+        sys.stdout.write(RENDERERS[options.output_format](outcome))
+    return COULD_NOT_RUN if troubles else int(has_failed and not options.exit_zero)
+
+
+def _targets(options: Namespace, workspace: Workspace) -> Iterator[tuple[Path, bool]]:
+    """Each file to check, and whether the user named it."""
+    names = options.paths or ["-" if options.stdin_filename else "."]
+    if ("-" in names) != bool(options.stdin_filename):
+        raise UserError("`-` and `--stdin-filename PATH` go together: the name tells which file the input stands for.")
+    for name in names:
+        path = resolve(Path(options.stdin_filename if name == "-" else name))
+        if name == "-":
+            workspace.files.open[path] = decode(sys.stdin.buffer.read(), path)
+        if name != "-" and path.is_dir():
+            from shape_lsp.workspace.search import find_files  # Its pattern library takes 15 ms to import.
+
+            yield from ((resolve(found), False) for found in find_files(path))
+        else:
+            yield path, True
+
+
+def _note(snapshot: Snapshot, is_named: bool) -> str | None:
+    if snapshot.kind is FileKind.SHAPES and snapshot.operators is None and not snapshot.notices:
+        return (
+            "no supported native_functions.yaml was found for it, so its mappings are not matched. Pass `--root DIR`."
+        )
+    if snapshot.kind is FileKind.SIBLING and is_named:
+        return "skipped: it is a backend's or ExecuTorch's operator list."
+    if snapshot.kind is FileKind.UNRELATED and is_named:
+        return "skipped: it holds neither operator entries nor shape mappings."
+    return None

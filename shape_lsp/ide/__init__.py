@@ -1,0 +1,1 @@
+"""Answers to editor questions, as plain data."""

@@ -1,0 +1,1 @@
+"""The model of native_functions.yaml: releases, entries and families."""

@@ -1,0 +1,179 @@
+"""Sorts entries into families and view sets as torchgen does, and adds the variants that it generates."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from shape_lsp.operators import autogen
+from shape_lsp.operators.entry import EXPLICIT, Entry, Place, Word
+from shape_lsp.operators.release import Release
+from shape_lsp.syntax.schema import Kind, OperatorName, Schema, Signature
+from shape_lsp.text import Span
+
+
+class Operator:
+    """A written entry, or a variant that is generated from one."""
+
+    __slots__ = ("entry", "is_generated", "is_implicit", "is_view", "kind", "name", "schema")
+
+    def __init__(self, entry: Entry, schema: Schema) -> None:
+        self.entry = entry
+        self.schema = schema
+        self.name = schema.name.text
+        self.kind = schema.kind
+        self.is_generated = schema is not entry.schema
+        self.is_implicit = entry.is_implicit and not self.is_generated
+        self.is_view = entry.is_view and not self.is_generated
+
+    @property
+    def dispatch_keys(self) -> set[str]:
+        return {EXPLICIT} if self.is_generated else self.entry.dispatch_keys
+
+    @property
+    def is_structured(self) -> bool:
+        """It is a structured kernel, or delegates to one."""
+        return not self.is_generated and (self.entry.is_structured or self.entry.delegate is not None)
+
+    def at_name(self) -> Place:
+        """For a generated variant, its name under `autogen`."""
+        if not self.is_generated:
+            return self.entry.at_name()
+        word = next((word for word in self.entry.autogen if word.text == self.name), None)
+        return self.entry.at(word) if word else self.entry.at_value("autogen")
+
+    def at(self, span: Span) -> Place:
+        return self.at_name() if self.is_generated else self.entry.in_schema(span)
+
+
+@dataclass(slots=True, eq=False)
+class Family:
+    """The variants with one signature."""
+
+    kin: Kin
+    signature: Signature
+    written: list[Operator] = field(default_factory=list)
+    #: The first operator of each kind, generated ones included.
+    members: dict[Kind, Operator] = field(default_factory=dict)
+    #: The member that missing variants are generated from. None if torchgen passes the family over.
+    base: Operator | None = None
+
+    @property
+    def is_group(self) -> bool:
+        return Kind.FUNCTIONAL in self.members and Kind.OUT in self.members
+
+    def autogen(self) -> list[tuple[Entry, Word]]:
+        return [(member.entry, word) for member in self.written for word in member.entry.autogen]
+
+    def wants_out(self) -> bool:
+        """Whether torchgen tries to generate an out variant. It only looks for the letters `out`."""
+        base = self.base
+        if base is None or not base.entry.autogen or any(member.kind is Kind.OUT for member in self.written):
+            return False
+        return can_have_out(base.schema) and any("out" in word.text for word in base.entry.autogen)
+
+
+@dataclass(slots=True, eq=False)
+class ViewSet:
+    """The operators with one signature once `_copy` is dropped from their names."""
+
+    kin: Kin
+    families: list[Family]
+    operators: list[Operator]
+    view: Operator | None
+    inplace: Operator | None
+    #: The functional operator that is no view: `f_copy`.
+    twin: Operator | None
+
+
+def can_have_out(schema: Schema) -> bool:
+    return schema.kind is Kind.INPLACE or any(result.type.base == "Tensor" for result in schema.returns)
+
+
+def intended_base(base: str) -> str:
+    """A name without the stray characters that torchgen takes for part of it, so that its variants are still found."""
+    word = None if base.isidentifier() else re.search(r"[^\W\d]\w*", base)
+    return OperatorName.parse(word[0]).base if word else base
+
+
+def view_root(base: str, release: Release) -> str:
+    """The name that a view shares with its twin."""
+    if base.endswith("_copy"):
+        return base.replace("_copy", "")
+    if base.endswith("_scatter") and release.inverse_views:
+        return base.replace("scatter", "inverse")
+    return base
+
+
+class Kin:
+    """The entries whose names share a root. Apart from delegates, no rule across entries looks further."""
+
+    def __init__(self, entries: Iterable[Entry], release: Release) -> None:
+        self.release = release
+        self.operators: list[Operator] = []
+        families: dict[Signature, Family] = {}
+        for entry in entries:
+            if entry.schema:
+                operator = Operator(entry, entry.schema)
+                signature = entry.schema.signature()
+                family = families.get(signature) or families.setdefault(signature, Family(self, signature))
+                family.written.append(operator)
+                family.members.setdefault(operator.kind, operator)
+                self.operators.append(operator)
+        self.families = list(families.values())
+        for family in self.families:
+            family.base = self._base_of(family)
+            self._generate(family)
+        self.view_sets = self._view_sets()
+
+    def _base_of(self, family: Family) -> Operator | None:
+        release, members = self.release, family.members
+        is_manual = is_implicit = True
+        for member in family.written:
+            if member.is_view and member.schema.name.name not in release.groupable_views:
+                return None
+            is_manual = (
+                is_manual
+                and "manual_cpp_binding" in member.entry.values
+                and bool(member.entry.flag("manual_cpp_binding"))
+            )
+            is_implicit = (
+                is_implicit and member.is_implicit and not (release.core_needs_variants and "core" in member.entry.tags)
+            )
+        inplace = members.get(Kind.INPLACE)
+        if is_manual or is_implicit or (inplace and inplace.name in release.lone_inplaces):
+            return None
+        mutable = members.get(Kind.MUTABLE)
+        first = (mutable or inplace) if release.generates_from_mutable_first else (inplace or mutable)
+        return first or members.get(Kind.OUT) or members.get(Kind.FUNCTIONAL)
+
+    def _generate(self, family: Family) -> None:
+        base = family.base
+        if base is None:
+            return
+        if family.wants_out() and not autogen.obstacle_to_out(base.schema):
+            self._add(family, Operator(base.entry, autogen.generate_out(base.schema)))
+        if Kind.OUT in family.members and Kind.FUNCTIONAL not in family.members and base.kind is not Kind.OUT:
+            self._add(family, Operator(base.entry, autogen.generate_functional(base.schema)))
+
+    def _add(self, family: Family, operator: Operator) -> None:
+        family.members[operator.kind] = operator
+        self.operators.append(operator)
+
+    def _view_sets(self) -> list[ViewSet]:
+        """Only those that hold a view or join several families: the others have nothing to check."""
+        if not any(each.is_view or each.schema.name.base.endswith(("_copy", "_scatter")) for each in self.operators):
+            return []
+        joined: dict[Signature, list[Family]] = {}
+        for family in self.families:
+            key = family.signature._replace(base=view_root(family.signature.base, self.release))
+            joined.setdefault(key, []).append(family)
+        view_sets = []
+        for families in joined.values():
+            operators = [operator for family in families for operator in family.members.values()]
+            view = next((each for each in operators if each.is_view and each.kind is not Kind.INPLACE), None)
+            inplace = next((each for each in operators if each.is_view and each.kind is Kind.INPLACE), None)
+            twin = next((each for each in operators if not each.is_view and each.kind is Kind.FUNCTIONAL), None)
+            view_sets.append(ViewSet(self, families, operators, view, inplace, twin))
+        return view_sets

@@ -1,0 +1,83 @@
+"""A parsed native_functions.yaml."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from functools import cached_property
+
+from shape_lsp.operators.entry import Entry, Place, read_entries
+from shape_lsp.operators.families import Kin, Operator, intended_base, view_root
+from shape_lsp.operators.release import Release
+from shape_lsp.syntax.schema import OperatorName
+from shape_lsp.syntax.yaml_list import Chunk, YamlList, read_list
+from shape_lsp.text import Document, Location
+
+_POSSIBLE_NAME = re.compile(r"(?:^-|func\b)\W*(\w+)|(\w+)[.(]", re.MULTILINE)
+
+
+class OperatorFile:
+    def __init__(self, document: Document, release: Release, previous: OperatorFile | None = None) -> None:
+        """Entries whose text is unchanged are taken over from `previous`, as the same objects."""
+        self.document = document
+        self.release = release
+        self.items: YamlList = read_list(document.text, previous.items if previous else None)
+        known = previous._entries_of if previous and previous.release == release else {}
+        self._entries_of: dict[Chunk, list[Entry]] = {
+            chunk: known.get(chunk) or read_entries(chunk, release) for chunk in self.items.chunks
+        }
+        self._starts = dict(zip(self.items.chunks, self.items.starts, strict=True))
+        self.entries = [entry for entries in self._entries_of.values() for entry in entries]
+
+    def locate(self, place: Place) -> Location:
+        return Location(self.document, place.span.shift(self._starts[place.entry.chunk]))
+
+    def entry_at(self, offset: int) -> Entry | None:
+        index = max(bisect_right(self.items.starts, offset) - 1, 0)
+        entries = self._entries_of[self.items.chunks[index]]
+        begun = [entry for entry in entries if entry.node and entry.node.start <= offset - self.items.starts[index]]
+        return begun[-1] if begun else next(iter(entries), None)
+
+    def root_of(self, name: OperatorName) -> str:
+        return view_root(intended_base(name.base), self.release)
+
+    def possible_roots(self, entry: Entry) -> set[str]:
+        """The roots that a broken entry may have been meant to have, judged by the words in its text."""
+        words = {first or second for first, second in _POSSIBLE_NAME.findall(entry.chunk.text)}
+        words |= {word.removesuffix("_out").removesuffix("_functional_") for word in words}
+        roots = {self.root_of(OperatorName.parse(word)) for word in words}
+        if not (entry.schema and entry.schema.name.base.isidentifier()):
+            index = self.entries.index(entry)
+            neighbours = self.entries[max(index - 1, 0) : index + 2]
+            roots |= {self.root_of(each.schema.name) for each in neighbours if each.schema}
+        return roots
+
+    @cached_property
+    def _by_base(self) -> dict[str, list[Entry]]:
+        by_base: dict[str, list[Entry]] = {}
+        for entry in self.entries:
+            if entry.schema:
+                by_base.setdefault(entry.schema.name.base, []).append(entry)
+        return by_base
+
+    @cached_property
+    def _unreadable_roots(self) -> set[str]:
+        unreadable = (entry for entry in self.entries if not entry.schema or entry.problems or entry.schema.problems)
+        return {root for entry in unreadable for root in self.possible_roots(entry)}
+
+    def names(self) -> set[str]:
+        """The written names, without overloads."""
+        return {entry.schema.name.name for entry in self.entries if entry.schema}
+
+    def overloads(self, name: OperatorName) -> list[Operator]:
+        """Every readable operator of this name, whatever its overload, generated ones included."""
+        entries = [entry for entry in self._by_base.get(name.base, []) if entry.schema and entry.schema.is_complete]
+        # An in-place entry without `self` is an error, and nothing can be generated from it.
+        sound = [
+            each for each in entries if each.schema and (each.schema.self_argument or not each.schema.name.is_inplace)
+        ]
+        return [operator for operator in Kin(sound, self.release).operators if operator.schema.name.name == name.name]
+
+    def may_hide(self, name: OperatorName) -> bool:
+        """Whether an entry that cannot be read may be an overload of this name."""
+        return self.root_of(name) in self._unreadable_roots

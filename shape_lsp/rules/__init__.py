@@ -1,0 +1,1 @@
+"""Snapshots to findings, with one module of rules per subject."""

@@ -1,0 +1,116 @@
+"""Alias annotations beyond those of in-place and out variants."""
+
+from __future__ import annotations
+
+from shape_lsp.operators.entry import Entry
+from shape_lsp.operators.families import Family
+from shape_lsp.rules.inplace import MUTATION
+from shape_lsp.rules.rule import ERROR, Report, Reports, Spoils, family_rule, schema_rule
+from shape_lsp.syntax.problem import quote
+from shape_lsp.syntax.schema import Argument, Schema
+
+
+@schema_rule("mutable-before-self", ERROR, needs="aliasing", topic=MUTATION, spoils=Spoils.SCHEMA)
+def mutable_before_self(entry: Entry, schema: Schema) -> Reports:
+    """No argument before `self` is written to.
+
+    Bad:
+        - func: track(Tensor(a!) total, Tensor self) -> Tensor
+    Good:
+        - func: track(Tensor self, Tensor(a!) total) -> Tensor
+    """
+    if schema.mutated and schema.self_argument and schema.mutated[0].start < schema.self_argument.start:
+        argument = schema.mutated[0]
+        yield Report(
+            entry.in_schema(argument.span),
+            f"{quote(argument.name or '')} is written to, so it goes after `self`. Move it.",
+        )
+
+
+@schema_rule("unbound-return-alias", ERROR, needs="aliasing", topic=MUTATION, spoils=Spoils.SCHEMA)
+def unbound_return_alias(entry: Entry, schema: Schema) -> Reports:
+    """An annotated return is, or is a view of, an argument with the same letter. Without `!` the generator does not
+    check this, which makes it a warning.
+
+    Bad:
+        - func: halve(Tensor self) -> Tensor(a!)
+    Good:
+        - func: halve(Tensor self) -> Tensor
+    """
+    writable = [each.annotation for each in schema.arguments if each.name == "self" or each in schema.outs]
+    letters = {
+        letter
+        for each in schema.arguments
+        if each.annotation
+        for letter in each.annotation.aliases + each.annotation.aliases_after
+    }
+    for result in schema.returns:
+        if result.is_write and result.annotation not in writable:
+            message = f"{quote(result.type_span.of(schema.text))} is neither `self` nor an out argument. Annotate one of them alike, or return {quote(result.type.text)}."
+            yield Report(entry.in_schema(result.type_span), message)
+            return
+        if result.annotation and letters.isdisjoint(result.annotation.aliases):
+            message = f"No argument is in the alias set `{result.annotation.aliases[0]}`. Annotate the one that this is a view of, or return {quote(result.type.text)}."
+            yield Report(entry.in_schema(result.type_span), message, accepted=True)
+            return
+
+
+@schema_rule("mixed-returns", ERROR, needs="aliasing", topic=MUTATION, spoils=Spoils.SCHEMA)
+def mixed_returns(entry: Entry, schema: Schema) -> Reports:
+    """Either every return is written to or none is, and a list that is written to is never returned.
+
+    Bad:
+        - func: step(Tensor(a!) self) -> (Tensor(a!), Tensor)
+    Good:
+        - func: step_(Tensor(a!) self) -> Tensor(a!)
+    """
+    written = [result for result in schema.returns if result.is_write]
+    if written and len(written) < len(schema.returns):
+        message = "A return that is written to cannot stand beside one that is not. Stop returning this one."
+        yield Report(entry.in_schema(written[0].span), message)
+    elif listed := next((result for result in written if result.type.text == "Tensor[]"), None):
+        yield Report(entry.in_schema(listed.span), "A list that is written to is not returned. Write `()`.")
+
+
+def _sharing(schema: Schema) -> list[Argument]:
+    """The arguments that one return claims to be, if they are several."""
+    for result in schema.returns:
+        if result.annotation:
+            sharing = [argument for argument in schema.arguments if argument.annotation == result.annotation]
+            if len(sharing) > 1:
+                return sharing
+    return []
+
+
+def _shared_alias_report(entry: Entry, sharing: list[Argument], accepted: bool) -> Report:
+    first, second = sharing[:2]
+    message = (
+        f"A return cannot be both {quote(first.name or '')} and {quote(second.name or '')}. Give each its own letter."
+    )
+    return Report(
+        entry.in_schema(second.type_span),
+        message,
+        ((entry.in_schema(first.type_span), "The same annotation."),),
+        accepted,
+    )
+
+
+@schema_rule("shared-alias", ERROR, needs="aliasing", topic=MUTATION, spoils=Spoils.SCHEMA)
+def shared_alias(entry: Entry, schema: Schema) -> Reports:
+    """A return aliases at most one argument. The generator checks this only in a family with a functional and an out
+    variant; elsewhere it is a warning.
+
+    Bad:
+        - func: bounds.out(Tensor self, *, Tensor(a!) low, Tensor(a!) high) -> (Tensor(a!), Tensor(a!))
+    Good:
+        - func: bounds.out(Tensor self, *, Tensor(a!) low, Tensor(b!) high) -> (Tensor(a!), Tensor(b!))
+    """
+    if sharing := _sharing(schema):
+        yield _shared_alias_report(entry, sharing, accepted=not any(each in schema.mutated for each in sharing))
+
+
+@family_rule("shared-alias", needs="group")
+def shared_alias_in_group(family: Family) -> Reports:
+    for member in family.written:
+        if sharing := _sharing(member.schema):
+            yield _shared_alias_report(member.entry, sharing, accepted=False)

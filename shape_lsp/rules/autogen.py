@@ -1,0 +1,152 @@
+"""`autogen`, and the variants that it asks for."""
+
+from __future__ import annotations
+
+from shape_lsp.operators.autogen import obstacle_to_out
+from shape_lsp.operators.entry import Entry
+from shape_lsp.operators.families import Family
+from shape_lsp.rules.families import MEMBERSHIP, others, stranded_member
+from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports, Spoils, entry_rule, family_rule
+from shape_lsp.rules.schemas import name_refusal
+from shape_lsp.syntax.problem import quote
+from shape_lsp.syntax.schema import Kind, OperatorName
+
+
+@entry_rule("invalid-autogen", ERROR, needs="autogen", spoils=Spoils.ENTRY)
+def invalid_autogen(entry: Entry) -> Reports:
+    """`autogen` lists operator names, and the generator can make an out variant of the entry.
+
+    Bad:
+        - func: ranked(Tensor self) -> (Tensor, int)
+          dispatch:
+            CPU: ranked_cpu
+          autogen: ranked.out
+    Good:
+        - func: ranked(Tensor self) -> (Tensor, int)
+          dispatch:
+            CPU: ranked_cpu
+    """
+    for word in entry.autogen:
+        if refusal := name_refusal(OperatorName.parse(word.text)):
+            yield Report(entry.at(word), refusal)
+
+
+@family_rule("invalid-autogen", needs="autogen", topic=MEMBERSHIP)
+def impossible_out(family: Family) -> Reports:
+    base = family.base
+    if not (base and family.wants_out()):
+        return
+    place = base.entry.at_value("autogen")
+    if obstacle := obstacle_to_out(base.schema):
+        message = f"No out variant can be generated for {quote(base.name)}: {obstacle[1]}. Remove it from `autogen`."
+        yield Report(place, message, ((base.at(obstacle[0].span), "This is in the way."),))
+    elif "functional" in base.schema.name.overload:
+        yield Report(
+            place,
+            "The out variant would have `functional` in its overload name. Rename this overload.",
+            ((base.at_name(), "The name."),),
+        )
+    elif base.kind is Kind.MUTABLE and family.members[Kind.OUT].schema.signature() != family.signature:
+        message = f"The out variant generated for {quote(base.name)} would order its results differently. Write that variant by hand."
+        yield Report(place, message, ((base.at(base.schema.returns_span), "The results."),))
+
+
+@family_rule("autogen-mismatch", ERROR, needs="group", topic=MEMBERSHIP)
+def autogen_mismatch(family: Family) -> Reports:
+    """In a family with a functional and an out variant, `autogen` names exactly the variants that are not written.
+
+    Bad:
+        - func: trim.dim(Tensor self, int dim) -> Tensor
+          dispatch:
+            CPU: trim_cpu
+          autogen: trim.out
+    Good:
+        - func: trim.dim(Tensor self, int dim) -> Tensor
+          dispatch:
+            CPU: trim_cpu
+          autogen: trim.dim_out
+    """
+    listed = family.autogen()
+    made = [member for member in family.members.values() if member.is_generated or "generated" in member.entry.tags]
+    if not listed and not made:
+        return
+    names = sorted(member.name for member in made)
+    words = {word.text for _, word in listed}
+    wanted = f"Write {quote('autogen: ' + ', '.join(names))}." if names else "Remove it."
+    if by_hand := next((each for each in made if not each.is_generated and each.name not in words), None):
+        yield Report(
+            by_hand.entry.at(by_hand.entry.tags["generated"]),
+            "The generator sets the tag `generated` itself. Remove it.",
+        )
+    elif extra := next(((entry, word) for entry, word in listed if word.text not in names), None):
+        entry, word = extra
+        written = next((member for member in family.written if member.name == word.text), None)
+        if written:
+            message = (
+                f"{quote(word.text)} is written out, so it is not generated. Remove it here, or remove that entry."
+            )
+        else:
+            message = f"{quote(word.text)} is not a variant that is generated here. {wanted}"
+        yield Report(
+            entry.at(word),
+            message,
+            tuple((each.at_name(), f"The {each.kind} variant.") for each in ([written] if written else family.written)),
+        )
+    elif missing := next((member for member in made if member.name not in words), None):
+        message = f"The generator also makes {quote(missing.name)}, which `autogen` must list. {wanted}"
+        yield Report(missing.entry.at_value("autogen"), message, others(family, family.base or missing))
+    else:
+        yield from _name_clashes(family)
+
+
+def _name_clashes(family: Family) -> Reports:
+    for member in family.members.values():
+        for other in family.kin.operators if member.is_generated else ():
+            if (
+                other.name == member.name
+                and other is not member
+                and not (other.is_generated and family.kin.operators.index(other) > family.kin.operators.index(member))
+            ):
+                message = f"This generates {quote(member.name)}, but another overload has that name. Give one of them another overload name."
+                accepted = member.dispatch_keys.isdisjoint(other.dispatch_keys)
+                yield Report(member.at_name(), message, ((other.at_name(), "The other overload."),), accepted)
+
+
+@family_rule("autogen-mismatch", needs="no group", topic=MEMBERSHIP)
+def generated_tag_by_hand(family: Family) -> Reports:
+    for member in family.written:
+        if "generated" in member.entry.tags:
+            yield Report(
+                member.entry.at(member.entry.tags["generated"]),
+                "The generator sets the tag `generated` itself. Remove it.",
+            )
+
+
+@family_rule("autogen-ignored", WARNING, needs="autogen", topic=MEMBERSHIP)
+def autogen_ignored(family: Family) -> Reports:
+    """`autogen` names a variant that the generator silently does not make.
+
+    Bad:
+        - func: halve(Tensor self) -> Tensor
+          autogen: halve.out
+    Good:
+        - func: halve(Tensor self) -> Tensor
+          dispatch:
+            CompositeExplicitAutograd: halve
+          autogen: halve.out
+    """
+    if family.is_group or stranded_member(family):
+        return
+    if any(member.is_view for member in family.written):
+        reason = "a view gets no generated variants"
+    elif all(member.is_implicit for member in family.written):
+        reason = "an operator without kernels of its own gets no generated variants"
+    elif family.base is None:
+        reason = "the generator passes this operator over"
+    elif family.base.entry.autogen and not any("out" in word.text for word in family.base.entry.autogen):
+        reason = "variants are generated only together with an out variant"
+    else:
+        reason = f"no out variant can be made from {quote(family.base.name)}"
+    for member in family.written:
+        if member.entry.autogen:
+            yield Report(member.entry.at_value("autogen"), f"Nothing is generated here: {reason}. Remove `autogen`.")

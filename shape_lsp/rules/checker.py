@@ -1,0 +1,76 @@
+"""A snapshot's findings. The editor and the command line both get them here."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import NamedTuple
+
+from shape_lsp.operators.entry import Place
+from shape_lsp.rules import rule
+from shape_lsp.rules.all_rules import RULES
+from shape_lsp.rules.ignores import UNUSED_IGNORE, find_ignores, unused_ignore
+from shape_lsp.rules.operator_checker import OperatorChecker
+from shape_lsp.rules.rule import Report, Severity
+from shape_lsp.rules.running import Result, plan, run
+from shape_lsp.text import Location
+from shape_lsp.workspace.kinds import FileKind
+from shape_lsp.workspace.workspace import Snapshot
+
+
+class Finding(NamedTuple):
+    location: Location
+    severity: Severity
+    rule: str
+    message: str
+    related: tuple[tuple[Location, str], ...]
+
+
+class Checker:
+    def __init__(self) -> None:
+        self._operator_checkers: dict[Path, OperatorChecker] = {}
+
+    def findings(self, snapshot: Snapshot) -> list[Finding]:
+        """The findings in the snapshot's own file, in the order of the text."""
+        found = [
+            _finding(snapshot, check.rule.name, severity, report) for check, severity, report in self._run(snapshot)
+        ]
+        ignores = find_ignores(snapshot)
+        used = set()
+        kept = []
+        for finding in found:
+            silencing = [each for each in ignores if each.rule == finding.rule and each.covers(finding.location.span)]
+            used.update(silencing)
+            if not silencing:
+                kept.append(finding)
+        for report in unused_ignore(snapshot, [each for each in ignores if each not in used]):
+            kept.append(_finding(snapshot, UNUSED_IGNORE, RULES[UNUSED_IGNORE].severity, report))
+        enabled = (finding for finding in kept if snapshot.settings.enables(finding.rule))
+        return sorted(enabled, key=lambda finding: (finding.location.span, finding.rule))
+
+    def retain(self, paths: Collection[Path]) -> None:
+        """Frees what was remembered of every other file."""
+        self._operator_checkers = {path: each for path, each in self._operator_checkers.items() if path in paths}
+
+    def _run(self, snapshot: Snapshot) -> list[Result]:
+        results = run(plan(rule.snapshot_rule), snapshot)
+        operators = snapshot.operators
+        if snapshot.kind is FileKind.OPERATORS and operators:
+            checker = self._operator_checkers.get(operators.document.path)
+            if checker is None or checker.release != operators.release:
+                checker = self._operator_checkers[operators.document.path] = OperatorChecker(operators.release)
+            results += checker.check(operators)
+        elif snapshot.shape_file:
+            results += run(plan(rule.shape_file_rule), snapshot.shape_file, operators)
+        return results
+
+
+def _finding(snapshot: Snapshot, name: str, severity: Severity, report: Report) -> Finding:
+    def locate(place: Place | Location) -> Location:
+        if isinstance(place, Location):
+            return place
+        assert snapshot.operators
+        return snapshot.operators.locate(place)
+
+    related = tuple((locate(place), message) for place, message in report.related if place != report.place)
+    return Finding(locate(report.place), severity, name, report.message, related)

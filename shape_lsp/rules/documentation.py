@@ -1,0 +1,39 @@
+"""A rule's docstring, taken apart for `shape-lsp rule`, docs/rules.md and the tests."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from typing import NamedTuple
+
+from shape_lsp.rules.rule import Rule
+
+
+class Documentation(NamedTuple):
+    explanation: str
+    #: "Bad", "Good", and for a shape-function rule perhaps "Given", the operators.
+    examples: dict[str, str]
+
+    @property
+    def summary(self) -> str:
+        return re.split(r"(?<=\.) (?=[A-Z]|torchgen)", self.explanation)[0]
+
+
+def documentation_of(rule: Rule) -> Documentation:
+    explanation, *parts = re.split(r"^ *(Given|Bad|Good):\n", rule.documentation, flags=re.MULTILINE)
+    examples = {
+        title: textwrap.dedent(body).rstrip() + "\n" for title, body in zip(parts[::2], parts[1::2], strict=True)
+    }
+    return Documentation(" ".join(explanation.split()), examples)
+
+
+def is_python(example: str) -> bool:
+    return "func:" not in example and not example.startswith("- ")
+
+
+def markdown_of(rule: Rule) -> str:
+    explanation, examples = documentation_of(rule)
+    blocks = [
+        f"{title}:\n\n```{'python' if is_python(text) else 'yaml'}\n{text}```" for title, text in examples.items()
+    ]
+    return "\n\n".join([f"## {rule.name}", f"**{rule.severity.capitalize()}.** {explanation}", *blocks]) + "\n"

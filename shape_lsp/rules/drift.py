@@ -1,0 +1,104 @@
+"""Variants that were meant as one family, but whose arguments have drifted apart."""
+
+from __future__ import annotations
+
+from shape_lsp.operators.difference import distance, shared_parameters, variant_difference
+from shape_lsp.operators.families import Family, Operator, intended_base
+from shape_lsp.rules.families import MEMBERSHIP, is_lone_out, lacks_functional, stranded_member
+from shape_lsp.rules.rule import ERROR, Report, Reports, family_rule
+from shape_lsp.syntax.problem import quote
+from shape_lsp.syntax.schema import Kind
+
+
+def _stem(operator: Operator) -> str:
+    """The overload name that the variants of a family usually share."""
+    overload = operator.schema.name.overload
+    return overload.removesuffix("out").removesuffix("_") if operator.kind is Kind.OUT else overload
+
+
+def _are_linked(one: Family, other: Family) -> bool:
+    names = {member.name for member in other.written}
+    return any(member.entry.delegate in names for member in one.written) or any(
+        word.text in names for _, word in one.autogen()
+    )
+
+
+def _is_refused_alone(family: Family) -> bool:
+    functional = family.members.get(Kind.FUNCTIONAL)
+    unlisted = (
+        functional and functional.is_generated and all(word.text != functional.name for _, word in family.autogen())
+    )
+    return bool(unlisted or is_lone_out(family) or lacks_functional(family) or stranded_member(family))
+
+
+def _partner(family: Family, by_name_only: bool) -> Family | None:
+    """The family that holds the variants which this one lacks, and that is the most like it."""
+    kinds = {member.kind for member in family.written}
+    own = shared_parameters(family.written[0].schema)
+    ranked = []
+    for index, other in enumerate(family.kin.families):
+        if intended_base(other.signature.base) != intended_base(family.signature.base) or any(
+            member.kind in kinds for member in other.written
+        ):
+            continue
+        is_linked = _are_linked(family, other) or _are_linked(other, family)
+        is_namesake = any(_stem(ours) == _stem(theirs) for ours in family.written for theirs in other.written)
+        gap = distance(own, shared_parameters(other.written[0].schema))
+        is_near = gap <= 2 and (Kind.OUT in kinds or any(member.kind is Kind.OUT for member in other.written))
+        if is_linked or (is_namesake and (gap <= 2 or not by_name_only)) or (is_near and not by_name_only):
+            ranked.append((not is_linked, not (is_namesake and gap <= 2), gap, index))
+    return family.kin.families[min(ranked)[-1]] if ranked else None
+
+
+def _report(family: Family, partner: Family, accepted: bool) -> Reports:
+    """The same report from either side. The smaller family is held to be wrong; of equals, the one without the functional."""
+    odd, model = sorted(
+        (family, partner),
+        key=lambda each: (
+            len(each.written),
+            min(member.kind is not Kind.FUNCTIONAL for member in each.written) == 0,
+            each.written[0].name,
+        ),
+    )
+    member = odd.written[0]
+    reference = next((each for each in model.written if each.kind in (Kind.FUNCTIONAL, Kind.OUT)), model.written[0])
+    if odd.signature.base != model.signature.base:
+        message = f"This is meant as a variant of {quote(reference.name)}, but the names differ. Use the same name."
+        yield Report(
+            member.at_name(), message, tuple((each.at_name(), "Another variant.") for each in model.written), accepted
+        )
+    elif difference := variant_difference(member.schema, reference.schema):
+        message = f"This {member.kind} variant has drifted from its {reference.kind} one: {difference.message}"
+        related = ((reference.at(difference.other_span), f"The {reference.kind} variant, {quote(reference.name)}."),)
+        yield Report(member.at(difference.span), message, related, accepted)
+
+
+@family_rule("variant-drift", ERROR, needs="mutating", topic=MEMBERSHIP)
+def variant_drift(family: Family) -> Reports:
+    """The functional, in-place and out variants of an operator take the same arguments: same names, types, defaults and
+    `*`. If all of them are CompositeImplicitAutograd the generator does not insist, which makes it a warning.
+
+    Bad:
+        - func: trim(Tensor self, int dim=0) -> Tensor
+          dispatch:
+            CPU: trim
+        - func: trim.out(Tensor self, int dim=-1, *, Tensor(a!) out) -> Tensor(a!)
+          dispatch:
+            CPU: trim_out
+    Good:
+        - func: trim(Tensor self, int dim=0) -> Tensor
+          dispatch:
+            CPU: trim
+        - func: trim.out(Tensor self, int dim=0, *, Tensor(a!) out) -> Tensor(a!)
+          dispatch:
+            CPU: trim_out
+    """
+    if len(family.kin.families) == 1:
+        return
+    if _is_refused_alone(family):
+        if partner := _partner(family, by_name_only=False):
+            yield from _report(family, partner, accepted=False)
+    elif list(family.members) == [Kind.OUT] and family.written[0].name not in family.kin.release.lone_outs:
+        partner = _partner(family, by_name_only=True)
+        if partner and Kind.OUT not in partner.members and not _is_refused_alone(partner):
+            yield from _report(family, partner, accepted=True)

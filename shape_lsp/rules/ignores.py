@@ -1,0 +1,93 @@
+"""`# shape-lsp: ignore[rule]` comments."""
+
+from __future__ import annotations
+
+import ast
+import re
+from itertools import pairwise
+from typing import NamedTuple
+
+from shape_lsp.rules.rule import HINT, RULES, Report, Reports, Rule
+from shape_lsp.syntax.problem import quote
+from shape_lsp.syntax.python import span_of
+from shape_lsp.syntax.spelling import did_you_mean
+from shape_lsp.text import Location, Span
+from shape_lsp.workspace.kinds import FileKind
+from shape_lsp.workspace.workspace import Snapshot
+
+UNUSED_IGNORE = "unused-ignore"
+_COMMENT = re.compile(r"#[ \t]*shape-lsp:[ \t]*ignore\b(?:\[(?P<rules>[^\]\r\n]*)\])?")
+_ONLY_COMMENTS = re.compile(r"(?:\s|#[^\r\n]*+)*+")
+
+
+class Ignore(NamedTuple):
+    """One rule named by a comment."""
+
+    #: Empty if the comment names none.
+    rule: str
+    span: Span
+    #: The entry or statement that it applies to.
+    target: Span
+
+    def covers(self, span: Span) -> bool:
+        return self.target.start <= span.start < self.target.end
+
+
+def find_ignores(snapshot: Snapshot) -> list[Ignore]:
+    text = snapshot.document.text
+    if "shape-lsp:" not in text:
+        return []
+    ignores = []
+    for comment in _COMMENT.finditer(text):
+        if target := _target(snapshot, comment.start()):
+            names = list(re.compile(r"[^\s,]+").finditer(text, *comment.span("rules"))) if comment["rules"] else []
+            ignores += [Ignore(name[0], Span(*name.span()), target) for name in names] or [
+                Ignore("", Span(*comment.span()), target)
+            ]
+    return ignores
+
+
+def _target(snapshot: Snapshot, offset: int) -> Span | None:
+    """A comment applies to what it stands in or, on a line of its own, to what follows."""
+    document = snapshot.document
+    line = document.line_span(document.position(offset).line)
+    indent = document.text[line.start : offset]
+    skipped = _ONLY_COMMENTS.match(document.text, offset)
+    following = skipped.end() if skipped and not indent.strip() else offset
+
+    if snapshot.kind is FileKind.OPERATORS and snapshot.operators:
+        # An indented comment after an entry's last line still belongs to that entry.
+        is_above = len(indent) <= document.position(following).column
+        starts = [*snapshot.operators.items.starts, len(document.text)]
+        at = following if is_above else offset
+        return next((Span(start, end) for start, end in pairwise(starts) if at < end), Span(offset, offset))
+    if snapshot.shape_file and not snapshot.shape_file.problems:
+        row = document.position(following).line + 1
+        statements = [
+            node for top in snapshot.shape_file.statements for node in ast.walk(top) if isinstance(node, ast.stmt)
+        ]
+        around = [node for node in statements if node.lineno <= row <= (node.end_lineno or node.lineno)]
+        return span_of(document, max(around, key=lambda node: node.lineno)) if around else Span(offset, offset)
+    return None
+
+
+def unused_ignore(snapshot: Snapshot, unused: list[Ignore]) -> Reports:
+    """An ignore comment silences nothing, or names no rule.
+
+    Bad:
+        - func: halve(Tensor self) -> Tensor  # shape-lsp: ignore[legacy-default]
+    Good:
+        - func: halve(Tensor self, bool exact=true) -> Tensor  # shape-lsp: ignore[legacy-default]
+    """
+    for ignore in unused:
+        if not ignore.rule:
+            message = "An ignore comment names its rule. Write `# shape-lsp: ignore[rule-name]`."
+        elif ignore.rule not in RULES:
+            message = f"There is no rule {quote(ignore.rule)}. {did_you_mean(ignore.rule, RULES) or '`shape-lsp rule` lists them.'}"
+        else:
+            message = f"`{ignore.rule}` reports nothing here. Remove it from this comment."
+        yield Report(Location(snapshot.document, ignore.span), message)
+
+
+# It looks at the other rules' findings, so the checker calls it after them rather than through a scope.
+RULES[UNUSED_IGNORE] = Rule(UNUSED_IGNORE, HINT, unused_ignore.__doc__ or "")

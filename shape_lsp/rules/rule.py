@@ -1,0 +1,125 @@
+"""How a rule is declared: a decorated function that yields reports, documented by its docstring."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from enum import Enum, IntEnum, StrEnum, auto
+from typing import Generic, NamedTuple, ParamSpec
+
+from shape_lsp.operators.entry import Entry, Place
+from shape_lsp.operators.families import Family, Kin, ViewSet
+from shape_lsp.operators.file import OperatorFile
+from shape_lsp.shapes.file import ShapeFile
+from shape_lsp.syntax.schema import Argument, Schema
+from shape_lsp.text import Location
+from shape_lsp.workspace.workspace import Snapshot
+
+Subject = ParamSpec("Subject")
+
+
+class Severity(StrEnum):
+    #: PyTorch refuses the file.
+    ERROR = "error"
+    #: PyTorch accepts it, but it is wrong.
+    WARNING = "warning"
+    HINT = "hint"
+
+
+ERROR, WARNING, HINT = Severity
+
+
+class Dialect(Enum):
+    MODERN = auto()
+    LEGACY = auto()
+    BOTH = auto()
+
+
+class Spoils(IntEnum):
+    """How much of an entry cannot be trusted after an error. Rules across entries hold back accordingly."""
+
+    NOTHING = 0
+    #: Its family is not checked.
+    ENTRY = 1
+    #: It cannot even be sorted into a family; those that it may belong to are not checked.
+    SCHEMA = 2
+
+
+class Report(NamedTuple):
+    place: Place | Location
+    message: str
+    related: tuple[tuple[Place | Location, str], ...] = ()
+    #: PyTorch lets this case through, so an error becomes a warning.
+    accepted: bool = False
+
+
+Reports = Iterator[Report]
+
+
+class Rule(NamedTuple):
+    name: str
+    severity: Severity
+    documentation: str
+
+
+class Check(NamedTuple):
+    rule: Rule
+    function: Callable[..., Iterable[Report]]
+    needs: str | None
+    topic: str | None
+    dialect: Dialect
+    spoils: Spoils
+
+    def severity_of(self, report: Report) -> Severity:
+        return WARNING if report.accepted and self.rule.severity is ERROR else self.rule.severity
+
+
+RULES: dict[str, Rule] = {}
+SCOPES: list[Scope[...]] = []
+
+
+class Scope(Generic[Subject]):
+    """The checks that look at one kind of subject."""
+
+    def __init__(self) -> None:
+        self.checks: list[Check] = []
+        SCOPES.append(self)
+
+    def __call__(
+        self,
+        name: str,
+        severity: Severity | None = None,
+        *,
+        needs: str | None = None,
+        topic: str | None = None,
+        dialect: Dialect = Dialect.MODERN,
+        spoils: Spoils = Spoils.NOTHING,
+    ) -> Callable[[Callable[Subject, Reports]], Callable[Subject, Reports]]:
+        """Declares a rule or, without a severity, another check for a rule that is already declared.
+
+        `needs` names a trait without which the check is skipped, to save time. The checks of one `topic`
+        explain the same kind of mistake: the first that reports speaks for all.
+        """
+
+        def declare(function: Callable[Subject, Reports]) -> Callable[Subject, Reports]:
+            if severity:
+                RULES[name] = Rule(name, severity, function.__doc__ or "")
+            self.checks.append(Check(RULES[name], function, needs, topic, dialect, spoils))
+            return function
+
+        return declare
+
+
+# The first three may look only at the piece and at the release: a spelling that passes once is not checked again.
+type_rule: Scope[[Entry, Argument]] = Scope()
+argument_rule: Scope[[Entry, Argument]] = Scope()
+return_rule: Scope[[Entry, Argument]] = Scope()
+#: Runs on schemas whose every piece could be read.
+schema_rule: Scope[[Entry, Schema]] = Scope()
+entry_rule: Scope[[Entry]] = Scope()
+kin_rule: Scope[[Kin]] = Scope()
+family_rule: Scope[[Family]] = Scope()
+view_rule: Scope[[ViewSet]] = Scope()
+#: Gets the entries that have no spoiling error, and the name roots of those that have.
+operator_file_rule: Scope[[OperatorFile, list[Entry], set[str]]] = Scope()
+shape_file_rule: Scope[[ShapeFile, OperatorFile | None]] = Scope()
+snapshot_rule: Scope[[Snapshot]] = Scope()

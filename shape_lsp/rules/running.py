@@ -1,0 +1,36 @@
+"""Runs the checks of a scope on one subject."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from shape_lsp.rules.rule import ERROR, Check, Dialect, Report, Scope, Severity
+
+NO_TRAITS: frozenset[str] = frozenset()
+
+
+class Result(NamedTuple):
+    check: Check
+    severity: Severity
+    report: Report
+
+
+@lru_cache(maxsize=4096)
+def plan(scope: Scope[...], traits: frozenset[str] = NO_TRAITS, is_legacy: bool = False) -> list[Check]:
+    other = Dialect.MODERN if is_legacy else Dialect.LEGACY
+    return [
+        check for check in scope.checks if check.dialect is not other and (not check.needs or check.needs in traits)
+    ]
+
+
+def run(checks: list[Check], *subject: Any) -> list[Result]:
+    results: list[Result] = []
+    for check in checks:
+        for report in check.function(*subject):
+            severity = check.severity_of(report)
+            spoken = [each.severity for each in results if each.check.topic == check.topic and each.check is not check]
+            # An earlier warning never hides an error.
+            if not (check.topic and spoken and (severity is not ERROR or ERROR in spoken)):
+                results.append(Result(check, severity, report))
+    return results

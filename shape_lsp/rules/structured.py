@@ -1,0 +1,387 @@
+"""Structured kernels and their delegates."""
+
+from __future__ import annotations
+
+import re
+
+from shape_lsp.operators.entry import IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL, Entry
+from shape_lsp.operators.families import Family
+from shape_lsp.operators.file import OperatorFile
+from shape_lsp.rules.families import MEMBERSHIP, others
+from shape_lsp.rules.keys import is_in_doubt
+from shape_lsp.rules.rule import (
+    ERROR,
+    WARNING,
+    Report,
+    Reports,
+    Spoils,
+    entry_rule,
+    family_rule,
+    operator_file_rule,
+    schema_rule,
+)
+from shape_lsp.rules.tensor_options import span_over
+from shape_lsp.syntax.problem import quote
+from shape_lsp.syntax.schema import Kind, OperatorName, Schema
+from shape_lsp.syntax.spelling import closest
+from shape_lsp.syntax.yaml_nodes import pairs_of, string_of
+
+_DELEGATE = "structured_delegate"
+#: The types that the generator cannot hand to a structured kernel.
+_UNCONVERTIBLE = re.compile(r"Scalar\??\[.*|Scalar\?\?.*|SymInt\[\d*\]\?|Tensor\?\?.*|Tensor\??\[\d*\].+")
+
+
+@schema_rule("structured-not-out", ERROR, needs="structured", spoils=Spoils.ENTRY)
+def structured_not_out(entry: Entry, schema: Schema) -> Reports:
+    """`structured: True` belongs on the out variant, and `structured_delegate` on the others.
+
+    Bad:
+        - func: halve(Tensor self) -> Tensor
+          structured: True
+    Good:
+        - func: halve(Tensor self) -> Tensor
+          structured_delegate: halve.out
+        - func: halve.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+          structured: True
+          dispatch:
+            CPU: halve_out
+    """
+    # If the schema only fails to be an out variant, that is the mistake, and other rules name it.
+    is_meant_as_out = (
+        any(result.is_write for result in schema.returns)
+        and not schema.name.is_inplace
+        and not (schema.self_argument and schema.self_argument.is_write)
+    )
+    if (
+        entry.is_structured
+        and schema.kind is not Kind.OUT
+        and not (is_meant_as_out and schema.kind is not Kind.SCRATCH)
+        and not (schema.outs and schema.name.is_inplace)
+    ):
+        message = (
+            f"Only an out variant is structured; this one is {schema.kind}. Use `{_DELEGATE}` to name its out variant."
+        )
+        yield Report(entry.at_key("structured"), message, ((entry.at_name(), "The schema."),))
+
+
+@schema_rule("structured-not-out", needs=_DELEGATE, spoils=Spoils.ENTRY)
+def delegate_on_out(entry: Entry, schema: Schema) -> Reports:
+    if entry.delegate is not None and schema.kind is Kind.OUT:
+        yield Report(
+            entry.at_key(_DELEGATE),
+            "An out variant does not delegate; the others delegate to it. Write `structured: True` instead.",
+        )
+
+
+@entry_rule("structured-without-guard", ERROR, needs="device_guard")
+def structured_without_guard(entry: Entry) -> Reports:
+    """Structured kernels and their delegates always set the device guard.
+
+    Bad:
+        - func: halve(Tensor self) -> Tensor
+          structured_delegate: halve.out
+          device_guard: False
+        - func: halve.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+          structured: True
+          dispatch:
+            CPU: halve_out
+    Good:
+        - func: halve(Tensor self) -> Tensor
+          structured_delegate: halve.out
+        - func: halve.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+          structured: True
+          dispatch:
+            CPU: halve_out
+    """
+    if entry.flag("device_guard") is False and (entry.is_structured or entry.delegate is not None):
+        related = ((entry.at_key("structured" if entry.is_structured else _DELEGATE), "This makes it structured."),)
+        yield Report(
+            entry.at_value("device_guard"),
+            "A structured operator cannot turn off the device guard. Remove this line.",
+            related,
+        )
+
+
+@entry_rule("delegate-with-kernel", ERROR, needs=_DELEGATE, spoils=Spoils.ENTRY)
+def delegate_with_kernel(entry: Entry) -> Reports:
+    """A delegating entry gets its CPU, CUDA and other structured kernels from the out variant.
+
+    Bad:
+        - func: halve(Tensor self) -> Tensor
+          structured_delegate: halve.out
+          dispatch:
+            CPU: halve_cpu
+        - func: halve.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+          structured: True
+          dispatch:
+            CPU: halve_out
+    Good:
+        - func: halve(Tensor self) -> Tensor
+          structured_delegate: halve.out
+        - func: halve.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+          structured: True
+          dispatch:
+            CPU: halve_out
+    """
+    keys = [kernel.key for kernel in entry.kernels if kernel.key.text in entry.release.structured_keys]
+    if keys and entry.delegate is not None and not (entry.schema and entry.schema.outs):
+        message = f"The {', '.join(key.text for key in keys)} kernel comes from {quote(entry.delegate)}. Remove it here, or stop delegating."
+        related = [(entry.at_value(_DELEGATE), "The delegate.")] + [
+            (entry.at(key), "This one too.") for key in keys[1:]
+        ]
+        yield Report(entry.at(keys[0]), message, tuple(related))
+
+
+@entry_rule("needs-structured", ERROR, needs="func", spoils=Spoils.ENTRY)
+def needs_structured(entry: Entry) -> Reports:
+    """`structured_inherits`, `precomputed` and `ufunc_inner_loop` describe a structured kernel.
+
+    Bad:
+        - func: halve(Tensor self) -> Tensor
+          structured_inherits: TensorIteratorBase
+    Good:
+        - func: halve(Tensor self) -> Tensor
+    """
+    if not entry.is_structured and not entry.values.keys().isdisjoint(
+        ("structured_inherits", "precomputed", "ufunc_inner_loop")
+    ):
+        given = {
+            "structured_inherits": string_of(entry.values.get("structured_inherits")) is not None,
+            "precomputed": entry.is_set("precomputed"),
+            "ufunc_inner_loop": entry.ufunc_loops(),
+        }
+        keys = [key for key, is_given in given.items() if is_given]
+        is_delegating_out = entry.delegate is not None and entry.schema and entry.schema.kind is Kind.OUT
+        if keys and not is_delegating_out and not is_in_doubt(entry, "structured"):
+            advice = (
+                "Add that, or remove this key."
+                if entry.schema and entry.schema.outs
+                else "Move it to the structured out variant."
+            )
+            related = tuple(
+                (entry.at_key(key), "This is involved too.") for key in [*keys[1:], "structured"] if key in entry.values
+            )
+            yield Report(entry.at_key(keys[0]), f"`{keys[0]}` needs `structured: True`. {advice}", related)
+
+
+@entry_rule("structured-name-qualified", ERROR, needs="func", spoils=Spoils.ENTRY)
+def structured_name_qualified(entry: Entry) -> Reports:
+    """`structured_delegate` and `structured_inherits` take a name without a namespace.
+
+    Bad:
+        - func: halve(Tensor self) -> Tensor
+          structured_delegate: aten::halve.out
+        - func: halve.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+          structured: True
+          dispatch:
+            CPU: halve_out
+    Good:
+        - func: halve(Tensor self) -> Tensor
+          structured_delegate: halve.out
+        - func: halve.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+          structured: True
+          dispatch:
+            CPU: halve_out
+    """
+    if entry.delegate or entry.is_structured:
+        for key in (_DELEGATE, "structured_inherits"):
+            name = string_of(entry.values.get(key)) or ""
+            if "::" in name:
+                yield Report(
+                    entry.at_value(key), f"`{key}` takes no namespace. Write {quote(name.rpartition('::')[2])}."
+                )
+
+
+@operator_file_rule("unknown-delegate", ERROR, spoils=Spoils.ENTRY)
+def unknown_delegate(file: OperatorFile, entries: list[Entry], broken_roots: set[str]) -> Reports:
+    """`structured_delegate` names an entry of the file that has `structured: True`.
+
+    Bad:
+        - func: halve(Tensor self) -> Tensor
+          structured_delegate: halve.otu
+        - func: halve.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+          structured: True
+          dispatch:
+            CPU: halve_out
+    Good:
+        - func: halve(Tensor self) -> Tensor
+          structured_delegate: halve.out
+        - func: halve.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+          structured: True
+          dispatch:
+            CPU: halve_out
+    """
+    by_name = {entry.schema.name.text: entry for entry in entries if entry.schema}
+    unresolved: dict[str, list[Entry]] = {}
+    for entry in entries:
+        if entry.delegate is not None and not (entry.delegate in by_name and by_name[entry.delegate].is_structured):
+            unresolved.setdefault(entry.delegate, []).append(entry)
+    for name, (first, *rest) in unresolved.items():
+        target = by_name.get(name)
+        if target is None and file.root_of(OperatorName.parse(name)) in broken_roots:
+            continue
+        related = [(each.at_value(_DELEGATE), "This delegates to it too.") for each in rest]
+        if target and target.schema and target.schema.outs:
+            message = f"{quote(name)} is not structured. Give it `structured: True`, or stop delegating to it."
+            related.append((target.at_key("structured"), "The out variant."))
+        else:
+            structured = {each: entry for each, entry in by_name.items() if entry.is_structured}
+            meant = _own_out(first, structured) or closest(name, structured)
+            advice = f"Did you mean {quote(meant)}?" if meant else "Add that out variant with `structured: True`."
+            message = (
+                f"{quote(name)} is not a structured out variant. {advice}"
+                if target
+                else f"There is no entry {quote(name)}. {advice}"
+            )
+            related += [(structured[meant].at_name(), "The closest structured entry.")] if meant else []
+        yield Report(first.at_value(_DELEGATE), message, tuple(related))
+
+
+def _own_out(entry: Entry, structured: dict[str, Entry]) -> str | None:
+    signature = entry.schema and entry.schema.signature()
+    return next((name for name, out in structured.items() if out.schema and out.schema.signature() == signature), None)
+
+
+@family_rule("delegate-mismatch", ERROR, needs="structured", topic=MEMBERSHIP)
+def delegate_mismatch(family: Family) -> Reports:
+    """Either the out variant is structured and every other variant delegates to exactly it, or none does. Without an
+    out variant of its own signature the generator does not check a functional entry, which makes it a warning.
+
+    Bad:
+        - func: halve(Tensor self) -> Tensor
+        - func: halve.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+          structured: True
+          dispatch:
+            CPU: halve_out
+    Good:
+        - func: halve(Tensor self) -> Tensor
+          structured_delegate: halve.out
+        - func: halve.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+          structured: True
+          dispatch:
+            CPU: halve_out
+    """
+    out = family.members.get(Kind.OUT)
+    if not (out and family.is_group):
+        return
+    for member in family.members.values():
+        delegate = None if member.is_generated else member.entry.delegate
+        if member is out or member.kind is Kind.MUTABLE or delegate == (out.name if out.is_structured else None):
+            continue
+        related = ((out.entry.at_key("structured") if out.is_structured else out.at_name(), "The out variant."),)
+        if member.is_generated:
+            message = f"A structured family has no generated variants. Write {quote(member.name)} out, with {quote(f'{_DELEGATE}: {out.name}')}."
+        elif out.is_structured:
+            message = f"The out variant of this family is structured, so this one delegates to it. Write {quote(f'{_DELEGATE}: {out.name}')}."
+        else:
+            message = f"The out variant of this family, {quote(out.name)}, is not structured. Make it so and delegate to it, or stop delegating."
+        yield Report(
+            member.at_name() if member.is_generated else member.entry.at_value(_DELEGATE),
+            message,
+            related + others(family, member),
+        )
+        return
+
+
+@family_rule("delegate-mismatch", needs="structured", topic=MEMBERSHIP)
+def foreign_delegate(family: Family) -> Reports:
+    member = family.members.get(Kind.FUNCTIONAL)
+    is_drifted = any(each.name == (member and member.entry.delegate) for each in family.kin.operators)
+    if member and member.entry.delegate and not family.is_group and not is_drifted:
+        message = f"{quote(member.entry.delegate)} has another signature, so no kernel is generated for this entry. Delegate to its own out variant."
+        yield Report(member.entry.at_value(_DELEGATE), message, accepted=True)
+
+
+@family_rule("unsupported-in-structured", ERROR, needs="structured")
+def unsupported_in_structured(family: Family) -> Reports:
+    """A structured family has no Meta or composite kernel on its out variant, no manual registration, no mutable variant,
+    no tensor options, only plain Tensor outs, and no list of Scalars or optional list of SymInts.
+
+    Bad:
+        - func: halve(Tensor self) -> Tensor
+          structured_delegate: halve.out
+        - func: halve.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+          structured: True
+          dispatch:
+            CPU, Meta: halve_out
+    Good:
+        - func: halve(Tensor self) -> Tensor
+          structured_delegate: halve.out
+        - func: halve.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+          structured: True
+          dispatch:
+            CPU: halve_out
+    """
+    out = family.members.get(Kind.OUT)
+    if not (out and family.is_group and out.is_structured):
+        return
+    cause = ((out.entry.at_key("structured"), "The family is structured."),)
+    for kernel in out.entry.kernels:
+        if kernel.key.text in ("Meta", NON_FUNCTIONAL):
+            yield Report(
+                out.entry.at(kernel.key),
+                f"The {kernel.key.text} kernel of a structured operator is generated. Remove this one.",
+                cause,
+            )
+        elif kernel.key.text in (IMPLICIT, IMPLICIT_NESTED):
+            yield Report(
+                out.entry.at(kernel.key),
+                f"A structured operator cannot have a {kernel.key.text} kernel. Remove it.",
+                cause,
+            )
+    for member in family.written:
+        if member.entry.flag("manual_kernel_registration"):
+            yield Report(
+                member.entry.at_key("manual_kernel_registration"),
+                "Structured kernels are registered by the generator. Remove this line.",
+                cause,
+            )
+        if member.kind is Kind.MUTABLE:
+            yield Report(
+                member.at_name(),
+                "A structured family cannot have a variant that writes to other inputs than `self`. Make it unstructured.",
+                cause,
+            )
+        if member.schema.options:
+            yield Report(
+                member.at(span_over(member.schema.options)),
+                "A structured operator cannot take the tensor options. Remove them, or make it unstructured.",
+                cause,
+            )
+    for argument in out.schema.arguments:
+        if argument in out.schema.outs and argument.type.text != "Tensor":
+            yield Report(
+                out.at(argument.type_span),
+                "The outs of a structured operator are plain tensors. Change this, or make it unstructured.",
+                cause,
+            )
+        elif _UNCONVERTIBLE.fullmatch(argument.type.text):
+            yield Report(
+                out.at(argument.type_span),
+                f"A structured kernel cannot take {quote(argument.type.text)}. Use another type, or make it unstructured.",
+                cause + others(family, out),
+            )
+
+
+@entry_rule("structured-without-kernel", WARNING, needs="structured")
+def structured_without_kernel(entry: Entry) -> Reports:
+    """A structured out variant names no kernel, so the operator runs on no backend.
+
+    Bad:
+        - func: halve(Tensor self) -> Tensor
+          structured_delegate: halve.out
+        - func: halve.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+          structured: True
+    Good:
+        - func: halve(Tensor self) -> Tensor
+          structured_delegate: halve.out
+        - func: halve.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+          structured: True
+          dispatch:
+            CPU: halve_out
+    """
+    is_bare = entry.is_structured and not entry.dispatch_keys and not pairs_of(entry.values.get("dispatch"))
+    if is_bare and not is_in_doubt(entry, "dispatch", "ufunc_inner_loop"):
+        yield Report(
+            entry.at_key("structured"), "This operator has no kernel on any backend. Name one under `dispatch`."
+        )

@@ -1,0 +1,107 @@
+"""Keeps the editor's diagnostics in step with the workspace."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+from pathlib import Path
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+
+from shape_lsp.rules.checker import Checker, Finding
+from shape_lsp.rules.rule import ERROR, HINT, WARNING
+from shape_lsp.server.documents import Documents
+from shape_lsp.workspace.files import UserError
+from shape_lsp.workspace.kinds import FileKind
+from shape_lsp.workspace.workspace import Workspace
+
+_SEVERITIES = {
+    ERROR: types.DiagnosticSeverity.Error,
+    WARNING: types.DiagnosticSeverity.Warning,
+    HINT: types.DiagnosticSeverity.Hint,
+}
+#: Long enough for edits that are already waiting to be read first, so that a burst is checked once.
+_SETTLE_SECONDS = 0.002
+#: Polled, because editors watch only their own folders, and Neovim on Linux not even those.
+_POLL_SECONDS = 1.0
+
+logger = logging.getLogger(__name__)
+
+
+class Publisher:
+    def __init__(self, server: LanguageServer, workspace: Workspace, documents: Documents) -> None:
+        self._server = server
+        self._workspace = workspace
+        self._documents = documents
+        self._checker = Checker()
+        self._timer: asyncio.TimerHandle | None = None
+        self._edited: Path | None = None
+        #: What the editor shows for each URI, and for which version of its text.
+        self._published: dict[str, tuple[int | None, list[types.Diagnostic]]] = {}
+        self._notices: set[str] = set()
+
+    def schedule(self, edited: Path | None = None) -> None:
+        self._edited = edited or self._edited
+        if self._timer:
+            self._timer.cancel()
+        self._timer = asyncio.get_running_loop().call_later(_SETTLE_SECONDS, self._refresh)
+
+    def watch_disk(self) -> None:
+        if self._workspace.files.changed_on_disk():
+            self.schedule()
+        asyncio.get_running_loop().call_later(_POLL_SECONDS, self.watch_disk)
+
+    def warn(self, message: str) -> None:
+        self._server.window_show_message(types.ShowMessageParams(types.MessageType.Warning, f"shape-lsp: {message}"))
+
+    def _refresh(self) -> None:
+        """Checks the open files, the edited one first, and the shape files of open operator files."""
+        queue = sorted(self._workspace.files.open, key=lambda path: path != self._edited)
+        needed = set(queue)
+        notices: set[str] = set()
+        shown: set[str] = set()
+        for path in queue:
+            try:
+                snapshot = self._workspace.snapshot(path)
+                if snapshot.kind is FileKind.UNRELATED:
+                    continue
+                notices.update(snapshot.notices)
+                queue += [file.document.path for file in snapshot.shapes if file.document.path not in queue]
+                needed.update(queue, [snapshot.operators.document.path] if snapshot.operators else [])
+                self._publish(path, self._checker.findings(snapshot))
+                shown.add(self._documents.uri_of(path))
+            except UserError as error:
+                notices.add(str(error))
+            except Exception:
+                logger.exception("Could not check %s", path)
+        for uri in self._published.keys() - shown:
+            del self._published[uri]
+            self._server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
+        for notice in sorted(notices - self._notices):
+            self.warn(notice)
+        self._notices = notices
+        self._workspace.retain(needed)
+        self._checker.retain(needed)
+
+    def _publish(self, path: Path, findings: list[Finding]) -> None:
+        uri, version = self._documents.uri_of(path), self._documents.version_of(path)
+        state = (version, [self._diagnostic(finding) for finding in findings])
+        # A file that is not open is mentioned only once it has a finding.
+        if state != self._published.get(uri, (None, [])):
+            self._published[uri] = state
+            self._server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, state[1], version))
+
+    def _diagnostic(self, finding: Finding) -> types.Diagnostic:
+        related = [
+            types.DiagnosticRelatedInformation(self._documents.location(location), message)
+            for location, message in finding.related
+        ]
+        return types.Diagnostic(
+            range=self._documents.range(finding.location),
+            message=finding.message,
+            severity=_SEVERITIES[finding.severity],
+            code=finding.rule,
+            source="shape-lsp",
+            related_information=related or None,
+        )

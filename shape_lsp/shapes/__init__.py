@@ -1,0 +1,1 @@
+"""Shape functions and the mappings that attach them to operators."""

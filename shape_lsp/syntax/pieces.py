@@ -1,0 +1,196 @@
+"""Parses one argument, return or type with grammar/schema.lark."""
+
+from __future__ import annotations
+
+import re
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from lark import Lark, Token, Tree, UnexpectedInput
+
+from shape_lsp.syntax.problem import Fault, Problem, quote
+from shape_lsp.syntax.schema import Annotation, Argument, Layout, Type
+from shape_lsp.text import Span
+
+Role = Literal["argument", "result"]
+MEMO_SIZE = 8192
+_PYTHON_GENERICS = ("List", "list", "Optional", "Sequence")
+_LIST_SUFFIX = re.compile(r"\[([1-9][0-9]*)?\]")
+
+
+class Piece(NamedTuple):
+    """Spans start at the piece's own start."""
+
+    argument: Argument | None
+    problems: tuple[Problem, ...] = ()
+
+
+class _WrittenType(NamedTuple):
+    type: Type
+    annotation: Annotation | None
+    base_span: Span
+    span: Span
+    problems: tuple[Problem, ...]
+
+
+@cache
+def _parser() -> Lark:
+    package = Path(__file__).parent.parent
+    # A wheel carries the grammar inside the package; a checkout has it beside the package.
+    folder = package / "grammar" if (package / "grammar").is_dir() else package.parent / "grammar"
+    grammar = (folder / "schema.lark").read_text("utf-8")
+    return Lark(grammar, parser="lalr", start=["argument", "result", "type", "annotation"])
+
+
+def _parse(text: str, start: str) -> Tree[Any] | None:
+    try:
+        return _parser().parse(text, start)
+    except UnexpectedInput:
+        return None
+
+
+def _span(token: Token) -> Span:
+    return Span(token.start_pos or 0, token.end_pos or 0)
+
+
+@lru_cache(maxsize=MEMO_SIZE)
+def read_as_torchgen(text: str, role: Role) -> Argument | None:
+    """The piece as torchgen cuts it, or None if that fails. Only the type has a syntax: the rest is free text."""
+    head, equals, default = text.partition("=") if role == "argument" else (text, "", "")
+    type_text, space, name = head.rpartition(" ")
+    if not space and role == "result":
+        type_text = text
+    written = _read_type(type_text)
+    if written is None or written.problems or written.span != (0, len(type_text)) or (equals and not default):
+        return None
+    if " " in written.type.base and not name.isidentifier():
+        return None  # `const Tensor &self` is refused either way, and reads better with `&` in the type.
+    name_span = Span(len(head) - len(name) if space else len(head), len(head))
+    default_span = Span(len(text) - len(default), len(text))
+    return _argument(text, written, name if space else None, name_span, default or None, default_span)
+
+
+@lru_cache(maxsize=MEMO_SIZE)
+def read_piece(text: str, role: Role) -> Piece:
+    """The piece as its author meant it, with what keeps torchgen from reading it."""
+    tree: Any = _parse(text, role)
+    if tree is None:
+        return Piece(None, (_explain(text, role),))
+    type_tree, name = tree.children[:2]
+    default = tree.children[2] if role == "argument" else None
+    written = _build_type(text, type_tree)
+    nothing = Span(len(text), len(text))
+    argument = _argument(
+        text,
+        written,
+        name and str(name),
+        _span(name) if name else nothing,
+        default and str(default),
+        _span(default) if default else nothing,
+    )
+    problems = written.problems
+    printed = written.span.of(text) + (f" {name}" if name else "") + (f"={default}" if default else "")
+    if not problems and printed != text and written.type.base.isidentifier():
+        problems = (_spacing(text, printed),)
+    elif not problems and not name and " " in text and written.annotation:
+        message = f"A return annotated with `->` needs a name. Write {quote(text + ' result')}."
+        problems = (Problem(Fault.ANNOTATION, written.span, message),)
+    return Piece(argument, problems)
+
+
+def _argument(
+    text: str, written: _WrittenType, name: str | None, name_span: Span, default: str | None, default_span: Span
+) -> Argument:
+    is_write = written.annotation is not None and written.annotation.is_write
+    layout = Layout(written.base_span, written.span, name_span, default_span)
+    return Argument(text, written.type, written.annotation, is_write, name, default, layout)
+
+
+@lru_cache(maxsize=MEMO_SIZE)
+def _read_type(text: str) -> _WrittenType | None:
+    tree = _parse(text, "type")
+    return _build_type(text, tree) if tree else None
+
+
+def _build_type(text: str, tree: Tree[Any]) -> _WrittenType:
+    tokens: list[Token] = [token for token in tree.children if isinstance(token, Token)]
+    span = Span(_span(tokens[0]).start, _span(tokens[-1]).end)
+    base_tokens = [token for token in tokens if token.type in ("CONST", "TYPE_NAME", "TEMPLATE", "POINTER")]
+    if tokens[0] in _PYTHON_GENERICS and len(tokens) > 1 and tokens[1].type == "LIST":
+        base_tokens = tokens[:2]
+    base_span = Span(span.start, _span(base_tokens[-1]).end)
+    base = base_span.of(text)
+    trailing = [token for token in tokens if _span(token).start >= base_span.end]
+    suffixes = tuple("".join(token.split()) for token in trailing if token.type != "ANNOTATION")
+    annotations = [token for token in trailing if token.type == "ANNOTATION"]
+
+    problems = []
+    annotation = None
+    if annotations:
+        annotation, complaint = _read_annotation(annotations[0][1:-1])
+        if not complaint and "Tensor" not in base and base.isidentifier():
+            complaint = f"Only a Tensor takes an alias annotation. Remove it from {quote(base)}."
+        elif not complaint and (len(annotations) > 1 or suffixes not in ((), ("?",), ("[]",))):
+            complaint = "An annotation has three forms: `Tensor(a)`, `Tensor(a)?` and `Tensor(a)[]`. Use one of them."
+        if complaint:
+            problems.append(Problem(Fault.ANNOTATION, _span(annotations[0]), complaint))
+    for token in trailing:
+        if token.type == "LIST" and not _LIST_SUFFIX.fullmatch("".join(token.split())):
+            message = "A list's size is a positive number with no leading zero. Write one, or `[]` for any size."
+            problems.append(Problem(Fault.SYNTAX, _span(token), message))
+
+    printed = base + (f"({annotation.text})" if annotation else "") + "".join(suffixes)
+    if not problems and printed != span.of(text):
+        if annotations and trailing[0] is not annotations[0]:
+            message = f"The annotation comes right after `Tensor`. Write {quote(printed)}."
+            problems.append(Problem(Fault.ANNOTATION, span, message))
+        else:
+            problems.append(_spacing(span.of(text), printed).shift(span.start))
+    return _WrittenType(Type(base + "".join(suffixes), base, suffixes), annotation, base_span, span, tuple(problems))
+
+
+def _read_annotation(text: str) -> tuple[Annotation | None, str | None]:
+    tree: Any = _parse(text, "annotation")
+    if tree is None:
+        return None, f"{quote(f'({text})')} is not an alias annotation. Write `(a)`, `(a!)` or `(a -> *)`."
+    first, write, second = tree.children
+    before = tuple(map(str, first.children))
+    after = tuple(map(str, second.children)) if second else ()
+    printed = "|".join(before) + ("!" if write else "") + (" -> " + "|".join(after) if after else "")
+    complaint = None
+    if not all(re.fullmatch("[a-z]", alias) for alias in before + (after if after != ("*",) else ())):
+        complaint = "An alias set is named by one lowercase letter, as in `(a!)`."
+    elif len(before) > 1 and write:
+        complaint = f"A tensor that is written to has one alias set. Write `({before[0]}!)`."
+    elif len(before) > 2:
+        complaint = "At most two alias sets can be joined, as in `(a|b)`."
+    elif len(before) > 1 and len(after) > 1:
+        complaint = "Only one side of `->` can name several alias sets. Keep one letter on the other."
+    return Annotation(printed, before, bool(write), after), complaint
+
+
+def _spacing(text: str, printed: str) -> Problem:
+    """Underlines the stretch of the text that differs from its printed form."""
+    start = next((at for at, (a, b) in enumerate(zip(text, printed, strict=False)) if a != b), len(text) - 1)
+    pairs = zip(reversed(text), reversed(printed), strict=False)
+    end = len(text) - next((at for at, (a, b) in enumerate(pairs) if a != b), 0)
+    return Problem(Fault.SPACING, Span(start, max(end, start + 1)), f"The spacing is fixed. Write {quote(printed)}.")
+
+
+def _explain(text: str, role: Role) -> Problem:
+    span = Span(0, len(text))
+    head = text.partition("=")[0]
+    if python_style := re.fullmatch(r"(\w+) *: *([^\s:].*?) *", head):
+        message = f"The type comes first. Write {quote(f'{python_style[2]} {python_style[1]}')}."
+    elif text.endswith("=") and role == "argument":
+        span, message = Span(len(text) - 1, len(text)), "A default must follow `=`. Add one, or remove the `=`."
+    elif role == "argument" and _read_type(head):
+        message = f"An argument is a type and a name, as in `Tensor self`; {quote(head)} is only one of them."
+    elif joined := re.match(r"(\*|\S+ +\w+(?:=\S+)?) +(?=\*|\S+ +\w)", text):
+        span, message = Span(joined.end(1), joined.end()), f"A comma is missing after {quote(joined[1])}."
+    elif role == "argument":
+        message = f"{quote(text)} is not an argument. Write `Type name` or `Type name=default`."
+    else:
+        message = f"{quote(text)} is not a return. Write `Type` or `Type name`, and nothing after the last one."
+    return Problem(Fault.SYNTAX, span, message)

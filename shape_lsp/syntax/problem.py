@@ -1,0 +1,37 @@
+"""What a parser reports about text that it could not read."""
+
+from __future__ import annotations
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from shape_lsp.text import Span
+
+
+class Fault(Enum):
+    YAML = auto()
+    CONFLICT = auto()
+    DUPLICATE_KEY = auto()
+    NOT_A_LIST = auto()
+    SYNTAX = auto()
+    SPACING = auto()
+    ANNOTATION = auto()
+
+
+class Problem(NamedTuple):
+    fault: Fault
+    span: Span
+    message: str
+    #: PyTorch's own reader lets it through.
+    accepted: bool = False
+    #: For something that is written twice, the first time.
+    first: Span | None = None
+
+    def shift(self, distance: int) -> Problem:
+        return self._replace(span=self.span.shift(distance))
+
+
+def quote(text: str) -> str:
+    """The user's text as it stands in a message: on one line, and cut if long."""
+    shown = text if len(text) <= 200 else text[:199] + "…"
+    return "`" + "".join(char if char.isprintable() else ascii(char)[1:-1] for char in shown) + "`"

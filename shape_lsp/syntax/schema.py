@@ -1,0 +1,211 @@
+"""The model of an operator schema. Spans are offsets into the schema's text."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from shape_lsp.syntax.problem import Problem
+from shape_lsp.text import Span
+
+AUGMENTED_OPERATORS = ("add", "sub", "mul", "div", "mod", "pow", "lshift", "rshift", "and", "xor", "or")
+#: The four keyword-only arguments that C++ folds into one `TensorOptions`, with their types.
+TENSOR_OPTIONS = {"dtype": "ScalarType", "layout": "Layout", "device": "Device", "pin_memory": "bool"}
+
+
+class Kind(StrEnum):
+    FUNCTIONAL = "functional"
+    INPLACE = "in-place"
+    OUT = "out"
+    MUTABLE = "mutable"
+    SCRATCH = "scratch"
+
+
+class Type(NamedTuple):
+    #: Without the annotation: `Tensor?[]`.
+    text: str
+    #: `Tensor`. For a C++ spelling, all of it: `const Tensor &`.
+    base: str
+    #: `("?", "[]")`
+    suffixes: tuple[str, ...] = ()
+
+
+class Annotation(NamedTuple):
+    text: str
+    aliases: tuple[str, ...]
+    is_write: bool
+    aliases_after: tuple[str, ...] = ()
+
+
+class Layout(NamedTuple):
+    """Where the parts of an argument stand within its own text. A missing part is empty."""
+
+    base: Span
+    type: Span
+    name: Span
+    default: Span
+
+
+@dataclass(slots=True, eq=False)
+class Argument:
+    """An argument or a return."""
+
+    text: str
+    type: Type
+    annotation: Annotation | None
+    is_write: bool
+    name: str | None
+    default: str | None
+    layout: Layout
+    start: int = 0
+
+    def at(self, start: int) -> Argument:
+        return Argument(
+            self.text, self.type, self.annotation, self.is_write, self.name, self.default, self.layout, start
+        )
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.start + len(self.text))
+
+    @property
+    def base_span(self) -> Span:
+        return self.layout.base.shift(self.start)
+
+    @property
+    def type_span(self) -> Span:
+        """The type with its annotation."""
+        return self.layout.type.shift(self.start)
+
+    @property
+    def name_span(self) -> Span:
+        return self.layout.name.shift(self.start)
+
+    @property
+    def default_span(self) -> Span:
+        return self.layout.default.shift(self.start)
+
+    def annotated(self, annotation: str | None) -> str:
+        """The type as it is written with this annotation."""
+        return self.type.base + (f"({annotation})" if annotation else "") + "".join(self.type.suffixes)
+
+
+class OperatorName(NamedTuple):
+    #: `add_.Tensor`
+    text: str
+    #: `add_`
+    name: str
+    #: What the variants of a family share: `add`. For `__iadd__` it is `__add__`.
+    base: str
+    overload: str
+    is_inplace: bool
+
+    @staticmethod
+    def parse(text: str) -> OperatorName:
+        name, _, overload = text.partition(".")
+        if name.startswith("__") and name.endswith("__") and name[2:-2] and "_" not in name[2:-2]:
+            is_inplace = name[2] == "i" and name[3:-2] in AUGMENTED_OPERATORS
+            return OperatorName(text, name, "__" + name[3:] if is_inplace else name, overload, is_inplace)
+        base = name.removesuffix("_").removesuffix("_functional")
+        return OperatorName(text, name, base, overload, name.endswith("_"))
+
+
+class Signature(NamedTuple):
+    """What the variants of one operator have in common."""
+
+    base: str
+    #: Name, type and default of each.
+    positional: tuple[tuple[str | None, str, str | None], ...]
+    keyword_only: tuple[tuple[str | None, str, str | None], ...]
+    #: The types returned, then those of the arguments that are written to and not returned.
+    results: tuple[str, ...]
+
+
+@dataclass(slots=True, eq=False)
+class Schema:
+    text: str
+    namespace: str
+    name: OperatorName
+    name_span: Span
+    positional: list[Argument]
+    #: Everything after `*`, out arguments included.
+    keyword_only: list[Argument]
+    returns: list[Argument]
+    returns_span: Span
+    problems: list[Problem]
+    #: Every argument and return could be read.
+    is_complete: bool
+
+    arguments: list[Argument] = field(init=False)
+    outs: list[Argument] = field(init=False)
+    self_argument: Argument | None = field(init=False)
+    #: The positional arguments other than `self` that are written to.
+    mutated: list[Argument] = field(init=False)
+    #: Each run of the four TensorOptions arguments, one after the other. A valid schema has at most one run.
+    options: list[Argument] = field(init=False)
+    kind: Kind = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.arguments = self.positional + self.keyword_only
+        self.self_argument = None
+        self.mutated = []
+        for argument in self.positional:
+            if argument.name == "self" and self.self_argument is None:
+                self.self_argument = argument
+            elif argument.is_write:
+                self.mutated.append(argument)
+        self.outs = [argument for argument in self.keyword_only if argument.is_write] if self.keyword_only else []
+        self.options = _find_options(self.keyword_only) if len(self.keyword_only) >= len(TENSOR_OPTIONS) else []
+        if self.name.is_inplace:
+            self.kind = Kind.INPLACE
+        elif self.outs:
+            self.kind = Kind.SCRATCH if any(map(is_scratch, self.outs)) else Kind.OUT
+        else:
+            self.kind = Kind.MUTABLE if self.mutated else Kind.FUNCTIONAL
+
+    @property
+    def inputs(self) -> list[Argument]:
+        """The arguments other than the out arguments."""
+        return [argument for argument in self.arguments if argument not in self.outs] if self.outs else self.arguments
+
+    def takes(self, base_type: str) -> bool:
+        """Whether an input is of this type, plain, optional or in a list."""
+        return base_type in self.text and any(argument.type.base == base_type for argument in self.inputs)
+
+    def shared_keywords(self) -> list[Argument]:
+        """The keyword-only arguments that every variant repeats."""
+        return [argument for argument in self.keyword_only if not argument.is_write and argument not in self.options]
+
+    def written_results(self) -> list[Argument]:
+        """The arguments that are written to and not returned. A functional variant returns them."""
+        written = [*self.outs, *self.mutated]
+        if self.self_argument and self.self_argument.is_write:
+            written.insert(0, self.self_argument)
+        if not written:
+            return written
+        returned = [result.annotation for result in self.returns]
+        return [argument for argument in written if argument.annotation not in returned]
+
+    def signature(self) -> Signature:
+        positional = [(argument.name, argument.type.text, argument.default) for argument in self.positional]
+        keywords = self.shared_keywords() if self.keyword_only else []
+        if self.name.text == "bernoulli.p":  # torchgen pairs this overload with `bernoulli_.float` by name.
+            positional = [("p", "float", "0.5") if each == ("p", "float", None) else each for each in positional]
+        return Signature(
+            self.name.base,
+            tuple(positional),
+            tuple([(argument.name, argument.type.text, argument.default) for argument in keywords]),
+            tuple([result.type.text for result in self.returns + self.written_results()]),
+        )
+
+
+def is_scratch(argument: Argument) -> bool:
+    return (argument.name or "").startswith("_scratch_")
+
+
+def _find_options(keyword_only: list[Argument]) -> list[Argument]:
+    wanted = list(TENSOR_OPTIONS.items())
+    written = [(argument.name, argument.type.text.removesuffix("?")) for argument in keyword_only]
+    starts = [index for index in range(len(written)) if written[index : index + len(wanted)] == wanted]
+    return [argument for start in starts for argument in keyword_only[start : start + len(wanted)]]

@@ -1,0 +1,87 @@
+"""YAML nodes that remember where they were written."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from shape_lsp.text import Span
+
+
+@dataclass(slots=True, eq=False)
+class Scalar:
+    start: int
+    end: int
+    value: str
+    #: The YAML 1.1 type: "str", "bool", "null", "int" and so on.
+    type: str
+    #: The text that `start` and `end` point into. Empty for an alias, which has no text of its own.
+    source: str
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.end)
+
+    def locate(self, part: Span) -> Span:
+        """Where a part of the decoded value stands in the source."""
+        written = self.source[self.start : self.end]
+        if not written:
+            return self.span
+        # From the right, because an anchor, a tag or a block header can precede the value.
+        found = written.rfind(self.value)
+        if found >= 0:
+            return part.shift(self.start + found)
+        offsets = self._align(written)
+        end = offsets[part.end - 1] + 1 if part.end > part.start else offsets[part.start]
+        return Span(offsets[part.start], min(end, len(written))).shift(self.start)
+
+    def _align(self, written: str) -> list[int]:
+        """For each character of a folded or escaped value, and for its end, an offset into what was written."""
+        at = written.find("\n") + 1 if written[0] in "|>" else int(written[0] in "'\"")
+        escapes = written[0] == '"'
+        offsets = []
+        for char in self.value:
+            while at < len(written) and written[at].isspace() and not char.isspace():
+                at += 1
+            offsets.append(min(at, len(written)))
+            if escapes and written.startswith("\\", at):
+                at += {"x": 4, "u": 6, "U": 10}.get(written[at + 1 : at + 2], 2)
+            else:
+                at += 2 if written[0] == char == "'" else 1
+        return [*offsets, min(at, len(written))]
+
+
+@dataclass(slots=True, eq=False)
+class Collection:
+    start: int
+    end: int
+    #: "list" or "mapping"
+    type: str
+    #: For a mapping, keys and values in turn.
+    children: list[Node]
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.end)
+
+
+Node = Scalar | Collection
+
+
+def string_of(node: Node | None) -> str | None:
+    return node.value if isinstance(node, Scalar) and node.type == "str" else None
+
+
+def boolean_of(node: Node | None) -> bool | None:
+    if isinstance(node, Scalar) and node.type == "bool":
+        return node.value.lower() in ("true", "yes", "on")
+    return None
+
+
+def items_of(node: Node | None) -> list[Node]:
+    return node.children if isinstance(node, Collection) and node.type == "list" else []
+
+
+def pairs_of(node: Node | None) -> list[tuple[Node, Node]]:
+    if isinstance(node, Collection) and node.type == "mapping":
+        return list(zip(node.children[::2], node.children[1::2], strict=True))
+    return []

@@ -1,0 +1,167 @@
+"""PyYAML's events to nodes. `compose` and `load` are avoided: they recurse, expand aliases and drop repeated keys."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import yaml
+from yaml._yaml import CParser
+
+from shape_lsp.syntax.problem import Fault, Problem, quote
+from shape_lsp.syntax.yaml_errors import explain
+from shape_lsp.syntax.yaml_nodes import Collection, Node, Scalar
+from shape_lsp.text import Span
+
+MAX_DEPTH = 50
+MAX_ALIASED_NODES = 500
+_TAG_PREFIX = "tag:yaml.org,2002:"
+_IMPLICIT_TYPES = yaml.resolver.Resolver.yaml_implicit_resolvers
+
+
+class Parsed(NamedTuple):
+    #: None if the text is empty or broken.
+    root: Node | None
+    problems: list[Problem]
+    anchors: dict[str, Node]
+    #: An anchor or alias was met, so the result depends on the text before this one.
+    uses_anchors: bool
+    #: A `...` that ends the document.
+    end_marker: Span | None
+    #: The text stops inside a quotation or brackets.
+    unfinished: bool
+
+
+class _Refusal(Exception):
+    def __init__(self, event: Any, message: str) -> None:
+        self.problem = Problem(Fault.YAML, Span(event.start_mark.index, event.end_mark.index), message)
+
+
+def parse_yaml(text: str, earlier_anchors: Mapping[str, Node]) -> Parsed:
+    reader = _Reader(text, earlier_anchors)
+    root, unfinished = None, False
+    try:
+        root = reader.read()
+    except _Refusal as refusal:
+        reader.problems = [refusal.problem]
+    except (yaml.YAMLError, UnicodeEncodeError) as error:
+        reader.problems = [explain(text, error)]
+        mark = getattr(error, "problem_mark", None)
+        unfinished = mark is not None and mark.index >= len(text)
+    return Parsed(root, reader.problems, reader.anchors, reader.uses_anchors, reader.end_marker, unfinished)
+
+
+def end_of_first_item(text: str) -> int | None:
+    """Where the first item of a list ends, or None if it is broken."""
+    depth = 0
+    try:
+        for event in yaml.parse(text, yaml.CSafeLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth == 1 and isinstance(event, yaml.CollectionEndEvent) and event.end_mark:
+                return int(event.end_mark.index)
+            if depth > MAX_DEPTH:
+                break
+    except (yaml.YAMLError, UnicodeEncodeError):
+        pass
+    return None
+
+
+@lru_cache(maxsize=4096)
+def _plain_type(value: str) -> str:
+    for tag, pattern in _IMPLICIT_TYPES[value[:1]]:
+        if pattern.match(value):
+            return str(tag).removeprefix(_TAG_PREFIX)
+    return "str"
+
+
+class _Reader:
+    def __init__(self, text: str, earlier_anchors: Mapping[str, Node]) -> None:
+        self.text = text
+        self.earlier_anchors = earlier_anchors
+        self.anchors: dict[str, Node] = {}
+        self.problems: list[Problem] = []
+        self.uses_anchors = False
+        self.end_marker: Span | None = None
+
+    def read(self) -> Node | None:
+        text = self.text
+        documents: list[Node] = []
+        siblings = documents
+        stack: list[Collection] = []
+        event: Any
+        node: Node
+        for event in iter(CParser(text).get_event, None):
+            kind = type(event)
+            if kind is yaml.ScalarEvent:
+                value = event.value
+                resolved = _plain_type(value) if value[:1] in _IMPLICIT_TYPES and not event.style else "str"
+                node = Scalar(event.start_mark.index, event.end_mark.index, value, resolved, text)
+                siblings.append(node)
+            elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+                if len(stack) == MAX_DEPTH:
+                    raise _Refusal(event, f"This is nested more than {MAX_DEPTH} levels deep; entries need three.")
+                resolved = "mapping" if kind is yaml.MappingStartEvent else "list"
+                node = Collection(event.start_mark.index, event.end_mark.index, resolved, [])
+                siblings.append(node)
+                stack.append(node)
+                siblings = node.children
+            elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
+                closed = stack.pop()
+                # A block collection ends with its last child, not with the comments after it.
+                end = event.end_mark.index
+                closed.end = end if end > event.start_mark.index or not siblings else siblings[-1].end
+                if kind is yaml.MappingEndEvent and len(siblings) > 2:
+                    self._find_repeated_keys(siblings)
+                siblings = stack[-1].children if stack else documents
+                continue
+            else:
+                if kind is yaml.AliasEvent:
+                    siblings.append(self._resolve(event))
+                elif kind is yaml.DocumentStartEvent and documents:
+                    raise _Refusal(event, "`---` starts a second YAML document, but the file is one list. Remove it.")
+                elif kind is yaml.DocumentEndEvent and event.explicit:
+                    self.end_marker = Span(event.start_mark.index, event.end_mark.index)
+                continue
+            if event.anchor or event.tag:
+                self._apply_properties(event, node)
+        return documents[0] if documents else None
+
+    def _apply_properties(self, event: Any, node: Node) -> None:
+        if event.anchor:
+            self.uses_anchors = True
+            if event.anchor in self.anchors or event.anchor in self.earlier_anchors:
+                raise _Refusal(event, f"The anchor {quote('&' + event.anchor)} is already defined. Rename this one.")
+            self.anchors[event.anchor] = node
+        if event.tag and event.tag != "!":
+            if event.tag not in yaml.SafeLoader.yaml_constructors:
+                raise _Refusal(event, f"A leading `!` makes a YAML tag, and {quote(event.tag)} is none. Remove it.")
+            if isinstance(node, Scalar):
+                node.type = event.tag.removeprefix(_TAG_PREFIX)
+
+    def _find_repeated_keys(self, children: list[Node]) -> None:
+        seen: dict[str, Scalar] = {}
+        for key in children[::2]:
+            if isinstance(key, Scalar) and (first := seen.setdefault(key.value, key)) is not key:
+                message = f"{quote(key.value)} is written twice here. Keep one."
+                self.problems.append(Problem(Fault.DUPLICATE_KEY, key.span, message, first=first.span))
+
+    def _resolve(self, alias: Any) -> Node:
+        """A copy of the anchored node in which every part stands on the alias, so that findings land in this entry."""
+        self.uses_anchors = True
+        target = self.anchors.get(alias.anchor) or self.earlier_anchors.get(alias.anchor)
+        if target is None:
+            raise _Refusal(alias, f"No anchor {quote('&' + alias.anchor)} precedes this alias. Write the value out.")
+        start, end = alias.start_mark.index, alias.end_mark.index
+        budget = iter(range(MAX_ALIASED_NODES))
+
+        def copy(node: Node, depth: int) -> Node:
+            if next(budget, None) is None or depth > MAX_DEPTH:
+                raise _Refusal(alias, "This alias stands for far more than an entry can hold. Write the value out.")
+            if isinstance(node, Scalar):
+                return Scalar(start, end, node.value, node.type, "")
+            # A mapping that is still open may have a key without its value yet.
+            whole = len(node.children) - (node.type == "mapping" and len(node.children) % 2)
+            return Collection(start, end, node.type, [copy(child, depth + 1) for child in node.children[:whole]])
+
+        return copy(target, 0)

@@ -1,0 +1,113 @@
+"""Settings from shape-lsp.toml, pyproject.toml, the command line or an editor."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any
+
+from shape_lsp.operators.release import NEWEST, RELEASE_NAMES
+from shape_lsp.syntax.problem import quote
+from shape_lsp.syntax.spelling import advise, did_you_mean
+from shape_lsp.workspace.files import Files, UserError, resolve
+
+
+@dataclass(frozen=True)
+class Settings:
+    """None means that a setting is not given."""
+
+    root: Path | None = None
+    torch_version: str | None = None
+    select: frozenset[str] | None = None
+    extend_select: frozenset[str] = frozenset()
+    ignore: frozenset[str] = frozenset()
+    error_on_warning: bool | None = None
+
+    def overridden_by(self, other: Settings) -> Settings:
+        given = {name: value for name, value in vars(other).items() if value is not None}
+        if other.select is None:
+            given["extend_select"] = self.extend_select | other.extend_select
+        # Asking for a rule by name outranks a file that ignores it.
+        given["ignore"] = (self.ignore - (other.select or frozenset()) - other.extend_select) | other.ignore
+        return replace(self, **given)
+
+    def enables(self, rule: str) -> bool:
+        return rule not in self.ignore and (self.select is None or rule in self.select or rule in self.extend_select)
+
+
+SETTING_NAMES = [field.name.replace("_", "-") for field in fields(Settings)]
+
+
+def parse_settings(table: Mapping[str, Any], folder: Path, rule_names: Collection[str]) -> Settings:
+    """`folder` is what a relative root starts from."""
+    values: dict[str, Any] = {}
+    for key, value in table.items():
+        match key, value:
+            case "root", str():
+                value = resolve(folder / os.path.expanduser(value))  # noqa: PTH111 (Path's raises on an unknown user)
+                if not value.is_dir():
+                    raise UserError(f"root: {value} is not a folder.")
+            case "torch-version", str():
+                value = _release_name(value)
+            case "select" | "extend-select" | "ignore", list():
+                for name in value:
+                    if not isinstance(name, str) or name not in rule_names:
+                        advice = did_you_mean(str(name), rule_names) or "`shape-lsp rule` lists them."
+                        raise UserError(f"{key}: there is no rule {quote(str(name))}. {advice}")
+                value = frozenset(value)
+            case "error-on-warning", bool():
+                pass
+            case "root" | "torch-version", _:
+                raise UserError(f"{key}: write a string, in quotes.")
+            case "error-on-warning", _:
+                raise UserError(f"{key}: write true or false.")
+            case _ if key in SETTING_NAMES:
+                raise UserError(f"{key}: write a list of rule names.")
+            case _:
+                raise UserError(f"there is no setting {quote(key)}. {advise(key, SETTING_NAMES)}")
+        values[key.replace("-", "_")] = value
+    return Settings(**values)
+
+
+def _release_name(text: str) -> str:
+    match = re.fullmatch(r"v?(\d+\.\d+)(?:\.\d\S*)?", text)
+    name = match[1] if match else text
+    if name not in RELEASE_NAMES:
+        raise UserError(
+            f"torch-version: {quote(text)} is not supported. Use {RELEASE_NAMES[1]} to {NEWEST}, or legacy."
+        )
+    return name
+
+
+def find_settings(files: Files, path: Path, rule_names: Collection[str]) -> Settings:
+    """The nearest settings above a file, up to the top of its repository."""
+    for folder in path.parents:
+        for name in ("shape-lsp.toml", "pyproject.toml"):
+            text = files.text_if_present(folder / name)
+            if text is not None and (name == "shape-lsp.toml" or "shape-lsp" in text):
+                try:
+                    table = _table(text, is_pyproject=name == "pyproject.toml")
+                    if table is not None:
+                        return parse_settings(table, folder, rule_names)
+                except UserError as error:
+                    raise UserError(f"{folder / name}: {error}") from None
+        if (folder / ".git").exists():
+            break
+    return Settings()
+
+
+def _table(text: str, is_pyproject: bool) -> Mapping[str, Any] | None:
+    import tomllib  # Most runs have no settings, and the import takes 10 ms.
+
+    try:
+        table: Any = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UserError(f"not valid TOML: {error}.") from None
+    if is_pyproject:
+        table = table["tool"].get("shape-lsp") if isinstance(table.get("tool"), dict) else None
+    if table is not None and not isinstance(table, dict):
+        raise UserError("write the settings as a table, under [tool.shape-lsp].")
+    return table
