@@ -87,6 +87,13 @@ class Entry:
         self.is_implicit = IMPLICIT in self.dispatch_keys
         self.is_view = self._is_view()
 
+    def is_readable(self) -> bool:
+        """Whether its schema can be compared with another."""
+        schema = self.schema
+        if schema is None or self.problems or schema.problems or not schema.name.base.isidentifier():
+            return False
+        return all(each.type.base in self.release.types for each in schema.arguments + schema.returns)
+
     def flag(self, key: str) -> bool | None:
         return boolean_of(self.values.get(key))
 

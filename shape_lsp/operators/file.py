@@ -61,9 +61,13 @@ class OperatorFile:
         return by_base
 
     @cached_property
-    def _unreadable_roots(self) -> set[str]:
-        unreadable = (entry for entry in self.entries if not entry.schema or entry.problems or entry.schema.problems)
-        return {root for entry in unreadable for root in self.possible_roots(entry)}
+    def _misfiled(self) -> list[Entry]:
+        """The entries that may not be listed under the name that they were meant to have."""
+        return [
+            each
+            for each in self.entries
+            if not each.schema or each.problems or each.schema.problems or not each.schema.name.base.isidentifier()
+        ]
 
     def names(self) -> set[str]:
         """The written names, without overloads."""
@@ -80,4 +84,5 @@ class OperatorFile:
 
     def may_hide(self, name: OperatorName) -> bool:
         """Whether an entry that cannot be read may be an overload of this name."""
-        return self.root_of(name) in self._unreadable_roots
+        suspects = [*self._by_base.get(name.base, []), *self._misfiled]
+        return any(not each.is_readable() and self.root_of(name) in self.possible_roots(each) for each in suspects)

@@ -55,6 +55,7 @@ class Release:
     dropout_arguments_need_seed: bool = False
     view_copy_needs_kernel: bool = False
     symint_returns_count: bool = False
+    functionalizes_implicit_views: bool = False
     optional_tensor_returns: bool = False
     inverse_views: bool = False
     spaces_in_defaults: bool = False

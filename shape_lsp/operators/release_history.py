@@ -58,6 +58,7 @@ HISTORY: dict[str, dict[str, Any]] = {
         "comma_tags": True,
         "max_kernel_namespaces": 2,
         "symint_returns_count": True,
+        "functionalizes_implicit_views": True,
     },
     "2.0": {
         "tags": "core pointwise",
@@ -79,6 +80,7 @@ HISTORY: dict[str, dict[str, Any]] = {
         "false_views": "resize_as_",
         "dropout_arguments_need_seed": True,
         "symint_returns_count": False,
+        "functionalizes_implicit_views": False,
     },
     "2.2": {
         "tags": "pt2_compliant_tag",

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from shape_lsp.operators import autogen
-from shape_lsp.operators.entry import Place
 from shape_lsp.operators.families import Family, Operator, can_have_out
-from shape_lsp.rules.rule import ERROR, Report, Reports, family_rule
+from shape_lsp.operators.release import Release
+from shape_lsp.rules.rule import ERROR, Related, Report, Reports, family_rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Kind, is_scratch
 from shape_lsp.text import Span
@@ -26,6 +26,10 @@ def lacks_functional(family: Family) -> bool:
     return len(family.members) > 1 and Kind.FUNCTIONAL not in family.members
 
 
+def _is_functionalized(member: Operator, release: Release) -> bool:
+    return not member.is_implicit or (member.is_view and release.functionalizes_implicit_views)
+
+
 def stranded_member(family: Family) -> Operator | None:
     """A member with kernels that writes to an argument, but that functionalization has no functional form for."""
     if family.is_group:
@@ -33,23 +37,18 @@ def stranded_member(family: Family) -> Operator | None:
     release = family.kin.release
     exempt = (release.not_functionalized, release.lone_outs, release.lone_inplaces, release.mutables_without_out)
     for member in family.written:
-        writes = member.kind is not Kind.FUNCTIONAL or (
-            member.schema.self_argument and member.schema.self_argument.is_write
-        )
-        if (
-            writes
-            and not member.is_implicit
-            and not any(member.name in names or member.schema.name.name in names for names in exempt)
-        ):
-            in_view_set = any(
-                member in (each.view, each.inplace, each.twin) for each in family.kin.view_sets if each.view
-            )
-            if not in_view_set:
-                return member
+        schema = member.schema
+        writes = member.kind is not Kind.FUNCTIONAL or (schema.self_argument and schema.self_argument.is_write)
+        if not (writes and _is_functionalized(member, release)):
+            continue
+        is_exempt = any(member.name in names or schema.name.name in names for names in exempt)
+        view_sets = (each for each in family.kin.view_sets if each.view)
+        if not is_exempt and not any(member in (each.view, each.inplace, each.twin) for each in view_sets):
+            return member
     return None
 
 
-def others(family: Family, member: Operator) -> tuple[tuple[Place, str], ...]:
+def others(family: Family, member: Operator) -> Related:
     """The rest of the family, as related places."""
     return tuple((each.at_name(), f"The {each.kind} variant.") for each in family.written if each is not member)
 
@@ -213,25 +212,18 @@ def aliasing_functional(family: Family) -> Reports:
     Good:
         - func: flip_view(Tensor(a) self) -> Tensor(a)
     """
-    functional, out = family.members[Kind.FUNCTIONAL], family.members[Kind.OUT]
+    functional, out, release = family.members[Kind.FUNCTIONAL], family.members[Kind.OUT], family.kin.release
+    returned = [result.annotation for result in functional.schema.returns if result.annotation]
+    aliasing = (
+        [functional] if returned and any(each.annotation in returned for each in functional.schema.arguments) else []
+    )
     for member in family.written:
-        aliased = (
-            any(
-                result.annotation and result.annotation in [each.annotation for each in member.schema.arguments]
-                for result in member.schema.returns
-            )
-            if member is functional
-            else False
-        )
-        has_view_kernels = (
-            member.is_view
-            and not member.is_implicit
-            and member.schema.name.name not in (*family.kin.release.groupable_views, "lift")
-        )
-        if aliased or has_view_kernels:
-            message = f"{quote(member.name)} aliases its input, so it cannot have an out variant. Remove this one, or give it to a `_copy` twin."
-            yield Report(out.at_name(), message, ((member.at(member.schema.returns_span), "The alias."),))
-            return
+        is_exempt = member.schema.name.name in release.groupable_views or member.name == "lift"
+        if member.is_view and _is_functionalized(member, release) and not is_exempt:
+            aliasing.append(member)
+    for member in aliasing[:1]:
+        message = f"{quote(member.name)} aliases its input, so it cannot have an out variant. Remove this one, or give it to a `_copy` twin."
+        yield Report(out.at_name(), message, ((member.at(member.schema.returns_span), "The alias."),))
 
 
 @family_rule("cumulative-without-dtype", ERROR, needs="group")

@@ -44,10 +44,13 @@ class Spoils(IntEnum):
     SCHEMA = 2
 
 
+Related = tuple[tuple[Place | Location, str], ...]
+
+
 class Report(NamedTuple):
     place: Place | Location
     message: str
-    related: tuple[tuple[Place | Location, str], ...] = ()
+    related: Related = ()
     #: PyTorch lets this case through, so an error becomes a warning.
     accepted: bool = False
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 
 from shape_lsp.operators.entry import IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL, Entry
-from shape_lsp.operators.families import Family
+from shape_lsp.operators.families import Family, Operator
 from shape_lsp.operators.file import OperatorFile
 from shape_lsp.rules.families import MEMBERSHIP, others
 from shape_lsp.rules.keys import is_in_doubt
 from shape_lsp.rules.rule import (
     ERROR,
     WARNING,
+    Related,
     Report,
     Reports,
     Spoils,
@@ -28,7 +29,7 @@ from shape_lsp.syntax.yaml_nodes import pairs_of, string_of
 
 _DELEGATE = "structured_delegate"
 #: The types that the generator cannot hand to a structured kernel.
-_UNCONVERTIBLE = re.compile(r"Scalar\??\[.*|Scalar\?\?.*|SymInt\[\d*\]\?|Tensor\?\?.*|Tensor\??\[\d*\].+")
+_UNCONVERTIBLE = re.compile(r"Scalar\??\[.*|Scalar\?\?.*|SymInt\[\d*\]\?|Tensor\?\?.*|Tensor\?\[\d*\].+")
 
 
 @schema_rule("structured-not-out", ERROR, needs="structured", spoils=Spoils.ENTRY)
@@ -329,6 +330,12 @@ def unsupported_in_structured(family: Family) -> Reports:
                 f"A structured operator cannot have a {kernel.key.text} kernel. Remove it.",
                 cause,
             )
+    # The generator meets the rest only while it writes a structured kernel.
+    is_unused = out.dispatch_keys.isdisjoint(family.kin.release.structured_keys)
+    yield from (report._replace(accepted=is_unused) for report in _unwritable(family, out, cause))
+
+
+def _unwritable(family: Family, out: Operator, cause: Related) -> Reports:
     for member in family.written:
         if member.entry.flag("manual_kernel_registration"):
             yield Report(

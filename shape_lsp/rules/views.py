@@ -8,6 +8,7 @@ from shape_lsp.operators.families import Operator, ViewSet, view_root
 from shape_lsp.rules.inplace import lacks_underscore
 from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports, Spoils, schema_rule, view_rule
 from shape_lsp.rules.tags import lacks_tag
+from shape_lsp.rules.tensor_options import span_over
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Kind, Schema
 
@@ -190,6 +191,13 @@ def invalid_view(views: ViewSet) -> Reports:
     if twin and twin.schema.name.base == f"{view.schema.name.name}_copy" and results not in (["Tensor"], ["Tensor[]"]):
         message = "A view with a `_copy` twin returns one `Tensor` or one `Tensor[]`. Change the returns of both."
         yield Report(view.at(view.schema.returns_span), message, ((twin.at_name(), "The twin."),))
+        return
+    if twin and bool(twin.schema.options) != bool(view.schema.options):
+        # The view's kernel calls its twin, and the twin's generated kernel calls the view.
+        odd, other = (view, twin) if view.schema.options else (twin, view)
+        is_called = not view.is_implicit or odd is view
+        message = f"{quote(other.name)} does not take the tensor options. A view and its twin take the same arguments."
+        yield Report(odd.at(span_over(odd.schema.options)), message, ((other.at_name(), "The other."),), not is_called)
         return
     for member in filter(None, (view, views.inplace)):
         if report := _alias_report(member, accepted=view.is_implicit):

@@ -1,0 +1,20 @@
+import pytest
+
+from tests.support.torch_sources import RELEASES, torch_tree
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--all-releases", action="store_true", help="compare with every supported PyTorch release (1.2 GB of downloads)"
+    )
+
+
+def pytest_generate_tests(metafunc):
+    if "version" in metafunc.fixturenames:
+        metafunc.parametrize("version", RELEASES if metafunc.config.getoption("--all-releases") else ["2.13.0"])
+
+
+@pytest.fixture(scope="session")
+def torch_213():
+    """The unpacked wheel. Tests must not write to it."""
+    return torch_tree("2.13.0")

@@ -1,0 +1,48 @@
+"""Every rule's documented examples, against our checker and against the real torchgen."""
+
+import pytest
+
+from scripts.write_rules_page import PAGE, page
+from shape_lsp.rules.all_rules import RULES
+from shape_lsp.rules.documentation import documentation_of, is_python
+from tests.support.checking import PYTHON, YAML, brief, findings_in
+from tests.support.torch_sources import torchgen_verdicts
+
+OPERATORS = "- func: halve(Tensor self) -> Tensor\n"
+HELPER = "def same(self: list[int]) -> list[int]:\n    return [size for size in self]\n"
+
+
+def findings_of(rule, title):
+    examples = documentation_of(RULES[rule]).examples
+    text = examples[title]
+    if not is_python(text):
+        return findings_in(text, release=None)
+    text = text if "def " in text else HELPER + text
+    return findings_in(text, name=PYTHON, beside={YAML: examples.get("Given", OPERATORS)})
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_the_bad_example_gives_one_finding_of_its_rule(rule):
+    assert [found for _, found, _ in brief(findings_of(rule, "Bad"))] == [rule]
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_the_good_example_gives_none(rule):
+    assert brief(findings_of(rule, "Good")) == []
+
+
+def test_torchgen_refuses_exactly_the_examples_with_errors(torch_213):
+    examples = {
+        (rule, title): documentation_of(RULES[rule]).examples[title] for rule in RULES for title in ("Bad", "Good")
+    }
+    examples = {key: text for key, text in examples.items() if not is_python(text)}
+    refused = {
+        key for key, verdict in zip(examples, torchgen_verdicts(torch_213, examples.values()), strict=True) if verdict
+    }
+    assert refused == {
+        key for key, text in examples.items() if any(each.severity == "error" for each in findings_in(text))
+    }
+
+
+def test_the_rules_page_is_current():
+    assert PAGE.read_text("utf-8") == page(), "run scripts/write_rules_page.py"

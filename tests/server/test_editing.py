@@ -1,0 +1,64 @@
+import pytest
+from lsprotocol import types
+
+from tests.support.checking import PYTHON, YAML, write_files
+from tests.support.editor import start_editor
+
+ENTRY = "- func: f(Tensor self, int dim) -> Tensor\n"
+SHAPES = 'def shape(self: list[int]):\n    return [1]\nadd_shape_compute_mapping("aten::f(Tensor self, int dim) -> Tensor", shape)\n'
+
+
+@pytest.mark.parametrize(("encoding", "column"), [("utf-8", 26), ("utf-16", 23), ("utf-32", 22)])
+async def test_edits_and_spans_use_the_negotiated_encoding(tmp_path, encoding, column):
+    path = tmp_path / YAML
+    async with start_editor(encoding) as editor:
+        editor.open(path, "# a\u2028# b\r\n- func: f(str s='é😀', int n=1) -> Tensor\r\n")
+        await editor.diagnostics(path, [])
+        editor.replace(path, "int", "int64_t")
+        (found,) = await editor.diagnostics(path, ["legacy-type"])
+        assert found.range == types.Range(types.Position(1, column), types.Position(1, column + 7))
+
+
+async def test_unsaved_text_refreshes_the_other_file(tmp_path):
+    write_files(tmp_path, {YAML: ENTRY, PYTHON: SHAPES})
+    async with start_editor() as editor:
+        editor.open(tmp_path / YAML)
+        editor.open(tmp_path / PYTHON)
+        await editor.diagnostics(tmp_path / PYTHON, [])
+        editor.replace(tmp_path / YAML, "dim", "axis")
+        (found,) = await editor.diagnostics(tmp_path / PYTHON, ["mapping-mismatch"])
+        assert found.related_information[0].location.uri == (tmp_path / YAML).as_uri()
+        editor.close(tmp_path / YAML)
+        await editor.diagnostics(tmp_path / PYTHON, [])
+
+
+async def test_changes_on_disk_are_picked_up(tmp_path):
+    write_files(tmp_path, {PYTHON: SHAPES})
+    async with start_editor() as editor:
+        editor.open(tmp_path / PYTHON)
+        await editor.diagnostics(tmp_path / PYTHON, [])
+        write_files(tmp_path, {YAML: ENTRY.replace("dim", "axis")})
+        await editor.diagnostics(tmp_path / PYTHON, ["mapping-mismatch"])
+        (tmp_path / YAML).unlink()
+        await editor.diagnostics(tmp_path / PYTHON, [])
+
+
+async def test_bad_settings_get_a_message_and_the_rest_apply(tmp_path):
+    write_files(tmp_path, {"shape-lsp.toml": "select = 3", YAML: ENTRY.replace("int", "Dimname")})
+    async with start_editor(options={"torch-version": "2.6", "ignore": ["nonsense"]}) as editor:
+        editor.open(tmp_path / YAML)
+        await editor.diagnostics(tmp_path / YAML, [])
+        await editor.until(lambda: len(editor.client.messages) == 2)
+        editor.client.workspace_did_change_configuration(types.DidChangeConfigurationParams({"shape-lsp": {}}))
+        await editor.diagnostics(tmp_path / YAML, ["unknown-type"])
+        assert ["nonsense" in each.message for each in editor.client.messages] == [True, False]
+
+
+async def test_an_unrelated_file_is_left_alone(tmp_path):
+    write_files(tmp_path, {"ci.yaml": "jobs: [", YAML: ENTRY})
+    async with start_editor() as editor:
+        editor.open(tmp_path / "ci.yaml")
+        editor.open(tmp_path / YAML)
+        await editor.diagnostics(tmp_path / YAML, [])
+        assert await editor.hover(tmp_path / "ci.yaml", "jobs") is None
+        assert list(editor.client.diagnostics) == [(tmp_path / YAML).as_uri()]

@@ -1,0 +1,54 @@
+"""PyTorch's own files, taken from its wheels without installing them."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+RELEASES = (
+    "1.13.1 2.0.1 2.1.2 2.2.2 2.3.1 2.4.1 2.5.1 2.6.0 2.7.1 2.8.0 2.9.1 2.10.0 2.11.0 2.12.1 2.13.0 2.14.1".split()
+)
+OPERATORS = "torchgen/packaged/ATen/native/native_functions.yaml"
+SHAPES = "torch/jit/_shape_functions.py"
+_WANTED = ("torchgen/", SHAPES, "torch/version.py")
+_CACHE = Path(__file__).parents[2] / ".cache/torch"
+
+
+def torch_tree(version):
+    tree = _CACHE / version
+    if not tree.exists():
+        _CACHE.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=_CACHE) as scratch:
+            # The macOS wheels are the smallest, and pip takes those for older macOS versions too.
+            target = [
+                "--platform",
+                "macosx_14_0_arm64",
+                "--python-version",
+                "3.9" if version.startswith("1.") else "3.11",
+            ]
+            download = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--only-binary=:all:"]
+            subprocess.run([*download, *target, "-d", scratch, f"torch=={version}"], check=True)
+            with zipfile.ZipFile(next(Path(scratch).glob("*.whl"))) as wheel:
+                wheel.extractall(Path(scratch, "tree"), [name for name in wheel.namelist() if name.startswith(_WANTED)])
+            Path(scratch, "tree").rename(tree)
+    return tree
+
+
+def run_with_torchgen(tree, *arguments, stdin=""):
+    """Runs Python in a process of its own, where this tree's torchgen can be imported."""
+    environment = {**os.environ, "PYTHONPATH": str(tree)}
+    run = subprocess.run(
+        [sys.executable, *map(str, arguments)], input=stdin, env=environment, capture_output=True, text=True
+    )
+    assert run.returncode == 0, run.stderr
+    return run.stdout
+
+
+def torchgen_verdicts(tree, texts):
+    """For each text, None if the whole generator accepts it, else its complaint."""
+    lines = "".join(json.dumps(text) + "\n" for text in texts)
+    output = run_with_torchgen(tree, Path(__file__).with_name("oracle.py"), stdin=lines)
+    return [json.loads(line) for line in output.splitlines()]
