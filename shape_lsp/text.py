@@ -37,11 +37,21 @@ class Span(NamedTuple):
         return text[self.start : self.end]
 
 
+class Edit(NamedTuple):
+    span: Span
+    text: str
+
+
 class Position(NamedTuple):
     """Both numbers start at 0."""
 
     line: int
     column: int
+
+
+def with_plain_line_ends(text: str) -> str:
+    """The text with every CR as an LF, at the same offsets, for patterns that look for the start of a line."""
+    return text.replace("\r", "\n")
 
 
 def _width(text: str, encoding: Encoding) -> int:
@@ -59,6 +69,12 @@ class Document:
     @cached_property
     def _line_starts(self) -> list[int]:
         return [0, *(match.end() for match in _LINE_END.finditer(self.text))]
+
+    @property
+    def line_end(self) -> str:
+        """What ends the first line, and so should end a new one."""
+        match = _LINE_END.search(self.text)
+        return match[0] if match else "\n"
 
     def line_span(self, line: int) -> Span:
         """The line without its line end."""

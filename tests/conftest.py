@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from tests.support.torch_sources import RELEASES, torch_tree
@@ -7,6 +9,11 @@ def pytest_addoption(parser):
     parser.addoption(
         "--all-releases", action="store_true", help="compare with every supported PyTorch release (1.2 GB of downloads)"
     )
+    parser.addoption("--clients", action="store_true", help="also run tests/clients, which needs the real editors")
+
+
+def pytest_ignore_collect(collection_path, config):
+    return (collection_path == Path(__file__).with_name("clients") and not config.getoption("--clients")) or None
 
 
 def pytest_generate_tests(metafunc):

@@ -3,26 +3,39 @@
 from __future__ import annotations
 
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
 from shape_lsp.cli.formats import RENDERERS, Outcome
 from shape_lsp.cli.main import COULD_NOT_RUN
+from shape_lsp.cli.project import add_project_arguments, workspace_for
 from shape_lsp.cli.terminal import complain, shown_path
-from shape_lsp.rules.all_rules import RULES
 from shape_lsp.rules.checker import Checker
 from shape_lsp.rules.rule import ERROR, WARNING
 from shape_lsp.workspace.files import UserError, decode, resolve
 from shape_lsp.workspace.kinds import FileKind
-from shape_lsp.workspace.settings import SETTING_NAMES, parse_settings
 from shape_lsp.workspace.workspace import Snapshot, Workspace
 
 
+def _names(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="*", metavar="PATH", help="files, folders to search, or - (default: this folder)")
+    add_project_arguments(parser)
+    for option, summary in (("--select", "only these"), ("--extend-select", "these too"), ("--ignore", "not these")):
+        add(option, metavar="RULES", type=_names, action="extend", help=f"{summary}, joined by commas")
+    add("--error-on-warning", action="store_true", default=None, help="exit 1 on warnings too")
+    add("--exit-zero", action="store_true", help="exit 0 whatever is found")
+    add("--stdin-filename", metavar="PATH", help="the file that standard input stands for")
+    add("--output-format", choices=RENDERERS, default="full")
+
+
 def run(options: Namespace) -> int:
-    given = {name: getattr(options, name.replace("-", "_")) for name in SETTING_NAMES}
-    overrides = parse_settings({name: value for name, value in given.items() if value is not None}, Path.cwd(), RULES)
-    workspace, checker = Workspace(overrides, RULES), Checker()
+    workspace, checker = workspace_for(options), Checker()
     outcome = Outcome([], [])
     troubles: set[str] = set()
     has_failed = False

@@ -8,61 +8,51 @@ import io
 import os
 import sys
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from shape_lsp import __version__
+from shape_lsp.cli.terminal import complain, printable
+from shape_lsp.workspace.files import UserError
 
 COULD_NOT_RUN = 2
-OUTPUT_FORMATS = ("full", "concise", "json")
+#: Each command's module has `add_arguments(parser)` and `run(options)`.
+COMMANDS = {
+    "check": "Report every mistake in the given files.",
+    "show": "Print what is known of an operator.",
+    "eval": "Run an operator's shape function.",
+    "generate": "Write Declarations.yaml or the serialized shape registry.",
+    "rule": "Explain a rule, or list all rules.",
+    "server": "Run the language server over standard input and output.",
+}
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # No abbreviations: each would become a spelling that later options have to keep working.
+        super().__init__(allow_abbrev=False, **options)
+
     def error(self, message: str) -> NoReturn:
-        self.exit(COULD_NOT_RUN, f"{self.prog}: error: {message} (see `{self.prog} --help`)\n")
+        self.exit(COULD_NOT_RUN, f"{self.prog}: error: {printable(message)} (see `{self.prog} --help`)\n")
 
 
-def _names(text: str) -> list[str]:
-    return text.replace(",", " ").split()
-
-
-def _parser() -> argparse.ArgumentParser:
-    # No abbreviations: each would become a spelling that later options have to keep working.
-    parser = _Parser(
-        prog="shape-lsp", description="Checks PyTorch's operator and shape-function files.", allow_abbrev=False
-    )
+def _parser(chosen: str | None) -> argparse.ArgumentParser:
+    """Only the chosen command is imported, so that `--help` is instant and `check` loads no protocol library."""
+    parser = _Parser(prog="shape-lsp", description="Checks PyTorch's operator and shape-function files.")
     parser.add_argument("--version", action="version", version=f"shape-lsp {__version__}")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-
-    def command(name: str, summary: str) -> argparse.ArgumentParser:
-        return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-
-    check = command("check", "Report every mistake in the given files.")
-    check.add_argument("paths", nargs="*", metavar="PATH", help="files, folders to search, or - (default: this folder)")
-    check.add_argument("--root", metavar="DIR", help="the checkout, site-packages or folder with the related files")
-    check.add_argument("--torch-version", metavar="RELEASE", help="use the built-in tables of 2.13, legacy, ...")
-    for option, summary in (("--select", "only these"), ("--extend-select", "these too"), ("--ignore", "not these")):
-        check.add_argument(option, metavar="RULES", type=_names, action="extend", help=f"{summary}, joined by commas")
-    check.add_argument("--error-on-warning", action="store_true", default=None, help="exit 1 on warnings too")
-    check.add_argument("--exit-zero", action="store_true", help="exit 0 whatever is found")
-    check.add_argument("--stdin-filename", metavar="PATH", help="the file that standard input stands for")
-    check.add_argument("--output-format", choices=OUTPUT_FORMATS, default="full")
-
-    rule = command("rule", "Explain a rule, or list all rules.")
-    rule.add_argument("name", nargs="?", metavar="NAME")
-
-    server = command("server", "Run the language server over standard input and output.")
-    server.add_argument("--stdio", action="store_true", help="accepted for clients that pass it")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if name == chosen:
+            module = import_module(f"shape_lsp.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
     return parser
 
 
-def main(arguments: list[str] | None = None) -> int:
-    options = _parser().parse_args(arguments)
-    # Imported late, so that `--help` is instant and `check` never loads the protocol libraries.
-    from shape_lsp.cli.terminal import complain
-    from shape_lsp.workspace.files import UserError
-
+def main(arguments: list[str]) -> int:
+    options = _parser(next(iter(arguments), None)).parse_args(arguments)
     try:
-        return int(import_module(f"shape_lsp.cli.{options.command}").run(options))
+        return int(options.run(options))
     except UserError as error:
         complain(str(error))
         return COULD_NOT_RUN
@@ -75,7 +65,7 @@ def run() -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        status = main()
+        status = main(sys.argv[1:])
         sys.stdout.flush()
     except BrokenPipeError:
         status = COULD_NOT_RUN

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import textwrap
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.rules.documentation import documentation_of
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.spelling import did_you_mean
 from shape_lsp.workspace.files import UserError
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("name", nargs="?", metavar="NAME")
 
 
 def run(options: Namespace) -> int:

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import gc
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
 from shape_lsp.server.handlers import create_server
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--stdio", action="store_true", help="accepted for clients that pass it")
 
 
 def run(options: Namespace) -> int:

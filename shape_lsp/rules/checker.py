@@ -13,9 +13,17 @@ from shape_lsp.rules.ignores import UNUSED_IGNORE, find_ignores, unused_ignore
 from shape_lsp.rules.operator_checker import OperatorChecker
 from shape_lsp.rules.rule import Report, Severity
 from shape_lsp.rules.running import Result, plan, run
-from shape_lsp.text import Location
+from shape_lsp.text import Edit, Location
 from shape_lsp.workspace.kinds import FileKind
 from shape_lsp.workspace.workspace import Snapshot
+
+
+class Remedy(NamedTuple):
+    """A fix as edits of the finding's document."""
+
+    title: str
+    edits: tuple[Edit, ...]
+    is_safe: bool
 
 
 class Finding(NamedTuple):
@@ -24,6 +32,7 @@ class Finding(NamedTuple):
     rule: str
     message: str
     related: tuple[tuple[Location, str], ...]
+    fix: Remedy | None
 
 
 class Checker:
@@ -32,9 +41,7 @@ class Checker:
 
     def findings(self, snapshot: Snapshot) -> list[Finding]:
         """The findings in the snapshot's own file, in the order of the text."""
-        found = [
-            _finding(snapshot, check.rule.name, severity, report) for check, severity, report in self._run(snapshot)
-        ]
+        found = [_finding(snapshot, check.name, severity, report) for check, severity, report in self._run(snapshot)]
         ignores = find_ignores(snapshot)
         used = set()
         kept = []
@@ -73,4 +80,9 @@ def _finding(snapshot: Snapshot, name: str, severity: Severity, report: Report) 
         return snapshot.operators.locate(place)
 
     related = tuple((locate(place), message) for place, message in report.related if place != report.place)
-    return Finding(locate(report.place), severity, name, report.message, related)
+    remedy = None
+    if report.fix:
+        line_end = snapshot.document.line_end
+        edits = sorted(Edit(locate(place).span, text.replace("\n", line_end)) for place, text in report.fix.edits)
+        remedy = Remedy(report.fix.title, tuple(edits), report.fix.is_safe)
+    return Finding(locate(report.place), severity, name, report.message, related, remedy)

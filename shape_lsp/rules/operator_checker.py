@@ -10,9 +10,9 @@ from shape_lsp.operators.families import Family, Kin
 from shape_lsp.operators.file import OperatorFile
 from shape_lsp.operators.release import Release
 from shape_lsp.rules import rule
+from shape_lsp.rules.operators.traits import entry_traits, family_traits
 from shape_lsp.rules.rule import ERROR, Spoils
 from shape_lsp.rules.running import NO_TRAITS, Result, plan, run
-from shape_lsp.rules.traits import entry_traits, family_traits
 
 
 class _Verdict(NamedTuple):

@@ -10,6 +10,7 @@ from shape_lsp.operators.entry import Entry, Place
 from shape_lsp.operators.families import Family, Kin, ViewSet
 from shape_lsp.operators.file import OperatorFile
 from shape_lsp.shapes.file import ShapeFile
+from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Argument, Schema
 from shape_lsp.text import Location
 from shape_lsp.workspace.workspace import Snapshot
@@ -47,12 +48,30 @@ class Spoils(IntEnum):
 Related = tuple[tuple[Place | Location, str], ...]
 
 
+class Fix(NamedTuple):
+    title: str
+    #: What to put in each place, all in the file of the report. A line end is written `\n`, whatever the file uses.
+    edits: tuple[tuple[Place | Location, str], ...]
+    #: It does what the author must have meant. An unsafe fix guesses.
+    is_safe: bool
+
+
 class Report(NamedTuple):
     place: Place | Location
     message: str
     related: Related = ()
     #: PyTorch lets this case through, so an error becomes a warning.
     accepted: bool = False
+    fix: Fix | None = None
+
+    def fixed_by(self, title: str, *edits: tuple[Place | Location, str], safe: bool) -> Report:
+        return self._replace(fix=Fix(title, edits, safe))
+
+    def replaced_by(self, text: str | None, *, safe: bool) -> Report:
+        """With the fix that puts a text in the report's own place, if there is one to put."""
+        if text is None:
+            return self
+        return self.fixed_by(f"Write {quote(text)}" if text.strip() else "Fix this", (self.place, text), safe=safe)
 
 
 Reports = Iterator[Report]
@@ -65,7 +84,8 @@ class Rule(NamedTuple):
 
 
 class Check(NamedTuple):
-    rule: Rule
+    #: The name of the rule that it reports under.
+    name: str
     function: Callable[..., Iterable[Report]]
     needs: str | None
     topic: str | None
@@ -73,7 +93,8 @@ class Check(NamedTuple):
     spoils: Spoils
 
     def severity_of(self, report: Report) -> Severity:
-        return WARNING if report.accepted and self.rule.severity is ERROR else self.rule.severity
+        severity = RULES[self.name].severity
+        return WARNING if report.accepted and severity is ERROR else severity
 
 
 RULES: dict[str, Rule] = {}
@@ -97,7 +118,7 @@ class Scope(Generic[Subject]):
         dialect: Dialect = Dialect.MODERN,
         spoils: Spoils = Spoils.NOTHING,
     ) -> Callable[[Callable[Subject, Reports]], Callable[Subject, Reports]]:
-        """Declares a rule or, without a severity, another check for a rule that is already declared.
+        """Declares a rule or, without a severity, another check for a rule that is declared elsewhere.
 
         `needs` names a trait without which the check is skipped, to save time. The checks of one `topic`
         explain the same kind of mistake: the first that reports speaks for all.
@@ -106,7 +127,7 @@ class Scope(Generic[Subject]):
         def declare(function: Callable[Subject, Reports]) -> Callable[Subject, Reports]:
             if severity:
                 RULES[name] = Rule(name, severity, function.__doc__ or "")
-            self.checks.append(Check(RULES[name], function, needs, topic, dialect, spoils))
+            self.checks.append(Check(name, function, needs, topic, dialect, spoils))
             return function
 
         return declare

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from shape_lsp.text import Span
 
+NO_BREAK_SPACE = "This is a no-break space, as copied from a web page. Write a plain space."
+
 
 class Fault(Enum):
     YAML = auto()

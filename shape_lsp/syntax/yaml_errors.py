@@ -6,8 +6,8 @@ import re
 
 import yaml
 
-from shape_lsp.syntax.problem import Fault, Problem, quote
-from shape_lsp.text import Span
+from shape_lsp.syntax.problem import NO_BREAK_SPACE, Fault, Problem, quote
+from shape_lsp.text import Span, with_plain_line_ends
 
 _CONFLICT_MARKER = re.compile(r"^(?:<{7}|={7}|>{7})(?=\s|$)", re.MULTILINE)
 _CONTENT_LINE = re.compile(r"^(?![ \t]*(?:#|\r?$))[^\r\n]+", re.MULTILINE)
@@ -15,6 +15,8 @@ _KEY_LINE = re.compile(r"(?P<indent> *(?:- +)?)(?P<key>\w[\w, ]*):(?: +(?P<value
 
 # Each pattern matches a line; its first group is what to underline.
 _SLIPS = [
+    (re.compile(r"[^#]*?(\xa0)"), NO_BREAK_SPACE),
+    (re.compile(r"(```)"), "This is a Markdown fence, not YAML. Remove the line."),
     (re.compile(r" *-?(\t+)"), "YAML does not indent with tabs. Use spaces."),
     (re.compile(r"\s*(//|/\*)"), "This is a C++ comment. YAML comments start with `#`."),
     (re.compile(r"(func):"), "An entry starts with a dash. Write `- func:`."),
@@ -25,6 +27,7 @@ _SLIPS = [
 
 
 def explain(text: str, error: Exception) -> Problem:
+    text = with_plain_line_ends(text)
     if marker := _CONFLICT_MARKER.search(text):
         message = "A merge conflict is unresolved here. Keep one side and remove the marker lines."
         return Problem(Fault.CONFLICT, Span(*marker.span()), message)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from shape_lsp.syntax.problem import Fault, Problem
 from shape_lsp.syntax.yaml_nodes import Node, Scalar
 from shape_lsp.syntax.yaml_reader import Parsed, end_of_first_item, parse_yaml
-from shape_lsp.text import Span
+from shape_lsp.text import Span, with_plain_line_ends
 
 _FIRST_CONTENT = re.compile(r"^(?!---|%)( *)([^\s#].?)", re.MULTILINE)
 _CONFLICT = re.compile(r"^<{7}\s.*?(?:^>{7}|\Z)", re.MULTILINE | re.DOTALL)
@@ -64,7 +64,7 @@ def _read_chunk(text: str, anchors: Mapping[str, Node]) -> Chunk:
 def _chunk_bounds(text: str) -> list[int]:
     """The start of the preamble, of each item, and the end of the text."""
     skipped = int(text.startswith("\ufeff"))  # An editor may hand us the BOM, which libyaml does not count.
-    body = "\n" + text[skipped:]
+    body = "\n" + with_plain_line_ends(text[skipped:])
     first = _FIRST_CONTENT.search(body)
     indent = first[1] if first and first[2].rstrip() == "-" else ""
     if indent and body.count("\n- ") >= body.count(f"\n{indent}- func"):

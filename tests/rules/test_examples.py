@@ -5,6 +5,7 @@ import pytest
 from scripts.write_rules_page import PAGE, page
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.rules.documentation import documentation_of, is_python
+from shape_lsp.rules.rule import SCOPES
 from tests.support.checking import PYTHON, YAML, brief, findings_in
 from tests.support.torch_sources import torchgen_verdicts
 
@@ -42,6 +43,10 @@ def test_torchgen_refuses_exactly_the_examples_with_errors(torch_213):
     assert refused == {
         key for key, text in examples.items() if any(each.severity == "error" for each in findings_in(text))
     }
+
+
+def test_every_check_reports_under_a_documented_rule():
+    assert {check.name for scope in SCOPES for check in scope.checks} <= set(RULES)
 
 
 def test_the_rules_page_is_current():

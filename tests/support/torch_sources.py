@@ -13,7 +13,7 @@ RELEASES = (
 )
 OPERATORS = "torchgen/packaged/ATen/native/native_functions.yaml"
 SHAPES = "torch/jit/_shape_functions.py"
-_WANTED = ("torchgen/", SHAPES, "torch/version.py")
+_WANTED = ("torchgen/", SHAPES, "torch/version.py", "torch/_meta_registrations.py", "torch/_decomp/", "torch/_refs/")
 _CACHE = Path(__file__).parents[2] / ".cache/torch"
 
 

@@ -6,7 +6,8 @@ import re
 
 from shape_lsp.operators.entry import EXPLICIT, IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL, Entry, Kernel
 from shape_lsp.operators.families import Family
-from shape_lsp.rules.keys import is_in_doubt
+from shape_lsp.rules.operators.keys import is_in_doubt
+from shape_lsp.rules.operators.types import other_releases
 from shape_lsp.rules.rule import (
     ERROR,
     HINT,
@@ -19,7 +20,6 @@ from shape_lsp.rules.rule import (
     family_rule,
     schema_rule,
 )
-from shape_lsp.rules.types import other_releases
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Kind, Schema
 from shape_lsp.syntax.spelling import advise

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from shape_lsp.operators.entry import Entry, Place
+from shape_lsp.rules.operators.traits import lacks_dash
 from shape_lsp.rules.rule import ERROR, WARNING, Dialect, Report, Reports, Spoils, entry_rule, snapshot_rule
-from shape_lsp.rules.traits import lacks_dash
 from shape_lsp.syntax.problem import Fault, quote
 from shape_lsp.syntax.spelling import closest
 from shape_lsp.syntax.yaml_nodes import string_of

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from shape_lsp.operators.entry import Entry
-from shape_lsp.rules.defaults import default_refusal
+from shape_lsp.rules.operators.defaults import default_refusal
 from shape_lsp.rules.rule import ERROR, Dialect, Report, Reports, Spoils, argument_rule, type_rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Argument

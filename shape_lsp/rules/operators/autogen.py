@@ -5,9 +5,9 @@ from __future__ import annotations
 from shape_lsp.operators.autogen import obstacle_to_out
 from shape_lsp.operators.entry import Entry
 from shape_lsp.operators.families import Family
-from shape_lsp.rules.families import MEMBERSHIP, others, stranded_member
+from shape_lsp.rules.operators.families import MEMBERSHIP, others, stranded_member
+from shape_lsp.rules.operators.schemas import name_refusal
 from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports, Spoils, entry_rule, family_rule
-from shape_lsp.rules.schemas import name_refusal
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Kind, OperatorName
 

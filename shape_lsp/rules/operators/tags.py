@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from shape_lsp.operators.entry import Entry
-from shape_lsp.rules.keys import is_in_doubt
+from shape_lsp.rules.operators.keys import is_in_doubt
+from shape_lsp.rules.operators.types import other_releases
 from shape_lsp.rules.rule import ERROR, Report, Reports, Spoils, entry_rule, schema_rule
-from shape_lsp.rules.types import other_releases
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Schema
 from shape_lsp.syntax.spelling import advise

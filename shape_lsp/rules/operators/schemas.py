@@ -6,7 +6,7 @@ import re
 
 from shape_lsp.operators.entry import Entry
 from shape_lsp.rules.rule import ERROR, Dialect, Report, Reports, Spoils, entry_rule, schema_rule
-from shape_lsp.syntax.problem import Fault, quote
+from shape_lsp.syntax.problem import NO_BREAK_SPACE, Fault, quote
 from shape_lsp.syntax.schema import AUGMENTED_OPERATORS, Kind, OperatorName, Schema
 from shape_lsp.text import Span
 
@@ -16,7 +16,9 @@ _WELL_FORMED_NAME = re.compile(r"[A-Za-z_]\w*(\.\w+)?", re.ASCII)
 def _problems(entry: Entry, fault: Fault) -> Reports:
     for problem in entry.schema.problems if entry.schema else ():
         if problem.fault is fault:
-            yield Report(entry.in_schema(problem.span), problem.message, accepted=problem.accepted)
+            place = entry.in_schema(problem.span)
+            message = NO_BREAK_SPACE if "\xa0" in place.span.of(entry.chunk.text) else problem.message
+            yield Report(place, message, accepted=problem.accepted)
 
 
 @entry_rule("schema-syntax", ERROR, needs="schema problems", dialect=Dialect.BOTH, spoils=Spoils.SCHEMA)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from shape_lsp.operators.entry import Entry
 from shape_lsp.operators.families import Family
-from shape_lsp.rules.inplace import MUTATION
+from shape_lsp.rules.operators.inplace import MUTATION
 from shape_lsp.rules.rule import ERROR, Report, Reports, Spoils, family_rule, schema_rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Argument, Schema

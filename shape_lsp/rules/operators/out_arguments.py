@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from shape_lsp.operators.entry import Entry
-from shape_lsp.rules.inplace import MUTATION, write_annotation
+from shape_lsp.rules.operators.inplace import MUTATION, write_annotation
 from shape_lsp.rules.rule import ERROR, Dialect, Report, Reports, Spoils, schema_rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Argument, Schema, is_scratch

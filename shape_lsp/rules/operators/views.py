@@ -5,10 +5,10 @@ from __future__ import annotations
 from shape_lsp.operators.difference import distance, shared_parameters, variant_difference
 from shape_lsp.operators.entry import IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL, Entry
 from shape_lsp.operators.families import Operator, ViewSet, view_root
-from shape_lsp.rules.inplace import lacks_underscore
+from shape_lsp.rules.operators.inplace import lacks_underscore
+from shape_lsp.rules.operators.tags import lacks_tag
+from shape_lsp.rules.operators.tensor_options import span_over
 from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports, Spoils, schema_rule, view_rule
-from shape_lsp.rules.tags import lacks_tag
-from shape_lsp.rules.tensor_options import span_over
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Kind, Schema
 

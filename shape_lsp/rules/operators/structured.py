@@ -7,8 +7,9 @@ import re
 from shape_lsp.operators.entry import IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL, Entry
 from shape_lsp.operators.families import Family, Operator
 from shape_lsp.operators.file import OperatorFile
-from shape_lsp.rules.families import MEMBERSHIP, others
-from shape_lsp.rules.keys import is_in_doubt
+from shape_lsp.rules.operators.families import MEMBERSHIP, others
+from shape_lsp.rules.operators.keys import is_in_doubt
+from shape_lsp.rules.operators.tensor_options import span_over
 from shape_lsp.rules.rule import (
     ERROR,
     WARNING,
@@ -21,7 +22,6 @@ from shape_lsp.rules.rule import (
     operator_file_rule,
     schema_rule,
 )
-from shape_lsp.rules.tensor_options import span_over
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Kind, OperatorName, Schema
 from shape_lsp.syntax.spelling import closest

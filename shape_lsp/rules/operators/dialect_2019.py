@@ -5,9 +5,9 @@ from __future__ import annotations
 from itertools import groupby
 
 from shape_lsp.operators.entry import Entry
-from shape_lsp.rules.inplace import MUTATION, write_annotation
+from shape_lsp.rules.operators.inplace import MUTATION, write_annotation
+from shape_lsp.rules.operators.tensor_options import span_over
 from shape_lsp.rules.rule import Dialect, Report, Reports, entry_rule, schema_rule
-from shape_lsp.rules.tensor_options import span_over
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import TENSOR_OPTIONS, Argument, Schema
 from shape_lsp.syntax.yaml_nodes import items_of, string_of

@@ -1,0 +1,41 @@
+"""What the commands share: the options that choose a project, and opening it."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from shape_lsp.rules.all_rules import RULES
+from shape_lsp.workspace.files import UserError, resolve
+from shape_lsp.workspace.kinds import OPERATORS_NAME
+from shape_lsp.workspace.project import operators_under
+from shape_lsp.workspace.settings import SETTING_NAMES, find_settings, parse_settings
+from shape_lsp.workspace.workspace import Snapshot, Workspace
+
+
+def add_project_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--root", metavar="DIR", help="the checkout, site-packages or folder with the related files")
+    parser.add_argument("--torch-version", metavar="RELEASE", help="use the built-in tables of 2.13, legacy, ...")
+
+
+def workspace_for(options: Namespace) -> Workspace:
+    given = {name: getattr(options, name.replace("-", "_"), None) for name in SETTING_NAMES}
+    overrides = parse_settings({name: value for name, value in given.items() if value is not None}, Path.cwd(), RULES)
+    return Workspace(overrides, RULES)
+
+
+def open_project(workspace: Workspace) -> Snapshot:
+    """The snapshot of the operator file under the root, or else of the one in or above the current folder."""
+    here = resolve(Path.cwd())
+    root = workspace.overrides.root or find_settings(workspace.files, here / OPERATORS_NAME, RULES).root
+    found = (operators_under(workspace.files, folder) for folder in ([root] if root else [here, *here.parents]))
+    path = next(filter(None, found), None)
+    if path is None:
+        where = f"under {root}" if root else "in or above this folder"
+        raise UserError(f"found no {OPERATORS_NAME} {where}. Pass a checkout, site-packages or folder as `--root DIR`.")
+    snapshot = workspace.snapshot(resolve(path))
+    if snapshot.notices:
+        raise UserError(snapshot.notices[0])
+    if snapshot.operators is None:
+        raise UserError(f"{path} is not an operator file of a supported release.")
+    return snapshot

@@ -1,0 +1,1 @@
+"""Rules for shape functions and their mappings."""
