@@ -3,6 +3,14 @@
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
+
+from shape_lsp.text import Location, Span
+
+
+class Hover(NamedTuple):
+    span: Span
+    markdown: str
 
 
 def _fence(text: str, least: int) -> str:
@@ -18,3 +26,7 @@ def code_block(text: str, language: str) -> str:
 def inline_code(text: str) -> str:
     fence, padding = _fence(text, 1), " " * ("`" in text)
     return f"{fence}{padding}{' '.join(text.splitlines())}{padding}{fence}"
+
+
+def address(location: Location) -> str:
+    return inline_code(f"{location.document.path.name}:{location.document.position(location.span.start).line + 1}")

@@ -31,6 +31,8 @@ class Snapshot:
     is_unsupported: bool = False
     #: Trouble with settings or related files. The snapshot makes do without them.
     notices: tuple[str, ...] = ()
+    #: The checkout or wheel that the operators belong to.
+    tree: Path | None = None
 
     @property
     def shape_file(self) -> ShapeFile | None:
@@ -73,7 +75,9 @@ class Workspace:
                 shapes.append(self._shapes(document if each == path else self.files.read(each)))
             except UserError as error:
                 notices.append(str(error))
-        return Snapshot(document, kind, settings, operators, tuple(shapes), is_unsupported, tuple(notices))
+        return Snapshot(
+            document, kind, settings, operators, tuple(shapes), is_unsupported, tuple(notices), project.tree
+        )
 
     def retain(self, paths: Collection[Path]) -> None:
         """Frees what was parsed from every other file."""

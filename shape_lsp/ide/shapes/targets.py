@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from shape_lsp.operators.entry import Entry
+from shape_lsp.ide.cursor import operator_at
 from shape_lsp.operators.families import Operator
-from shape_lsp.operators.file import OperatorFile
 from shape_lsp.shapes.file import Mapping, ShapeFile, ShapeFunction
 from shape_lsp.shapes.matching import reached_operator
-from shape_lsp.syntax.schema import OperatorName
 from shape_lsp.text import Span
-from shape_lsp.workspace.kinds import FileKind
 from shape_lsp.workspace.workspace import Snapshot
 
 
@@ -21,22 +18,10 @@ class Target(NamedTuple):
 
 
 def target_at(snapshot: Snapshot, offset: int) -> Target | None:
-    if snapshot.kind is FileKind.OPERATORS and snapshot.operators:
-        entry = snapshot.operators.entry_at(offset)
-        targets = _in_entry(snapshot.operators, entry) if entry else []
-    else:
-        targets = _in_shape_file(snapshot.shape_file) if snapshot.shape_file else []
+    if found := operator_at(snapshot, offset):
+        return Target(*found)
+    targets = _in_shape_file(snapshot.shape_file) if snapshot.shape_file else []
     return next((target for target in targets if target.span.touches(offset)), None)
-
-
-def _in_entry(file: OperatorFile, entry: Entry) -> list[Target]:
-    if entry.schema is None:
-        return []
-    targets = [Target(file.locate(entry.at_name()).span, Operator(entry, entry.schema))]
-    for word in entry.autogen:
-        named = (each for each in file.overloads(OperatorName.parse(word.text)) if each.name == word.text)
-        targets += [Target(file.locate(entry.at(word)).span, operator) for operator in named]
-    return targets
 
 
 def _in_shape_file(file: ShapeFile) -> list[Target]:

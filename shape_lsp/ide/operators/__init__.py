@@ -1,0 +1,1 @@
+"""The editor features within native_functions.yaml."""

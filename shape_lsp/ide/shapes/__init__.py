@@ -1,0 +1,1 @@
+"""The editor features that link operators and shape functions."""
