@@ -1,0 +1,39 @@
+"""Writing a user's file, so that it is at every moment either the old one or the new one."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import secrets
+import shutil
+from pathlib import Path
+
+from shape_lsp.workspace.files import UserError, resolve
+
+
+def write_atomically(path: Path, data: bytes) -> bool:
+    """Keeps the file's mode, and a link to it. Returns False, without writing, if it already holds the data."""
+    target = resolve(path)
+    draft = target.with_name(f".shape-lsp-{secrets.token_hex(4)}.tmp")
+    try:
+        exists = target.exists()
+        if exists and not target.is_file():
+            raise UserError(f"{path}: not a regular file.")
+        if exists and target.read_bytes() == data:
+            return False
+        # Renaming would replace a read-only file without complaint.
+        if exists and not (os.access(target, os.W_OK) and target.stat().st_mode & 0o222):
+            raise UserError(f"{path}: the file is read-only, so it is left as it is.")
+        with draft.open("xb") as stream:
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+        if exists:
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        raise UserError(f"{path}: could not write it: {error.strerror}.") from None
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+    return True
