@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -54,6 +55,11 @@ def with_plain_line_ends(text: str) -> str:
     return text.replace("\r", "\n")
 
 
+def common_length(one: Sequence[str], other: Sequence[str]) -> int:
+    """How many characters, or lines, two texts share at their start."""
+    return next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
+
+
 def _width(text: str, encoding: Encoding) -> int:
     codec, unit = _CODECS[encoding]
     return len(text.encode(codec, "surrogatepass")) // unit
@@ -82,8 +88,11 @@ class Document:
         end = starts[line + 1] if line + 1 < len(starts) else len(self.text)
         return Span(starts[line], starts[line] + len(self.text[starts[line] : end].rstrip("\r\n")))
 
+    def line_of(self, offset: int) -> int:
+        return bisect_right(self._line_starts, offset) - 1
+
     def position(self, offset: int, encoding: Encoding = "utf-32") -> Position:
-        line = bisect_right(self._line_starts, offset) - 1
+        line = self.line_of(offset)
         return Position(line, _width(self.text[self._line_starts[line] : offset], encoding))
 
     def offset(self, position: Position, encoding: Encoding = "utf-32") -> int:
@@ -106,6 +115,14 @@ class Document:
         scanned = [match.end() for match in _LINE_END.finditer(edited.text, starts[kept - 1], scan_end)]
         edited._line_starts = starts[:kept] + scanned + moved[1:]
         return edited
+
+    def edited(self, edits: Iterable[Edit]) -> Document:
+        """The document after edits that do not overlap."""
+        parts, reached = [], 0
+        for span, text in sorted(edits):
+            parts += [self.text[reached : span.start], text]
+            reached = span.end
+        return Document(self.path, "".join(parts) + self.text[reached:])
 
 
 class Location(NamedTuple):

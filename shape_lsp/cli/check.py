@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
+import re
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path
 
-from shape_lsp.cli.formats import RENDERERS, Outcome
+from shape_lsp.cli.formats import RENDERERS, Outcome, Rewrite, render_diff
 from shape_lsp.cli.main import COULD_NOT_RUN
 from shape_lsp.cli.project import add_project_arguments, workspace_for
 from shape_lsp.cli.terminal import complain, shown_path
-from shape_lsp.rules.checker import Checker
+from shape_lsp.rules.checker import Checker, Finding
 from shape_lsp.rules.rule import ERROR, WARNING
 from shape_lsp.workspace.files import UserError, decode, resolve
 from shape_lsp.workspace.kinds import FileKind
-from shape_lsp.workspace.workspace import Snapshot, Workspace
+from shape_lsp.workspace.workspace import Snapshot
+
+_STDIN = "-"
 
 
 def _names(text: str) -> list[str]:
@@ -24,10 +30,14 @@ def _names(text: str) -> list[str]:
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("paths", nargs="*", metavar="PATH", help="files, folders to search, or - (default: this folder)")
+    add("paths", nargs="*", metavar="PATH", help="files, folders to search, @FILE with a path a line, or -")
     add_project_arguments(parser)
     for option, summary in (("--select", "only these"), ("--extend-select", "these too"), ("--ignore", "not these")):
         add(option, metavar="RULES", type=_names, action="extend", help=f"{summary}, joined by commas")
+    add("--with-related", action="store_true", help="also check the files that depend on the given ones")
+    add("--fix", action="store_true", help="apply the safe fixes, and report what is left")
+    add("--unsafe-fixes", action="store_true", help="include the fixes that guess")
+    add("--diff", action="store_true", help="print the fixes as a patch, and write nothing")
     add("--error-on-warning", action="store_true", default=None, help="exit 1 on warnings too")
     add("--exit-zero", action="store_true", help="exit 0 whatever is found")
     add("--stdin-filename", metavar="PATH", help="the file that standard input stands for")
@@ -35,63 +45,146 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    workspace, checker = workspace_for(options), Checker()
-    outcome = Outcome([], [])
-    troubles: set[str] = set()
-    has_failed = False
+    session = _Session(options)
+    targets = session.targets()
+    if options.fix or options.diff:
+        # All fixes come first, because a fix in one file changes the findings of another.
+        for path in targets:
+            session.attempt(session.fix, path)
+    for path, is_named in targets.items() if not options.diff else ():
+        session.attempt(session.check, path, is_named)
+    session.print()
+    if session.troubles:
+        return COULD_NOT_RUN
+    has_failed = bool(session.rewrites) if options.diff else session.has_failed
+    return int(has_failed and not options.exit_zero and options.output_format != "lintrunner")
 
-    for path, is_named in dict(_targets(options, workspace)).items():
+
+class _Session:
+    def __init__(self, options: Namespace) -> None:
+        self.options = options
+        self.workspace = workspace_for(options)
+        self.checker = Checker()
+        self.files: list[Path] = []
+        self.findings: list[Finding] = []
+        self.rewrites: dict[Path, Rewrite] = {}
+        self.troubles: set[str] = set()
+        self.has_failed = False
+        self.stdin: tuple[Path, bytes] | None = None
+
+    def attempt(self, action: Callable[..., None], *arguments: object) -> None:
+        """Trouble with one file leaves the others to be checked."""
         try:
-            snapshot = workspace.snapshot(path, with_shapes=False)
-            notices = snapshot.notices
+            action(*arguments)
         except UserError as error:
-            snapshot, notices = None, (str(error),)
-        for notice in notices:
-            if notice not in troubles:
-                troubles.add(notice)
-                complain(notice)
-        if snapshot is None:
-            continue
+            self._note_trouble(str(error))
+
+    def _note_trouble(self, message: str) -> None:
+        if message not in self.troubles:
+            self.troubles.add(message)
+            complain(message)
+
+    def targets(self) -> dict[Path, bool]:
+        """Each file to check, and whether the user named it."""
+        targets = dict(self._given())
+        for path in list(targets) if self.options.with_related else ():
+            with contextlib.suppress(UserError):  # Checking the file will report it.
+                for dependent in dependents(self.workspace.snapshot(path)):
+                    targets.setdefault(dependent, False)
+        return targets
+
+    def _given(self) -> Iterator[tuple[Path, bool]]:
+        options = self.options
+        names = options.paths or [_STDIN if options.stdin_filename else "."]
+        if (_STDIN in names) != bool(options.stdin_filename):
+            raise UserError("`-` and `--stdin-filename PATH` go together: the name tells which file the input is.")
+        for name in chain.from_iterable(map(self._listed, names)):
+            path = resolve(Path(options.stdin_filename if name == _STDIN else name))
+            if name == _STDIN:
+                self.stdin = path, sys.stdin.buffer.read()
+                self.workspace.files.open[path] = decode(self.stdin[1], path)
+            if name != _STDIN and os.path.isdir(path):  # noqa: PTH112 (Path's raises on a name that is too long)
+                from shape_lsp.workspace.search import find_files  # Its pattern library takes 15 ms to import.
+
+                yield from ((resolve(found), False) for found in find_files(path))
+            else:
+                yield path, True
+
+    def _listed(self, name: str) -> list[str]:
+        if not name.startswith("@"):
+            return [name]
+        lines = re.split(r"[\r\n]+", self.workspace.files.read(resolve(Path(name[1:]))).text)
+        return [os.path.join(".", line) for line in lines if line]  # noqa: PTH118 (keeps a line `-` a file name)
+
+    def fix(self, path: Path) -> None:
+        from shape_lsp.workspace.writing import write_atomically
+
+        rewrite = self._rewrite(path)
+        is_piped = self.stdin is not None and self.stdin[0] == path
+        if self.options.diff:
+            self.rewrites.update({path: rewrite} if rewrite.before != rewrite.after else {})
+        elif is_piped:
+            sys.stdout.buffer.write(rewrite.after)
+        elif rewrite.before != rewrite.after:
+            write_atomically(path, rewrite.after)
+            complain(f"{shown_path(path)}: fixed.", "note")
+        if self.options.diff or is_piped:
+            self.workspace.files.open[path] = decode(rewrite.after, path)
+
+    def _rewrite(self, path: Path) -> Rewrite:
+        from shape_lsp.rules.fixing import fixed
+        from shape_lsp.workspace.writing import encode_like, stored_bytes
+
+        snapshot = self.workspace.snapshot(path, with_shapes=False)
+        # With settings that cannot be read, a fix might be one that the user has switched off.
+        text = (
+            snapshot.document.text
+            if snapshot.notices
+            else fixed(self.workspace, self.checker, path, self.options.unsafe_fixes).text
+        )
+        for notice in snapshot.notices:
+            self._note_trouble(notice)
+        before = self.stdin[1] if self.stdin and self.stdin[0] == path else stored_bytes(snapshot.document)
+        return Rewrite(before, encode_like(before, text))
+
+    def check(self, path: Path, is_named: bool) -> None:
+        snapshot = self.workspace.snapshot(path, with_shapes=False)
+        for notice in snapshot.notices:
+            self._note_trouble(notice)
         if note := _note(snapshot, is_named):
             complain(f"{shown_path(path)}: {note}", "note")
-        if snapshot.kind in (FileKind.OPERATORS, FileKind.SHAPES):
-            findings = checker.findings(snapshot)
-            outcome.files.append(path)
-            outcome.findings.extend(findings)
-            failing = (ERROR, WARNING) if snapshot.settings.error_on_warning else (ERROR,)
-            has_failed = has_failed or any(finding.severity in failing for finding in findings)
+        if snapshot.kind in (FileKind.UNRELATED, FileKind.SIBLING):
+            return
+        findings = self.checker.findings(snapshot)
+        self.files.append(path)
+        self.findings += findings
+        failing = (ERROR, WARNING) if snapshot.settings.error_on_warning else (ERROR,)
+        self.has_failed |= any(finding.severity in failing for finding in findings)
+        if self.options.output_format == "lintrunner" and not self.options.fix and any(each.fix for each in findings):
+            rewrite = self._rewrite(path)
+            self.rewrites.update({path: rewrite} if rewrite.before != rewrite.after else {})
 
-    if not outcome.files and not troubles and options.output_format != "json":
-        complain("found no native_functions.yaml or shape-function file to check.", "note")
-    elif outcome.files or options.output_format == "json":
-        sys.stdout.write(RENDERERS[options.output_format](outcome))
-    return COULD_NOT_RUN if troubles else int(has_failed and not options.exit_zero)
+    def print(self) -> None:
+        options, outcome = self.options, Outcome(self.files, self.findings, self.rewrites)
+        if options.diff:
+            sys.stdout.buffer.write(render_diff(outcome))
+        elif self.files or options.output_format == "json":
+            # When the fixed text goes to standard output, the findings cannot.
+            stream = sys.stderr if self.stdin and options.fix else sys.stdout
+            stream.write(RENDERERS[options.output_format](outcome))
+        elif not self.troubles and options.output_format == "full":
+            complain("found no file to check.", "note")
 
 
-def _targets(options: Namespace, workspace: Workspace) -> Iterator[tuple[Path, bool]]:
-    """Each file to check, and whether the user named it."""
-    names = options.paths or ["-" if options.stdin_filename else "."]
-    if ("-" in names) != bool(options.stdin_filename):
-        raise UserError("`-` and `--stdin-filename PATH` go together: the name tells which file the input stands for.")
-    for name in names:
-        path = resolve(Path(options.stdin_filename if name == "-" else name))
-        if name == "-":
-            workspace.files.open[path] = decode(sys.stdin.buffer.read(), path)
-        if name != "-" and path.is_dir():
-            from shape_lsp.workspace.search import find_files  # Its pattern library takes 15 ms to import.
-
-            yield from ((resolve(found), False) for found in find_files(path))
-        else:
-            yield path, True
+def dependents(snapshot: Snapshot) -> list[Path]:
+    return [file.document.path for file in snapshot.shapes]
 
 
 def _note(snapshot: Snapshot, is_named: bool) -> str | None:
     if snapshot.kind is FileKind.SHAPES and snapshot.operators is None and not snapshot.notices:
-        return (
-            "no supported native_functions.yaml was found for it, so its mappings are not matched. Pass `--root DIR`."
-        )
+        return "found no supported native_functions.yaml for it, so its mappings are not matched. Pass `--root DIR`."
     if snapshot.kind is FileKind.SIBLING and is_named:
         return "skipped: it is a backend's or ExecuTorch's operator list."
     if snapshot.kind is FileKind.UNRELATED and is_named:
-        return "skipped: it holds neither operator entries nor shape mappings."
+        return "skipped: it is not a file that defines or lists operators."
     return None

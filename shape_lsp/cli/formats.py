@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import io
 import json
+import os
 import sys
 import unicodedata
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from shape_lsp.cli.terminal import printable, shown_path, wants_colour
@@ -20,9 +23,18 @@ _MARGIN, _BOLD = "1;34", "1"
 _EXCERPT_WIDTH = 110
 
 
+class Rewrite(NamedTuple):
+    """A whole file before and after its fixes."""
+
+    before: bytes
+    after: bytes
+
+
 class Outcome(NamedTuple):
     files: list[Path]
     findings: list[Finding]
+    #: The fixes that have been worked out and not written.
+    rewrites: Mapping[Path, Rewrite] = MappingProxyType({})
 
 
 def _paint(text: str, colour: str) -> str:
@@ -56,7 +68,12 @@ def _count(number: int, noun: str) -> str:
 def _summary(outcome: Outcome) -> str:
     counts = Counter(finding.severity for finding in outcome.findings)
     found = ", ".join(_count(counts[severity], severity) for severity in Severity if counts[severity])
-    return f"Found {found or 'nothing'} in {_count(len(outcome.files), 'file')}.\n"
+    summary = f"Found {found or 'nothing'} in {_count(len(outcome.files), 'file')}."
+    fixes = Counter(finding.fix.is_safe for finding in outcome.findings if finding.fix)
+    for is_safe, options in ((True, "--fix"), (False, "--fix --unsafe-fixes")):
+        if fixes[is_safe]:
+            summary += f" {fixes[is_safe]}{' more' * (not is_safe and fixes[True] > 0)} can be fixed with `{options}`."
+    return summary + "\n"
 
 
 def _cells(text: str) -> int:
@@ -112,4 +129,81 @@ def render_json(outcome: Outcome) -> str:
     return json.dumps(records, indent=2) + "\n"
 
 
-RENDERERS: dict[str, Callable[[Outcome], str]] = {"full": render_full, "concise": render_concise, "json": render_json}
+def _described(finding: Finding) -> str:
+    """The message with its related places, for a format that has only one place."""
+    related = (f"{_address(location)}: {printable(message)}" for location, message in finding.related)
+    return "\n".join([printable(finding.message), *related])
+
+
+def _escaped(text: str, special: str) -> str:
+    return "".join(f"%{ord(char):02X}" if char in special else char for char in text)
+
+
+def render_github(outcome: Outcome) -> str:
+    lines = []
+    for finding in outcome.findings:
+        place = _place(finding.location)
+        fields = {
+            "title": f"shape-lsp ({finding.rule})",
+            "file": place["path"],
+            "line": place["line"],
+            "endLine": place["end_line"],
+        }
+        if place["line"] == place["end_line"]:  # GitHub drops an annotation that has columns and several lines.
+            fields |= {"col": place["column"], "endColumn": place["end_column"]}
+        properties = ",".join(name + "=" + _escaped(printable(str(value)), "%:,") for name, value in fields.items())
+        level = "notice" if finding.severity is HINT else finding.severity
+        lines.append(f"::{level} {properties}::" + _escaped(_described(finding), "%\n") + "\n")
+    return "".join(lines)
+
+
+def render_lintrunner(outcome: Outcome) -> str:
+    """Hints are left out, because lintrunner fails on advice too."""
+    lines = []
+    rewrites = dict(outcome.rewrites)
+    for finding in outcome.findings:
+        if finding.severity is HINT:
+            continue
+        path, place = finding.location.document.path, _place(finding.location)
+        # lintrunner takes one replacement of the whole file.
+        rewrite = rewrites.pop(path, None) if finding.fix else None
+        record = {
+            "path": str(path),
+            "line": place["line"],
+            "char": place["column"],
+            "code": "SHAPE",
+            "severity": finding.severity,
+            "name": finding.rule,
+            "description": _described(finding),
+            "original": rewrite and rewrite.before.decode(),
+            "replacement": rewrite and rewrite.after.decode(),
+        }
+        lines.append(json.dumps(record) + "\n")
+    return "".join(lines)
+
+
+def render_diff(outcome: Outcome) -> bytes:
+    """A patch for `git apply`. On a terminal, control characters are not passed on."""
+    from difflib import diff_bytes, unified_diff
+
+    lines = []
+    for path, rewrite in outcome.rewrites.items():
+        name = os.fsencode(printable(shown_path(path)).lstrip("/"))
+        before, after = (io.BytesIO(data).readlines() for data in rewrite)
+        for line in diff_bytes(unified_diff, before, after, b"a/" + name, b"b/" + name):
+            shown = (
+                (printable(line.decode(errors="replace").rstrip("\r\n")) + "\n").encode()
+                if sys.stdout.isatty()
+                else line
+            )
+            lines.append(shown if shown.endswith(b"\n") else shown + b"\n\\ No newline at end of file\n")
+    return b"".join(lines)
+
+
+RENDERERS: dict[str, Callable[[Outcome], str]] = {
+    "full": render_full,
+    "concise": render_concise,
+    "json": render_json,
+    "github": render_github,
+    "lintrunner": render_lintrunner,
+}

@@ -7,11 +7,11 @@ from bisect import bisect_right
 from functools import cached_property
 
 from shape_lsp.operators.entry import Entry, Place, read_entries
-from shape_lsp.operators.families import Kin, Operator, intended_base, view_root
+from shape_lsp.operators.families import Family, Kin, Operator, intended_base, view_root
 from shape_lsp.operators.release import Release
 from shape_lsp.syntax.schema import OperatorName
 from shape_lsp.syntax.yaml_list import Chunk, YamlList, read_list
-from shape_lsp.text import Document, Location
+from shape_lsp.text import Document, Location, Span
 
 _POSSIBLE_NAME = re.compile(r"(?:^-|func\b)\W*(\w+)|(\w+)[.(]", re.MULTILINE)
 
@@ -31,6 +31,11 @@ class OperatorFile:
 
     def locate(self, place: Place) -> Location:
         return Location(self.document, place.span.shift(self._starts[place.entry.chunk]))
+
+    def chunk_span(self, offset: int) -> Span:
+        """From the dash at or before an offset to the next one."""
+        index = max(bisect_right(self.items.starts, offset) - 1, 0)
+        return Span(0, len(self.items.chunks[index].text)).shift(self.items.starts[index])
 
     def entry_at(self, offset: int) -> Entry | None:
         index = max(bisect_right(self.items.starts, offset) - 1, 0)
@@ -73,14 +78,24 @@ class OperatorFile:
         """The written names, without overloads."""
         return {entry.schema.name.name for entry in self.entries if entry.schema}
 
-    def overloads(self, name: OperatorName) -> list[Operator]:
-        """Every readable operator of this name, whatever its overload, generated ones included."""
+    def kin_of(self, name: OperatorName) -> Kin:
+        """The readable entries that share this name's base, in their families."""
         entries = [entry for entry in self._by_base.get(name.base, []) if entry.schema and entry.schema.is_complete]
         # An in-place entry without `self` is an error, and nothing can be generated from it.
         sound = [
             each for each in entries if each.schema and (each.schema.self_argument or not each.schema.name.is_inplace)
         ]
-        return [operator for operator in Kin(sound, self.release).operators if operator.schema.name.name == name.name]
+        return Kin(sound, self.release)
+
+    def overloads(self, name: OperatorName) -> list[Operator]:
+        """Every readable operator of this name, whatever its overload, generated ones included."""
+        return [operator for operator in self.kin_of(name).operators if operator.schema.name.name == name.name]
+
+    def family_of(self, operator: Operator) -> Family | None:
+        for family in self.kin_of(operator.schema.name).families:
+            if any(member.entry is operator.entry for member in family.written):
+                return family
+        return None
 
     def may_hide(self, name: OperatorName) -> bool:
         """Whether an entry that cannot be read may be an overload of this name."""

@@ -5,10 +5,12 @@ from __future__ import annotations
 import ast
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
 from shape_lsp.syntax.python import parse_python
 from shape_lsp.syntax.yaml_nodes import items_of, pairs_of, string_of
 from shape_lsp.syntax.yaml_reader import parse_yaml
+from shape_lsp.text import Span
 
 #: For each file of torchgen: the enums and lists that it defines, and the field of `Release` that each fills.
 DEFINITIONS = {
@@ -42,14 +44,23 @@ def read_torchgen(file_name: str, source: str) -> dict[str, frozenset[str]]:
     return {field: found for field, found in words.items() if found}
 
 
+class Tag(NamedTuple):
+    span: Span
+    description: str
+
+
 @lru_cache(maxsize=16)
-def read_tags(text: str) -> frozenset[str] | None:
+def read_tags(text: str) -> dict[str, Tag] | None:
     """The tags that a tags.yaml declares, or None if it cannot be read as one."""
     root = parse_yaml(text, {}).root
     if root is None or root.type != "list":
         return None
-    declared = (string_of(value) for item in items_of(root) for key, value in pairs_of(item) if string_of(key) == "tag")
-    return frozenset(filter(None, declared))
+    tags = {}
+    for item in items_of(root):
+        values = {string_of(key): value for key, value in pairs_of(item)}
+        if name := string_of(values.get("tag")):
+            tags[name] = Tag(values["tag"].span, string_of(values.get("desc")) or "")
+    return tags
 
 
 def _read_definition(source: str, name: str) -> frozenset[str]:

@@ -11,7 +11,7 @@ from shape_lsp.rules import rule
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.rules.ignores import UNUSED_IGNORE, find_ignores, unused_ignore
 from shape_lsp.rules.operator_checker import OperatorChecker
-from shape_lsp.rules.rule import Report, Severity
+from shape_lsp.rules.rule import Fix, Report, Severity
 from shape_lsp.rules.running import Result, plan, run
 from shape_lsp.text import Edit, Location
 from shape_lsp.workspace.kinds import FileKind
@@ -72,17 +72,34 @@ class Checker:
         return results
 
 
-def _finding(snapshot: Snapshot, name: str, severity: Severity, report: Report) -> Finding:
-    def locate(place: Place | Location) -> Location:
-        if isinstance(place, Location):
-            return place
-        assert snapshot.operators
-        return snapshot.operators.locate(place)
+def _can_write(place: Place | Location, text: str) -> bool:
+    """Not where an anchor would carry the edit elsewhere, nor where the text would need a quotation's escapes."""
+    if isinstance(place, Location):
+        return True
+    func = place.entry.func
+    is_quoted = (
+        func is not None and func.source.startswith(("'", '"'), func.start) and func.span.touches(place.span.start)
+    )
+    return not place.entry.chunk.parsed.uses_anchors and not (is_quoted and set(text) & set("'\"\\"))
 
-    related = tuple((locate(place), message) for place, message in report.related if place != report.place)
-    remedy = None
-    if report.fix:
-        line_end = snapshot.document.line_end
-        edits = sorted(Edit(locate(place).span, text.replace("\n", line_end)) for place, text in report.fix.edits)
-        remedy = Remedy(report.fix.title, tuple(edits), report.fix.is_safe)
-    return Finding(locate(report.place), severity, name, report.message, related, remedy)
+
+def _locate(snapshot: Snapshot, place: Place | Location) -> Location:
+    if isinstance(place, Location):
+        return place
+    assert snapshot.operators
+    return snapshot.operators.locate(place)
+
+
+def remedy_of(snapshot: Snapshot, fix: Fix | None) -> Remedy | None:
+    if fix is None or not all(_can_write(place, text) for place, text in fix.edits):
+        return None
+    line_end = snapshot.document.line_end
+    edits = sorted(Edit(_locate(snapshot, place).span, text.replace("\n", line_end)) for place, text in fix.edits)
+    return Remedy(fix.title, tuple(edits), fix.is_safe)
+
+
+def _finding(snapshot: Snapshot, name: str, severity: Severity, report: Report) -> Finding:
+    related = tuple((_locate(snapshot, place), message) for place, message in report.related if place != report.place)
+    return Finding(
+        _locate(snapshot, report.place), severity, name, report.message, related, remedy_of(snapshot, report.fix)
+    )

@@ -71,7 +71,8 @@ class Report(NamedTuple):
         """With the fix that puts a text in the report's own place, if there is one to put."""
         if text is None:
             return self
-        return self.fixed_by(f"Write {quote(text)}" if text.strip() else "Fix this", (self.place, text), safe=safe)
+        title = f"Write {quote(text.strip())}" if text.strip() else "Write a space" if text else "Remove it"
+        return self.fixed_by(title, (self.place, text), safe=safe)
 
 
 Reports = Iterator[Report]

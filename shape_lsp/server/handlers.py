@@ -107,4 +107,10 @@ def create_server() -> Server:
         found = references(*cursor, params.context.include_declaration) if cursor else []
         return [documents.location(each) for each in found]
 
+    @server.feature("shape-lsp/release")
+    def on_release(params: Any) -> dict[str, str] | None:
+        path = documents.path_of(params.textDocument.uri)
+        operators = server.sources.snapshot(path).operators if path else None
+        return {"name": operators.release.name} if operators else None
+
     return server

@@ -24,7 +24,7 @@ def parse_legacy_schema(text: str) -> Schema:
     problems = []
     if text[head.end : tail.start] != " -> ":
         message = "The arrow has one space on each side, and later releases insist on it. Write `) -> `."
-        problems.append(Problem(Fault.SPACING, Span(head.end, tail.start), message, accepted=True))
+        problems.append(Problem(Fault.SPACING, Span(head.end, tail.start), message, accepted=True, replacement=" -> "))
 
     positional: list[Argument] = []
     keyword_only: list[Argument] = []
@@ -105,6 +105,7 @@ def _read(text: str, span: Span, role: Role, problems: list[Problem]) -> Argumen
                 Fault.SPACING,
                 Span(*joined.span()),
                 "Without a space after this comma, two arguments are read as one. Write `, `.",
+                replacement=", ",
             ),
         )
     problems.extend(

@@ -11,7 +11,7 @@ from lark import Lark, Token, Tree, UnexpectedInput
 
 from shape_lsp.syntax.problem import Fault, Problem, quote
 from shape_lsp.syntax.schema import Annotation, Argument, Layout, Type
-from shape_lsp.text import Span
+from shape_lsp.text import Span, common_length
 
 Role = Literal["argument", "result"]
 MEMO_SIZE = 8192
@@ -62,7 +62,12 @@ def read_as_torchgen(text: str, role: Role) -> Argument | None:
     if not space and role == "result":
         type_text = text
     written = _read_type(type_text)
-    if written is None or written.problems or written.span != (0, len(type_text)) or (equals and not default):
+    if (
+        written is None
+        or written.problems
+        or written.span != (0, len(type_text))
+        or (equals and (not default or "=" in default))
+    ):
         return None
     if " " in written.type.base and not name.isidentifier():
         return None  # `const Tensor &self` is refused either way, and reads better with `&` in the type.
@@ -95,7 +100,7 @@ def read_piece(text: str, role: Role) -> Piece:
         problems = (_spacing(text, printed),)
     elif not problems and not name and " " in text and written.annotation:
         message = f"A return annotated with `->` needs a name. Write {quote(text + ' result')}."
-        problems = (Problem(Fault.ANNOTATION, written.span, message),)
+        problems = (Problem(Fault.ANNOTATION, written.span, message, replacement=f"{text} result", is_guess=True),)
     return Piece(argument, problems)
 
 
@@ -134,20 +139,43 @@ def _build_type(text: str, tree: Tree[Any]) -> _WrittenType:
         elif not complaint and (len(annotations) > 1 or suffixes not in ((), ("?",), ("[]",))):
             complaint = "An annotation has three forms: `Tensor(a)`, `Tensor(a)?` and `Tensor(a)[]`. Use one of them."
         if complaint:
-            problems.append(Problem(Fault.ANNOTATION, _span(annotations[0]), complaint))
+            problems.append(
+                Problem(
+                    Fault.ANNOTATION,
+                    _span(annotations[0]),
+                    complaint,
+                    replacement="" if len(annotations) > 1 else _mend_annotation(annotations[0], base, suffixes),
+                    is_guess=True,
+                )
+            )
     for token in trailing:
         if token.type == "LIST" and not _LIST_SUFFIX.fullmatch("".join(token.split())):
             message = "A list's size is a positive number with no leading zero. Write one, or `[]` for any size."
-            problems.append(Problem(Fault.SYNTAX, _span(token), message))
+            problems.append(
+                Problem(
+                    Fault.SYNTAX,
+                    _span(token),
+                    message,
+                    replacement="[" + re.sub(r"\D", "", token).lstrip("0") + "]",
+                    is_guess=True,
+                )
+            )
 
     printed = base + (f"({annotation.text})" if annotation else "") + "".join(suffixes)
     if not problems and printed != span.of(text):
         if annotations and trailing[0] is not annotations[0]:
             message = f"The annotation comes right after `Tensor`. Write {quote(printed)}."
-            problems.append(Problem(Fault.ANNOTATION, span, message))
+            problems.append(Problem(Fault.ANNOTATION, span, message, replacement=printed))
         else:
             problems.append(_spacing(span.of(text), printed).shift(span.start))
     return _WrittenType(Type(base + "".join(suffixes), base, suffixes), annotation, base_span, span, tuple(problems))
+
+
+def _mend_annotation(written: str, base: str, suffixes: tuple[str, ...]) -> str | None:
+    if base != "Tensor" or suffixes not in ((), ("?",), ("[]",)):
+        return ""
+    letter = re.search("[a-z]", written.lower())
+    return f"({letter[0] if letter else 'a'}{'!' * ('!' in written)}{' -> *' * ('*' in written)})"
 
 
 def _read_annotation(text: str) -> tuple[Annotation | None, str | None]:
@@ -171,26 +199,35 @@ def _read_annotation(text: str) -> tuple[Annotation | None, str | None]:
 
 
 def _spacing(text: str, printed: str) -> Problem:
-    """Underlines the stretch of the text that differs from its printed form."""
-    start = next((at for at, (a, b) in enumerate(zip(text, printed, strict=False)) if a != b), len(text) - 1)
-    pairs = zip(reversed(text), reversed(printed), strict=False)
-    end = len(text) - next((at for at, (a, b) in enumerate(pairs) if a != b), 0)
-    return Problem(Fault.SPACING, Span(start, max(end, start + 1)), f"The spacing is fixed. Write {quote(printed)}.")
+    """Underlines the stretch of the text that differs from its printed form, and at least one character."""
+    start = min(common_length(text, printed), len(text) - 1)
+    tail = min(common_length(text[::-1], printed[::-1]), len(text) - start - 1, len(printed) - start)
+    message = f"The spacing is fixed. Write {quote(printed)}."
+    return Problem(
+        Fault.SPACING, Span(start, len(text) - tail), message, replacement=printed[start : len(printed) - tail]
+    )
 
 
 def _explain(text: str, role: Role) -> Problem:
     span = Span(0, len(text))
     head = text.partition("=")[0]
+    replacement = None
     if python_style := re.fullmatch(r"(\w+) *: *([^\s:].*?) *", head):
-        message = f"The type comes first. Write {quote(f'{python_style[2]} {python_style[1]}')}."
+        span, replacement = Span(0, len(head)), f"{python_style[2]} {python_style[1]}"
+        message = f"The type comes first. Write {quote(replacement)}."
+    elif optional := re.match(r"(\w\S*?) ?\| ?None\b|\?(\w\S*)", head):
+        span, replacement = Span(*optional.span()), f"{optional[1] or optional[2]}?"
+        message = f"An optional type ends in `?`. Write {quote(replacement)}."
     elif text.endswith("=") and role == "argument":
         span, message = Span(len(text) - 1, len(text)), "A default must follow `=`. Add one, or remove the `=`."
+        replacement = ""
     elif role == "argument" and _read_type(head):
         message = f"An argument is a type and a name, as in `Tensor self`; {quote(head)} is only one of them."
     elif joined := re.match(r"(\*|\S+ +\w+(?:=\S+)?) +(?=\*|\S+ +\w)", text):
         span, message = Span(joined.end(1), joined.end()), f"A comma is missing after {quote(joined[1])}."
+        replacement = ", "
     elif role == "argument":
         message = f"{quote(text)} is not an argument. Write `Type name` or `Type name=default`."
     else:
         message = f"{quote(text)} is not a return. Write `Type` or `Type name`, and nothing after the last one."
-    return Problem(Fault.SYNTAX, span, message)
+    return Problem(Fault.SYNTAX, span, message, replacement=replacement, is_guess=True)

@@ -28,6 +28,10 @@ class Problem(NamedTuple):
     accepted: bool = False
     #: For something that is written twice, the first time.
     first: Span | None = None
+    #: What belongs in the span.
+    replacement: str | None = None
+    #: The author may have meant something other than the replacement.
+    is_guess: bool = False
 
     def shift(self, distance: int) -> Problem:
         return self._replace(span=self.span.shift(distance))

@@ -96,11 +96,23 @@ def find_frame(text: str, problems: list[Problem]) -> Frame | None:
         return None
     if gap[1] != "->":
         span = Span(*gap.span(1)) if gap[1] else Span(closing, gap.end())
-        problems.append(Problem(Fault.SYNTAX, span, "Arguments and returns are joined by `) -> `."))
+        problems.append(
+            Problem(
+                Fault.SYNTAX,
+                span,
+                "Arguments and returns are joined by `) -> `.",
+                replacement="->" if gap[1] else ") -> ",
+                is_guess=True,
+            )
+        )
         if "->" in text[gap.end() :]:
             return None
     elif gap[0] != " -> ":
-        problems.append(Problem(Fault.SPACING, Span(*gap.span()), "The arrow has one space on each side: `) -> `."))
+        problems.append(
+            Problem(
+                Fault.SPACING, Span(*gap.span()), "The arrow has one space on each side: `) -> `.", replacement=" -> "
+            )
+        )
     return Frame(Span(0, opening), Span(opening + 1, closing), Span(gap.end(), len(text)))
 
 
@@ -143,20 +155,26 @@ class _Cutter:
             self.problems, self.is_complete,
         )  # fmt: skip
 
-    def _report(self, span: Span, message: str, fault: Fault = Fault.SYNTAX) -> None:
-        self.problems.append(Problem(fault, span, message))
+    def _report(self, span: Span, message: str, replacement: str | None = None, is_guess: bool = False) -> None:
+        self.problems.append(Problem(Fault.SYNTAX, span, message, replacement=replacement, is_guess=is_guess))
+
+    def _respace(self, span: Span, message: str, replacement: str = "") -> None:
+        self.problems.append(Problem(Fault.SPACING, span, message, replacement=replacement))
+
+    def _report_star(self, star: int, message: str) -> None:
+        """The star is underlined, and removed, with the comma before it."""
+        start = len(self.text[:star].rstrip().removesuffix(","))
+        self._report(Span(start, star + 1), message, "", is_guess=True)
 
     def _arguments(self, span: Span) -> tuple[list[Argument], list[Argument]]:
         arguments, stars = self._list(span, "argument")
         if not stars:
             return arguments, []
         for star in stars[1:]:
-            self._report(
-                Span(star, star + 1), "An earlier `*` already starts the keyword-only arguments. Remove this one."
-            )
+            self._report_star(star, "An earlier `*` already starts the keyword-only arguments. Remove this one.")
         positional = [argument for argument in arguments if argument.start < stars[0]]
         if len(positional) == len(arguments) and len(stars) == 1 and self.is_complete and self.strict:
-            self._report(Span(stars[0], stars[0] + 1), "No keyword-only argument follows this `*`. Remove it.")
+            self._report_star(stars[0], "No keyword-only argument follows this `*`. Remove it.")
         return positional, arguments[len(positional) :]
 
     def _returns(self, span: Span) -> list[Argument]:
@@ -168,24 +186,26 @@ class _Cutter:
             return []
         if not (bare[0] == "(" and bare[-1] == ")"):
             if bare[0] == "(" and bare.count("(") > bare.count(")"):
-                self._report(trim(self.text, span), "The returns lack their closing `)`.")
+                self._report(trim(self.text, span), "The returns lack their closing `)`.", f"{bare})")
                 self.is_complete = False
                 return []
             if bare[0] == "(":
                 junk = trim(self.text, Span(span.start + written.rindex(")") + 1, span.end))
-                self._report(junk, f"Nothing may follow the returns. Remove {quote(junk.of(self.text))}.")
+                self._report(
+                    junk, f"Nothing may follow the returns. Remove {quote(junk.of(self.text))}.", "", is_guess=True
+                )
                 self.is_complete = False
                 return []
             returns, _ = self._list(span, "result")
             if len(returns) > 1:
-                self._report(span, f"Several returns stand in parentheses. Write {quote(f'({bare})')}.")
+                self._report(span, f"Several returns stand in parentheses. Write {quote(f'({bare})')}.", f"({bare})")
             return returns
         if bare != written:
-            self._report(span, "Remove the extra space around the returns.", Fault.SPACING)
+            self._respace(span, "Remove the extra space around the returns.", bare)
             span = trim(self.text, span)
         returns, _ = self._list(Span(span.start + 1, span.end - 1), "result")
         if len(returns) == 1 and self.is_complete and self.strict:
-            self._report(span, f"A single return has no parentheses. Write {quote(returns[0].text)}.")
+            self._report(span, f"A single return has no parentheses. Write {quote(returns[0].text)}.", returns[0].text)
         return returns
 
     def _list(self, span: Span, role: Role) -> tuple[list[Argument], list[int]]:
@@ -214,11 +234,11 @@ class _Cutter:
             inner = trim(self.text, stretch)
             text = inner.of(self.text)
             if not text and len(stretches) == 1:
-                self._report(stretch, "Empty parentheses hold no space. Write `()`.", Fault.SPACING)
+                self._respace(stretch, "Empty parentheses hold no space. Write `()`.")
                 continue
             if not text:
                 comma = stretch.start - 1 if index else stretch.end
-                self._report(Span(comma, comma + 1), f"This comma has no {role} beside it. Remove it.")
+                self._report(Span(comma, comma + 1), f"This comma has no {role} beside it. Remove it.", "")
                 continue
             self._check_margins(stretch, inner, is_first=not index)
             if text == "*" and role == "argument":
@@ -237,8 +257,8 @@ class _Cutter:
     def _check_margins(self, stretch: Span, inner: Span, is_first: bool) -> None:
         before = self.text[stretch.start : inner.start]
         if is_first and before:
-            self._report(Span(stretch.start, inner.start), "Remove the space after `(`.", Fault.SPACING)
+            self._respace(Span(stretch.start, inner.start), "Remove the space after `(`.")
         elif not is_first and before != " ":
-            self._report(Span(stretch.start - 1, inner.start), "A comma is followed by one space: `, `.", Fault.SPACING)
+            self._respace(Span(stretch.start - 1, inner.start), "A comma is followed by one space: `, `.", ", ")
         if inner.end < stretch.end:
-            self._report(Span(inner.end, stretch.end), "Remove this space.", Fault.SPACING)
+            self._respace(Span(inner.end, stretch.end), "Remove this space.")

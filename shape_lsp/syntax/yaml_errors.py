@@ -13,16 +13,16 @@ _CONFLICT_MARKER = re.compile(r"^(?:<{7}|={7}|>{7})(?=\s|$)", re.MULTILINE)
 _CONTENT_LINE = re.compile(r"^(?![ \t]*(?:#|\r?$))[^\r\n]+", re.MULTILINE)
 _KEY_LINE = re.compile(r"(?P<indent> *(?:- +)?)(?P<key>\w[\w, ]*):(?: +(?P<value>[^#\s].*)|\s|$)")
 
-# Each pattern matches a line; its first group is what to underline.
+# Each pattern matches a line. Its first group is underlined, and replaced as the last item says.
 _SLIPS = [
-    (re.compile(r"[^#]*?(\xa0)"), NO_BREAK_SPACE),
-    (re.compile(r"(```)"), "This is a Markdown fence, not YAML. Remove the line."),
-    (re.compile(r" *-?(\t+)"), "YAML does not indent with tabs. Use spaces."),
-    (re.compile(r"\s*(//|/\*)"), "This is a C++ comment. YAML comments start with `#`."),
-    (re.compile(r"(func):"), "An entry starts with a dash. Write `- func:`."),
-    (re.compile(r"(-)\w"), "Put a space after the dash."),
-    (re.compile(r"[ -]*\w[\w, ]*(:)[^\s:]"), "Put a space after this colon."),
-    (re.compile(r"(?:- | +)(\w+(?:, \w+)*)(?: [^:]*(?:::[^:]*)*)?$"), "This key lacks its colon. Write `: ` after it."),
+    (re.compile(r"[^#]*?(\xa0)"), NO_BREAK_SPACE, " "),
+    (re.compile(r"(```)"), "This is a Markdown fence, not YAML. Remove the line.", None),
+    (re.compile(r" *-?(\t+)"), "YAML does not indent with tabs. Use spaces.", None),
+    (re.compile(r"\s*(//|/\*)"), "This is a C++ comment. YAML comments start with `#`.", "#"),
+    (re.compile(r"(func):"), "An entry starts with a dash. Write `- func:`.", "- func"),
+    (re.compile(r"(-)\w"), "Put a space after the dash.", "- "),
+    (re.compile(r"[ -]*\w[\w, ]*(:)[^\s:]"), "Put a space after this colon.", ": "),
+    (re.compile(r"(?:- | +)(\w+(?:, \w+)*)(?: [^:]*(?:::[^:]*)*)?$"), "This key lacks its colon. Add it.", r"\1:"),
 ]
 
 
@@ -32,46 +32,59 @@ def explain(text: str, error: Exception) -> Problem:
         message = "A merge conflict is unresolved here. Keep one side and remove the marker lines."
         return Problem(Fault.CONFLICT, Span(*marker.span()), message)
     if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
-        span, message = _explain_marked(text, error, min(error.problem_mark.index, len(text)))
-    else:
-        found = yaml.reader.Reader.NON_PRINTABLE.search(text)
-        span = Span(*found.span()) if found else Span(0, 1)
-        message = f"YAML does not allow the character {quote(span.of(text))}. Remove it."
+        return _explain_marked(text, error, min(error.problem_mark.index, len(text)))
+    found = yaml.reader.Reader.NON_PRINTABLE.search(text)
+    span = Span(*found.span()) if found else Span(0, 1)
+    message = f"YAML does not allow the character {quote(span.of(text))}. Remove it."
     return Problem(Fault.YAML, span, message)
 
 
-def _explain_marked(text: str, error: yaml.MarkedYAMLError, stop: int) -> tuple[Span, str]:
+def _explain_marked(text: str, error: yaml.MarkedYAMLError, stop: int) -> Problem:
     context = error.context or ""
     opening = error.context_mark.index if error.context_mark else stop
     if "quoted scalar" in context and "escape" not in (error.problem or ""):
-        return Span(opening, opening + 1), "This quotation is never closed. Add the closing quote."
+        return Problem(Fault.YAML, Span(opening, opening + 1), "This quotation is never closed. Add the closing quote.")
     if "flow sequence" in context or "flow mapping" in context:
         closing = "]" if "sequence" in context else "}"
-        return Span(opening, opening + 1), f"This bracket is not closed after its last item. Add `{closing}`."
+        return Problem(
+            Fault.YAML, Span(opening, opening + 1), f"This bracket is not closed after its last item. Add `{closing}`."
+        )
 
     lines = [line for line in _CONTENT_LINE.finditer(text) if line.start() <= stop]
     if not lines:
-        return Span(stop, stop), f"This is not valid YAML: {error.problem}."
+        return Problem(Fault.YAML, Span(stop, stop), f"This is not valid YAML: {error.problem}.")
     # The slip is on the line where libyaml stopped, or on the one that it took this line to continue.
     suspects = lines[-2:]
     if len(lines) > 2 and _continues_value(lines[-3][0], lines[-2][0]):
         suspects = lines[-1:]
     for line in suspects:
-        for pattern, message in _SLIPS:
+        for pattern, message, template in _SLIPS:
             if slip := pattern.match(line[0]):
-                return Span(*slip.span(1)).shift(line.start()), message
+                return Problem(
+                    Fault.YAML,
+                    Span(*slip.span(1)).shift(line.start()),
+                    message,
+                    replacement=template and slip.expand(template),
+                    is_guess=True,
+                )
 
     last = lines[-1]
     if key := _KEY_LINE.match(last[0]):
         if key["value"] and stop >= last.start() + key.start("value"):
             if text.startswith(":", stop):
-                return Span(
-                    stop, stop + 1
-                ), "YAML reads `: ` as the start of a mapping. Write `type name`, with no colon."
+                return Problem(
+                    Fault.YAML,
+                    Span(stop, stop + 1),
+                    "YAML reads `: ` as the start of a mapping. Write `type name`, with no colon.",
+                )
         elif culprit := _misindented(lines):
-            return culprit, "This key is not lined up with its neighbours. Indent keys by 2 spaces and kernels by 4."
+            return Problem(
+                Fault.YAML,
+                culprit,
+                "This key is not lined up with its neighbours. Indent keys by 2 spaces and kernels by 4.",
+            )
     start = min(stop, last.end() - 1)
-    return Span(start, last.end()), f"This is not valid YAML: {error.problem}."
+    return Problem(Fault.YAML, Span(start, last.end()), f"This is not valid YAML: {error.problem}.")
 
 
 def _continues_value(line: str, following: str) -> bool:

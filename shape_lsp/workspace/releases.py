@@ -23,11 +23,9 @@ _VERSION_FILES = {
 def find_release(files: Files, tree: Path | None, operators: Document) -> Release | None:
     """None means a release between 2019 and 1.13, which is not supported."""
     folder = operators.path.parent
-    tags_text = files.text_if_present(folder / "tags.yaml")
-    if tags_text is None and tree:
-        places = (tree / "aten/src/ATen/native/tags.yaml", tree / "torchgen/packaged/ATen/native/tags.yaml")
-        tags_text = next(filter(None, map(files.text_if_present, places)), None)
-    tags = read_tags(tags_text) if tags_text else None
+    tags_file = find_tags(files, tree, operators)
+    declared = read_tags(tags_file.text) if tags_file else None
+    tags = None if declared is None else frozenset(declared)
 
     words: dict[str, Any] = {}
     for name in DEFINITIONS if tree else ():
@@ -51,6 +49,13 @@ def find_release(files: Files, tree: Path | None, operators: Document) -> Releas
     if release is None or release.is_legacy:
         return release
     return replace(release, name=version if version and nearest_release(version) else release.name, **words)
+
+
+def find_tags(files: Files, tree: Path | None, operators: Document) -> Document | None:
+    folders = [operators.path.parent]
+    if tree:
+        folders += [tree / "aten/src/ATen/native", tree / "torchgen/packaged/ATen/native"]
+    return next((files.read(folder / "tags.yaml") for folder in folders if files.exists(folder / "tags.yaml")), None)
 
 
 def _version_of(files: Files, tree: Path) -> str | None:

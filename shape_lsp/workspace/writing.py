@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import codecs
 import contextlib
 import os
 import secrets
 import shutil
 from pathlib import Path
 
+from shape_lsp.text import Document
 from shape_lsp.workspace.files import UserError, resolve
 
 
@@ -37,3 +39,18 @@ def write_atomically(path: Path, data: bytes) -> bool:
         with contextlib.suppress(OSError):
             draft.unlink()
     return True
+
+
+def encode_like(original: bytes, text: str) -> bytes:
+    return text.encode("utf-8-sig" if original.startswith(codecs.BOM_UTF8) else "utf-8")
+
+
+def stored_bytes(document: Document) -> bytes:
+    """What is on the disk, which must still be what was checked."""
+    try:
+        data = document.path.read_bytes()
+    except OSError as error:
+        raise UserError(f"{document.path}: {error.strerror}.") from None
+    if data != encode_like(data, document.text):
+        raise UserError(f"{document.path}: the file changed while it was checked, so it is left as it is.")
+    return data

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from shape_lsp.operators.entry import Entry
 from shape_lsp.operators.families import Family
-from shape_lsp.rules.operators.inplace import MUTATION
+from shape_lsp.rules.operators.inplace import MUTATION, unused_letter
 from shape_lsp.rules.rule import ERROR, Report, Reports, Spoils, family_rule, schema_rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Argument, Schema
@@ -47,11 +47,13 @@ def unbound_return_alias(entry: Entry, schema: Schema) -> Reports:
     for result in schema.returns:
         if result.is_write and result.annotation not in writable:
             message = f"{quote(result.type_span.of(schema.text))} is neither `self` nor an out argument. Annotate one of them alike, or return {quote(result.type.text)}."
-            yield Report(entry.in_schema(result.type_span), message)
+            yield Report(entry.in_schema(result.type_span), message).replaced_by(result.type.text, safe=False)
             return
         if result.annotation and letters.isdisjoint(result.annotation.aliases):
             message = f"No argument is in the alias set `{result.annotation.aliases[0]}`. Annotate the one that this is a view of, or return {quote(result.type.text)}."
-            yield Report(entry.in_schema(result.type_span), message, accepted=True)
+            yield Report(entry.in_schema(result.type_span), message, accepted=True).replaced_by(
+                result.type.text, safe=False
+            )
             return
 
 
@@ -84,6 +86,8 @@ def _sharing(schema: Schema) -> list[Argument]:
 
 def _shared_alias_report(entry: Entry, sharing: list[Argument], accepted: bool) -> Report:
     first, second = sharing[:2]
+    assert entry.schema
+    own = second.annotated(unused_letter(entry.schema) + "!" if second.is_write else None)
     message = (
         f"A return cannot be both {quote(first.name or '')} and {quote(second.name or '')}. Give each its own letter."
     )
@@ -92,7 +96,7 @@ def _shared_alias_report(entry: Entry, sharing: list[Argument], accepted: bool) 
         message,
         ((entry.in_schema(first.type_span), "The same annotation."),),
         accepted,
-    )
+    ).replaced_by(own, safe=False)
 
 
 @schema_rule("shared-alias", ERROR, needs="aliasing", topic=MUTATION, spoils=Spoils.SCHEMA)

@@ -36,7 +36,9 @@ def invalid_argument_name(entry: Entry, argument: Argument) -> Reports:
         message = "Without a space after the comma, what follows becomes part of the name. Write `, `."
     else:
         message = f"{quote(name)} is no valid name in C++. Write an identifier."
-    yield Report(entry.in_schema(argument.name_span if name else argument.span), message, accepted="::" not in name)
+    yield Report(
+        entry.in_schema(argument.name_span if name else argument.span), message, accepted="::" not in name
+    ).replaced_by(name.replace(",", ", ").removesuffix(", ") if "," in name else None, safe=True)
 
 
 @schema_rule("reserved-argument-name", ERROR)

@@ -5,9 +5,14 @@ from __future__ import annotations
 from shape_lsp.operators.autogen import obstacle_to_out
 from shape_lsp.operators.entry import Entry
 from shape_lsp.operators.families import Family
+from shape_lsp.rules.operators.edits import (
+    remove_key,
+    remove_tag,
+    set_autogen,
+)
 from shape_lsp.rules.operators.families import MEMBERSHIP, others, stranded_member
-from shape_lsp.rules.operators.schemas import name_refusal
-from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports, Spoils, entry_rule, family_rule
+from shape_lsp.rules.operators.schemas import name_refusal, without_out_suffix
+from shape_lsp.rules.rule import ERROR, WARNING, Fix, Report, Reports, Spoils, entry_rule, family_rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Kind, OperatorName
 
@@ -27,8 +32,11 @@ def invalid_autogen(entry: Entry) -> Reports:
             CPU: ranked_cpu
     """
     for word in entry.autogen:
-        if refusal := name_refusal(OperatorName.parse(word.text)):
-            yield Report(entry.at(word), refusal)
+        name = OperatorName.parse(word.text)
+        if refusal := name_refusal(name):
+            yield Report(entry.at(word), refusal).replaced_by(
+                without_out_suffix(name) if name.name.endswith("_out") else None, safe=False
+            )
 
 
 @family_rule("invalid-autogen", needs="autogen", topic=MEMBERSHIP)
@@ -39,16 +47,27 @@ def impossible_out(family: Family) -> Reports:
     place = base.entry.at_value("autogen")
     if obstacle := obstacle_to_out(base.schema):
         message = f"No out variant can be generated for {quote(base.name)}: {obstacle[1]}. Remove it from `autogen`."
-        yield Report(place, message, ((base.at(obstacle[0].span), "This is in the way."),))
+        yield Report(
+            place,
+            message,
+            ((base.at(obstacle[0].span), "This is in the way."),),
+            fix=remove_key(base.entry, "autogen", safe=False),
+        )
     elif "functional" in base.schema.name.overload:
         yield Report(
             place,
             "The out variant would have `functional` in its overload name. Rename this overload.",
             ((base.at_name(), "The name."),),
+            fix=remove_key(base.entry, "autogen", safe=False),
         )
     elif base.kind is Kind.MUTABLE and family.members[Kind.OUT].schema.signature() != family.signature:
         message = f"The out variant generated for {quote(base.name)} would order its results differently. Write that variant by hand."
-        yield Report(place, message, ((base.at(base.schema.returns_span), "The results."),))
+        yield Report(
+            place,
+            message,
+            ((base.at(base.schema.returns_span), "The results."),),
+            fix=remove_key(base.entry, "autogen", safe=False),
+        )
 
 
 @family_rule("autogen-mismatch", ERROR, needs="group", topic=MEMBERSHIP)
@@ -73,10 +92,16 @@ def autogen_mismatch(family: Family) -> Reports:
     names = sorted(member.name for member in made)
     words = {word.text for _, word in listed}
     wanted = f"Write {quote('autogen: ' + ', '.join(names))}." if names else "Remove it."
+
+    def relisted(entry: Entry) -> Fix | None:
+        elsewhere = {word.text for owner, word in listed if owner is not entry}
+        return set_autogen(entry, [name for name in names if name not in elsewhere], safe=True)
+
     if by_hand := next((each for each in made if not each.is_generated and each.name not in words), None):
         yield Report(
             by_hand.entry.at(by_hand.entry.tags["generated"]),
             "The generator sets the tag `generated` itself. Remove it.",
+            fix=remove_tag(by_hand.entry, "generated", safe=True),
         )
     elif extra := next(((entry, word) for entry, word in listed if word.text not in names), None):
         entry, word = extra
@@ -91,10 +116,16 @@ def autogen_mismatch(family: Family) -> Reports:
             entry.at(word),
             message,
             tuple((each.at_name(), f"The {each.kind} variant.") for each in ([written] if written else family.written)),
+            fix=relisted(entry),
         )
     elif missing := next((member for member in made if member.name not in words), None):
         message = f"The generator also makes {quote(missing.name)}, which `autogen` must list. {wanted}"
-        yield Report(missing.entry.at_value("autogen"), message, others(family, family.base or missing))
+        yield Report(
+            missing.entry.at_value("autogen"),
+            message,
+            others(family, family.base or missing),
+            fix=relisted(missing.entry),
+        )
     else:
         yield from _name_clashes(family)
 
@@ -119,6 +150,7 @@ def generated_tag_by_hand(family: Family) -> Reports:
             yield Report(
                 member.entry.at(member.entry.tags["generated"]),
                 "The generator sets the tag `generated` itself. Remove it.",
+                fix=remove_tag(member.entry, "generated", safe=True),
             )
 
 
@@ -149,4 +181,8 @@ def autogen_ignored(family: Family) -> Reports:
         reason = f"no out variant can be made from {quote(family.base.name)}"
     for member in family.written:
         if member.entry.autogen:
-            yield Report(member.entry.at_value("autogen"), f"Nothing is generated here: {reason}. Remove `autogen`.")
+            yield Report(
+                member.entry.at_value("autogen"),
+                f"Nothing is generated here: {reason}. Remove `autogen`.",
+                fix=remove_key(member.entry, "autogen", safe=False),
+            )

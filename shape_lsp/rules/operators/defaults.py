@@ -9,6 +9,7 @@ from shape_lsp.operators.release import Release
 from shape_lsp.rules.rule import ERROR, WARNING, Dialect, Report, Reports, Spoils, argument_rule, schema_rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Argument, Schema
+from shape_lsp.text import Span
 
 _INTEGER = r"-?\d+"
 _NUMBER = r"-?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
@@ -54,6 +55,18 @@ def default_refusal(argument: Argument, release: Release) -> str | None:
     return None
 
 
+def _mended(report: Report, entry: Entry, argument: Argument) -> Report:
+    default = argument.default or ""
+    tidy = default.replace(" ", "") if default.startswith("[") else default.strip().removesuffix(",")
+    if tidy != default:
+        return report.replaced_by(tidy, safe=True)
+    if default == "None":
+        end = argument.type_span.end
+        return report.fixed_by("Make the argument optional", (entry.in_schema(Span(end, end)), "?"), safe=False)
+    is_bare_item = _list_suffix(argument) == "[]" and re.fullmatch(_NUMBER, default)
+    return report.replaced_by(f"[{default}]" if is_bare_item else None, safe=False)
+
+
 @argument_rule("invalid-default", ERROR, topic="default", spoils=Spoils.SCHEMA)
 def invalid_default(entry: Entry, argument: Argument) -> Reports:
     """A default holds `, `, `=` or `::`, at which the generator cuts the schema, or does not suit an unsized list.
@@ -64,7 +77,7 @@ def invalid_default(entry: Entry, argument: Argument) -> Reports:
         - func: trim(Tensor self, int[] dims=[0,1]) -> Tensor
     """
     if argument.default and (refusal := default_refusal(argument, entry.release)):
-        yield Report(entry.in_schema(argument.default_span), refusal)
+        yield _mended(Report(entry.in_schema(argument.default_span), refusal), entry, argument)
 
 
 @argument_rule("default-type-mismatch", WARNING, topic="default", dialect=Dialect.BOTH)
@@ -92,7 +105,7 @@ def default_type_mismatch(entry: Entry, argument: Argument) -> Reports:
         message = f"{quote(default)} does not suit {quote(type_.text)}, which takes {suitable}."
     else:
         return
-    yield Report(entry.in_schema(argument.default_span), message)
+    yield _mended(Report(entry.in_schema(argument.default_span), message), entry, argument)
 
 
 @schema_rule("required-after-default", WARNING, needs="defaults")

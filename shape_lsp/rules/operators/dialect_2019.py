@@ -5,6 +5,9 @@ from __future__ import annotations
 from itertools import groupby
 
 from shape_lsp.operators.entry import Entry
+from shape_lsp.rules.operators.edits import (
+    set_key,
+)
 from shape_lsp.rules.operators.inplace import MUTATION, write_annotation
 from shape_lsp.rules.operators.tensor_options import span_over
 from shape_lsp.rules.rule import Dialect, Report, Reports, entry_rule, schema_rule
@@ -59,7 +62,9 @@ def out_returns(entry: Entry, schema: Schema) -> Reports:
         if result is None or _annotation(result) != _annotation(out):
             message = f"Return {index + 1} is the out argument {quote(out.name or '')}. Write {quote(f'Tensor({_annotation(out)})')} there."
             span = result.type_span if result else schema.returns_span
-            yield Report(entry.in_schema(span), message, ((entry.in_schema(out.span), "The out argument."),))
+            yield Report(
+                entry.in_schema(span), message, ((entry.in_schema(out.span), "The out argument."),)
+            ).replaced_by(f"Tensor({_annotation(out)})" if result else None, safe=True)
             return
     if outs and (extra := next((result for result in schema.returns[len(outs) :] if result.name), None)):
         yield Report(
@@ -74,7 +79,12 @@ def out_variants(entry: Entry, schema: Schema) -> Reports:
     listed = [string_of(item) for item in items_of(value)] if value.type == "list" else [string_of(value)]
     if (outs := _outs(schema)) and listed not in ([], ["function"]):
         message = "An operator with out arguments is only a function. Write `variants: function`, or remove the line."
-        yield Report(entry.at(value), message, ((entry.in_schema(outs[0].span), "The out argument."),))
+        yield Report(
+            entry.at(value),
+            message,
+            ((entry.in_schema(outs[0].span), "The out argument."),),
+            fix=set_key(entry, "variants", "function", safe=True),
+        )
 
 
 def _is_checked_inplace(schema: Schema) -> bool:
@@ -94,7 +104,9 @@ def inplace_writes_self(entry: Entry, schema: Schema) -> Reports:
     for argument in schema.arguments if _is_checked_inplace(schema) else ():
         if argument.name == "self" and not (argument.is_write and argument.type.text.rstrip("?") == "Tensor"):
             message = f"An in-place operator writes to one tensor, `self`. Write `Tensor({write_annotation(schema, argument)}) self`."
-            yield Report(entry.in_schema(argument.type_span), message)
+            yield Report(entry.in_schema(argument.type_span), message).replaced_by(
+                f"Tensor({write_annotation(schema, argument)})", safe=argument.type.text == "Tensor"
+            )
 
 
 @schema_rule("inplace-return-mismatch", needs="in-place", topic=MUTATION, dialect=Dialect.LEGACY)
@@ -116,7 +128,7 @@ def inplace_returns_self(entry: Entry, schema: Schema) -> Reports:
                     entry.in_schema(result.span),
                     message,
                     ((entry.in_schema(argument.span), "`self` is declared here."),),
-                )
+                ).replaced_by(f"Tensor({_annotation(argument)})", safe=True)
                 return
     for result in schema.returns:
         if result.type.text == "Tensor" and not result.name and not result.is_write:

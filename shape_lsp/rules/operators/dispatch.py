@@ -6,6 +6,10 @@ import re
 
 from shape_lsp.operators.entry import EXPLICIT, IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL, Entry, Kernel
 from shape_lsp.operators.families import Family
+from shape_lsp.rules.operators.edits import (
+    add_key,
+    remove_key,
+)
 from shape_lsp.rules.operators.keys import is_in_doubt
 from shape_lsp.rules.operators.types import other_releases
 from shape_lsp.rules.rule import (
@@ -22,7 +26,7 @@ from shape_lsp.rules.rule import (
 )
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Kind, Schema
-from shape_lsp.syntax.spelling import advise
+from shape_lsp.syntax.spelling import advise, closest
 from shape_lsp.syntax.yaml_nodes import pairs_of
 
 _COMPOSITES = (IMPLICIT, IMPLICIT_NESTED, EXPLICIT, NON_FUNCTIONAL)
@@ -75,21 +79,32 @@ def unknown_dispatch_key(entry: Entry) -> Reports:
         if key in release.dispatch_keys or key == "__line__":
             continue
         parts = re.findall(r"\w+", key)
+        meant = None
         if not key:
-            message = "This list has a comma too many. Remove it."
-        elif len(parts) > 1 and release.dispatch_keys.issuperset(parts):
+            keys = ", ".join(re.findall(r"\w+", kernel.key.node.value))
+            report = Report(
+                entry.at(kernel.key), "This list has a comma too many. Remove it.", accepted=release.is_legacy
+            )
+            yield report.replaced_by(keys or None, safe=True)
+            continue
+        if len(parts) > 1 and release.dispatch_keys.issuperset(parts):
             message = f"Dispatch keys are joined by commas. Write `{', '.join(parts)}`."
+            meant = ", ".join(parts)
         elif key in release.entry_keys:
             message = f"`{key}` is a key of the entry, not of its dispatch table. Indent it like `dispatch`."
         elif _RENAMED_KEYS.get(key) in release.dispatch_keys:
             message = f"There is no dispatch key `{key}`. Write `{_RENAMED_KEYS[key]}`."
+            meant = _RENAMED_KEYS[key]
         elif elsewhere := other_releases(key, "dispatch_keys", release):
             message = f"{release.title} generates nothing for the dispatch key {quote(key)}. {elsewhere}"
         elif key in release.dispatch_key_names:
             message = f"PyTorch generates no registration for {quote(key)}. Remove it, and register that kernel with `TORCH_LIBRARY_IMPL`."
         else:
             message = f"There is no dispatch key {quote(key)}. {advise(key, release.dispatch_keys)}"
-        yield Report(entry.at(kernel.key), message, accepted=release.is_legacy)
+            meant = closest(key, release.dispatch_keys - entry.dispatch_keys)
+        yield Report(entry.at(kernel.key), message, accepted=release.is_legacy).replaced_by(
+            meant, safe=re.findall(r"\w+", (meant or "").lower()) == [part.lower() for part in parts]
+        )
 
 
 @entry_rule("empty-dispatch", HINT, needs="dispatch")
@@ -172,7 +187,12 @@ def dispatch_with_manual_registration(entry: Entry) -> Reports:
     """
     if entry.has_table and entry.flag("manual_kernel_registration"):
         message = "Kernels that are registered by hand have no `dispatch` table. Remove one of the two."
-        yield Report(entry.at_key("manual_kernel_registration"), message, ((entry.at_key("dispatch"), "The table."),))
+        yield Report(
+            entry.at_key("manual_kernel_registration"),
+            message,
+            ((entry.at_key("dispatch"), "The table."),),
+            fix=remove_key(entry, "manual_kernel_registration", safe=False),
+        )
 
 
 @schema_rule("redundant-dispatch", ERROR, needs="dispatch", spoils=Spoils.ENTRY)
@@ -198,7 +218,12 @@ def redundant_dispatch(entry: Entry, schema: Schema) -> Reports:
             )
         else:
             return
-        yield Report(entry.at(kernel.name), message, ((entry.at_key("dispatch"), "The table."),))
+        yield Report(
+            entry.at(kernel.name),
+            message,
+            ((entry.at_key("dispatch"), "The table."),),
+            fix=remove_key(entry, "dispatch", safe=kernel.name.value == default),
+        )
 
 
 @entry_rule("conflicting-composites", ERROR, needs="dispatch", spoils=Spoils.ENTRY)
@@ -240,7 +265,11 @@ def factory_without_dispatch(entry: Entry, schema: Schema) -> Reports:
         )
         if is_factory and not is_in_doubt(entry, "dispatch", "structured", "structured_delegate"):
             yield Report(
-                entry.at_name(), f"A factory names its kernel. Add `dispatch:` with {quote(f'{EXPLICIT}: {name}')}."
+                entry.at_name(),
+                f"A factory names its kernel. Add `dispatch:` with {quote(f'{EXPLICIT}: {name}')}.",
+                fix=None
+                if "dispatch" in entry.values
+                else add_key(entry, f"dispatch:\n  {EXPLICIT}: {name}{'_out' * bool(schema.outs)}", safe=False),
             )
 
 

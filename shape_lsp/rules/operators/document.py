@@ -19,7 +19,9 @@ def _entry_problems(entry: Entry, fault: Fault) -> Reports:
     for problem in entry.problems:
         if problem.fault is fault:
             related = ((Place(entry, problem.first), "The first."),) if problem.first else ()
-            yield Report(Place(entry, problem.span), problem.message, related)
+            yield Report(Place(entry, problem.span), problem.message, related).replaced_by(
+                problem.replacement, safe=not problem.is_guess
+            )
 
 
 def _file_problems(snapshot: Snapshot, fault: Fault) -> Reports:
@@ -114,7 +116,9 @@ def missing_func(entry: Entry) -> Reports:
     for key, value in entry.pairs:
         name = string_of(key) or ""
         if name not in entry.release.entry_keys and (closest(name, ["func"]) or "->" in (string_of(value) or "")):
-            yield Report(entry.at(key), f"The schema goes under `func`, not {quote(name)}. Write `func:`.")
+            yield Report(entry.at(key), f"The schema goes under `func`, not {quote(name)}. Write `func:`.").replaced_by(
+                "func", safe=False
+            )
             return
     if slip := re.match(r"func\b:?", string_of(entry.node) or ""):
         span = Span(*slip.span()).shift(entry.node.start)

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 from shape_lsp.operators.difference import distance, shared_parameters, variant_difference
 from shape_lsp.operators.families import Family, Operator, intended_base
+from shape_lsp.rules.operators.edits import (
+    set_arguments,
+    texts_of,
+)
 from shape_lsp.rules.operators.families import MEMBERSHIP, is_lone_out, lacks_functional, stranded_member
-from shape_lsp.rules.rule import ERROR, Report, Reports, family_rule
+from shape_lsp.rules.rule import ERROR, Fix, Report, Reports, family_rule
 from shape_lsp.syntax.problem import quote
-from shape_lsp.syntax.schema import Kind
+from shape_lsp.syntax.schema import Argument, Kind
 
 
 def _stem(operator: Operator) -> str:
@@ -50,6 +54,18 @@ def _partner(family: Family, by_name_only: bool) -> Family | None:
     return family.kin.families[min(ranked)[-1]] if ranked else None
 
 
+def _realigned(member: Operator, reference: Operator) -> Fix:
+    """Gives a variant the arguments of another. Which of the two is right is a guess."""
+    schema = member.schema
+    annotations = {each.name: each.annotation.text for each in schema.positional if each.annotation}
+
+    def spelt(argument: Argument) -> str:
+        return argument.annotated(annotations.get(argument.name)) + argument.text[argument.layout.type.end :]
+
+    keywords = [*map(spelt, reference.schema.shared_keywords()), *texts_of(schema.options + schema.outs)]
+    return set_arguments(member.entry, schema, [*map(spelt, reference.schema.positional)], keywords, safe=False)
+
+
 def _report(family: Family, partner: Family, accepted: bool) -> Reports:
     """The same report from either side. The smaller family is held to be wrong; of equals, the one without the functional."""
     odd, model = sorted(
@@ -70,7 +86,13 @@ def _report(family: Family, partner: Family, accepted: bool) -> Reports:
     elif difference := variant_difference(member.schema, reference.schema):
         message = f"This {member.kind} variant has drifted from its {reference.kind} one: {difference.message}"
         related = ((reference.at(difference.other_span), f"The {reference.kind} variant, {quote(reference.name)}."),)
-        yield Report(member.at(difference.span), message, related, accepted)
+        yield Report(
+            member.at(difference.span),
+            message,
+            related,
+            accepted,
+            fix=_realigned(member, reference) if difference.span != member.schema.returns_span else None,
+        )
 
 
 @family_rule("variant-drift", ERROR, needs="mutating", topic=MEMBERSHIP)

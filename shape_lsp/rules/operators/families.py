@@ -5,6 +5,12 @@ from __future__ import annotations
 from shape_lsp.operators import autogen
 from shape_lsp.operators.families import Family, Operator, can_have_out
 from shape_lsp.operators.release import Release
+from shape_lsp.rules.operators.edits import (
+    add_entry,
+    add_tag,
+    remove_tag,
+    set_autogen,
+)
 from shape_lsp.rules.rule import ERROR, Related, Report, Reports, family_rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Kind, is_scratch
@@ -74,7 +80,12 @@ def missing_functional(family: Family) -> Reports:
         message = (
             f"{quote(member.name)} has no functional variant. Add {quote(name + wanted.text[wanted.name_span.end :])}."
         )
-        yield Report(member.at_name(), message, others(family, member))
+        yield Report(
+            member.at_name(),
+            message,
+            others(family, member),
+            fix=add_entry(member.entry, [f"func: {schema}"], safe=False),
+        )
 
 
 @family_rule("no-tensor-result", ERROR, needs="generating", topic=MEMBERSHIP)
@@ -100,7 +111,10 @@ def no_tensor_result(family: Family) -> Reports:
             f"or add it to {kind}_OPS_THAT_CANNOT_GET_AN_OUT_VARIANT in torchgen."
         )
         yield Report(
-            base.at(base.schema.returns_span), message, ((base.entry.at_key(cause), "This asks for an out variant."),)
+            base.at(base.schema.returns_span),
+            message,
+            ((base.entry.at_key(cause), "This asks for an out variant."),),
+            fix=remove_tag(base.entry, "core", safe=False) if cause == "tags" else None,
         )
 
 
@@ -121,12 +135,14 @@ def missing_variants(family: Family) -> Reports:
     member = stranded_member(family)
     if member is None:
         return
-    related = others(family, member)
+    related, fix = others(family, member), None
     if member.is_view:
         message = f"The in-place view {quote(member.name)} has no view with the same arguments. Add one, or remove the tag `inplace_view`."
         related += ((member.entry.at_key("tags"), "The tags."),)
+        fix = remove_tag(member.entry, "inplace_view", safe=False)
     elif any(each.is_view for each in family.written):
         message = f"{quote(member.name)} is the in-place form of a view. Add the tag `inplace_view`."
+        fix = add_tag(member.entry, "inplace_view", safe=True)
     elif member.kind is Kind.FUNCTIONAL:
         message = f"This writes to `self`, so it is in-place. Name it {quote(member.schema.name.name + '_')}."
     elif member.kind in (Kind.OUT, Kind.SCRATCH) or family.base is None:
@@ -136,13 +152,14 @@ def missing_variants(family: Family) -> Reports:
             autogen.out_name(member.schema)
         ]
         message = f"{quote(member.name)} has kernels and writes to an argument, so it needs its other variants. Give it {quote('autogen: ' + ', '.join(names))}."
+        fix = set_autogen(member.entry, names, safe=False)
         related += tuple(
             (entry.at(word), "Only the `autogen` of the variant that writes is read.")
             for entry, word in family.autogen()[:1]
         )
     if "dispatch" in member.entry.values:
         related += ((member.entry.at_key("dispatch"), "The kernels."),)
-    yield Report(member.at_name(), message, related)
+    yield Report(member.at_name(), message, related, fix=fix)
 
 
 @family_rule("scratch-in-family", ERROR, needs="mutating", topic=MEMBERSHIP)
@@ -199,7 +216,12 @@ def functional_suffix_missing(family: Family) -> Reports:
     functional = family.members[Kind.FUNCTIONAL]
     if Kind.MUTABLE in family.members and not functional.schema.name.name.endswith("_functional"):
         message = f"Beside the mutable {quote(family.members[Kind.MUTABLE].name)}, the functional variant is named {quote(functional.schema.name.base + '_functional')}."
-        yield Report(functional.at_name(), message, others(family, functional))
+        yield Report(functional.at_name(), message, others(family, functional)).replaced_by(
+            None
+            if functional.is_generated
+            else functional.name.replace(functional.schema.name.name, functional.schema.name.base + "_functional", 1),
+            safe=False,
+        )
 
 
 @family_rule("aliasing-functional", ERROR, needs="group", topic=MEMBERSHIP)
@@ -221,6 +243,13 @@ def aliasing_functional(family: Family) -> Reports:
         is_exempt = member.schema.name.name in release.groupable_views or member.name == "lift"
         if member.is_view and _is_functionalized(member, release) and not is_exempt:
             aliasing.append(member)
+    if aliasing and aliasing[0].kind is Kind.INPLACE and (tag := aliasing[0].entry.tags.get("inplace_view")):
+        entry = aliasing[0].entry
+        message = (
+            f"`inplace_view` marks the in-place form of a view, but {quote(functional.name)} is none. Remove the tag."
+        )
+        yield Report(entry.at(tag), message, others(family, aliasing[0]), fix=remove_tag(entry, tag.text, safe=False))
+        return
     for member in aliasing[:1]:
         message = f"{quote(member.name)} aliases its input, so it cannot have an out variant. Remove this one, or give it to a `_copy` twin."
         yield Report(out.at_name(), message, ((member.at(member.schema.returns_span), "The alias."),))

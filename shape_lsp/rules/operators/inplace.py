@@ -18,9 +18,13 @@ def write_annotation(schema: Schema, argument: Argument) -> str:
     """The annotation to suggest: the argument's own letter, that of a return without an argument, or an unused one."""
     if argument.annotation:
         return argument.annotation.aliases[0] + "!"
+    return unused_letter(schema) + "!"
+
+
+def unused_letter(schema: Schema) -> str:
     taken = {each.annotation.aliases[0] for each in schema.arguments if each.annotation}
     returned = [result.annotation.aliases[0] for result in schema.returns if result.annotation]
-    return next((letter for letter in [*returned, *ascii_lowercase] if letter not in taken), "a") + "!"
+    return next((letter for letter in [*returned, *ascii_lowercase] if letter not in taken), "a")
 
 
 @schema_rule("inplace-with-out", ERROR, needs="in-place", topic=MUTATION, spoils=Spoils.SCHEMA)
@@ -34,7 +38,9 @@ def inplace_with_out(entry: Entry, schema: Schema) -> Reports:
     """
     if schema.outs:
         message = f"The name says in-place, but {quote(schema.outs[0].name or '')} is an out argument. Name it {quote(schema.name.base)}, or remove the out argument."
-        yield Report(entry.at_name(), message, ((entry.in_schema(schema.outs[0].span), "The out argument."),))
+        yield Report(
+            entry.at_name(), message, ((entry.in_schema(schema.outs[0].span), "The out argument."),)
+        ).replaced_by(schema.name.base + schema.name.text[len(schema.name.name) :], safe=False)
 
 
 @schema_rule("inplace-without-self", ERROR, needs="in-place", topic=MUTATION, spoils=Spoils.SCHEMA)
@@ -50,7 +56,7 @@ def inplace_without_self(entry: Entry, schema: Schema) -> Reports:
         tensors = schema.mutated or [each for each in schema.positional if each.type.base == "Tensor"]
         if tensors:
             message = f"An in-place operator writes to `self`. Rename {quote(tensors[0].name or '')} to `self`."
-            yield Report(entry.in_schema(tensors[0].name_span), message)
+            yield Report(entry.in_schema(tensors[0].name_span), message).replaced_by("self", safe=False)
         else:
             yield Report(
                 entry.at_name(), "An in-place operator writes to `self`. Start its arguments with `Tensor(a!) self`."
@@ -73,7 +79,9 @@ def inplace_self_not_mutable(entry: Entry, schema: Schema) -> Reports:
         message = f"An in-place operator writes to `self`. Write `{wanted} self`"
         if not target.type.suffixes and [result.type_span.of(schema.text) for result in schema.returns] != [wanted]:
             message += f", and return `{wanted}`"
-        yield Report(entry.in_schema(target.type_span), message + ".")
+        yield Report(entry.in_schema(target.type_span), message + ".").replaced_by(
+            wanted, safe=target.type.base == "Tensor"
+        )
 
 
 @schema_rule("inplace-return-mismatch", ERROR, needs="in-place", topic=MUTATION, spoils=Spoils.SCHEMA)
@@ -92,7 +100,7 @@ def inplace_return_mismatch(entry: Entry, schema: Schema) -> Reports:
     if target.type.text != "Tensor":
         if schema.returns:
             message = f"An in-place operator on {quote(target.type.text)} returns nothing. Write `()`."
-            yield Report(entry.in_schema(schema.returns_span), message, related)
+            yield Report(entry.in_schema(schema.returns_span), message, related).replaced_by("()", safe=True)
     elif [(result.annotation, result.type.text) for result in schema.returns] != [(target.annotation, "Tensor")]:
         span = schema.returns[0].type_span if len(schema.returns) == 1 else schema.returns_span
         message = (
@@ -101,7 +109,9 @@ def inplace_return_mismatch(entry: Entry, schema: Schema) -> Reports:
         is_optional = [(result.annotation, result.type.text) for result in schema.returns] == [
             (target.annotation, "Tensor?")
         ]
-        yield Report(entry.in_schema(span), message, related, accepted=is_optional)
+        yield Report(entry.in_schema(span), message, related, accepted=is_optional).replaced_by(
+            target.type_span.of(schema.text), safe=len(schema.returns) < 2
+        )
 
 
 def lacks_underscore(schema: Schema) -> bool:
@@ -124,4 +134,6 @@ def inplace_name_missing(entry: Entry, schema: Schema) -> Reports:
     if lacks_underscore(schema):
         span = Span(0, len(schema.name.name)).shift(schema.name_span.start)
         message = f"This writes to `self` and returns it, so it is in-place. Name it {quote(schema.name.name + '_')}."
-        yield Report(entry.in_schema(span), message, accepted="inplace_view" not in entry.tags)
+        yield Report(entry.in_schema(span), message, accepted="inplace_view" not in entry.tags).replaced_by(
+            schema.name.name + "_", safe=False
+        )

@@ -5,11 +5,16 @@ from __future__ import annotations
 import re
 
 from shape_lsp.operators.entry import Entry
-from shape_lsp.rules.rule import ERROR, WARNING, Dialect, Report, Reports, Spoils, entry_rule, schema_rule
+from shape_lsp.rules.operators.edits import (
+    remove_key,
+    respelt,
+    set_key,
+)
+from shape_lsp.rules.rule import ERROR, WARNING, Dialect, Fix, Report, Reports, Spoils, entry_rule, schema_rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Schema
 from shape_lsp.syntax.spelling import advise, closest, did_you_mean
-from shape_lsp.syntax.yaml_nodes import Scalar, items_of, pairs_of, string_of
+from shape_lsp.syntax.yaml_nodes import Node, Scalar, items_of, pairs_of, string_of
 
 _BOOLEAN = (("bool",), "`True` or `False`, without quotes")
 _NAME = (("str", "null"), "one name")
@@ -39,6 +44,7 @@ _RETIRED_KEYS = (
     "requires_tensor",
     "matches_jit_signature",
 )
+_TRUTH = dict.fromkeys(["true", "yes", "1"], "True") | dict.fromkeys(["false", "no", "0"], "False")
 _VARIANTS = ("function", "method")
 
 
@@ -74,6 +80,7 @@ def unknown_key(entry: Entry) -> Reports:
         name = key.value if isinstance(key, Scalar) else key.span.of(entry.chunk.text)
         if name in release.entry_keys or name == "__line__" or (name == "<<" and release.is_legacy):
             continue
+        report = Report(entry.at(key), "", accepted=release.is_legacy)
         if _is_dispatch_line(entry, name):
             if has_stray_kernels:
                 continue
@@ -83,9 +90,11 @@ def unknown_key(entry: Entry) -> Reports:
             message = "The generator refuses YAML merge keys. Write the keys out."
         elif name in _RETIRED_KEYS:
             message = f"{release.title} no longer has the key {quote(name)}. Remove it."
+            report = report._replace(fix=remove_key(entry, name, safe=False))
         else:
             message = f"There is no key {quote(name)}. {advise(name, release.entry_keys)}"
-        yield Report(entry.at(key), message, accepted=release.is_legacy)
+            report = respelt(report, name, release.entry_keys - entry.values.keys())
+        yield report._replace(message=message)
 
 
 @entry_rule("wrong-value-type", ERROR, needs="func", spoils=Spoils.ENTRY)
@@ -103,8 +112,30 @@ def wrong_value_type(entry: Entry) -> Reports:
         if key in _VALUE_TYPES and value.type not in _VALUE_TYPES[key][0]:
             is_one_line = value.end > value.start and "\n" not in value.span.of(entry.chunk.text)
             yield Report(
-                entry.at(value) if is_one_line else entry.at_key(key), f"`{key}` takes {_VALUE_TYPES[key][1]}."
+                entry.at(value) if is_one_line else entry.at_key(key),
+                f"`{key}` takes {_VALUE_TYPES[key][1]}.",
+                fix=_retyped(entry, key, value),
             )
+
+
+def _retyped(entry: Entry, key: str, value: Node) -> Fix | None:
+    """The fix for a value that says the right thing in the wrong form."""
+    allowed = _VALUE_TYPES[key][0]
+    names = [string_of(item) or "" for item in items_of(value)]
+    text = value.value if isinstance(value, Scalar) else ""
+    if "bool" in allowed and text.lower() in _TRUTH:
+        return set_key(entry, key, _TRUTH[text.lower()], safe=True)
+    if "list" in allowed and text.isidentifier() and value.type == "str":
+        return set_key(entry, key, f"[{text}]", safe=True)
+    is_joined = key in ("variants", "autogen") or ("null" in allowed and "str" in allowed and len(names) == 1)
+    if is_joined and names and all(re.fullmatch(r"[\w.]+", name) for name in names):
+        return set_key(entry, key, ", ".join(names), safe=True)
+    # A value without any name in it, such as null or `True`, has nothing to keep.
+    return remove_key(entry, key, safe=False) if value.type in ("null", "bool") else None
+
+
+def function_only(entry: Entry, *, safe: bool) -> Fix | None:
+    return set_key(entry, "variants", "function", safe=safe)
 
 
 @entry_rule("invalid-variants", ERROR, needs="variants", dialect=Dialect.BOTH)
@@ -120,12 +151,14 @@ def invalid_variants(entry: Entry) -> Reports:
     """
     for word in entry.variants():
         if word.text not in _VARIANTS:
-            parts = re.findall(r"\w+", word.text)
-            if parts and all(part in _VARIANTS for part in parts):
+            parts = re.findall(r"\w+", word.text.lower())
+            report = Report(entry.at(word), "", accepted=entry.release.is_legacy)
+            if len(parts) > 1 and all(part in _VARIANTS for part in parts):
                 message = f"Variants are joined by a comma and one space. Write `{', '.join(parts)}`."
+                yield report._replace(message=message).replaced_by(", ".join(parts), safe=True)
             else:
                 message = f"There is no variant {quote(word.text)}. {advise(word.text, _VARIANTS)}"
-            yield Report(entry.at(word), message, accepted=entry.release.is_legacy)
+                yield respelt(report._replace(message=message), word.text, _VARIANTS)
 
 
 @schema_rule("method-without-self", ERROR, needs="variants")
@@ -144,10 +177,20 @@ def method_without_self(entry: Entry, schema: Schema) -> Reports:
         return
     if receiver is None and not schema.name.is_inplace:
         message = "A method needs a positional argument named `self`. Add one, or keep only `function`."
-        yield Report(entry.at(method), message, ((entry.at_name(), "This schema has no `self`."),))
+        yield Report(
+            entry.at(method),
+            message,
+            ((entry.at_name(), "This schema has no `self`."),),
+            fix=function_only(entry, safe=False),
+        )
     elif receiver and receiver.type.base in entry.release.types:
         message = "A method is called on a tensor. Write `Tensor self`, or keep only `function`."
-        yield Report(entry.in_schema(receiver.type_span), message, ((entry.at(method), "The method variant."),))
+        yield Report(
+            entry.in_schema(receiver.type_span),
+            message,
+            ((entry.at(method), "The method variant."),),
+            fix=function_only(entry, safe=False),
+        )
 
 
 @entry_rule("invalid-device-check", ERROR, needs="device_check")
@@ -163,7 +206,15 @@ def invalid_device_check(entry: Entry) -> Reports:
     """
     value, known = string_of(entry.values["device_check"]), entry.release.device_checks
     if value is not None and value not in known:
-        yield Report(entry.at_value("device_check"), f"There is no device check {quote(value)}. {advise(value, known)}")
+        yield respelt(
+            Report(
+                entry.at_value("device_check"),
+                f"There is no device check {quote(value)}. {advise(value, known)}",
+                fix=remove_key(entry, "device_check", safe=False),
+            ),
+            value,
+            known,
+        )
 
 
 @schema_rule("foreach-device-check", ERROR)
@@ -181,7 +232,11 @@ def foreach_device_check(entry: Entry, schema: Schema) -> Reports:
         if (value is None or value in entry.release.device_checks - {"NoCheck"}) and not is_in_doubt(
             entry, "device_check"
         ):
-            yield Report(entry.at_value("device_check"), "A `_foreach` operator needs `device_check: NoCheck`.")
+            yield Report(
+                entry.at_value("device_check"),
+                "A `_foreach` operator needs `device_check: NoCheck`.",
+                fix=set_key(entry, "device_check", "NoCheck", safe=True),
+            )
 
 
 @entry_rule("python-module-with-method", ERROR, needs="python_module")
@@ -202,7 +257,12 @@ def python_module_with_method(entry: Entry) -> Reports:
         and not (entry.schema and entry.schema.outs)
     ):
         message = "An operator with a `python_module` cannot be a method. Remove one of the two."
-        yield Report(entry.at(method), message, ((entry.at_key("python_module"), "The module is set here."),))
+        yield Report(
+            entry.at(method),
+            message,
+            ((entry.at_key("python_module"), "The module is set here."),),
+            fix=function_only(entry, safe=False),
+        )
 
 
 @entry_rule("unknown-python-module", WARNING, needs="python_module", dialect=Dialect.BOTH)
@@ -219,8 +279,13 @@ def unknown_python_module(entry: Entry) -> Reports:
     module, known = string_of(entry.values["python_module"]), entry.release.python_modules
     # A name unlike any of ours may be a module that a fork has added.
     if module and module not in known and (advice := did_you_mean(module.removeprefix("torch."), known)):
-        yield Report(
-            entry.at_value("python_module"), f"No Python binding is generated for the module {quote(module)}. {advice}"
+        yield respelt(
+            Report(
+                entry.at_value("python_module"),
+                f"No Python binding is generated for the module {quote(module)}. {advice}",
+            ),
+            module.removeprefix("torch."),
+            known,
         )
 
 
@@ -245,4 +310,4 @@ def invalid_no_default_args(entry: Entry, schema: Schema) -> Reports:
         elif name not in defaulted:
             written = name or item.span.of(entry.chunk.text)
             message = f"No argument {quote(written)} has a default. {advise(written, defaulted)}"
-            yield Report(entry.at(item), message, ((entry.at_name(), "The schema."),))
+            yield respelt(Report(entry.at(item), message, ((entry.at_name(), "The schema."),)), written, defaulted)

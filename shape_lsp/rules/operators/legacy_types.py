@@ -93,10 +93,21 @@ def legacy_type(entry: Entry, argument: Argument) -> Reports:
     replacement = replacement_type(written, release.types)
     if replacement and replacement.endswith("[]") and "".join(argument.type.suffixes[:1]).startswith("["):
         replacement = replacement.removesuffix("[]")
-    if replacement:
-        yield Report(
-            entry.in_schema(span), f"{quote(written)} is not a schema type. Write `{replacement}`.", accepted=accepted
+    if replacement == _OPTIONS:
+        is_keyword = entry.schema is not None and argument in entry.schema.keyword_only
+        options = _OPTIONS.removeprefix("*, ") if is_keyword else _OPTIONS
+        report = Report(
+            entry.in_schema(span), f"{quote(written)} is not a schema type. Write `{options}`.", accepted=accepted
         )
+        yield report.fixed_by(
+            "Write out the tensor options", (entry.in_schema(argument.span), options), safe=is_keyword
+        )
+    elif replacement:
+        message = f"{quote(written)} is not a schema type. Write `{replacement}`."
+        # `Tensor &self` has its only space inside the span.
+        is_glued = argument.name is not None and span.end > argument.name_span.start - 1
+        report = Report(entry.in_schema(span), message, accepted=accepted)
+        yield report.replaced_by(replacement + " " * is_glued, safe=replacement != "Tensor(a!)")
     elif release.is_legacy and not accepted:
         yield Report(
             entry.in_schema(span), f"{quote(written)} is not a schema type. Write a sized list, such as `bool[3]`."
@@ -133,4 +144,6 @@ def legacy_default(entry: Entry, argument: Argument) -> Reports:
         else:
             accepted = default_refusal(argument, entry.release) is None
         message = f"{quote(argument.default)} is not a schema default. Write {quote(replacement)}."
-        yield Report(entry.in_schema(argument.default_span), message, accepted=accepted)
+        yield Report(entry.in_schema(argument.default_span), message, accepted=accepted).replaced_by(
+            replacement, safe=True
+        )

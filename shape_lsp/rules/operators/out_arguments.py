@@ -3,7 +3,13 @@
 from __future__ import annotations
 
 from shape_lsp.operators.entry import Entry
+from shape_lsp.rules.operators.edits import (
+    remove_key,
+    set_arguments,
+    texts_of,
+)
 from shape_lsp.rules.operators.inplace import MUTATION, write_annotation
+from shape_lsp.rules.operators.keys import function_only
 from shape_lsp.rules.rule import ERROR, Dialect, Report, Reports, Spoils, schema_rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Argument, Schema, is_scratch
@@ -31,15 +37,25 @@ def out_not_keyword_only(entry: Entry, schema: Schema) -> Reports:
         - func: halve.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
     """
     returned = [result.annotation for result in schema.returns]
-    for argument in schema.mutated:
-        if argument.annotation in returned:
-            is_last = all(each.is_write for each in schema.positional[schema.positional.index(argument) :])
-            advice = (
-                "Put `*, ` before it." if is_last and not schema.keyword_only else "Move it behind the `*`, to the end."
-            )
-            message = f"{quote(argument.name or '')} is written to and returned, so it is an out argument, which is keyword-only. {advice}"
-            yield Report(entry.in_schema(argument.span), message, accepted=entry.release.is_legacy)
-            return
+    outs = [argument for argument in schema.mutated if argument.annotation in returned]
+    for argument in outs[:1]:
+        is_last = all(each.is_write for each in schema.positional[schema.positional.index(argument) :])
+        advice = (
+            "Put `*, ` before it." if is_last and not schema.keyword_only else "Move it behind the `*`, to the end."
+        )
+        message = f"{quote(argument.name or '')} is written to and returned, so it is an out argument, which is keyword-only. {advice}"
+        yield Report(
+            entry.in_schema(argument.span),
+            message,
+            accepted=entry.release.is_legacy,
+            fix=set_arguments(
+                entry,
+                schema,
+                texts_of(each for each in schema.positional if each not in outs),
+                texts_of([*schema.keyword_only, *outs]),
+                safe=is_last,
+            ),
+        )
 
 
 @schema_rule("out-not-mutable", ERROR, needs="not in-place", topic=MUTATION, spoils=Spoils.SCHEMA)
@@ -65,8 +81,13 @@ def out_not_mutable(entry: Entry, schema: Schema) -> Reports:
     argument = suspects[0]
     wanted = argument.annotated(write_annotation(schema, argument))
     also = "" if unbound or argument.type.suffixes else f", and return `{wanted}`"
+    edits = [(entry.in_schema(argument.type_span), wanted)]
+    if accepted and len(suspects) == len(schema.returns) == 1:
+        edits.append((entry.in_schema(schema.returns[0].type_span), "()" if argument.type.suffixes else wanted))
     message = f"An out argument is written to. Write {quote(f'{wanted} {argument.name}')}{also}."
-    yield Report(entry.in_schema(argument.type_span), message, accepted=accepted)
+    yield Report(entry.in_schema(argument.type_span), message, accepted=accepted).fixed_by(
+        f"Write `{wanted}`", *edits, safe=not accepted
+    )
 
 
 @schema_rule("out-not-last", ERROR, needs="aliasing", topic=MUTATION, spoils=Spoils.SCHEMA)
@@ -83,7 +104,17 @@ def out_not_last(entry: Entry, schema: Schema) -> Reports:
             message = (
                 f"Out arguments come last. Move {quote(argument.name or '')} before {quote(schema.outs[0].name or '')}."
             )
-            yield Report(entry.in_schema(argument.span), message)
+            yield Report(
+                entry.in_schema(argument.span),
+                message,
+                fix=set_arguments(
+                    entry,
+                    schema,
+                    texts_of(schema.positional),
+                    texts_of(sorted(schema.keyword_only, key=lambda each: each.is_write)),
+                    safe=True,
+                ),
+            )
             return
 
 
@@ -103,11 +134,12 @@ def out_return_mismatch(entry: Entry, schema: Schema) -> Reports:
             message = f"With an out argument of type {quote(odd.type.text)}, nothing is returned. Write `()`."
             yield Report(
                 entry.in_schema(schema.returns_span), message, ((entry.in_schema(odd.span), "The out argument."),)
-            )
+            ).replaced_by("()", safe=True)
         return
     count = sum(not is_scratch(out) for out in schema.outs)
     types = [out.type_span.of(schema.text) for out in schema.outs[:count]]
-    wanted = quote(types[0] if count == 1 else f"({', '.join(types)})")
+    returns = types[0] if count == 1 else f"({', '.join(types)})"
+    wanted = quote(returns)
     if len(schema.returns) != count:
         message = (
             f"Each out argument is returned, and nothing else: {count} here, not {len(schema.returns)}. Write {wanted}."
@@ -116,7 +148,7 @@ def out_return_mismatch(entry: Entry, schema: Schema) -> Reports:
             entry.in_schema(schema.returns_span),
             message,
             ((entry.in_schema(schema.outs[0].span), "The out arguments start here."),),
-        )
+        ).replaced_by(returns, safe=len(schema.returns) < count)
         return
     for index, (out, result) in enumerate(zip(schema.outs, schema.returns, strict=False)):
         if out.annotation != result.annotation or result.type.text == "Tensor[]":
@@ -125,7 +157,7 @@ def out_return_mismatch(entry: Entry, schema: Schema) -> Reports:
             message = f"{which} is the out argument {quote(out.name or '')}, so it has the same annotation. {advice}"
             yield Report(
                 entry.in_schema(result.type_span), message, ((entry.in_schema(out.span), "The out argument."),)
-            )
+            ).replaced_by(out.type_span.of(schema.text), safe=True)
             return
 
 
@@ -141,7 +173,12 @@ def out_as_method(entry: Entry, schema: Schema) -> Reports:
     """
     if "variants" in entry.values and not schema.name.is_inplace and (method := entry.method_variant()):
         message = "An operator with out arguments cannot be a method. Write `variants: function`, or remove the line."
-        yield Report(entry.at(method), message, ((entry.in_schema(schema.outs[0].span), "The out argument."),))
+        yield Report(
+            entry.at(method),
+            message,
+            ((entry.in_schema(schema.outs[0].span), "The out argument."),),
+            fix=function_only(entry, safe=True),
+        )
 
 
 @schema_rule("out-with-const-ref", ERROR, needs="use_const_ref_for_mutable_tensors")
@@ -156,4 +193,8 @@ def out_with_const_ref(entry: Entry, schema: Schema) -> Reports:
     """
     key = "use_const_ref_for_mutable_tensors"
     if schema.outs and entry.release.const_ref_excludes_out and entry.flag(key):
-        yield Report(entry.at_key(key), f"An operator with out arguments cannot set `{key}`. Remove the line.")
+        yield Report(
+            entry.at_key(key),
+            f"An operator with out arguments cannot set `{key}`. Remove the line.",
+            fix=remove_key(entry, key, safe=False),
+        )

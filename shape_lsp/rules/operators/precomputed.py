@@ -5,6 +5,9 @@ from __future__ import annotations
 import re
 
 from shape_lsp.operators.entry import Entry, Place
+from shape_lsp.rules.operators.edits import (
+    respelt,
+)
 from shape_lsp.rules.operators.legacy_types import replacement_type
 from shape_lsp.rules.operators.types import missing_cpp_form, unknown_type_message
 from shape_lsp.rules.rule import ERROR, Report, Reports, schema_rule
@@ -66,7 +69,7 @@ def _check_item(entry: Entry, schema: Schema, item: Scalar, replaced: set[str], 
     source, arrow, values = text.partition(_ARROW) if _ARROW in text else ("", "", text)
     tidy = re.sub(r"\s*,\s*", ", ", re.sub(r"\s*->\s*", _ARROW, text))
     if "->" in text and text != tidy:
-        yield Report(entry.at(item), f"The spacing is fixed. Write {quote(tidy)}.")
+        yield Report(entry.at(item), f"The spacing is fixed. Write {quote(tidy)}.").replaced_by(tidy, safe=True)
     elif not arrow and not is_last:
         yield Report(
             entry.at(item), "Only the last item may add values without replacing an argument. Move it to the end."
@@ -79,12 +82,16 @@ def _check_item(entry: Entry, schema: Schema, item: Scalar, replaced: set[str], 
             if " " in source
             else f"{quote(source)} is already replaced. Join the two items."
         )
-        yield Report(Place(entry, item.locate(Span(0, len(source)))), message)
+        yield Report(Place(entry, item.locate(Span(0, len(source)))), message).replaced_by(
+            source.split()[-1] if " " in source else None, safe=True
+        )
     else:
         names = [argument.name or "" for argument in schema.inputs]
         if arrow and source not in names:
             message = f"There is no argument {quote(source)} to replace. {advise(source, names)}"
-            yield Report(Place(entry, item.locate(Span(0, len(source)))), message, accepted=True)
+            yield respelt(
+                Report(Place(entry, item.locate(Span(0, len(source)))), message, accepted=True), source, names
+            )
         start = len(source + arrow)
         for piece in values.split(","):
             span = Span(start + len(piece) - len(piece.lstrip()), start + len(piece.rstrip()))

@@ -18,7 +18,9 @@ def _problems(entry: Entry, fault: Fault) -> Reports:
         if problem.fault is fault:
             place = entry.in_schema(problem.span)
             message = NO_BREAK_SPACE if "\xa0" in place.span.of(entry.chunk.text) else problem.message
-            yield Report(place, message, accepted=problem.accepted)
+            yield Report(place, message, accepted=problem.accepted).replaced_by(
+                problem.replacement, safe=not problem.is_guess
+            )
 
 
 @entry_rule("schema-syntax", ERROR, needs="schema problems", dialect=Dialect.BOTH, spoils=Spoils.SCHEMA)
@@ -57,6 +59,11 @@ def invalid_annotation(entry: Entry) -> Reports:
     return _problems(entry, Fault.ANNOTATION)
 
 
+def without_out_suffix(name: OperatorName) -> str:
+    overload = f"{name.overload}_out" if name.overload and "out" not in name.overload else name.overload or "out"
+    return f"{name.name.removesuffix('_out')}.{overload}"
+
+
 def name_refusal(name: OperatorName) -> str | None:
     """Why the generator cannot parse an operator's name, wherever it stands."""
     if not name.name:
@@ -64,9 +71,9 @@ def name_refusal(name: OperatorName) -> str | None:
     if name.text.endswith(".") and not name.overload:
         return f"A dot is followed by an overload name. Add one, or write {quote(name.name)}."
     if name.name.endswith("_out"):
-        plain = name.name.removesuffix("_out")
-        overload = f"{name.overload}_out" if name.overload and "out" not in name.overload else name.overload or "out"
-        return f"A name does not end in `_out`; the generator adds that in C++. Write {quote(f'{plain}.{overload}')}."
+        return (
+            f"A name does not end in `_out`; the generator adds that in C++. Write {quote(without_out_suffix(name))}."
+        )
     if name.name.endswith("_functional_"):
         return "A name cannot be both `_functional` and in-place. Remove one of the two endings."
     if re.fullmatch(r"__i[^_]*__", name.name) and not name.is_inplace:
@@ -89,10 +96,14 @@ def out_suffix(entry: Entry) -> Reports:
     if entry.release.is_legacy:
         if schema.name.text.endswith("_out") and "name" not in entry.values:
             message = f"A name does not end in `_out`; the generator adds that. Write {quote(schema.name.text[:-4])}."
-            yield Report(entry.in_schema(Span(schema.name_span.end - 4, schema.name_span.end)), message)
+            yield Report(entry.in_schema(Span(schema.name_span.end - 4, schema.name_span.end)), message).replaced_by(
+                "", safe=True
+            )
     elif schema.name.name.endswith("_out"):
         end = schema.name_span.start + len(schema.name.name)
-        yield Report(entry.in_schema(Span(end - 4, end)), name_refusal(schema.name) or "")
+        yield Report(entry.in_schema(Span(end - 4, end)), name_refusal(schema.name) or "").fixed_by(
+            "Move `out` to the overload name", (entry.at_name(), without_out_suffix(schema.name)), safe=False
+        )
 
 
 @schema_rule("invalid-operator-name", ERROR, spoils=Spoils.SCHEMA)
@@ -120,7 +131,9 @@ def invalid_operator_name(entry: Entry, schema: Schema) -> Reports:
             message = "The space becomes part of the operator's name. Remove it."
         else:
             message = f"{quote(name.text)} is no valid name for C++ or the JIT. Write an identifier, with at most one `.overload`."
-        yield Report(entry.at_name(), message, accepted=True)
+        yield Report(entry.at_name(), message, accepted=True).replaced_by(
+            name.text.strip() if name.text != name.text.strip() else None, safe=True
+        )
     elif name.overload == "default" or name.overload.startswith("__"):
         message = f"The JIT reserves the overload name {quote(name.overload)}. Choose another, or leave it out."
         yield Report(entry.at_name(), message, accepted=True)

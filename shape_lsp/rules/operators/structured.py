@@ -7,6 +7,10 @@ import re
 from shape_lsp.operators.entry import IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL, Entry
 from shape_lsp.operators.families import Family, Operator
 from shape_lsp.operators.file import OperatorFile
+from shape_lsp.rules.operators.edits import (
+    remove_key,
+    set_key,
+)
 from shape_lsp.rules.operators.families import MEMBERSHIP, others
 from shape_lsp.rules.operators.keys import is_in_doubt
 from shape_lsp.rules.operators.tensor_options import span_over
@@ -62,7 +66,12 @@ def structured_not_out(entry: Entry, schema: Schema) -> Reports:
         message = (
             f"Only an out variant is structured; this one is {schema.kind}. Use `{_DELEGATE}` to name its out variant."
         )
-        yield Report(entry.at_key("structured"), message, ((entry.at_name(), "The schema."),))
+        yield Report(
+            entry.at_key("structured"),
+            message,
+            ((entry.at_name(), "The schema."),),
+            fix=remove_key(entry, "structured", safe=False),
+        )
 
 
 @schema_rule("structured-not-out", needs=_DELEGATE, spoils=Spoils.ENTRY)
@@ -71,6 +80,7 @@ def delegate_on_out(entry: Entry, schema: Schema) -> Reports:
         yield Report(
             entry.at_key(_DELEGATE),
             "An out variant does not delegate; the others delegate to it. Write `structured: True` instead.",
+            fix=remove_key(entry, _DELEGATE, safe=False),
         )
 
 
@@ -100,6 +110,7 @@ def structured_without_guard(entry: Entry) -> Reports:
             entry.at_value("device_guard"),
             "A structured operator cannot turn off the device guard. Remove this line.",
             related,
+            fix=remove_key(entry, "device_guard", safe=False),
         )
 
 
@@ -162,7 +173,14 @@ def needs_structured(entry: Entry) -> Reports:
             related = tuple(
                 (entry.at_key(key), "This is involved too.") for key in [*keys[1:], "structured"] if key in entry.values
             )
-            yield Report(entry.at_key(keys[0]), f"`{keys[0]}` needs `structured: True`. {advice}", related)
+            yield Report(
+                entry.at_key(keys[0]),
+                f"`{keys[0]}` needs `structured: True`. {advice}",
+                related,
+                fix=set_key(entry, "structured", "True", safe=False)
+                if entry.schema and entry.schema.outs
+                else remove_key(entry, keys[0], safe=False),
+            )
 
 
 @entry_rule("structured-name-qualified", ERROR, needs="func", spoils=Spoils.ENTRY)
@@ -190,7 +208,7 @@ def structured_name_qualified(entry: Entry) -> Reports:
             if "::" in name:
                 yield Report(
                     entry.at_value(key), f"`{key}` takes no namespace. Write {quote(name.rpartition('::')[2])}."
-                )
+                ).replaced_by(name.rpartition("::")[2], safe=True)
 
 
 @operator_file_rule("unknown-delegate", ERROR, spoils=Spoils.ENTRY)
@@ -225,6 +243,7 @@ def unknown_delegate(file: OperatorFile, entries: list[Entry], broken_roots: set
         if target and target.schema and target.schema.outs:
             message = f"{quote(name)} is not structured. Give it `structured: True`, or stop delegating to it."
             related.append((target.at_key("structured"), "The out variant."))
+            fix = set_key(target, "structured", "True", safe=False)
         else:
             structured = {each: entry for each, entry in by_name.items() if entry.is_structured}
             meant = _own_out(first, structured) or closest(name, structured)
@@ -235,7 +254,8 @@ def unknown_delegate(file: OperatorFile, entries: list[Entry], broken_roots: set
                 else f"There is no entry {quote(name)}. {advice}"
             )
             related += [(structured[meant].at_name(), "The closest structured entry.")] if meant else []
-        yield Report(first.at_value(_DELEGATE), message, tuple(related))
+            fix = set_key(first, _DELEGATE, meant, safe=False) if meant else None
+        yield Report(first.at_value(_DELEGATE), message, tuple(related), fix=fix)
 
 
 def _own_out(entry: Entry, structured: dict[str, Entry]) -> str | None:
@@ -280,6 +300,9 @@ def delegate_mismatch(family: Family) -> Reports:
             member.at_name() if member.is_generated else member.entry.at_value(_DELEGATE),
             message,
             related + others(family, member),
+            fix=set_key(member.entry, _DELEGATE, out.name, safe=False)
+            if out.is_structured and not member.is_generated
+            else None,
         )
         return
 

@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 from shape_lsp.operators.entry import Entry
+from shape_lsp.rules.operators.edits import (
+    add_tag,
+    remove_tag,
+    respelt,
+    set_tags,
+)
 from shape_lsp.rules.operators.keys import is_in_doubt
 from shape_lsp.rules.operators.types import other_releases
 from shape_lsp.rules.rule import ERROR, Report, Reports, Spoils, entry_rule, schema_rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Schema
 from shape_lsp.syntax.spelling import advise
-from shape_lsp.syntax.yaml_nodes import items_of
+from shape_lsp.syntax.yaml_nodes import items_of, string_of
 
 _SEEDED = "nondeterministic_seeded"
 
@@ -27,18 +33,26 @@ def unknown_tag(entry: Entry) -> Reports:
     """
     release, value = entry.release, entry.values["tags"]
     if release.comma_tags and value.type == "list":
-        yield Report(entry.at(value), f"In {release.title} tags are joined by `, `, without brackets.")
+        yield Report(
+            entry.at(value),
+            f"In {release.title} tags are joined by `, `, without brackets.",
+            fix=set_tags(entry, [string_of(item) or "" for item in items_of(value)], safe=True),
+        )
         return
     for item in items_of(value):
         if item.type != "str":
             yield Report(entry.at(item), "Each item of `tags` is the name of a tag.")
     for name, word in entry.tags.items():
         if name not in release.tags:
-            if "," in name:
-                message = f"Several tags are a list. Write {quote(f'[{name}]')}."
+            if "," in name and word.node is value:
+                fix = set_tags(entry, name.replace(",", " ").split(), safe=True)
+                yield Report(entry.at(word), f"Several tags are a list. Write {quote(f'[{name}]')}.", fix=fix)
+            elif elsewhere := other_releases(name, "tags", release):
+                yield Report(entry.at(word), f"{release.title} has no tag {quote(name)}. {elsewhere}")
             else:
-                message = f"There is no tag {quote(name)}. {other_releases(name, 'tags', release) or advise(name, release.tags)}"
-            yield Report(entry.at(word), message)
+                message = f"There is no tag {quote(name)}. {advise(name, release.tags)}"
+                report = Report(entry.at(word), message, fix=remove_tag(entry, name, safe=False))
+                yield respelt(report, name, release.tags)
 
 
 def lacks_tag(entry: Entry, tag: str) -> bool:
@@ -85,4 +99,5 @@ def missing_seeded_tag(entry: Entry, schema: Schema) -> Reports:
             entry.in_schema(span),
             f"This operator counts as random, because {reason}. Add the tag `{_SEEDED}`.",
             related,
+            fix=add_tag(entry, _SEEDED, safe=True),
         )

@@ -36,12 +36,16 @@ def invalid_tensor_options(entry: Entry, schema: Schema) -> Reports:
         wanted = ", ".join(f"{each.type.text}? {each.name}" for each in required)
         yield Report(
             entry.in_schema(span_over(required)), f"Each of the tensor options is optional. Write {quote(wanted)}."
+        ).fixed_by(
+            "Make them optional",
+            *((entry.in_schema(each.type_span), each.type.text + "?") for each in required),
+            safe=False,
         )
     else:
         for argument in schema.arguments:
             if argument.name == "memory_format" and argument.type.text != "MemoryFormat?":
                 message = "Beside the tensor options, `memory_format` is optional. Write `MemoryFormat?`."
-                yield Report(entry.in_schema(argument.type_span), message)
+                yield Report(entry.in_schema(argument.type_span), message).replaced_by("MemoryFormat?", safe=False)
 
 
 @schema_rule("tensor-options-order", WARNING, needs="dtype")

@@ -6,6 +6,9 @@ import re
 
 from shape_lsp.operators.entry import Entry
 from shape_lsp.operators.release import RELEASE_NAMES, Release, builtin_release
+from shape_lsp.rules.operators.edits import (
+    respelt,
+)
 from shape_lsp.rules.rule import (
     ERROR,
     Dialect,
@@ -60,7 +63,11 @@ def unknown_type(entry: Entry, argument: Argument) -> Reports:
         - func: halve(Tensor self) -> Tensor
     """
     if argument.type.base and (message := unknown_type_message(argument.type, entry.release)):
-        yield Report(entry.in_schema(argument.base_span), message, accepted=entry.release.is_legacy)
+        yield respelt(
+            Report(entry.in_schema(argument.base_span), message, accepted=entry.release.is_legacy),
+            argument.type.base,
+            entry.release.types - entry.release.types_without_cpp,
+        )
 
 
 @type_rule("type-without-cpp-form", ERROR, topic="type", spoils=Spoils.SCHEMA)
@@ -97,7 +104,7 @@ def optional_written_tensor(entry: Entry, schema: Schema) -> Reports:
                     entry.in_schema(argument.type_span),
                     message,
                     accepted=not entry.dispatch_keys and not entry.is_structured and entry.delegate is None,
-                )
+                ).replaced_by(argument.type_span.of(schema.text).removesuffix("?"), safe=False)
 
 
 @return_rule("unsupported-return-type", ERROR, topic="type", spoils=Spoils.SCHEMA)
@@ -122,4 +129,4 @@ def unsupported_return_type(entry: Entry, result: Argument) -> Reports:
         plain = base + "[]" * any(suffix != "?" for suffix in result.type.suffixes)
         yield Report(
             entry.in_schema(result.type_span), f"{quote(result.type.text)} cannot be returned. Write {quote(plain)}."
-        )
+        ).replaced_by(plain, safe=False)

@@ -7,6 +7,9 @@ from typing import NamedTuple
 
 from shape_lsp.operators.entry import UFUNC_BACKENDS, Entry, Place
 from shape_lsp.operators.families import Family
+from shape_lsp.rules.operators.edits import (
+    respelt,
+)
 from shape_lsp.rules.operators.families import others
 from shape_lsp.rules.rule import ERROR, Report, Reports, Spoils, entry_rule, family_rule
 from shape_lsp.syntax.problem import quote
@@ -62,7 +65,11 @@ def invalid_ufunc_loop(entry: Entry) -> Reports:
     loops = entry.ufunc_loops()
     for key, value in loops:
         if key and (name := string_of(key) or "") not in release.ufunc_keys:
-            yield Report(entry.at(key), f"There is no loop {quote(name)}. {advise(name, release.ufunc_keys)}")
+            yield respelt(
+                Report(entry.at(key), f"There is no loop {quote(name)}. {advise(name, release.ufunc_keys)}"),
+                name,
+                release.ufunc_keys,
+            )
         loop = _LOOP.fullmatch(string_of(value) or "")
         if not (loop and isinstance(value, Scalar)):
             yield Report(
@@ -74,9 +81,13 @@ def invalid_ufunc_loop(entry: Entry) -> Reports:
         for dtype in loop[2].split(", "):
             if dtype not in release.dtypes and dtype not in _DTYPE_CLASSES:
                 advice = "Join dtypes with `, `." if "," in dtype else advise(dtype, [*release.dtypes, *_DTYPE_CLASSES])
-                yield Report(
-                    Place(entry, value.locate(Span(start, start + max(len(dtype), 1)))),
-                    f"There is no dtype {quote(dtype)}. {advice}",
+                yield respelt(
+                    Report(
+                        Place(entry, value.locate(Span(start, start + max(len(dtype), 1)))),
+                        f"There is no dtype {quote(dtype)}. {advice}",
+                    ),
+                    dtype,
+                    [] if "," in dtype else [*release.dtypes, *_DTYPE_CLASSES],
                 )
             start += len(dtype) + 2
     keys = [kernel.key for kernel in entry.kernels if kernel.key.text in UFUNC_BACKENDS]

@@ -5,6 +5,10 @@ from __future__ import annotations
 from shape_lsp.operators.difference import distance, shared_parameters, variant_difference
 from shape_lsp.operators.entry import IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL, Entry
 from shape_lsp.operators.families import Operator, ViewSet, view_root
+from shape_lsp.rules.operators.edits import (
+    add_tag,
+    remove_tag,
+)
 from shape_lsp.rules.operators.inplace import lacks_underscore
 from shape_lsp.rules.operators.tags import lacks_tag
 from shape_lsp.rules.operators.tensor_options import span_over
@@ -33,9 +37,14 @@ def inplace_view_tag(entry: Entry, schema: Schema) -> Reports:
             entry.at(entry.tags[_TAG]),
             f"`{_TAG}` is for an in-place operator, whose name ends in `_`. Remove the tag.",
             ((entry.at_name(), "The name."),),
+            fix=remove_tag(entry, _TAG, safe=False),
         )
     elif schema.name.is_inplace and all(result.is_write for result in schema.returns) and lacks_tag(entry, _TAG):
-        yield Report(entry.at_name(), f"This in-place operator is annotated as a view. Add the tag `{_TAG}`.")
+        yield Report(
+            entry.at_name(),
+            f"This in-place operator is annotated as a view. Add the tag `{_TAG}`.",
+            fix=add_tag(entry, _TAG, safe=True),
+        )
 
 
 @view_rule("inplace-view-tag", topic=_VIEW_SET)
@@ -45,7 +54,12 @@ def inplace_view_without_view(views: ViewSet) -> Reports:
         base = inplace.schema.name.base
         if not any(each.schema.name.name == base and not each.is_generated for each in kin.operators):
             message = f"`{_TAG}` marks the in-place form of a view, but there is no {quote(base)}. Add that view, or remove the tag."
-            yield Report(inplace.entry.at(inplace.entry.tags[_TAG]), message, ((inplace.at_name(), "The name."),))
+            yield Report(
+                inplace.entry.at(inplace.entry.tags[_TAG]),
+                message,
+                ((inplace.at_name(), "The name."),),
+                fix=remove_tag(inplace.entry, _TAG, safe=False),
+            )
     untagged = next((each for each in views.operators if each.kind is Kind.INPLACE and not each.is_view), None)
     if (
         views.view
@@ -54,7 +68,13 @@ def inplace_view_without_view(views: ViewSet) -> Reports:
         and untagged.name not in kin.release.false_views
     ):
         message = f"{quote(untagged.name)} is the in-place form of a view. Add the tag `{_TAG}`."
-        yield Report(untagged.at_name(), message, ((views.view.at_name(), "The view."),), accepted=True)
+        yield Report(
+            untagged.at_name(),
+            message,
+            ((views.view.at_name(), "The view."),),
+            accepted=True,
+            fix=add_tag(untagged.entry, _TAG, safe=False),
+        )
 
 
 @view_rule("view-clash", ERROR, topic=_VIEW_SET)
@@ -157,17 +177,22 @@ def invalid_view_copy(views: ViewSet) -> Reports:
         yield Report(twin.at_name(), message, related)
     elif "view_copy" not in entry.tags:
         yield Report(
-            entry.at_key("tags"), f"{quote(twin.name)} is the twin of a view. Add the tag `view_copy`.", related
+            entry.at_key("tags"),
+            f"{quote(twin.name)} is the twin of a view. Add the tag `view_copy`.",
+            related,
+            fix=add_tag(entry, "view_copy", safe=True),
         )
     elif twin.schema.name.base == f"{view.schema.name.name}_copy" and release.view_copy_needs_kernel:
         kernel = None if twin.is_generated else entry.kernel(NON_FUNCTIONAL)
         if kernel is None:
             message = f"The generator writes the kernel of a view's twin under one key. Use {quote(f'{NON_FUNCTIONAL}: {twin.schema.name.name}')}."
-            yield Report(entry.at(entry.kernels[0].key) if entry.kernels else twin.at_name(), message, related)
+            yield Report(
+                entry.at(entry.kernels[0].key) if entry.kernels else twin.at_name(), message, related
+            ).replaced_by(NON_FUNCTIONAL if len(entry.kernels) == 1 else None, safe=False)
         elif twin.name == "view_copy" and kernel.name.value.rpartition("::")[2] != "view_copy_symint":
             yield Report(
                 entry.at(kernel.name), "The generator writes this kernel under a fixed name. Write `view_copy_symint`."
-            )
+            ).replaced_by("view_copy_symint", safe=True)
 
 
 @view_rule("invalid-view", ERROR, topic=_VIEW_SET)
@@ -231,7 +256,7 @@ def _alias_report(member: Operator, accepted: bool) -> Report | None:
                 member.at(argument.type_span),
                 f"A view aliases only its first argument. Write {quote(argument.type.text)}.",
                 accepted=accepted,
-            )
+            ).replaced_by(argument.type.text, safe=False)
     return None
 
 
