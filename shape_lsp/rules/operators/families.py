@@ -77,9 +77,8 @@ def missing_functional(family: Family) -> Reports:
         member = family.members.get(Kind.OUT) or family.written[-1]
         wanted = autogen.generate_functional(member.schema)
         name = wanted.name.name + (f".{stem}" if (stem := wanted.name.overload.removesuffix("out").rstrip("_")) else "")
-        message = (
-            f"{quote(member.name)} has no functional variant. Add {quote(name + wanted.text[wanted.name_span.end :])}."
-        )
+        schema = name + wanted.text[wanted.name_span.end :]
+        message = f"{quote(member.name)} has no functional variant. Add {quote(schema)}."
         yield Report(
             member.at_name(),
             message,
