@@ -11,7 +11,7 @@ from shape_lsp.rules.rule import Rule
 
 class Documentation(NamedTuple):
     explanation: str
-    #: "Bad", "Good", and for a shape-function rule perhaps "Given", the operators.
+    #: "Bad", "Good", and for a shape-function rule perhaps "Given", the operators, and "Generated", the C++.
     examples: dict[str, str]
 
     @property
@@ -20,7 +20,7 @@ class Documentation(NamedTuple):
 
 
 def documentation_of(rule: Rule) -> Documentation:
-    explanation, *parts = re.split(r"^ *(Given|Bad|Good):\n", rule.documentation, flags=re.MULTILINE)
+    explanation, *parts = re.split(r"^ *(Given|Generated|Bad|Good):\n", rule.documentation, flags=re.MULTILINE)
     examples = {
         title: textwrap.dedent(body).rstrip() + "\n" for title, body in zip(parts[::2], parts[1::2], strict=True)
     }
@@ -31,9 +31,11 @@ def is_python(example: str) -> bool:
     return "func:" not in example and not example.startswith("- ")
 
 
+def _language_of(title: str, example: str) -> str:
+    return "cpp" if title == "Generated" else "python" if is_python(example) else "yaml"
+
+
 def markdown_of(rule: Rule) -> str:
     explanation, examples = documentation_of(rule)
-    blocks = [
-        f"{title}:\n\n```{'python' if is_python(text) else 'yaml'}\n{text}```" for title, text in examples.items()
-    ]
+    blocks = [f"{title}:\n\n```{_language_of(title, text)}\n{text}```" for title, text in examples.items()]
     return "\n\n".join([f"## {rule.name}", f"**{rule.severity.capitalize()}.** {explanation}", *blocks]) + "\n"

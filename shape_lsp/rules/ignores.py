@@ -1,4 +1,4 @@
-"""`# shape-lsp: ignore[rule]` comments."""
+"""`# shape-lsp: ignore[rule]` comments, which in C++ start with `//`."""
 
 from __future__ import annotations
 
@@ -16,8 +16,8 @@ from shape_lsp.workspace.kinds import FileKind
 from shape_lsp.workspace.workspace import Snapshot
 
 UNUSED_IGNORE = "unused-ignore"
-_COMMENT = re.compile(r"#[ \t]*shape-lsp:[ \t]*ignore\b(?:\[(?P<rules>[^\]\r\n]*)\])?")
-_ONLY_COMMENTS = re.compile(r"(?:\s|#[^\r\n]*+)*+")
+_DIRECTIVE = r"[ \t]*shape-lsp:[ \t]*ignore\b(?:\[(?P<rules>[^\]\r\n]*)\])?"
+_ONLY_COMMENTS = r"(?:\s|(?:#|//)[^\r\n]*+)*+"
 
 
 class Ignore(NamedTuple):
@@ -38,7 +38,7 @@ def find_ignores(snapshot: Snapshot) -> list[Ignore]:
     if "shape-lsp:" not in text:
         return []
     ignores = []
-    for comment in _COMMENT.finditer(text):
+    for comment in re.finditer(_comment_mark(snapshot) + _DIRECTIVE, text):
         if target := _target(snapshot, comment.start()):
             names = list(re.compile(r"[^\s,]+").finditer(text, *comment.span("rules"))) if comment["rules"] else []
             ignores += [Ignore(name[0], Span(*name.span()), target) for name in names] or [
@@ -47,12 +47,16 @@ def find_ignores(snapshot: Snapshot) -> list[Ignore]:
     return ignores
 
 
+def _comment_mark(snapshot: Snapshot) -> str:
+    return "//" if snapshot.kind is FileKind.SHAPE_TABLES else "#"
+
+
 def _target(snapshot: Snapshot, offset: int) -> Span | None:
     """A comment applies to what it stands in or, on a line of its own, to what follows."""
     document = snapshot.document
     line = document.line_span(document.position(offset).line)
     indent = document.text[line.start : offset]
-    skipped = _ONLY_COMMENTS.match(document.text, offset)
+    skipped = re.compile(_ONLY_COMMENTS).match(document.text, offset)
     following = skipped.end() if skipped and not indent.strip() else offset
 
     if snapshot.kind is FileKind.OPERATORS and snapshot.operators:
@@ -68,6 +72,9 @@ def _target(snapshot: Snapshot, offset: int) -> Span | None:
         ]
         around = [node for node in statements if node.lineno <= row <= (node.end_lineno or node.lineno)]
         return span_of(document, max(around, key=lambda node: node.lineno)) if around else Span(offset, offset)
+    if snapshot.kind in (FileKind.SHAPE_TABLES, FileKind.MLIR) and snapshot.sources:
+        line = document.line_span(document.position(following).line)
+        return next((item for item in snapshot.sources.own_items() if item.overlaps(line)), Span(offset, offset))
     return None
 
 
@@ -81,7 +88,9 @@ def unused_ignore(snapshot: Snapshot, unused: list[Ignore]) -> Reports:
     """
     for ignore in unused:
         if not ignore.rule:
-            message = "An ignore comment names its rule. Write `# shape-lsp: ignore[rule-name]`."
+            message = (
+                f"An ignore comment names its rule. Write `{_comment_mark(snapshot)} shape-lsp: ignore[rule-name]`."
+            )
         elif ignore.rule not in RULES:
             message = f"There is no rule {quote(ignore.rule)}. {did_you_mean(ignore.rule, RULES) or '`shape-lsp rule` lists them.'}"
         else:

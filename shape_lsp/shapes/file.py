@@ -6,10 +6,11 @@ import ast
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from shape_lsp.syntax.cpp_strings import Branch
+from shape_lsp.syntax.jit_schema import read_jit_schema
 from shape_lsp.syntax.problem import Problem
-from shape_lsp.syntax.python import locate_in_string, parse_python, span_of, syntax_problem
+from shape_lsp.syntax.python import parse_python, places_in_string, span_of, syntax_problem
 from shape_lsp.syntax.schema import Schema
-from shape_lsp.syntax.schema_parser import parse_jit_schema
 from shape_lsp.text import Document, Location, Span
 
 #: The calls that attach functions to an operator, with their parameters.
@@ -20,11 +21,17 @@ MAPPING_CALLS = {
 
 
 @dataclass(slots=True, eq=False)
-class ShapeFunction:
+class Definition:
+    """A function, wherever it is written."""
+
     name: str
     name_location: Location
     #: From `def` to the end of the body.
     source: Location
+
+
+@dataclass(slots=True, eq=False)
+class ShapeFunction(Definition):
     node: ast.FunctionDef
 
 
@@ -34,6 +41,8 @@ class FunctionUse(NamedTuple):
     location: Location
     #: None if the file does not define it.
     function: ShapeFunction | None
+    #: Empty if it is given by an expression other than a name.
+    name: str = ""
 
 
 @dataclass(slots=True, eq=False)
@@ -43,10 +52,38 @@ class Mapping:
     literal: Location
     #: One function, or the lower and the upper bound.
     uses: list[FunctionUse]
+    #: Where each character of the string was written. For Python, this is worked out on first use.
+    places: list[Span] | None = None
+    #: The `#if` branches around a row of C++.
+    branches: tuple[Branch, ...] = ()
 
     def locate(self, part: Span) -> Location:
-        document, literal = self.literal
-        return Location(document, locate_in_string(document, literal, self.schema.text, part))
+        """Where a part of the string was written, or else the whole literal."""
+        places = self._places()
+        if not 0 <= part.start < part.end <= len(places):
+            return self.literal
+        return Location(self.literal.document, Span(places[part.start].start, places[part.end - 1].end))
+
+    def edits(self, part: Span, text: str) -> list[tuple[Location, str]]:
+        """The edits that put a text in the place of a part, keeping the literals apart. Empty if there are none."""
+        document, places = self.literal.document, self._places()
+        if not places or part.end > len(places) or any(char in text for char in "\"'\\\r\n"):
+            return []
+        if part.start == part.end:
+            at = places[part.start - 1].end if part.start else places[0].start
+            return [(Location(document, Span(at, at)), text)]
+        runs: list[Span] = []
+        for place in places[part.start : part.end]:
+            if runs and runs[-1].end == place.start:
+                runs[-1] = Span(runs[-1].start, place.end)
+            else:
+                runs.append(place)
+        return [(Location(document, run), "" if index else text) for index, run in enumerate(runs)]
+
+    def _places(self) -> list[Span]:
+        if self.places is None:
+            self.places = places_in_string(*self.literal, self.schema.text)
+        return self.places
 
 
 class ShapeFile:
@@ -56,8 +93,7 @@ class ShapeFile:
         self.functions: list[ShapeFunction] = []
         self.mappings: list[Mapping] = []
         self.statements: list[ast.stmt] = []
-        # An editor may hand us the BOM. A form feed is as wide in code points, and Python skips it too.
-        module = parse_python(document.text.replace("\ufeff", "\f", document.text.startswith("\ufeff")))
+        module = parse_python(document.text)
         if isinstance(module, ast.Module):
             self.statements = module.body
             self._read(module.body)
@@ -92,8 +128,9 @@ class ShapeFile:
         literal = given.get(parameters[0])
         if isinstance(literal, ast.Constant) and isinstance(literal.value, str):
             named = [given[parameter] for parameter in parameters[1:] if parameter in given]
+            names = [node.id if isinstance(node, ast.Name) else "" for node in named]
             uses = [
-                FunctionUse(self._locate(node), self.function_named(node.id) if isinstance(node, ast.Name) else None)
-                for node in named
+                FunctionUse(self._locate(node), self.function_named(name), name)
+                for node, name in zip(named, names, strict=True)
             ]
-            self.mappings.append(Mapping(parse_jit_schema(literal.value), self._locate(literal), uses))
+            self.mappings.append(Mapping(read_jit_schema(literal.value), self._locate(literal), uses))

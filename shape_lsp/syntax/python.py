@@ -9,15 +9,14 @@ import warnings
 from shape_lsp.syntax.problem import Fault, Problem
 from shape_lsp.text import Document, Position, Span
 
-_STRING_OR_COMMENT = re.compile(
-    r"""#[^\r\n]*|(?P<prefix>[rRuU]?)(?P<quote>'''|\"\"\"|'|")(?P<body>(?:\\.|[^\\])*?)(?P=quote)""", re.DOTALL
-)
+_STRING_OR_COMMENT = r"""#[^\r\n]*|(?P<prefix>[rRuU]?)(?P<quote>'''|\"\"\"|'|")(?P<body>(?:\\.|[^\\])*?)(?P=quote)"""
 
 
 def parse_python(source: str) -> ast.Module | Exception:
     try:
         with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source)
+            # An editor may hand us the BOM. A form feed is as wide in code points, and Python skips it too.
+            return ast.parse(source.replace("\ufeff", "\f", source.startswith("\ufeff")))
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         return error
 
@@ -40,10 +39,39 @@ def span_of(document: Document, node: ast.stmt | ast.expr) -> Span:
     return Span(document.offset(start, "utf-8"), document.offset(end, "utf-8"))
 
 
-def locate_in_string(document: Document, literal: Span, value: str, part: Span) -> Span:
-    """Where a part of a string's value was written. With escapes in it, that is the whole literal."""
-    tokens = _STRING_OR_COMMENT.finditer(document.text, literal.start, literal.end)
-    offsets = [offset for token in tokens if token["quote"] for offset in range(*token.span("body"))]
-    if len(offsets) != len(value) or part.start >= min(part.end, len(value) + 1) or part.end > len(value):
-        return literal
-    return Span(offsets[part.start], offsets[part.end - 1] + 1)
+def places_in_string(document: Document, literal: Span, value: str) -> list[Span]:
+    """Where each character of a string's value was written. Empty if an escape leaves that unclear."""
+    places = []
+    for token in re.compile(_STRING_OR_COMMENT, re.DOTALL).finditer(document.text, *literal):
+        if token["quote"]:
+            character = r"\r\n|." if token["prefix"] in ("r", "R") else r"""(\\\r?\n)|\\[\\'"nt]|\r\n|."""
+            matches = re.compile(character, re.DOTALL).finditer(document.text, *token.span("body"))
+            places += [Span(*match.span()) for match in matches if not match.lastindex]
+    return places if len(places) == len(value) else []
+
+
+def end_of_brackets(text: str, start: int, limit: int | None = None) -> int | None:
+    """The offset behind the bracket that closes the first one from `start` on."""
+    depth = 0
+    pattern = re.compile(r"""[][(){}]|#[^\r\n]*|"(?:\\.|[^"\\\r\n])*"|'(?:\\.|[^'\\\r\n])*'""")
+    for match in pattern.finditer(text, start, len(text) if limit is None else limit):
+        if match[0] in ("(", "[", "{"):
+            depth += 1
+        elif match[0] in (")", "]", "}"):
+            depth -= 1
+            if depth <= 0:
+                return match.end()
+    return None
+
+
+def end_of_function(text: str, start: int, limit: int) -> int:
+    """Where the statement that begins at `start` ends, judged by indentation, for text that is not parsed."""
+    line_start = start
+    while line_start and text[line_start - 1] in " \t":
+        line_start -= 1
+    # A line that starts with a closing bracket still belongs to the statement.
+    outdented = re.compile(rf"[\r\n][ \t]{{0,{start - line_start}}}[^\s#)\]]").search(text, start, limit)
+    lines = text[start : outdented.start() if outdented else limit].splitlines(keepends=True)
+    while len(lines) > 1 and lines[-1].lstrip()[:1] in ("", "#"):
+        lines.pop()
+    return start + len("".join(lines).rstrip())

@@ -6,12 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shape_lsp.workspace.files import Files
-from shape_lsp.workspace.kinds import OPERATORS_NAME, SHAPES_NAME, FileKind
+from shape_lsp.workspace.installed import installed_torch
+from shape_lsp.workspace.kinds import OPERATORS_IN_CHECKOUT, OPERATORS_IN_TREE, OPERATORS_NAME, SHAPES_NAME, FileKind
 
-_CHECKOUT = Path("aten/src/ATen/native", OPERATORS_NAME)
-# A built checkout has both; the first is the one that people edit.
-_OPERATORS_IN_TREE = (_CHECKOUT, Path("torchgen/packaged/ATen/native", OPERATORS_NAME))
-_SHAPES_IN_TREE = Path("torch/jit", SHAPES_NAME)
+SHAPES_IN_TREE = Path("torch/jit", SHAPES_NAME)
 
 
 class Project(NamedTuple):
@@ -28,33 +26,38 @@ def find_project(files: Files, path: Path, kind: FileKind, root: Path | None) ->
         places = [path.with_name(SHAPES_NAME), path.with_name(SHAPES_NAME.removeprefix("_"))]
         # A tree's shape functions belong to its own operator file, unless the user has joined the two.
         if root and not own_tree:
-            places += [root / _SHAPES_IN_TREE, root / SHAPES_NAME]
+            places += [root / SHAPES_IN_TREE, root / SHAPES_NAME]
         elif tree:
-            places.append(tree / _SHAPES_IN_TREE)
+            places.append(tree / SHAPES_IN_TREE)
         return Project(tree, path, [place for place in places if files.exists(place)])
 
+    shapes = [path] if kind is FileKind.SHAPES else []
     beside = path.with_name(OPERATORS_NAME)
     if root and (operators := operators_under(files, root)):
-        return Project(root, operators, [path])
+        return Project(root, operators, shapes)
     if files.exists(beside):
-        return Project(_tree_of_operators(beside) or root, beside, [path])
+        return Project(_tree_of_operators(beside) or root, beside, shapes)
     for folder in path.parents:
-        for layout in _OPERATORS_IN_TREE:
+        for layout in OPERATORS_IN_TREE:
             # Below site-packages, only torch's own files belong to torch.
-            if files.exists(folder / layout) and (layout is _CHECKOUT or path.is_relative_to(folder / "torch")):
-                return Project(folder, folder / layout, [path])
+            if files.exists(folder / layout) and (
+                layout is OPERATORS_IN_CHECKOUT or path.is_relative_to(folder / "torch")
+            ):
+                return Project(folder, folder / layout, shapes)
         if (folder / ".git").exists():
             break
-    return Project(None, None, [path])
+    if kind is FileKind.MLIR and (installed := installed_torch(files)):
+        return Project(installed, operators_under(files, installed), shapes)
+    return Project(None, None, shapes)
 
 
 def operators_under(files: Files, root: Path) -> Path | None:
-    places = (root / layout for layout in (*_OPERATORS_IN_TREE, OPERATORS_NAME))
+    places = (root / layout for layout in (*OPERATORS_IN_TREE, OPERATORS_NAME))
     return next((place for place in places if files.exists(place)), None)
 
 
 def _tree_of_operators(path: Path) -> Path | None:
-    for layout in _OPERATORS_IN_TREE:
+    for layout in OPERATORS_IN_TREE:
         if path.parts[-len(layout.parts) :] == layout.parts:
             return path.parents[len(layout.parts) - 1]
     return None

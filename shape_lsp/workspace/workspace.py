@@ -15,6 +15,7 @@ from shape_lsp.workspace.kinds import FileKind, kind_of
 from shape_lsp.workspace.project import Project, find_project
 from shape_lsp.workspace.releases import find_release
 from shape_lsp.workspace.settings import Settings, find_settings
+from shape_lsp.workspace.shape_sources import Parses, ShapeSources
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Snapshot:
     notices: tuple[str, ...] = ()
     #: The checkout or wheel that the operators belong to.
     tree: Path | None = None
+    #: The other places where the project computes shapes, read on demand. None for a file that is not ours.
+    sources: ShapeSources | None = None
 
     @property
     def shape_file(self) -> ShapeFile | None:
@@ -46,13 +49,13 @@ class Workspace:
         self.overrides = overrides
         self._rule_names = rule_names
         self._operator_files: dict[Path, OperatorFile] = {}
-        self._shape_files: dict[Path, ShapeFile] = {}
+        self._parses = Parses()
 
     def snapshot(self, path: Path, with_shapes: bool = True) -> Snapshot:
         """Raises UserError if the file itself cannot be read. The checks of an operator file need no shapes."""
         document = self.files.read(path)
         kind = kind_of(document)
-        if kind not in (FileKind.OPERATORS, FileKind.SHAPES):
+        if kind in (FileKind.SIBLING, FileKind.UNRELATED):
             return Snapshot(document, kind, self.overrides)
 
         notices = []
@@ -72,17 +75,18 @@ class Workspace:
         shapes = []
         for each in self._shape_paths(project, kind, settings) if with_shapes or kind is FileKind.SHAPES else []:
             try:
-                shapes.append(self._shapes(document if each == path else self.files.read(each)))
+                shapes.append(self._parses.of(document if each == path else self.files.read(each), ShapeFile, each))
             except UserError as error:
                 notices.append(str(error))
+        sources = ShapeSources(self.files, self._parses, document, kind, project, settings.root, tuple(shapes))
         return Snapshot(
-            document, kind, settings, operators, tuple(shapes), is_unsupported, tuple(notices), project.tree
+            document, kind, settings, operators, tuple(shapes), is_unsupported, tuple(notices), project.tree, sources
         )
 
     def retain(self, paths: Collection[Path]) -> None:
         """Frees what was parsed from every other file."""
         self._operator_files = {path: each for path, each in self._operator_files.items() if path in paths}
-        self._shape_files = {path: each for path, each in self._shape_files.items() if path in paths}
+        self._parses.retain(paths)
 
     def _operators(self, project: Project, settings: Settings) -> tuple[OperatorFile | None, bool]:
         if project.operators is None:
@@ -112,9 +116,3 @@ class Workspace:
             ):
                 paths[path] = None
         return list(paths)
-
-    def _shapes(self, document: Document) -> ShapeFile:
-        known = self._shape_files.get(document.path)
-        if known is None or known.document is not document:
-            known = self._shape_files[document.path] = ShapeFile(document)
-        return known
