@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from shape_lsp.operators.entry import EXPLICIT, IMPLICIT, UFUNC_BACKENDS, Entry
+from shape_lsp.operators.entry import EXPLICIT, IMPLICIT, NON_FUNCTIONAL, UFUNC_BACKENDS, Entry
 from shape_lsp.operators.families import Operator
 from shape_lsp.syntax.schema import Schema
 
@@ -47,4 +47,10 @@ def is_written_by_torchgen(operator: Operator, dispatch_key: str) -> bool:
     entry = operator.entry
     if operator.is_generated or (dispatch_key in UFUNC_BACKENDS and entry.ufunc_loops()):
         return True
-    return "view_copy" in entry.tags and dispatch_key.startswith(EXPLICIT) and not operator.schema.outs
+    return "view_copy" in entry.tags and operator.schema.name.base.endswith("_copy") and dispatch_key == NON_FUNCTIONAL
+
+
+def is_name_of_generated_kernel(kernel: str, dispatch_key: str) -> bool:
+    """The same, as far as a name tells: for the copy of a view, and for a ufunc."""
+    is_ufunc = kernel.startswith("ufunc_") and kernel.endswith(f"_{dispatch_key}")
+    return is_ufunc or (dispatch_key == NON_FUNCTIONAL and "_copy" in kernel)

@@ -1,0 +1,1 @@
+"""Finds kernels in C++ text, without a compiler."""

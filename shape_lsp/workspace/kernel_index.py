@@ -1,0 +1,265 @@
+"""Where a checkout's kernels are defined. Only names and offsets are kept; a look-up reads the files that it names."""
+
+from __future__ import annotations
+
+import os
+import stat
+import time
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import NamedTuple
+
+from shape_lsp.kernels import backends
+from shape_lsp.kernels.found import UNKNOWN, Definition, Found, Registration, Role, rough_type
+from shape_lsp.operators.cpp.names import is_name_of_generated_kernel, meta_name
+from shape_lsp.syntax.schema import Schema
+from shape_lsp.text import Document, Location, Span
+
+_SOURCES = "aten/src/ATen"
+_SUFFIXES = (".cpp", ".cc", ".cu", ".mm", ".hip", ".h", ".hpp", ".cuh")
+#: What these define is not linked into the library, or not C++ yet.
+_SKIPPED_FOLDERS = ("test", "benchmarks", "templates")
+_SECONDS_PER_SLICE = 0.002
+#: Through how many functions a kernel may reach its stub.
+_MAX_HOPS = 3
+
+_Stamp = tuple[int, int, int]
+
+
+class _File(NamedTuple):
+    stamp: _Stamp
+    found: Found
+
+
+class _Site(NamedTuple):
+    #: Relative to `sources`, with `/`.
+    path: str
+    definition: Definition
+
+
+class KernelIndex:
+    def __init__(self, tree: Path) -> None:
+        self.sources = tree / _SOURCES
+        #: Every file that the last refresh saw has been scanned.
+        self.is_complete = False
+        #: Changes whenever an answer may have.
+        self.generation = 0
+        self._files: dict[str, _File] = {}
+        self._sites: dict[str, list[_Site]] = {}
+        #: The definitions whose names are known only in part.
+        self._patterns: list[_Site] = []
+        self._registrations: dict[str, list[tuple[str, Registration]]] = {}
+        self._folders: set[str] = set()
+        self._names: dict[bool | None, frozenset[str]] = {}
+
+    def refresh(self) -> Iterator[tuple[int, int]]:
+        """Scans new and changed files, and drops deleted ones.
+
+        Yields (done, total) every few milliseconds. The total is 0 while the files are listed, and stays 0 if none
+        needs a scan. A refresh may be abandoned: the next one does the rest.
+        """
+        deadline = 0.0
+        for progress in self._update():
+            if time.perf_counter() >= deadline or progress[0] == progress[1] > 0:
+                yield progress
+                deadline = time.perf_counter() + _SECONDS_PER_SLICE
+
+    def kernel_names(self, is_structured: bool | None = None) -> frozenset[str]:
+        """What a dispatch table can name: `TORCH_IMPL_FUNC`s, plain functions, or by default both."""
+        if is_structured not in self._names:
+            roles = (Role.PLAIN, Role.IMPL) if is_structured is None else (_role(is_structured),)
+            self._names[is_structured] = frozenset(
+                name for name, sites in self._sites.items() for site in sites if site.definition.role in roles
+            )
+        return self._names[is_structured]
+
+    def definitions(
+        self, kernel: str, dispatch_key: str, is_structured: bool, schema: Schema | None = None
+    ) -> list[Location]:
+        """The likeliest first: by backend and, given the operator's schema, by how well the parameters fit."""
+        sites = self._ranked(kernel, dispatch_key, is_structured, schema)
+        return self._locate((path, definition.span) for path, definition in sites)
+
+    def meta_definitions(self, schema: Schema) -> list[Location]:
+        """`schema` is that of the family's functional variant, which names the meta function."""
+        sites = self._current(meta_name(schema), Role.META)
+        return self._locate((path, definition.span) for path, definition in sites)
+
+    def implementations(
+        self, kernel: str, dispatch_key: str, is_structured: bool, schema: Schema | None = None
+    ) -> list[Location]:
+        """Where the stubs that a kernel calls are registered, the right backend's first."""
+        sites = self._ranked(kernel, dispatch_key, is_structured, schema)
+        stubs = self._stubs_behind(sites[:1] if schema else sites)
+        self._rescan_changed(path for stub in stubs for path, _ in self._registrations[stub])
+        # One file may register a stub once for each instruction set.
+        firsts: dict[tuple[str, str], Registration] = {}
+        for stub in stubs:
+            for path, registration in sorted(self._registrations.get(stub, [])):
+                firsts.setdefault((path, stub), registration)
+        device = backends.device_of_key(dispatch_key) or backends.CPU
+        places = [(path, registration) for (path, _), registration in firsts.items()]
+        places.sort(key=lambda place: backends.device_of_registration(place[1], place[0]) != device)
+        return self._locate((path, registration.span) for path, registration in places)
+
+    def is_missing(self, kernel: str, dispatch_key: str) -> bool:
+        """Whether a kernel that a dispatch table names should be defined in this tree, and is not."""
+        # A kernel with a namespace may come from any library.
+        if not self.is_complete or "::" in kernel or self._named(kernel, Role.PLAIN) or self._named(kernel, Role.IMPL):
+            return False
+        folders = backends.source_folders(dispatch_key)
+        has_sources = folders is not None and self._folders.issuperset(folders)
+        return has_sources and not is_name_of_generated_kernel(kernel, dispatch_key)
+
+    def _named(self, name: str, role: Role) -> list[_Site]:
+        sites = [site for site in self._sites.get(name, []) if site.definition.role is role]
+        return sites or [
+            site
+            for site in self._patterns
+            if site.definition.role is role and fnmatchcase(name, site.definition.name.replace(UNKNOWN, "*"))
+        ]
+
+    def _current(self, name: str, role: Role) -> list[_Site]:
+        """Offsets into a file that has changed since the last refresh would point at the wrong text."""
+        self._rescan_changed(site.path for site in self._named(name, role))
+        return self._named(name, role)
+
+    def _ranked(self, kernel: str, dispatch_key: str, is_structured: bool, schema: Schema | None) -> list[_Site]:
+        device = backends.device_of_key(dispatch_key) or backends.CPU
+        wanted = [rough_type(each.type.text) for each in schema.inputs + schema.outs] if schema else None
+
+        def rank(site: _Site) -> tuple[bool, bool, int, bool, int, str]:
+            parameters, own = site.definition.parameters, backends.device_of_file(site.path)
+            return (
+                own not in (device, backends.CPU),
+                wanted is not None and len(parameters) != len(wanted),
+                sum(one != other for one, other in zip(parameters, wanted or [], strict=False)),
+                own != device,
+                # Of two branches of an `#if`, the short one only says that a library is absent.
+                -site.definition.body_length,
+                site.path,
+            )
+
+        return sorted(self._current(kernel.removeprefix("at::"), _role(is_structured)), key=rank)
+
+    def _stubs_behind(self, sites: list[_Site]) -> list[str]:
+        """The stubs that the fewest calls lead to."""
+        seen: set[str] = set()
+        for _ in range(_MAX_HOPS + 1):
+            calls = [(site.path, name) for site in sites for name in site.definition.calls if name not in seen]
+            if stubs := [name for _, name in calls if name in self._registrations]:
+                return list(dict.fromkeys(stubs))
+            seen.update(name for _, name in calls)
+            sites = [callee for path, name in dict.fromkeys(calls) for callee in self._callees(path, name)]
+        return []
+
+    def _callees(self, path: str, name: str) -> list[_Site]:
+        sites = [site for site in self._sites.get(name, []) if site.definition.role in (Role.PLAIN, Role.HELPER)]
+        own = [site for site in sites if site.path == path]
+        # Short names such as `empty` recur in many files, and mostly mean something else.
+        return own or (sites if len(sites) == 1 else [])
+
+    def _locate(self, places: Iterable[tuple[str, Span]]) -> list[Location]:
+        documents: dict[str, Document] = {}
+        locations = []
+        for path, span in dict.fromkeys(places):
+            if path not in documents:
+                documents[path] = Document(self.sources / path, self._read(path))
+            if span.end <= len(documents[path].text):
+                locations.append(Location(documents[path], span))
+        return locations
+
+    def _update(self) -> Iterator[tuple[int, int]]:
+        stamps: dict[str, _Stamp] = {}
+        for path in _source_files(self.sources):
+            if stamp := self._stamp(path):
+                stamps[path] = stamp
+            yield 0, 0
+        changed = [
+            path for path, stamp in stamps.items() if path not in self._files or self._files[path].stamp != stamp
+        ]
+        changed += self._files.keys() - stamps.keys()
+        if changed:
+            # A kernel that moves between two files is in neither for a moment.
+            self.is_complete = False
+        for done, path in enumerate(changed):
+            for _ in self._scan(path):
+                yield done, len(changed)
+        if not self.is_complete:
+            self._folders = {path.rpartition("/")[0] for path in self._files if not path.endswith(".h")}
+            self._folders |= {"/".join(folder.split("/")[:2]) for folder in self._folders}
+            self.is_complete = True
+            self.generation += 1
+        yield len(changed), len(changed)
+
+    def _rescan_changed(self, paths: Iterable[str]) -> None:
+        for path in set(paths):
+            if self._files[path].stamp != self._stamp(path):
+                for _ in self._scan(path):
+                    pass
+
+    def _scan(self, path: str) -> Iterator[None]:
+        from shape_lsp.kernels.scanner import scan  # A check without kernels need not compile its patterns.
+
+        stamp, found = self._stamp(path), Found()
+        yield
+        if stamp:
+            yield from scan(self._read(path), found)
+        self._forget(path)
+        if stamp:
+            self._remember(path, _File(stamp, found))
+        self._names = {}
+        self.generation += 1
+
+    def _remember(self, path: str, file: _File) -> None:
+        self._files[path] = file
+        for definition in file.found.definitions:
+            if UNKNOWN not in definition.name:
+                self._sites.setdefault(definition.name, []).append(_Site(path, definition))
+            elif definition.name.strip(UNKNOWN + "_"):  # A name that is all unknown would stand for every kernel.
+                self._patterns.append(_Site(path, definition))
+        for registration in file.found.registrations:
+            self._registrations.setdefault(registration.stub, []).append((path, registration))
+
+    def _forget(self, path: str) -> None:
+        file = self._files.pop(path, None)
+        if file is None:
+            return
+        self._patterns = [site for site in self._patterns if site.path != path]
+        for name in {definition.name for definition in file.found.definitions}:
+            if kept := [site for site in self._sites.pop(name, []) if site.path != path]:
+                self._sites[name] = kept
+        for stub in {registration.stub for registration in file.found.registrations}:
+            if others := [each for each in self._registrations.pop(stub) if each[0] != path]:
+                self._registrations[stub] = others
+
+    def _stamp(self, path: str) -> _Stamp | None:
+        try:
+            status = os.stat(f"{self.sources}/{path}")  # noqa: PTH116 - a Path for each file doubles an idle refresh.
+        except OSError:
+            return None
+        return (status.st_mtime_ns, status.st_ctime_ns, status.st_size) if stat.S_ISREG(status.st_mode) else None
+
+    def _read(self, path: str) -> str:
+        try:
+            return (self.sources / path).read_bytes().decode("utf-8-sig", "replace")
+        except OSError:
+            return ""
+
+
+def _role(is_structured: bool) -> Role:
+    return Role.IMPL if is_structured else Role.PLAIN
+
+
+def _source_files(sources: Path, folder: str = "") -> Iterator[str]:
+    try:
+        children = sorted(os.scandir(sources / folder), key=lambda child: child.name)
+    except OSError:
+        return
+    for child in children:
+        if child.is_dir(follow_symlinks=False):
+            if child.name not in _SKIPPED_FOLDERS and child.name[0] != ".":
+                yield from _source_files(sources, f"{folder}{child.name}/")
+        elif child.name.endswith(_SUFFIXES):
+            yield folder + child.name

@@ -1,0 +1,197 @@
+import pytest
+
+from shape_lsp.operators.file import OperatorFile
+from shape_lsp.operators.release import builtin_release
+from shape_lsp.rules.operators.kernels import missing_kernel
+from shape_lsp.syntax.schema_parser import parse_schema
+from shape_lsp.text import Document
+from shape_lsp.workspace.kernel_index import KernelIndex
+from tests.support.checking import YAML, dedent, underlined, write_files
+
+NATIVE = "aten/src/ATen/native"
+SOURCES = {
+    "Trim.cpp": """
+        namespace at::meta {
+        TORCH_META_FUNC2(trim, dim)(const Tensor& self) {}
+        }
+        namespace at::native {
+        static void run(Tensor& self) { trim_stub(kCPU, self); }
+        TORCH_IMPL_FUNC(trim_out)(const Tensor& self, const Tensor& out) { run(out); }
+        Tensor scale(const Tensor& self) {}
+        Tensor scale(const Tensor& self, const Tensor& factor) {}
+        Tensor scale(const Tensor& self, const Scalar& factor) {}
+        Tensor shared(const Tensor& self) {}
+        Tensor halve_cpu(const Tensor& self) {}
+        #define CAST(_, n) Tensor _cast_##n(const Tensor& self) {}
+        FOR_ALL_TYPES(CAST)
+        }
+    """,
+    "cpu/TrimKernel.cpp": "REGISTER_AVX2_DISPATCH(trim_stub, &trim)\nREGISTER_VSX_DISPATCH(trim_stub, &trim)",
+    "cuda/Trim.cu": """
+        namespace at::native {
+        Tensor shared(const Tensor& self) {}
+        REGISTER_DISPATCH(trim_stub, &trim);
+        }
+    """,
+}
+
+
+def define(name):
+    return f"namespace at::native {{ Tensor {name}() {{}} }}"
+
+
+def lines(locations):
+    return [(each.document.path.name, each.document.position(each.span.start).line + 1) for each in locations]
+
+
+@pytest.fixture
+def native(tmp_path):
+    return write_files(tmp_path / NATIVE, SOURCES)
+
+
+@pytest.fixture
+def index(tmp_path, native):
+    index = KernelIndex(tmp_path)
+    list(index.refresh())
+    return index
+
+
+def test_the_right_backend_comes_first(index):
+    assert lines(index.definitions("shared", "SparseCUDA", False)) == [("Trim.cu", 2), ("Trim.cpp", 10)]
+    assert lines(index.definitions("shared", "CPU", False)) == [("Trim.cpp", 10), ("Trim.cu", 2)]
+
+
+@pytest.mark.parametrize(("more", "line"), [("", 7), (", Tensor factor", 8), (", Scalar factor", 9)])
+def test_the_overload_that_fits_comes_first(index, more, line):
+    schema = parse_schema(f"scale(Tensor self{more}) -> Tensor")
+    assert lines(index.definitions("scale", "CPU", False, schema))[0] == ("Trim.cpp", line)
+
+
+def test_structured_kernels_and_meta_functions(index):
+    assert lines(index.definitions("trim_out", "CUDA", True)) == [("Trim.cpp", 6)]
+    assert index.definitions("trim_out", "CUDA", False) == []
+    assert lines(index.meta_definitions(parse_schema("trim.dim(Tensor self) -> Tensor"))) == [("Trim.cpp", 2)]
+    assert index.kernel_names() == {"trim_out", "scale", "shared", "halve_cpu"}
+
+
+def test_a_name_that_a_foreign_macro_completes_is_found(index):
+    assert lines(index.definitions("_cast_Half", "CompositeImplicitAutograd", False)) == [("Trim.cpp", 13)]
+
+
+def test_the_stub_hop_goes_through_helpers(index):
+    assert lines(index.implementations("trim_out", "CUDA", True)) == [("Trim.cu", 3), ("TrimKernel.cpp", 1)]
+    assert lines(index.implementations("trim_out", "CPU", True)) == [("TrimKernel.cpp", 1), ("Trim.cu", 3)]
+    assert index.implementations("scale", "CPU", False) == []
+
+
+@pytest.mark.parametrize(
+    ("kernel", "key", "is_missing"),
+    [
+        ("absent", "CPU", True),
+        ("absent", "CUDA", True),
+        ("absent", "CompositeExplicitAutograd", True),
+        ("run", "CPU", True),
+        ("shared", "CPU", False),
+        ("absent", "MPS", False),
+        ("absent", "SparseCPU", False),
+        ("absent", "XPU", False),
+        ("custom::absent", "CPU", False),
+        ("ufunc_add_CUDA", "CUDA", False),
+        ("view_copy_symint", "CompositeExplicitAutogradNonFunctional", False),
+    ],
+)
+def test_a_kernel_is_missing_only_where_its_sources_are(index, kernel, key, is_missing):
+    assert index.is_missing(kernel, key) is is_missing
+
+
+def test_a_wheel_misses_nothing(torch_213):
+    index = KernelIndex(torch_213)
+    assert list(index.refresh())[-1] == (0, 0)
+    assert index.is_complete and not index.is_missing("absent", "CPU")
+
+
+def test_a_refresh_follows_the_disk(index, native):
+    generation = index.generation
+    assert set(index.refresh()) == {(0, 0)}
+    assert index.generation == generation
+
+    (native / "cuda/Trim.cu").unlink()
+    write_files(native, {"New.cpp": define("fresh"), "Trim.cpp": define("edited")})
+    assert list(index.refresh())[-1] == (3, 3)
+    assert index.generation != generation
+    assert index.kernel_names() == {"fresh", "edited"}
+    assert not index.is_missing("absent", "CUDA")
+
+
+def test_nothing_is_missing_until_an_abandoned_refresh_is_made_up_for(tmp_path, native):
+    index = KernelIndex(tmp_path)
+    next(index.refresh())
+    assert not index.is_complete and not index.is_missing("absent", "CPU")
+    list(index.refresh())
+    assert index.is_missing("absent", "CPU")
+
+
+def test_a_look_up_notices_that_its_file_has_changed(index, native):
+    write_files(native, {"Trim.cpp": "\n// moved\n" + define("shared")})
+    (native / "cuda/Trim.cu").unlink()
+    assert [underlined(each) for each in index.definitions("shared", "CUDA", False)] == ["shared"]
+
+
+def test_odd_files_spoil_nothing(index, native):
+    write_files(native, {"Old.cpp": b"\xef\xbb\xbf// caf\xe9\r\n" + define("old").encode(), "Dir.cpp/notes.txt": ""})
+    (native / "Broken.cpp").symlink_to("nowhere")
+    (native / "loop").symlink_to(".")
+    list(index.refresh())
+    assert [underlined(each) for each in index.definitions("old", "CPU", False)] == ["old"]
+
+
+def operator_file(folder, text):
+    return OperatorFile(Document(folder / YAML, dedent(text)), builtin_release("2.13"))
+
+
+def warnings(file, index):
+    reports = missing_kernel(file, index)
+    return [(underlined(file.locate(each.place)), each.fix and each.fix.edits[0][1]) for each in reports]
+
+
+def test_the_rule_reports_each_name_once_and_mends_only_slips(index, native):
+    text = """
+        - func: halve(Tensor self) -> Tensor
+          dispatch:
+            CPU, CUDA: havle_cpu
+            MPS: halve_mps
+        - func: halve.more(Tensor self, int n) -> Tensor
+          dispatch:
+            CUDA: halve_cuda
+        - func: trim.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+          structured: True
+          dispatch:
+            CPU: trimm_out
+        - func: scale(Tensor self) -> Tensor
+        - func: scale.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+        - func: by_hand(Tensor self) -> Tensor
+          manual_kernel_registration: True
+        - func: broken(Tensor self
+    """
+    file = operator_file(native, text)
+    assert warnings(file, index) == [
+        ("havle_cpu", "halve_cpu"),
+        ("halve_cuda", None),
+        ("trimm_out", "trim_out"),
+        ("scale.out", None),
+    ]
+    first = next(missing_kernel(file, index))
+    assert first.message == "No C++ file defines `havle_cpu`. Did you mean `halve_cpu`?"
+    assert not first.fix.is_safe
+
+
+def test_the_warning_goes_once_the_kernel_is_written(index, native):
+    file = operator_file(native, "- func: fresh(Tensor self) -> Tensor")
+    assert warnings(file, index) == [("fresh", None)]
+    write_files(native, {"New.cpp": define("fresh")})
+    list(index.refresh())
+    assert warnings(file, index) == []
+
+
+def test_the_rule_leaves_another_projects_file_alone(index, tmp_path):
+    assert warnings(operator_file(tmp_path / "xpu/native", "- func: fresh(Tensor self) -> Tensor"), index) == []
