@@ -17,7 +17,8 @@ from shape_lsp.syntax.schema import Schema
 from shape_lsp.text import Document, Location, Span
 
 _SOURCES = "aten/src/ATen"
-_SUFFIXES = (".cpp", ".cc", ".cu", ".mm", ".hip", ".h", ".hpp", ".cuh")
+_HEADERS = (".h", ".hpp", ".cuh")
+_SUFFIXES = (".cpp", ".cc", ".cu", ".mm", ".hip", *_HEADERS)
 #: What these define is not linked into the library, or not C++ yet.
 _SKIPPED_FOLDERS = ("test", "benchmarks", "templates")
 _SECONDS_PER_SLICE = 0.002
@@ -46,12 +47,11 @@ class KernelIndex:
         #: Changes whenever an answer may have.
         self.generation = 0
         self._files: dict[str, _File] = {}
-        self._sites: dict[str, list[_Site]] = {}
+        self._sites: dict[Role, dict[str, list[_Site]]] = {role: {} for role in Role}
         #: The definitions whose names are known only in part.
         self._patterns: list[_Site] = []
         self._registrations: dict[str, list[tuple[str, Registration]]] = {}
         self._folders: set[str] = set()
-        self._names: dict[bool | None, frozenset[str]] = {}
 
     def refresh(self) -> Iterator[tuple[int, int]]:
         """Scans new and changed files, and drops deleted ones.
@@ -67,12 +67,8 @@ class KernelIndex:
 
     def kernel_names(self, is_structured: bool | None = None) -> frozenset[str]:
         """What a dispatch table can name: `TORCH_IMPL_FUNC`s, plain functions, or by default both."""
-        if is_structured not in self._names:
-            roles = (Role.PLAIN, Role.IMPL) if is_structured is None else (_role(is_structured),)
-            self._names[is_structured] = frozenset(
-                name for name, sites in self._sites.items() for site in sites if site.definition.role in roles
-            )
-        return self._names[is_structured]
+        roles = (Role.PLAIN, Role.IMPL) if is_structured is None else (_role(is_structured),)
+        return frozenset().union(*(self._sites[role] for role in roles))
 
     def definitions(
         self, kernel: str, dispatch_key: str, is_structured: bool, schema: Schema | None = None
@@ -113,8 +109,7 @@ class KernelIndex:
         return has_sources and not is_name_of_generated_kernel(kernel, dispatch_key)
 
     def _named(self, name: str, role: Role) -> list[_Site]:
-        sites = [site for site in self._sites.get(name, []) if site.definition.role is role]
-        return sites or [
+        return self._sites[role].get(name) or [
             site
             for site in self._patterns
             if site.definition.role is role and fnmatchcase(name, site.definition.name.replace(UNKNOWN, "*"))
@@ -155,7 +150,7 @@ class KernelIndex:
         return []
 
     def _callees(self, path: str, name: str) -> list[_Site]:
-        sites = [site for site in self._sites.get(name, []) if site.definition.role in (Role.PLAIN, Role.HELPER)]
+        sites = self._sites[Role.PLAIN].get(name, []) + self._sites[Role.HELPER].get(name, [])
         own = [site for site in sites if site.path == path]
         # Short names such as `empty` recur in many files, and mostly mean something else.
         return own or (sites if len(sites) == 1 else [])
@@ -187,8 +182,9 @@ class KernelIndex:
             for _ in self._scan(path):
                 yield done, len(changed)
         if not self.is_complete:
-            self._folders = {path.rpartition("/")[0] for path in self._files if not path.endswith(".h")}
-            self._folders |= {"/".join(folder.split("/")[:2]) for folder in self._folders}
+            # Headers alone, as in an installed `include/`, are not a backend's sources.
+            folders = {path.rpartition("/")[0] for path in self._files if not path.endswith(_HEADERS)}
+            self._folders = {"/".join(folder.split("/")[:2]) for folder in folders}
             self.is_complete = True
             self.generation += 1
         yield len(changed), len(changed)
@@ -209,14 +205,13 @@ class KernelIndex:
         self._forget(path)
         if stamp:
             self._remember(path, _File(stamp, found))
-        self._names = {}
         self.generation += 1
 
     def _remember(self, path: str, file: _File) -> None:
         self._files[path] = file
         for definition in file.found.definitions:
             if UNKNOWN not in definition.name:
-                self._sites.setdefault(definition.name, []).append(_Site(path, definition))
+                self._sites[definition.role].setdefault(definition.name, []).append(_Site(path, definition))
             elif definition.name.strip(UNKNOWN + "_"):  # A name that is all unknown would stand for every kernel.
                 self._patterns.append(_Site(path, definition))
         for registration in file.found.registrations:
@@ -227,9 +222,9 @@ class KernelIndex:
         if file is None:
             return
         self._patterns = [site for site in self._patterns if site.path != path]
-        for name in {definition.name for definition in file.found.definitions}:
-            if kept := [site for site in self._sites.pop(name, []) if site.path != path]:
-                self._sites[name] = kept
+        for role, name in {(definition.role, definition.name) for definition in file.found.definitions}:
+            if kept := [site for site in self._sites[role].pop(name, []) if site.path != path]:
+                self._sites[role][name] = kept
         for stub in {registration.stub for registration in file.found.registrations}:
             if others := [each for each in self._registrations.pop(stub) if each[0] != path]:
                 self._registrations[stub] = others

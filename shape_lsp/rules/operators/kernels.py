@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from os.path import commonprefix
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
@@ -92,6 +91,11 @@ def _similar(name: str, names: frozenset[str]) -> str | None:
 
 def _changed_length(one: str, other: str) -> int:
     """How long the stretch is in which two names differ."""
-    start = len(commonprefix([one, other]))
-    end = len(commonprefix([one[start:][::-1], other[start:][::-1]]))
+    start = _common_length(one, other)
+    end = _common_length(one[start:][::-1], other[start:][::-1])
     return max(len(one), len(other)) - start - end
+
+
+def _common_length(one: str, other: str) -> int:
+    shorter = min(len(one), len(other))
+    return next((index for index in range(shorter) if one[index] != other[index]), shorter)
