@@ -78,8 +78,9 @@ class DecoratedFile:
         """A helper whose inner function is registered for its first parameter: `helper(aten.x)`."""
         start = self._text.rfind("\ndef ", 0, offset)
         helper = re.compile(rf"\ndef (\w+)\(\s*{parameter}\b").match(self._text, max(start, 0))
-        for call in re.finditer(rf"\n{helper[1]}\(\s*([\w.]+)", self._text) if helper else ():
-            self._add_named(table, Span(*call.span(1)), Span(*helper.span(1)))  # type: ignore[union-attr]
+        if helper:
+            for call in re.finditer(rf"\n{helper[1]}\(\s*([\w.]+)", self._text):
+                self._add_named(table, Span(*call.span(1)), Span(*helper.span(1)))
 
     def _read_elementwise(self, match: re.Match[str]) -> None:
         if found := self._decorated(match):

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import ast
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from shape_lsp.syntax.cpp_strings import Branch
@@ -52,8 +55,8 @@ class Mapping:
     literal: Location
     #: One function, or the lower and the upper bound.
     uses: list[FunctionUse]
-    #: Where each character of the string was written. For Python, this is worked out on first use.
-    places: list[Span] | None = None
+    #: For a row of C++: says where each character of the string was written.
+    find_places: Callable[[], list[Span]] | None = None
     #: The `#if` branches around a row of C++.
     branches: tuple[Branch, ...] = ()
 
@@ -81,9 +84,7 @@ class Mapping:
         return [(Location(document, run), "" if index else text) for index, run in enumerate(runs)]
 
     def _places(self) -> list[Span]:
-        if self.places is None:
-            self.places = places_in_string(*self.literal, self.schema.text)
-        return self.places
+        return self.find_places() if self.find_places else places_in_string(*self.literal, self.schema.text)
 
 
 class ShapeFile:
@@ -99,6 +100,12 @@ class ShapeFile:
             self._read(module.body)
         else:
             self.problems.append(syntax_problem(document, module))
+
+    @cached_property
+    def has_computed_mappings(self) -> bool:
+        """Whether it makes mappings that cannot be read without running it, as in a loop."""
+        calls = re.findall(rf"(?m)^[^#\r\n]*?(?<!def )(?:{'|'.join(MAPPING_CALLS)})\(", self.document.text)
+        return len(calls) > len(self.mappings)
 
     def function_named(self, name: str) -> ShapeFunction | None:
         return next((function for function in reversed(self.functions) if function.name == name), None)

@@ -4,29 +4,39 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 from shape_lsp.operators.families import Operator
 from shape_lsp.operators.file import OperatorFile
-from shape_lsp.syntax.schema import Argument, Schema, Type
+from shape_lsp.syntax.jit_defaults import INTEGERS
+from shape_lsp.syntax.schema import Argument, OperatorName, Schema, Type
 
-_INTEGERS = ("SymInt", "ScalarType", "Layout", "MemoryFormat", "DeviceIndex")
-_SAME_AT_RUN_TIME = dict.fromkeys(_INTEGERS, "int") | {"SymBool": "bool", "Dimname": "str"}
+_SAME_AT_RUN_TIME = dict.fromkeys(INTEGERS, "int") | {"SymBool": "bool", "Dimname": "str"}
 
 Key = tuple[tuple[tuple[str, str | None], ...], int, tuple[str, ...]]
+
+_overloads: WeakKeyDictionary[OperatorFile, dict[str, list[Operator]]] = WeakKeyDictionary()
 
 
 @lru_cache(maxsize=1024)
 def runtime_type(type_: Type) -> str:
-    """The type as the JIT compares it."""
-    return _SAME_AT_RUN_TIME.get(type_.base, type_.base) + re.sub(r"\d+", "", "".join(type_.suffixes))
+    """The type that a value has at run time."""
+    return _SAME_AT_RUN_TIME.get(type_.base, type_.base) + re.sub(r"\[[^]]+", "[", "".join(type_.suffixes))
+
+
+def compared_type(type_: Type) -> str:
+    """The type as the JIT compares it. Unlike `SymInt`, `SymBool` keeps its own name there."""
+    return "SymBool" + runtime_type(type_).removeprefix("bool") if type_.base == "SymBool" else runtime_type(type_)
 
 
 def runtime_parameter(argument: Argument) -> tuple[str, str | None]:
-    return runtime_type(argument.type), argument.name
+    return compared_type(argument.type), argument.name
 
 
-def _key(schema: Schema) -> Key:
-    returns = tuple(runtime_type(result.type) for result in schema.returns)
+@lru_cache(maxsize=2048)
+def signature_key(schema: Schema) -> Key:
+    """What the JIT compares, besides the namespace and the name."""
+    returns = tuple(compared_type(result.type) for result in schema.returns)
     return tuple(map(runtime_parameter, schema.arguments)), len(schema.positional), returns
 
 
@@ -34,17 +44,38 @@ def namespace_of(operator: Operator) -> str:
     return (operator.entry.schema and operator.entry.schema.namespace) or "aten"
 
 
+def overloads_in(namespace: str, name: OperatorName, operators: OperatorFile) -> list[Operator]:
+    """Every overload of a name. Working out the generated ones takes time, so that is done once for each file."""
+    known = _overloads.setdefault(operators, {})
+    if name.name not in known:
+        known[name.name] = operators.overloads(name)
+    return [each for each in known[name.name] if namespace_of(each) == namespace]
+
+
+def operator_named(namespace: str, name: OperatorName, operators: OperatorFile) -> Operator | None:
+    return next((each for each in overloads_in(namespace, name, operators) if each.name == name.text), None)
+
+
 def candidates(schema: Schema, operators: OperatorFile) -> list[Operator]:
     """The overloads that a mapping's name selects."""
-    return [each for each in operators.overloads(schema.name) if namespace_of(each) == (schema.namespace or "aten")]
+    return overloads_in(schema.namespace or "aten", schema.name, operators)
 
 
 def same_signature(schema: Schema, overloads: list[Operator]) -> Operator | None:
-    key = _key(schema)
-    return next((operator for operator in overloads if _key(operator.schema) == key), None)
+    key = signature_key(schema)
+    return next((operator for operator in overloads if signature_key(operator.schema) == key), None)
 
 
 def reached_operator(schema: Schema, operators: OperatorFile) -> Operator | None:
     if schema.problems or not schema.namespace:
         return None
     return same_signature(schema, candidates(schema, operators))
+
+
+def reaches(schema: Schema, operator: Operator) -> bool:
+    return (
+        schema.name.name == operator.schema.name.name
+        and schema.namespace == namespace_of(operator)
+        and not schema.problems
+        and signature_key(schema) == signature_key(operator.schema)
+    )

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from functools import cached_property
+from functools import cached_property, partial
 
 from shape_lsp.shapes.file import Definition, FunctionUse, Mapping
-from shape_lsp.syntax.cpp_strings import Token, tokens_of, value_of
+from shape_lsp.syntax.cpp_strings import Token, places_of, tokens_of, value_of
 from shape_lsp.syntax.jit_schema import read_jit_schema
 from shape_lsp.syntax.python import end_of_function
 from shape_lsp.text import Document, Location, Span
@@ -55,10 +55,10 @@ class TableFile:
     def _read_row(self, tokens: list[Token]) -> None:
         text = self.document.text
         schema, *names = (token for token in tokens if token.bodies)
-        value, places = value_of(text, schema)
-        uses = [FunctionUse(Location(self.document, _inside(name)), None, value_of(text, name)[0]) for name in names]
+        uses = [FunctionUse(Location(self.document, _inside(name)), None, value_of(text, name)) for name in names]
         literal = Location(self.document, schema.span)
-        self.mappings.append(Mapping(read_jit_schema(value), literal, uses, places, schema.branches))
+        places = partial(places_of, text, schema)
+        self.mappings.append(Mapping(read_jit_schema(value_of(text, schema)), literal, uses, places, schema.branches))
         self.rows.append(Span(tokens[0].span.start, tokens[-1].span.end))
 
     def _between_marks(self, body: Span) -> Span:
@@ -74,6 +74,7 @@ def _inside(string: Token) -> Span:
 
 def _is_in_operator_map(tokens: list[Token], letters: str, index: int) -> bool:
     """Other tables of strings may stand in the same file. Rows with no declaration around them count."""
-    statement = tokens[letters.rfind(";", 0, index) + 1 : letters.find("s", letters.rfind(";", 0, index) + 1)]
-    words = {token.kind for token in statement if token.kind.isidentifier()}
+    start = letters.rfind(";", 0, index) + 1
+    declaration = tokens[start : letters.find("s", start)]
+    words = {token.kind for token in declaration if token.kind.isidentifier()}
     return not words or "OperatorMap" in words

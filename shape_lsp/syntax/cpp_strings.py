@@ -8,13 +8,15 @@ from typing import NamedTuple
 
 from shape_lsp.text import Span
 
-_LITERAL = r"""R"(?P<delimiter>[^\s()\\"]{0,16})\((?P<raw>.*?)(?:\)(?P=delimiter)"|\Z)|"(?P<plain>(?:\\\r\n|\\.|[^"\\\r\n])*+)(?P<closed>")?"""  # noqa: E501
+_RAW = r"""R"(?P<delimiter>[^\s()\\"]{0,16})\((?P<raw>(?:[^)]++|\)(?!(?P=delimiter)"))*+)(?:\)(?P=delimiter)")?"""
+_PLAIN = r""""(?P<plain>(?:\\\r\n|\\.|[^"\\\r\n]++)*+)"?"""
 _TOKEN = (
-    rf"(?P<string>{_LITERAL})"
+    rf"(?P<string>{_RAW}|{_PLAIN})"
     r"|(?P<comment>//[^\r\n]*|/\*.*?(?:\*/|\Z))"
     r"|(?P<directive>#(?:\\\r\n|\\.|[^\r\n/]|/(?![*/]))*+)"
     r"|'(?:\\.|[^'\\\r\n])'|\w+|\S"
 )
+_ESCAPE = r"\\(\r\n|.)"
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": "", "\r\n": ""}
 
 
@@ -81,14 +83,21 @@ def exclude_each_other(one: tuple[Branch, ...], other: tuple[Branch, ...]) -> bo
     return any(a.group == b.group and a.number != b.number for a in one for b in other)
 
 
-def value_of(text: str, token: Token) -> tuple[str, list[Span]]:
-    """A string's value, and where each of its characters was written."""
-    characters: list[str] = []
-    places: list[Span] = []
-    for body, is_raw in token.bodies:
-        for match in re.compile("." if is_raw else r"\\\r\n|\\.|.", re.DOTALL).finditer(text, *body):
-            written = match[0]
-            if character := written if len(written) == 1 else _ESCAPES.get(written[1:], written[1:]):
-                characters.append(character)
-                places.append(Span(*match.span()))
-    return "".join(characters), places
+def value_of(text: str, string: Token) -> str:
+    def unescaped(match: re.Match[str]) -> str:
+        return _ESCAPES.get(match[1], match[1])
+
+    parts = (
+        body.of(text) if is_raw else re.sub(_ESCAPE, unescaped, body.of(text), flags=re.DOTALL)
+        for body, is_raw in string.bodies
+    )
+    return "".join(parts)
+
+
+def places_of(text: str, string: Token) -> list[Span]:
+    """Where each character of a string's value was written."""
+    places = []
+    for body, is_raw in string.bodies:
+        matches = re.compile("." if is_raw else _ESCAPE + "|.", re.DOTALL).finditer(text, *body)
+        places += [Span(*match.span()) for match in matches if is_raw or _ESCAPES.get(match[1]) != ""]
+    return places

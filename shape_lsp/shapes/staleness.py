@@ -1,0 +1,83 @@
+"""Compares the tables of the generated C++ registry with the Python mappings that they are made from.
+
+Function text is not compared: two generators print the same function differently.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from shape_lsp.shapes.file import Mapping, ShapeFile
+from shape_lsp.shapes.matching import signature_key
+from shape_lsp.shapes.tables import TableFile
+from shape_lsp.syntax.problem import quote
+from shape_lsp.text import Location
+
+
+class Staleness(NamedTuple):
+    """One operator on which the two disagree."""
+
+    #: None if only the registry has it.
+    mapping: Mapping | None
+    #: None if only the Python file has it.
+    row: Mapping | None
+    #: One sentence.
+    message: str
+
+    @property
+    def location(self) -> Location:
+        """The mapping if there is one, else the row."""
+        entry = self.mapping or self.row
+        assert entry
+        return entry.locate(entry.schema.name_span)
+
+
+def stale_entries(shapes: ShapeFile, registry: TableFile) -> list[Staleness]:
+    """Empty if regenerating would register the same function names for the same operators.
+
+    Spelling that the runtime ignores makes no difference, nor does a missing `aten::`, which is an error of its own.
+    """
+    if shapes.problems:
+        return []
+    wanted, present = _in_force(shapes.mappings), _in_force(registry.mappings)
+    found = []
+    for key, mapping in wanted.items():
+        row, name = present.get(key), quote(mapping.schema.name.text)
+        if row is None:
+            found.append(Staleness(mapping, None, f"The registry has no row for this schema of {name}."))
+        elif not all(use.name in ("", other.name) for use, other in zip(mapping.uses, row.uses, strict=True)):
+            message = f"The registry maps {name} to {_functions(row)}, not to {_functions(mapping)}."
+            found.append(Staleness(mapping, row, message))
+    for key, row in present.items():
+        if key in wanted or shapes.has_computed_mappings:
+            continue
+        name = row.schema.name.text
+        unpaired = (
+            at for at, each in enumerate(found) if not each.row and each.mapping and _name(each.mapping) == name
+        )
+        if (index := next(unpaired, None)) is None:
+            found.append(Staleness(None, row, f"The registry still has a row for {quote(name)}, which is not mapped."))
+        else:
+            found[index] = found[index]._replace(row=row, message=f"The registry has another schema for {quote(name)}.")
+    return found
+
+
+def identity_of(mapping: Mapping) -> tuple[object, ...]:
+    """Equal for two mappings if the later replaces the earlier."""
+    schema = mapping.schema
+    signature = schema.text if schema.problems else signature_key(schema)
+    return schema.namespace or "aten", schema.name.name, signature, len(mapping.uses)
+
+
+def _in_force(mappings: list[Mapping]) -> dict[tuple[object, ...], Mapping]:
+    # The generator keeps one row for each string, in the place of its first use.
+    rows = {(mapping.schema.text, len(mapping.uses)): mapping for mapping in mappings}
+    return {identity_of(mapping): mapping for mapping in rows.values()}
+
+
+def _name(mapping: Mapping) -> str:
+    return mapping.schema.name.text
+
+
+def _functions(mapping: Mapping) -> str:
+    return " and ".join(quote(use.name) for use in mapping.uses)
