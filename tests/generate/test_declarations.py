@@ -85,9 +85,9 @@ def test_an_entry_that_cannot_be_described_is_refused_by_its_line(entry):
         records_of(f"- func: g() -> ()\n{entry}\n")
 
 
-def test_a_value_that_holds_itself_is_refused():
-    with pytest.raises(UserError, match=rf"^{YAML}:1: "):
-        records_of("- func: f() -> void\n  arguments: &loop [*loop]\n", "legacy")
+def test_a_2019_value_is_copied_with_its_yaml_types():
+    [record] = records_of("- func: f() -> void\n  arguments: [&a {size: 2, default: no, x: 0x_}, *a]\n", "legacy")
+    assert record["arguments"] == [{"size": 2, "default": False, "x": "0x_"}] * 2
 
 
 def test_any_value_survives_both_formats():
