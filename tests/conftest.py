@@ -25,3 +25,10 @@ def pytest_generate_tests(metafunc):
 def torch_213():
     """The unpacked wheel. Tests must not write to it."""
     return torch_tree("2.13.0")
+
+
+@pytest.fixture(autouse=True)
+def no_rule_fails(caplog):
+    """A rule that raises is only logged, which would otherwise pass for a rule that found nothing."""
+    yield
+    assert [record.exc_text for record in caplog.get_records("call") if record.name.startswith("shape_lsp")] == []

@@ -10,16 +10,20 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from shape_lsp.cli.formats import RENDERERS, Outcome, Rewrite, render_diff
 from shape_lsp.cli.main import COULD_NOT_RUN
-from shape_lsp.cli.project import add_project_arguments, workspace_for
+from shape_lsp.cli.project import add_project_arguments, complete_index, workspace_for
 from shape_lsp.cli.terminal import complain, shown_path
-from shape_lsp.rules.checker import Checker, Finding
+from shape_lsp.rules.checker import MISSING_KERNEL, Checker, Finding
 from shape_lsp.rules.rule import ERROR, WARNING
 from shape_lsp.workspace.files import UserError, decode, resolve
 from shape_lsp.workspace.kinds import FileKind
 from shape_lsp.workspace.workspace import Snapshot
+
+if TYPE_CHECKING:
+    from shape_lsp.workspace.kernel_index import KernelIndex
 
 _STDIN = "-"
 
@@ -140,7 +144,7 @@ class _Session:
         text = (
             snapshot.document.text
             if snapshot.notices
-            else fixed(self.workspace, self.checker, path, self.options.unsafe_fixes).text
+            else fixed(self.workspace, self.checker, path, self.options.unsafe_fixes, self._kernels(snapshot)).text
         )
         for notice in snapshot.notices:
             self._note_trouble(notice)
@@ -155,7 +159,7 @@ class _Session:
             complain(f"{shown_path(path)}: {note}", "note")
         if snapshot.kind in (FileKind.UNRELATED, FileKind.SIBLING):
             return
-        findings = self.checker.findings(snapshot)
+        findings = self.checker.findings(snapshot, self._kernels(snapshot))
         self.files.append(path)
         self.findings += findings
         failing = (ERROR, WARNING) if snapshot.settings.error_on_warning else (ERROR,)
@@ -163,6 +167,12 @@ class _Session:
         if self.options.output_format == "lintrunner" and not self.options.fix and any(each.fix for each in findings):
             rewrite = self._rewrite(path)
             self.rewrites.update({path: rewrite} if rewrite.before != rewrite.after else {})
+
+    def _kernels(self, snapshot: Snapshot) -> KernelIndex | None:
+        """Indexing the C++ takes seconds, so it is done only on request."""
+        if not (snapshot.tree and snapshot.kind is FileKind.OPERATORS and snapshot.settings.asks_for(MISSING_KERNEL)):
+            return None
+        return complete_index(snapshot.tree)
 
     def print(self) -> None:
         options, outcome = self.options, Outcome(self.files, self.findings, self.rewrites)

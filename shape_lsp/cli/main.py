@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import gc
 import io
+import logging
 import os
 import sys
 from importlib import import_module
@@ -35,6 +36,17 @@ class _Parser(argparse.ArgumentParser):
         self.exit(COULD_NOT_RUN, f"{self.prog}: error: {printable(message)} (see `{self.prog} --help`)\n")
 
 
+class _Failures(logging.Handler):
+    """A rule that fails leaves the check incomplete, which must not pass for a clean one."""
+
+    status = 0
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if not self.status:
+            complain(f"{record.getMessage()} This is a bug in shape-lsp: {record.exc_info and record.exc_info[1]!r}")
+        self.status = COULD_NOT_RUN
+
+
 def _parser(chosen: str | None) -> argparse.ArgumentParser:
     """Only the chosen command is imported, so that `--help` is instant and `check` loads no protocol library."""
     parser = _Parser(prog="shape-lsp", description="Checks PyTorch's operator and shape-function files.")
@@ -51,8 +63,11 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
 
 def main(arguments: list[str]) -> int:
     options = _parser(next(iter(arguments), None)).parse_args(arguments)
+    failures = _Failures()
+    if "stdio" not in options:  # The server's standard error is a log, and gets the whole traceback.
+        logging.getLogger("shape_lsp").addHandler(failures)
     try:
-        return int(options.run(options))
+        return max(int(options.run(options)), failures.status)
     except UserError as error:
         complain(str(error))
         return COULD_NOT_RUN

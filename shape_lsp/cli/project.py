@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.workspace.files import UserError, resolve
@@ -11,6 +13,9 @@ from shape_lsp.workspace.kinds import OPERATORS_NAME
 from shape_lsp.workspace.project import operators_under
 from shape_lsp.workspace.settings import SETTING_NAMES, find_settings, parse_settings
 from shape_lsp.workspace.workspace import Snapshot, Workspace
+
+if TYPE_CHECKING:
+    from shape_lsp.workspace.kernel_index import KernelIndex
 
 
 def add_project_arguments(parser: ArgumentParser) -> None:
@@ -39,3 +44,13 @@ def open_project(workspace: Workspace) -> Snapshot:
     if snapshot.operators is None:
         raise UserError(f"{path} is not an operator file of a supported release.")
     return snapshot
+
+
+@cache
+def complete_index(tree: Path) -> KernelIndex:
+    from shape_lsp.workspace.kernel_index import KernelIndex  # Most commands never read C++.
+
+    index = KernelIndex(tree)
+    for _ in index.refresh():
+        pass
+    return index

@@ -30,3 +30,8 @@ def inline_code(text: str) -> str:
 
 def address(location: Location) -> str:
     return inline_code(f"{location.document.path.name}:{location.document.position(location.span.start).line + 1}")
+
+
+def plain(text: str) -> str:
+    """One line of prose in which nothing is taken for a link, an image or HTML."""
+    return re.sub(r"[\\`*_\[\]<>&#!|~$:@]", r"\\\g<0>", " ".join(text.split()))

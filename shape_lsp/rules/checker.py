@@ -4,18 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from shape_lsp.operators.entry import Place
 from shape_lsp.rules import rule
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.rules.ignores import UNUSED_IGNORE, find_ignores, unused_ignore
 from shape_lsp.rules.operator_checker import OperatorChecker
+from shape_lsp.rules.operators.kernels import kernel_rule
 from shape_lsp.rules.rule import Fix, Report, Severity
 from shape_lsp.rules.running import Result, plan, run
 from shape_lsp.text import Edit, Location
 from shape_lsp.workspace.kinds import FileKind
 from shape_lsp.workspace.workspace import Snapshot
+
+if TYPE_CHECKING:
+    from shape_lsp.workspace.kernel_index import KernelIndex
+
+
+#: The one rule that runs only when an index of the C++ is at hand.
+MISSING_KERNEL = "missing-kernel"
 
 
 class Remedy(NamedTuple):
@@ -39,9 +47,11 @@ class Checker:
     def __init__(self) -> None:
         self._operator_checkers: dict[Path, OperatorChecker] = {}
 
-    def findings(self, snapshot: Snapshot) -> list[Finding]:
-        """The findings in the snapshot's own file, in the order of the text."""
-        found = [_finding(snapshot, check.name, severity, report) for check, severity, report in self._run(snapshot)]
+    def findings(self, snapshot: Snapshot, kernels: KernelIndex | None = None) -> list[Finding]:
+        """The findings in the snapshot's own file, in the order of the text. `missing-kernel` needs an index."""
+        found = [
+            _finding(snapshot, check.name, severity, report) for check, severity, report in self._run(snapshot, kernels)
+        ]
         ignores = find_ignores(snapshot)
         used = set()
         kept = []
@@ -50,7 +60,9 @@ class Checker:
             used.update(silencing)
             if not silencing:
                 kept.append(finding)
-        for report in unused_ignore(snapshot, [each for each in ignores if each not in used]):
+        for report in unused_ignore(
+            snapshot, [each for each in ignores if each not in used and (kernels or each.rule != MISSING_KERNEL)]
+        ):
             kept.append(_finding(snapshot, UNUSED_IGNORE, RULES[UNUSED_IGNORE].severity, report))
         enabled = (finding for finding in kept if snapshot.settings.enables(finding.rule))
         return sorted(enabled, key=lambda finding: (finding.location.span, finding.rule))
@@ -59,7 +71,7 @@ class Checker:
         """Frees what was remembered of every other file."""
         self._operator_checkers = {path: each for path, each in self._operator_checkers.items() if path in paths}
 
-    def _run(self, snapshot: Snapshot) -> list[Result]:
+    def _run(self, snapshot: Snapshot, kernels: KernelIndex | None) -> list[Result]:
         results = run(plan(rule.snapshot_rule), snapshot)
         operators = snapshot.operators
         if snapshot.kind is FileKind.OPERATORS and operators:
@@ -67,6 +79,8 @@ class Checker:
             if checker is None or checker.release != operators.release:
                 checker = self._operator_checkers[operators.document.path] = OperatorChecker(operators.release)
             results += checker.check(operators)
+            if kernels:
+                results += run(plan(kernel_rule), operators, kernels)
         elif snapshot.shape_file:
             results += run(plan(rule.shape_file_rule), snapshot.shape_file, operators)
         return results

@@ -8,6 +8,7 @@ from pathlib import Path
 from shape_lsp.rules.checker import Checker, Finding, Remedy
 from shape_lsp.rules.rule import ERROR
 from shape_lsp.text import Document, Edit
+from shape_lsp.workspace.kernel_index import KernelIndex
 from shape_lsp.workspace.workspace import Workspace
 
 #: One entry rarely needs more than four; this only bounds a loop of fixes that keeps growing the text.
@@ -16,14 +17,16 @@ _MAX_ROUNDS = 50
 _MAX_TRIALS = 100
 
 
-def fixed(workspace: Workspace, checker: Checker, path: Path, allow_unsafe: bool) -> Document:
+def fixed(
+    workspace: Workspace, checker: Checker, path: Path, allow_unsafe: bool, kernels: KernelIndex | None = None
+) -> Document:
     """The file with its fixes applied. The workspace is left as it was."""
     opened = workspace.files.open
     original = opened.get(path)
 
     def findings_of(document: Document) -> list[Finding]:
         opened[path] = document
-        return checker.findings(workspace.snapshot(path, with_shapes=False))
+        return checker.findings(workspace.snapshot(path, with_shapes=False), kernels)
 
     def fixes(findings: Iterable[Finding]) -> list[Remedy]:
         return [each.fix for each in findings if each.fix and (each.fix.is_safe or allow_unsafe)]

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import logging
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from shape_lsp.rules.rule import ERROR, Check, Dialect, Report, Scope, Severity
+
+logger = logging.getLogger(__name__)
 
 NO_TRAITS: frozenset[str] = frozenset()
 
@@ -27,10 +30,17 @@ def plan(scope: Scope[...], traits: frozenset[str] = NO_TRAITS, is_legacy: bool 
 def run(checks: list[Check], *subject: Any) -> list[Result]:
     results: list[Result] = []
     for check in checks:
-        for report in check.function(*subject):
-            severity = check.severity_of(report)
-            spoken = [each.severity for each in results if each.check.topic == check.topic and each.check is not check]
-            # An earlier warning never hides an error.
-            if not (check.topic and spoken and (severity is not ERROR or ERROR in spoken)):
-                results.append(Result(check, severity, report))
+        try:
+            for report in check.function(*subject):
+                severity = check.severity_of(report)
+                spoken = (
+                    [each.severity for each in results if each.check.topic == check.topic and each.check is not check]
+                    if check.topic
+                    else []
+                )
+                # An earlier warning never hides an error.
+                if not spoken or (severity is ERROR and ERROR not in spoken):
+                    results.append(Result(check, severity, report))
+        except Exception:
+            logger.exception("The rule %s failed; the other rules still report.", check.name)
     return results

@@ -12,9 +12,10 @@ from pygls.lsp.server import LanguageServer
 from shape_lsp.rules.checker import Checker, Finding
 from shape_lsp.rules.rule import ERROR, HINT, WARNING
 from shape_lsp.server.documents import Documents
+from shape_lsp.server.indexing import Indexer
 from shape_lsp.workspace.files import UserError
 from shape_lsp.workspace.kinds import FileKind
-from shape_lsp.workspace.workspace import Workspace
+from shape_lsp.workspace.workspace import Snapshot, Workspace
 
 _SEVERITIES = {
     ERROR: types.DiagnosticSeverity.Error,
@@ -30,11 +31,14 @@ logger = logging.getLogger(__name__)
 
 
 class Publisher:
-    def __init__(self, server: LanguageServer, workspace: Workspace, documents: Documents) -> None:
+    def __init__(
+        self, server: LanguageServer, workspace: Workspace, checker: Checker, documents: Documents, indexer: Indexer
+    ) -> None:
         self._server = server
         self._workspace = workspace
         self._documents = documents
-        self._checker = Checker()
+        self._checker = checker
+        self._indexer = indexer
         self._timer: asyncio.TimerHandle | None = None
         self._edited: Path | None = None
         #: What the editor shows for each URI, and for which version of its text.
@@ -51,6 +55,10 @@ class Publisher:
         if self._workspace.files.changed_on_disk():
             self.schedule()
         asyncio.get_running_loop().call_later(_POLL_SECONDS, self.watch_disk)
+
+    def findings(self, snapshot: Snapshot) -> list[Finding]:
+        kernels = self._indexer.index_of(snapshot.tree) if snapshot.kind is FileKind.OPERATORS else None
+        return self._checker.findings(snapshot, kernels)
 
     def warn(self, message: str) -> None:
         self._server.window_show_message(types.ShowMessageParams(types.MessageType.Warning, f"shape-lsp: {message}"))
@@ -69,7 +77,7 @@ class Publisher:
                 notices.update(snapshot.notices)
                 queue += [file.document.path for file in snapshot.shapes if file.document.path not in queue]
                 needed.update(queue, [snapshot.operators.document.path] if snapshot.operators else [])
-                self._publish(path, self._checker.findings(snapshot))
+                self._publish(path, self.findings(snapshot))
                 shown.add(self._documents.uri_of(path))
             except UserError as error:
                 notices.add(str(error))
@@ -86,13 +94,13 @@ class Publisher:
 
     def _publish(self, path: Path, findings: list[Finding]) -> None:
         uri, version = self._documents.uri_of(path), self._documents.version_of(path)
-        state = (version, [self._diagnostic(finding) for finding in findings])
+        state = (version, [self.diagnostic(finding) for finding in findings])
         # A file that is not open is mentioned only once it has a finding.
         if state != self._published.get(uri, (None, [])):
             self._published[uri] = state
             self._server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, state[1], version))
 
-    def _diagnostic(self, finding: Finding) -> types.Diagnostic:
+    def diagnostic(self, finding: Finding) -> types.Diagnostic:
         related = [
             types.DiagnosticRelatedInformation(self._documents.location(location), message)
             for location, message in finding.related

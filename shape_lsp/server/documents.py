@@ -74,3 +74,6 @@ class Documents:
 
     def location(self, location: Location) -> types.Location:
         return types.Location(self.uri_of(location.document.path), self.range(location))
+
+    def locations(self, locations: list[Location]) -> list[types.Location]:
+        return [self.location(location) for location in locations]

@@ -1,10 +1,11 @@
-"""Takes text synchronisation over from pygls, which splits lines at form feeds and U+2028 and so misplaces edits."""
+"""Mends what pygls leaves to the server."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
 from pygls.protocol import LanguageServerProtocol
 
 _OWN_METHODS = (types.TEXT_DOCUMENT_DID_OPEN, types.TEXT_DOCUMENT_DID_CHANGE, types.TEXT_DOCUMENT_DID_CLOSE)
@@ -13,5 +14,29 @@ _OWN_METHODS = (types.TEXT_DOCUMENT_DID_OPEN, types.TEXT_DOCUMENT_DID_CHANGE, ty
 class Protocol(LanguageServerProtocol):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
+        # pygls splits lines at form feeds and U+2028, and so misplaces edits. We keep the texts ourselves.
         for method in _OWN_METHODS:
             del self.fm.builtin_features[method]
+
+    def structure_message(self, data: dict[str, Any]) -> Any:
+        """Answers the requests that pygls would leave waiting: those with bad parameters or at a bad time."""
+        is_request = "jsonrpc" in data and "id" in data and "method" in data
+        if is_request and self._shutdown:
+            return self._refuse(data, types.ErrorCodes.InvalidRequest, "The server is shutting down.")
+        if is_request and self._workspace is None and data["method"] != types.INITIALIZE:
+            return self._refuse(data, types.ErrorCodes.ServerNotInitialized, "Send `initialize` first.")
+        try:
+            return super().structure_message(data)  # type: ignore[no-untyped-call,unused-ignore]
+        except JsonRpcException:
+            return (
+                self._refuse(data, types.ErrorCodes.InvalidParams, "The parameters are not valid.")
+                if is_request
+                else None
+            )
+
+    def handle_message(self, message: Any) -> None:
+        if message is not None:
+            super().handle_message(message)
+
+    def _refuse(self, request: dict[str, Any], code: int, message: str) -> None:
+        self._send_response(request["id"], error=types.ResponseError(code, message))

@@ -34,6 +34,10 @@ class Settings:
         given["ignore"] = (self.ignore - (other.select or frozenset()) - other.extend_select) | other.ignore
         return replace(self, **given)
 
+    def asks_for(self, rule: str) -> bool:
+        """The rule is selected by its name."""
+        return rule not in self.ignore and rule in (self.select or frozenset()) | self.extend_select
+
     def enables(self, rule: str) -> bool:
         return rule not in self.ignore and (self.select is None or rule in self.select or rule in self.extend_select)
 

@@ -85,9 +85,11 @@ class Editor:
 
 
 @contextlib.asynccontextmanager
-async def start_editor(encoding="utf-16", options=None):
+async def start_editor(encoding="utf-16", options=None, **capabilities):
     client = await ClientServerConfig(server_command=[sys.executable, "-m", "shape_lsp", "server", "--stdio"]).start()
-    capabilities = types.ClientCapabilities(general=types.GeneralClientCapabilities(position_encodings=[encoding]))
+    capabilities = types.ClientCapabilities(
+        general=types.GeneralClientCapabilities(position_encodings=[encoding]), **capabilities
+    )
     await client.initialize_session(types.InitializeParams(capabilities=capabilities, initialization_options=options))
     try:
         yield Editor(client, encoding)

@@ -1,0 +1,252 @@
+"""Completion in an entry. It reads the lines as text, because a half-typed entry rarely parses."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from shape_lsp.ide.cursor import entry_at
+from shape_lsp.ide.operators import glossary
+from shape_lsp.ide.proposals import Completion
+from shape_lsp.operators import autogen
+from shape_lsp.operators.entry import Entry
+from shape_lsp.operators.families import Operator
+from shape_lsp.operators.file import OperatorFile
+from shape_lsp.syntax.schema import Kind, Schema
+from shape_lsp.syntax.schema_parser import parse_schema, split_at_commas
+from shape_lsp.text import Span
+from shape_lsp.workspace.surroundings import Surroundings
+from shape_lsp.workspace.workspace import Snapshot
+
+_KEY_LINE = re.compile(r"^(?P<indent> *(?:- )?)(?P<key>\w+):[ \t]*(?P<value>[^\r\n]*)", re.MULTILINE)
+_MOST_KERNELS = 100
+_BOOLEAN_KEYS = (
+    "structured",
+    "device_guard",
+    "manual_cpp_binding",
+    "manual_kernel_registration",
+    "use_const_ref_for_mutable_tensors",
+)
+_COMMON_TYPES = (
+    "Tensor?",
+    "Tensor[]",
+    "Tensor(a!)",
+    "int[]",
+    "int?",
+    "SymInt[]",
+    "Scalar?",
+    "ScalarType?",
+    "Generator?",
+)
+_DEFAULTS = {
+    "bool": ["False", "True"],
+    "int": ["0", "1", "-1"],
+    "SymInt": ["0", "1", "-1"],
+    "Scalar": ["1", "0"],
+    "float": ["0.0", "1.0", "1e-05"],
+    "str": ['""'],
+    "ScalarType": ["long"],
+    "MemoryFormat": ["contiguous_format"],
+}
+_STRUCTURED_FAMILY = """\
+- func: ${1:name}(Tensor self$2) -> Tensor
+  variants: function, method
+  structured_delegate: ${1:name}.out
+
+- func: ${1:name}_(Tensor(a!) self$2) -> Tensor(a!)
+  variants: method
+  structured_delegate: ${1:name}.out
+
+- func: ${1:name}.out(Tensor self$2, *, Tensor(a!) out) -> Tensor(a!)
+  structured: True
+  structured_inherits: TensorIteratorBase
+  dispatch:
+    CPU, CUDA: ${1:name}_out
+"""
+
+
+class _Context(NamedTuple):
+    file: OperatorFile
+    entry: Entry | None
+    #: The word that is being typed.
+    word: Span
+    #: The line up to the cursor.
+    before: str
+    #: The entry's other lines.
+    above: str
+    below: str
+
+    def propose(self, kind: str, labels: Iterable[str], suffix: str = "") -> list[Completion]:
+        return [Completion(label, self.word, label + suffix, kind) for label in labels]
+
+    def schema(self) -> Schema | None:
+        """The entry's schema, even if the YAML around it is broken."""
+        written = next((line for line in _KEY_LINE.finditer(self.above + self.below) if line["key"] == "func"), None)
+        schema = (self.entry and self.entry.schema) or (written and parse_schema(written["value"].rstrip()))
+        return schema if schema and schema.is_complete else None
+
+
+def completions(snapshot: Snapshot, offset: int, surroundings: Surroundings) -> list[Completion]:
+    file, document = snapshot.operators, snapshot.document
+    if file is None or file.document is not document:
+        return []
+    text, line = document.text, document.line_span(document.position(offset).line)
+    before, chunk = text[line.start : offset], file.chunk_span(offset)
+    if re.search(r"(^|\s)#", before):
+        return []
+    start = offset - len(re.split(r"[^\w.]", before)[-1])
+    word = Span(start, offset + len(re.split(r"\W", text[offset : line.end])[0]))
+    context = _Context(
+        file, entry_at(snapshot, offset), word, before, text[chunk.start : line.start], text[line.end : chunk.end]
+    )
+
+    indent = len(before) - len(before.lstrip(" "))
+    keys = list(_KEY_LINE.finditer(context.above))
+    key_indent = len(keys[0]["indent"]) if keys else 2
+    parent = next((each["key"] for each in reversed(keys) if len(each["indent"]) == key_indent), None)
+    if re.fullmatch(r"(- ?)?\w*", before):
+        return _new_entry(context, line)
+    if indent > key_indent or (indent == key_indent and before.lstrip().startswith("-")):
+        return _nested(context, parent, surroundings)
+    if own := _KEY_LINE.match(before):
+        if own.start("value") == own.end("key") + 1 and not own["value"]:
+            return []  # The space after the colon has to come first.
+        return _in_schema(context, own["value"]) if own["key"] == "func" else _values(context, own["key"])
+    return _keys(context) if re.fullmatch(r" +\w*", before) else []
+
+
+def _new_entry(context: _Context, line: Span) -> list[Completion]:
+    span = Span(line.start, context.word.end)
+    entry = Completion(
+        "- func", span, "- func: ${1:name}(${2:Tensor self}) -> ${3:Tensor}", "snippet", "An entry", True
+    )
+    family = Completion(
+        "- structured family", span, _STRUCTURED_FAMILY, "snippet", "Functional, in-place and out", True
+    )
+    return [entry] if context.file.release.is_legacy else [entry, family]
+
+
+def _keys(context: _Context) -> list[Completion]:
+    present = {line["key"] for line in _KEY_LINE.finditer(context.above + context.below)}
+    return [
+        Completion(
+            key,
+            context.word,
+            f"{key}:" if key in ("dispatch", "precomputed") else f"{key}: ",
+            "key",
+            glossary.KEYS.get(key, ""),
+        )
+        for key in sorted(context.file.release.entry_keys - present)
+    ]
+
+
+def _nested(context: _Context, parent: str | None, surroundings: Surroundings) -> list[Completion]:
+    release = context.file.release
+    is_value = ": " in context.before
+    if parent == "dispatch" and is_value:
+        return context.propose("function", _kernel_names(context, surroundings))
+    if parent == "dispatch":
+        lines = (context.above + context.below).splitlines()
+        used = {
+            key
+            for line in [*lines, context.before.rpartition(",")[0]]
+            for key in re.findall(r"\w+", line.partition(":")[0])
+        }
+        return [
+            Completion(key, context.word, key, "key", glossary.describe_dispatch_key(key))
+            for key in sorted(release.dispatch_keys - used)
+        ]
+    if parent == "ufunc_inner_loop":
+        return (
+            context.propose("value", sorted(release.dtypes))
+            if is_value
+            else context.propose("key", sorted(release.ufunc_keys), ": ")
+        )
+    return _values(context, parent) if parent == "tags" else []
+
+
+def _kernel_names(context: _Context, surroundings: Surroundings) -> list[str]:
+    """The conventional names first, then the C++ functions that start like the typed text or the operator."""
+    schema = context.schema()
+    name = schema.name.name + "_out" * bool(schema.outs) if schema else ""
+    backend = context.before.partition(":")[0].strip().lower()
+    names = (
+        [name, f"{name.rstrip('_')}_{backend}{'_' * name.endswith('_')}"][
+            : 1 + (backend in ("cpu", "cuda", "mps", "xpu", "meta"))
+        ]
+        if name
+        else []
+    )
+    stem = context.word.of(context.file.document.text) or (schema.name.base if schema else "")
+    if stem and surroundings.kernels:
+        names += sorted(each for each in surroundings.kernels.kernel_names() if each.startswith(stem))[:_MOST_KERNELS]
+    return list(dict.fromkeys(names))
+
+
+def _values(context: _Context, key: str) -> list[Completion]:
+    release, schema = context.file.release, context.schema()
+    choices: Iterable[str] = {
+        "variants": ["function", "method"],
+        "tags": sorted(release.tags - {"generated"}),
+        "device_check": sorted(release.device_checks),
+        "python_module": sorted(release.python_modules),
+        "structured_inherits": ["TensorIteratorBase"],
+        "cpp_no_default_args": [each.name for each in schema.arguments if each.name and each.default] if schema else [],
+    }.get(key, ["True", "False"] if key in _BOOLEAN_KEYS else [])
+    if key == "structured_delegate":
+        return context.propose("operator", _delegates(context.file, schema))
+    if key == "autogen" and schema:
+        choices = _generable(context, schema)
+    listed = re.findall(r"[\w.]+", context.before[: len(context.before) - len(re.split(r"[^\w.]", context.before)[-1])])
+    return context.propose("value", (choice for choice in choices if choice not in listed[1:]))
+
+
+def _delegates(file: OperatorFile, schema: Schema | None) -> list[str]:
+    """The operator's own structured variants, the one with its signature first; or else all of them."""
+    outs = [entry.schema for entry in file.entries if entry.is_structured and entry.schema]
+    own = [out for out in outs if schema and out.name.base == schema.name.base]
+    own.sort(key=lambda out: schema is not None and out.signature() != schema.signature())
+    return [out.name.text for out in own or outs]
+
+
+def _generable(context: _Context, schema: Schema) -> list[str]:
+    family = context.file.family_of(Operator(context.entry, schema)) if context.entry else None
+    kinds = {schema.kind, *(member.kind for member in family.written)} if family else {schema.kind}
+    wanted = {Kind.FUNCTIONAL: autogen.functional_name(schema), Kind.OUT: autogen.out_name(schema)}
+    return [name for kind, name in wanted.items() if kind not in kinds]
+
+
+def _in_schema(context: _Context, typed: str) -> list[Completion]:
+    _, opening, rest = typed.partition("(")
+    if not opening:
+        return []
+    if annotation := re.search(r"Tensor\(([a-z!]*)$", rest):
+        return _annotations(context, rest[: annotation.start()], len(annotation[1]))
+    rest = rest.rpartition(") -> ")[2].removeprefix("(")
+    piece = split_at_commas(rest, Span(0, len(rest)))[-1].of(rest).lstrip()
+    if default := re.fullmatch(r"(\w+)(\S*) \w+=([-\w.\[]*)", piece):
+        is_list = "[" in default[2]
+        choices = ["None"] * default[2].endswith("?") + ["[]"] * is_list
+        choices += [] if "[]" in default[2] else _DEFAULTS.get(default[1], [])
+        start = context.word.start + len(re.split(r"[^\w.]", piece)[-1]) - len(default[3])
+        return context._replace(word=Span(start, context.word.end)).propose("value", choices)
+    if not re.fullmatch(r"\w*", piece):
+        return []
+    release = context.file.release
+    types = sorted(release.types - release.types_without_cpp)
+    types += [each for each in _COMMON_TYPES if re.split(r"\W", each)[0] in release.types]
+    return [
+        Completion(each, context.word, each, "type", glossary.describe_type(each.partition("(")[0]) or "")
+        for each in types
+    ]
+
+
+def _annotations(context: _Context, earlier: str, typed: int) -> list[Completion]:
+    """In a return, the arguments' own annotations; in an argument, the next free letter."""
+    used = re.findall(r"Tensor\(([a-z]!?)", earlier.partition(") -> ")[0])
+    letter = next((each for each in "abcdefghijklmnopqrstuvwxyz" if each not in "".join(used)), "a")
+    choices = list(dict.fromkeys(used)) if ") -> " in earlier and used else [f"{letter}!", letter, f"{letter} -> *"]
+    cursor = context.word.start + len(re.split(r"[^\w.]", context.before)[-1])
+    span = Span(cursor - typed, context.word.end)
+    return [Completion(each, span, each, "value", glossary.describe_annotation(each)) for each in choices]

@@ -1,0 +1,57 @@
+"""The C++ functions behind an operator."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from shape_lsp.operators.cpp.names import is_structured_kernel, kernel_name
+from shape_lsp.operators.cpp.signatures import kernel_signature
+from shape_lsp.operators.entry import IMPLICIT
+from shape_lsp.operators.families import Family, Operator
+from shape_lsp.syntax.schema import Kind
+from shape_lsp.text import Location
+from shape_lsp.workspace.kernel_index import KernelIndex
+
+
+class KernelUse(NamedTuple):
+    """A function that somebody writes, and a key under which it serves an operator."""
+
+    dispatch_key: str
+    name: str
+    #: The operator whose entry names it: for a delegating one, its out variant.
+    owner: Operator
+    family: Family
+
+    @property
+    def signature(self) -> str:
+        return kernel_signature(self.owner, self.family, self.dispatch_key)
+
+    @property
+    def is_structured(self) -> bool:
+        return is_structured_kernel(self.owner.entry, self.dispatch_key)
+
+    def definitions(self, index: KernelIndex) -> list[Location]:
+        return index.definitions(self.name, self.dispatch_key, self.is_structured, self.owner.schema)
+
+    def implementations(self, index: KernelIndex) -> list[Location]:
+        return index.implementations(self.name, self.dispatch_key, self.is_structured, self.owner.schema)
+
+
+def kernels_of(operator: Operator, family: Family) -> list[KernelUse]:
+    if operator.is_generated:
+        return []
+    entry, out = operator.entry, family.members.get(Kind.OUT)
+    owners = {kernel.key.text: operator for kernel in entry.kernels}
+    if entry.is_implicit:
+        owners[IMPLICIT] = operator
+    if entry.delegate and out and not out.is_generated:
+        structured = (
+            kernel.key.text for kernel in out.entry.kernels if is_structured_kernel(out.entry, kernel.key.text)
+        )
+        owners = dict.fromkeys(structured, out) | owners
+    return [KernelUse(key, name, owner, family) for key, owner in owners.items() if (name := kernel_name(owner, key))]
+
+
+def meta_definitions(family: Family, index: KernelIndex) -> list[Location]:
+    functional = family.members.get(Kind.FUNCTIONAL)
+    return index.meta_definitions(functional.schema) if functional and functional.is_structured else []

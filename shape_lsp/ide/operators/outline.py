@@ -1,0 +1,76 @@
+"""The shape of an operator file: its outline, what folds, and one alias set."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from shape_lsp.ide.operators.parts import Role, annotation_span, part_at
+from shape_lsp.operators.entry import Place
+from shape_lsp.text import Location, Span
+from shape_lsp.workspace.workspace import Snapshot
+
+
+class Symbol(NamedTuple):
+    name: str
+    detail: str
+    name_location: Location
+    location: Location
+    is_operator: bool = True
+
+
+def outline(snapshot: Snapshot, containing: str = "") -> list[Symbol]:
+    """The project's entries. It is flat, because editors are slow to draw thousands of nested rows."""
+    file = snapshot.operators
+    return [
+        Symbol(
+            schema.name.text,
+            schema.text[schema.name_span.end :],
+            file.locate(entry.at_name()),
+            file.locate(Place(entry, entry.node.span)),
+        )
+        for entry in (file.entries if file else ())
+        if file
+        and entry.node
+        and (schema := entry.schema)
+        and schema.name.text.strip()
+        and containing in schema.name.text.lower()
+    ]
+
+
+def search_symbols(snapshots: list[Snapshot], query: str, most: int = 300) -> list[Symbol]:
+    """Operators and shape functions whose names contain the query; those that equal it come first."""
+    query = query.strip().lower()
+    found: dict[Location, Symbol] = {}
+    for snapshot in snapshots:
+        functions = [
+            function for file in snapshot.shapes for function in file.functions if query in function.name.lower()
+        ]
+        symbols = [
+            Symbol(each.name, "shape function", each.name_location, each.source, is_operator=False)
+            for each in functions
+        ]
+        found |= {symbol.name_location: symbol for symbol in outline(snapshot, query) + symbols}
+    return sorted(
+        found.values(), key=lambda symbol: (symbol.name.lower().partition(".")[0] != query, len(symbol.name))
+    )[:most]
+
+
+def folds(snapshot: Snapshot) -> list[tuple[int, int]]:
+    """The first and last line of each entry that has several."""
+    document, file = snapshot.document, snapshot.operators
+    if file is None or file.document is not document:
+        return []
+    spans = [file.locate(Place(entry, entry.node.span)).span for entry in file.entries if entry.node]
+    lines = [(document.line_of(span.start), document.line_of(max(span.end - 1, span.start))) for span in spans]
+    return [(first, last) for first, last in lines if last > first]
+
+
+def alias_highlights(snapshot: Snapshot, offset: int) -> list[Span]:
+    """Every annotation of the schema that shares a letter with the one under the cursor."""
+    part = part_at(snapshot, offset)
+    if not (part and part.role is Role.ANNOTATION and part.entry.schema and snapshot.operators):
+        return []
+    letters = set(filter(str.isalpha, part.text))
+    pieces = part.entry.schema.arguments + part.entry.schema.returns
+    sharing = [each for each in pieces if each.annotation and letters.intersection(each.annotation.text)]
+    return [snapshot.operators.locate(part.entry.in_schema(annotation_span(each))).span for each in sharing]

@@ -1,0 +1,56 @@
+"""Hover, the go-to requests and inlay hints."""
+
+from __future__ import annotations
+
+from lsprotocol import types
+
+from shape_lsp.ide.hover import hover
+from shape_lsp.ide.inlay_hints import inlay_hints
+from shape_lsp.ide.navigation import definitions, references
+from shape_lsp.ide.operators.navigation import implementations, leads_to_cpp
+from shape_lsp.server.session import AtPosition, Cursor, Session
+from shape_lsp.text import Location, Span
+
+
+def register(session: Session) -> None:
+    documents = session.documents
+
+    async def indexed_cursor(params: AtPosition) -> Cursor | None:
+        """The snapshot is taken first, so that edits which arrive during the wait do not move the position."""
+        cursor = session.cursor(params)
+        if cursor and leads_to_cpp(*cursor):
+            await session.indexer.wait_for(cursor.snapshot.tree)
+        return cursor
+
+    @session.feature(types.TEXT_DOCUMENT_HOVER)
+    def on_hover(params: types.HoverParams) -> types.Hover | None:
+        if (cursor := session.cursor(params)) and (found := hover(*cursor, session.surroundings(cursor.snapshot))):
+            contents = types.MarkupContent(types.MarkupKind.Markdown, found.markdown)
+            return types.Hover(contents, documents.range(Location(cursor.snapshot.document, found.span)))
+        return None
+
+    @session.feature(types.TEXT_DOCUMENT_DEFINITION)
+    async def on_definition(params: types.DefinitionParams) -> list[types.Location]:
+        cursor = await indexed_cursor(params)
+        return documents.locations(definitions(*cursor, session.surroundings(cursor.snapshot))) if cursor else []
+
+    @session.feature(types.TEXT_DOCUMENT_IMPLEMENTATION)
+    async def on_implementation(params: types.ImplementationParams) -> list[types.Location]:
+        cursor = await indexed_cursor(params)
+        return documents.locations(implementations(*cursor, session.surroundings(cursor.snapshot))) if cursor else []
+
+    @session.feature(types.TEXT_DOCUMENT_REFERENCES)
+    def on_references(params: types.ReferenceParams) -> list[types.Location]:
+        cursor = session.cursor(params)
+        return documents.locations(references(*cursor, params.context.include_declaration)) if cursor else []
+
+    @session.feature(types.TEXT_DOCUMENT_INLAY_HINT)
+    def on_inlay_hint(params: types.InlayHintParams) -> list[types.InlayHint]:
+        snapshot = session.snapshot(params.text_document.uri)
+        if snapshot is None:
+            return []
+        document = snapshot.document
+        return [
+            types.InlayHint(documents.range(Location(document, Span(offset, offset))).start, label, padding_left=True)
+            for offset, label in inlay_hints(snapshot, documents.span(document, params.range))
+        ]

@@ -1,0 +1,109 @@
+"""Completion, signature help and code actions."""
+
+from __future__ import annotations
+
+import re
+
+from lsprotocol import types
+
+from shape_lsp.ide.actions import Action, Purpose, actions, rewrite_action
+from shape_lsp.ide.completion import completions
+from shape_lsp.ide.proposals import Completion
+from shape_lsp.ide.schema_typing import signature_help
+from shape_lsp.rules.fixing import fixed
+from shape_lsp.server.session import Session
+from shape_lsp.text import Document, Location
+
+_COMPLETION_KINDS = {
+    "operator": types.CompletionItemKind.Operator,
+    "key": types.CompletionItemKind.Property,
+    "type": types.CompletionItemKind.Class,
+    "value": types.CompletionItemKind.Value,
+    "function": types.CompletionItemKind.Function,
+    "snippet": types.CompletionItemKind.Snippet,
+}
+_ACTION_KINDS = {
+    Purpose.FIX: types.CodeActionKind.QuickFix.value,
+    Purpose.FIX_ALL: "source.fixAll.shape-lsp",
+    Purpose.REFACTOR: types.CodeActionKind.RefactorRewrite.value,
+}
+_TAB_STOP = re.compile(r"\$\{\d:([^}]*)\}|\$\d")
+
+
+def register(session: Session) -> None:
+    _register_completion(session)
+    _register_actions(session)
+
+
+def _register_completion(session: Session) -> None:
+    def item(document: Document, rank: int, proposal: Completion) -> types.CompletionItem:
+        has_snippets = session.client_supports("text_document.completion.completion_item.snippet_support")
+        is_snippet = proposal.is_snippet and has_snippets
+        text = _TAB_STOP.sub(r"\1", proposal.text) if proposal.is_snippet and not has_snippets else proposal.text
+        return types.CompletionItem(
+            proposal.label,
+            kind=_COMPLETION_KINDS[proposal.kind],
+            detail=proposal.detail or None,
+            sort_text=f"{rank:05}",
+            text_edit=types.TextEdit(
+                session.documents.range(Location(document, proposal.span)), text.replace("\n", document.line_end)
+            ),
+            insert_text_format=types.InsertTextFormat.Snippet if is_snippet else None,
+        )
+
+    @session.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=[*' (=[:."']))
+    def on_completion(params: types.CompletionParams) -> types.CompletionList | None:
+        cursor = session.cursor(params)
+        if cursor is None:
+            return None
+        found = completions(*cursor, session.surroundings(cursor.snapshot))
+        # Long lists of names are cut to what has been typed, so the editor has to ask again.
+        is_incomplete = any(each.kind in ("operator", "function") for each in found)
+        items = [item(cursor.snapshot.document, rank, proposal) for rank, proposal in enumerate(found)]
+        return types.CompletionList(is_incomplete=is_incomplete, items=items)
+
+    @session.feature(types.TEXT_DOCUMENT_SIGNATURE_HELP, types.SignatureHelpOptions(trigger_characters=["(", ","]))
+    def on_signature_help(params: types.SignatureHelpParams) -> types.SignatureHelp | None:
+        if not ((cursor := session.cursor(params)) and (found := signature_help(*cursor))):
+            return None
+        signatures = [
+            types.SignatureInformation(
+                schema.text, parameters=[types.ParameterInformation(each.text) for each in schema.arguments]
+            )
+            for schema in found.schemas
+        ]
+        return types.SignatureHelp(signatures, found.active_schema, found.active_argument)
+
+
+def _register_actions(session: Session) -> None:
+    def code_action(action: Action) -> types.CodeAction:
+        return types.CodeAction(
+            action.change.title,
+            kind=_ACTION_KINDS[action.purpose],
+            diagnostics=[session.publisher.diagnostic(action.finding)] if action.finding else None,
+            is_preferred=action.is_preferred or None,
+            edit=session.workspace_edit(action.change),
+        )
+
+    @session.feature(
+        types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(code_action_kinds=[*_ACTION_KINDS.values()])
+    )
+    def on_code_action(params: types.CodeActionParams) -> list[types.CodeAction]:
+        snapshot = session.snapshot(params.text_document.uri)
+        if snapshot is None:
+            return []
+        document = snapshot.document
+        only = [getattr(kind, "value", kind) for kind in params.context.only or ()]
+        wanted = {
+            purpose
+            for purpose, kind in _ACTION_KINDS.items()
+            if not only or any(f"{kind}.".startswith(f"{each}.") for each in only)
+        }
+        found = actions(snapshot, session.publisher.findings(snapshot), session.documents.span(document, params.range))
+        # Fixing the whole file is slow for every move of the cursor, so unless asked for it comes only beside a fix.
+        if Purpose.FIX_ALL in wanted and (only or any(action.is_preferred for action in found)):
+            rewrite = rewrite_action(
+                document, fixed(session.sources, session.checker, document.path, allow_unsafe=False)
+            )
+            found += [rewrite] if rewrite else []
+        return [code_action(action) for action in found if action.purpose in wanted]

@@ -1,0 +1,86 @@
+"""Indexes each checkout's kernels in the background, in slices between which requests are answered."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import logging
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+
+from shape_lsp.workspace.kernel_index import KernelIndex
+
+_IDLE_SECONDS = 3.0
+#: A scan of fewer files is over before a progress bar could be read.
+_WORTH_SHOWING = 50
+
+logger = logging.getLogger(__name__)
+
+
+class _Watch:
+    def __init__(self, tree: Path) -> None:
+        self.index = KernelIndex(tree)
+        self.is_idle = asyncio.Event()
+        self.is_due = asyncio.Event()
+        self.task: asyncio.Task[None] | None = None
+
+
+class Indexer:
+    def __init__(self, server: LanguageServer, on_change: Callable[[], None]) -> None:
+        self._server = server
+        self._on_change = on_change
+        self._watches: dict[Path, _Watch] = {}
+
+    def index_of(self, tree: Path | None) -> KernelIndex | None:
+        """The index as it is now. The first call for a tree starts the work."""
+        if tree is None:
+            return None
+        if tree not in self._watches:
+            watch = self._watches[tree] = _Watch(tree)
+            watch.task = asyncio.create_task(self._keep_current(watch))
+        return self._watches[tree].index
+
+    async def wait_for(self, tree: Path | None) -> None:
+        if tree and (index := self.index_of(tree)) and (not index.is_complete or self._watches[tree].is_due.is_set()):
+            await self._watches[tree].is_idle.wait()
+
+    def hurry(self) -> None:
+        """The editor has seen files change."""
+        for watch in self._watches.values():
+            watch.is_idle.clear()
+            watch.is_due.set()
+
+    async def _keep_current(self, watch: _Watch) -> None:
+        while True:
+            generation = watch.index.generation
+            watch.is_idle.clear()
+            try:
+                await self._refresh(watch.index)
+            except Exception:
+                logger.exception("Could not index %s", watch.index.sources)
+            watch.is_due.clear()
+            watch.is_idle.set()
+            if watch.index.generation != generation:
+                self._on_change()
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(watch.is_due.wait(), _IDLE_SECONDS)
+
+    async def _refresh(self, index: KernelIndex) -> None:
+        window = self._server.client_capabilities.window
+        progress, token, shown = self._server.work_done_progress, None, 0
+        for done, total in index.refresh():
+            if token is None and total >= _WORTH_SHOWING and window and window.work_done_progress:
+                token = str(uuid.uuid4())
+                progress.create(token)
+                progress.begin(token, types.WorkDoneProgressBegin("Indexing kernels", percentage=0))
+            if token and (percentage := 100 * done // total) >= shown + 5:
+                shown = percentage
+                progress.report(token, types.WorkDoneProgressReport(percentage=percentage))
+            # A real pause, so that the thread which reads the editor's messages gets its turn.
+            await asyncio.sleep(0.0002)
+        if token:
+            progress.end(token, types.WorkDoneProgressEnd())

@@ -1,0 +1,91 @@
+"""The state of one editor's connection, which every handler works on."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+
+from shape_lsp import __version__
+from shape_lsp.ide.proposals import Change
+from shape_lsp.rules.all_rules import RULES
+from shape_lsp.rules.checker import Checker
+from shape_lsp.server import protocol
+from shape_lsp.server.diagnostics import Publisher
+from shape_lsp.server.documents import Documents
+from shape_lsp.server.indexing import Indexer
+from shape_lsp.text import Location
+from shape_lsp.workspace.files import UserError
+from shape_lsp.workspace.kinds import FileKind
+from shape_lsp.workspace.settings import Settings, parse_settings
+from shape_lsp.workspace.surroundings import Surroundings, surroundings_of
+from shape_lsp.workspace.workspace import Snapshot, Workspace
+
+
+class AtPosition(Protocol):
+    text_document: types.TextDocumentIdentifier
+    position: types.Position
+
+
+class Cursor(NamedTuple):
+    snapshot: Snapshot
+    offset: int
+
+
+class Session(LanguageServer):
+    def __init__(self) -> None:
+        super().__init__("shape-lsp", __version__, protocol_cls=protocol.Protocol)
+        # pygls has taken the name `workspace`.
+        self.sources = Workspace(Settings(), RULES)
+        self.checker = Checker()
+        self.documents = Documents(self.sources.files)
+        self.indexer = Indexer(self, on_change=lambda: self.publisher.schedule())
+        self.publisher: Publisher = Publisher(self, self.sources, self.checker, self.documents, self.indexer)
+
+    def configure(self, table: Any) -> None:
+        """The editor's settings outrank the files'. An empty value means that a setting is not given."""
+        given = {key: value for key, value in table.items() if value} if isinstance(table, dict) else {}
+        folder = Path(self.workspace.root_path or ".")
+        for key, value in list(given.items()):
+            try:
+                parse_settings({key: value}, folder, RULES)
+            except UserError as error:
+                self.publisher.warn(f"editor settings: {error}")
+                del given[key]
+        self.sources.overrides = parse_settings(given, folder, RULES)
+
+    def client_supports(self, capability: str) -> bool:
+        """A dotted path into the client's capabilities, any part of which may be absent."""
+        found: object = self.client_capabilities
+        for name in capability.split("."):
+            found = getattr(found, name, None)
+        return bool(found)
+
+    def snapshot(self, uri: str) -> Snapshot | None:
+        """None for a file that is not ours, or cannot be read."""
+        path = self.documents.path_of(uri)
+        try:
+            snapshot = self.sources.snapshot(path) if path else None
+        except UserError:
+            return None
+        return snapshot if snapshot and snapshot.kind is not FileKind.UNRELATED else None
+
+    def cursor(self, params: AtPosition) -> Cursor | None:
+        snapshot = self.snapshot(params.text_document.uri)
+        return Cursor(snapshot, self.documents.offset(snapshot.document, params.position)) if snapshot else None
+
+    def surroundings(self, snapshot: Snapshot) -> Surroundings:
+        kernels = self.indexer.index_of(snapshot.tree) if snapshot.kind is FileKind.OPERATORS else None
+        return surroundings_of(self.sources.files, snapshot, kernels)
+
+    def workspace_edit(self, change: Change) -> types.WorkspaceEdit:
+        return types.WorkspaceEdit(
+            {
+                self.documents.uri_of(document.path): [
+                    types.TextEdit(self.documents.range(Location(document, span)), text) for span, text in edits
+                ]
+                for document, edits in change.edits.items()
+            }
+        )
