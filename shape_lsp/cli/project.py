@@ -29,7 +29,7 @@ def workspace_for(options: Namespace) -> Workspace:
     return Workspace(overrides, RULES)
 
 
-def open_project(workspace: Workspace) -> Snapshot:
+def open_project(workspace: Workspace, with_shapes: bool = True) -> Snapshot:
     """The snapshot of the operator file under the root, or else of the one in or above the current folder."""
     here = resolve(Path.cwd())
     root = workspace.overrides.root or find_settings(workspace.files, here / OPERATORS_NAME, RULES).root
@@ -38,7 +38,7 @@ def open_project(workspace: Workspace) -> Snapshot:
     if path is None:
         where = f"under {root}" if root else "in or above this folder"
         raise UserError(f"found no {OPERATORS_NAME} {where}. Pass a checkout, site-packages or folder as `--root DIR`.")
-    snapshot = workspace.snapshot(resolve(path))
+    snapshot = workspace.snapshot(resolve(path), with_shapes)
     if snapshot.notices:
         raise UserError(snapshot.notices[0])
     if snapshot.operators is None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import codecs
 import contextlib
 import os
-import secrets
 import shutil
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from shape_lsp.workspace.files import UserError, resolve
 def write_atomically(path: Path, data: bytes) -> bool:
     """Keeps the file's mode, and a link to it. Returns False, without writing, if it already holds the data."""
     target = resolve(path)
-    draft = target.with_name(f".shape-lsp-{secrets.token_hex(4)}.tmp")
+    draft = target.with_name(f".shape-lsp-{os.urandom(4).hex()}.tmp")
     try:
         exists = target.exists()
         if exists and not target.is_file():

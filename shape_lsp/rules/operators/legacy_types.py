@@ -93,7 +93,15 @@ def legacy_type(entry: Entry, argument: Argument) -> Reports:
     replacement = replacement_type(written, release.types)
     if replacement and replacement.endswith("[]") and "".join(argument.type.suffixes[:1]).startswith("["):
         replacement = replacement.removesuffix("[]")
-    if replacement == _OPTIONS:
+    returns = entry.schema.returns if entry.schema else []
+    # `void` and a tuple stand for all of the returns, and the tensor options for arguments.
+    if replacement and (
+        argument in returns if replacement == _OPTIONS else replacement[0] == "(" and returns != [argument]
+    ):
+        yield Report(
+            entry.in_schema(span), f"{quote(written)} is not a schema type. Use one, or remove this.", accepted=accepted
+        )
+    elif replacement == _OPTIONS:
         is_keyword = entry.schema is not None and argument in entry.schema.keyword_only
         options = _OPTIONS.removeprefix("*, ") if is_keyword else _OPTIONS
         report = Report(
@@ -107,7 +115,10 @@ def legacy_type(entry: Entry, argument: Argument) -> Reports:
         # `Tensor &self` has its only space inside the span.
         is_glued = argument.name is not None and span.end > argument.name_span.start - 1
         report = Report(entry.in_schema(span), message, accepted=accepted)
-        yield report.replaced_by(replacement + " " * is_glued, safe=replacement != "Tensor(a!)")
+        yield report.replaced_by(
+            None if replacement[0] == "(" and argument.text != written else replacement + " " * is_glued,
+            safe=replacement != "Tensor(a!)",
+        )
     elif release.is_legacy and not accepted:
         yield Report(
             entry.in_schema(span), f"{quote(written)} is not a schema type. Write a sized list, such as `bool[3]`."
