@@ -28,7 +28,7 @@ def documentation_of(rule: Rule) -> Documentation:
 
 
 def is_python(example: str) -> bool:
-    return "func:" not in example and not example.startswith("- ")
+    return "func:" not in example and not example.startswith(("- ", "backend:"))
 
 
 def _language_of(title: str, example: str) -> str:

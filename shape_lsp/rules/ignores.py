@@ -51,6 +51,13 @@ def _comment_mark(snapshot: Snapshot) -> str:
     return "//" if snapshot.kind is FileKind.SHAPE_TABLES else "#"
 
 
+def _entry_starts(snapshot: Snapshot) -> list[int]:
+    """Empty for a file that is not YAML."""
+    if snapshot.kind is FileKind.OPERATORS and snapshot.operators:
+        return snapshot.operators.items.starts
+    return snapshot.siblings.own.entry_starts if snapshot.siblings and snapshot.siblings.own else []
+
+
 def _target(snapshot: Snapshot, offset: int) -> Span | None:
     """A comment applies to what it stands in or, on a line of its own, to what follows."""
     document = snapshot.document
@@ -59,12 +66,14 @@ def _target(snapshot: Snapshot, offset: int) -> Span | None:
     skipped = re.compile(_ONLY_COMMENTS).match(document.text, offset)
     following = skipped.end() if skipped and not indent.strip() else offset
 
-    if snapshot.kind is FileKind.OPERATORS and snapshot.operators:
+    if starts := _entry_starts(snapshot):
         # An indented comment after an entry's last line still belongs to that entry.
         is_above = len(indent) <= document.position(following).column
-        starts = [*snapshot.operators.items.starts, len(document.text)]
         at = following if is_above else offset
-        return next((Span(start, end) for start, end in pairwise(starts) if at < end), Span(offset, offset))
+        return next(
+            (Span(start, end) for start, end in pairwise([*starts, len(document.text)]) if at < end),
+            Span(offset, offset),
+        )
     if snapshot.shape_file and not snapshot.shape_file.problems:
         row = document.position(following).line + 1
         statements = [

@@ -16,6 +16,7 @@ OPERATORS_IN_CHECKOUT = Path("aten/src/ATen/native", OPERATORS_NAME)
 # A built checkout has both; the first is the one that people edit.
 OPERATORS_IN_TREE = (OPERATORS_IN_CHECKOUT, Path("torchgen/packaged/ATen/native", OPERATORS_NAME))
 SHAPES_NAME = "_shape_functions.py"
+DERIVATIVES_NAME = "derivatives.yaml"
 MLIR_NAME = "abstract_interp_lib_gen.py"
 REGISTRY_NAME = "serialized_shape_function_registry.cpp"
 #: The C++ files of the shape registry, in the order in which the runtime loads them. The headers are 1.11's.
@@ -27,9 +28,10 @@ TABLE_NAMES = (
     REGISTRY_NAME,
 )
 
-_BACKEND_KEY = re.compile(r"\n(?:backend|cpp_namespace|supported|full_codegen):")
-_EXECUTORCH_LINE = re.compile(r"\n(?:- op: [\w.:]+\s|  kernels:\s+- (?:arg_meta|kernel_name):)")
-_SCHEMA_LINE = re.compile(r"^[- ] func: ['\"]?(?P<name>[\w.:]+)\(.*->", re.MULTILINE)
+# JSON patches have `- op: add` too, but no overload after it.
+_EXECUTORCH_LINE = r"\n(?:- op: [\w:]+\.\w+\s|  kernels:\s+- (?:arg_meta|kernel_name):)"
+_SCHEMA_LINE = r"\n[- ] func: ['\"]?(?P<name>[\w.:]+)\(.*->"
+_DERIVATIVE_LINE = r"\n- name: ['\"]?[\w.]+\(.*Tensor.*\) -> "
 _EXECUTORCH_NAMES = ("functions.yaml", "custom_ops.yaml", "quantized.yaml", "optimized.yaml")
 
 
@@ -42,14 +44,30 @@ class FileKind(Enum):
     MLIR = auto()
     #: Python with `@register_meta` or `@register_decomposition` functions: followed, and has no rules.
     DECORATED = auto()
-    #: A backend's or ExecuTorch's operator list: known, but not checked.
+    DERIVATIVES = auto()
+    #: A mapping with lists of operators, such as xla_native_functions.yaml.
+    BACKEND = auto()
+    #: A list of `op` and `func` entries with their kernels.
+    EXECUTORCH = auto()
+    #: Known, but not checked. No file is of this kind at present.
     SIBLING = auto()
     UNRELATED = auto()
 
 
+#: The files that repeat the names or schemas of operators.
+SIBLING_KINDS = (FileKind.DERIVATIVES, FileKind.BACKEND, FileKind.EXECUTORCH)
+
+
+def has_sibling_name(name: str) -> bool:
+    """Whether such a file may go by this name. Its content decides."""
+    if name == OPERATORS_NAME or name.startswith(("gen_", "test_")):
+        return False
+    return name == DERIVATIVES_NAME or name in _EXECUTORCH_NAMES or name.endswith("_functions.yaml")
+
+
 def has_known_name(name: str) -> bool:
     """Whether a search through folders picks up this file."""
-    if name == MLIR_NAME or name in TABLE_NAMES:
+    if name == MLIR_NAME or name in TABLE_NAMES or has_sibling_name(name):
         return True
     return name.endswith((OPERATORS_NAME, SHAPES_NAME.removeprefix("_"))) and not name.startswith(("gen_", "test_"))
 
@@ -62,19 +80,34 @@ def kind_of(document: Document) -> FileKind:
         return FileKind.SHAPE_TABLES if _has_shape_tables(name, text) else FileKind.UNRELATED
     if ".yaml" not in name and ".yml" not in name:
         return FileKind.UNRELATED
-    lines = "\n" + text.lstrip("\ufeff")
+    return _kind_of_yaml(name, "\n" + text.lstrip("\ufeff"))
+
+
+def _kind_of_yaml(name: str, lines: str) -> FileKind:
     entries = lines.count("\n- func:")
-    if (not entries or name != OPERATORS_NAME) and _BACKEND_KEY.search(lines):
-        return FileKind.SIBLING
-    if ("kernels:" in text or "- op:" in text) and 2 * len(_EXECUTORCH_LINE.findall(lines)) > entries:
-        return FileKind.SIBLING
+    if (not entries or name != OPERATORS_NAME) and _is_backend(name, lines):
+        return FileKind.BACKEND
+    if ("kernels:" in lines or "- op:" in lines) and 2 * len(re.findall(_EXECUTORCH_LINE, lines)) > entries:
+        return FileKind.EXECUTORCH
     if name.endswith(OPERATORS_NAME):
         return FileKind.OPERATORS
-    first = _SCHEMA_LINE.search(lines)
+    if name == DERIVATIVES_NAME or (not entries and re.search(_DERIVATIVE_LINE, lines)):
+        # deprecated.yaml, beside it, maps schemas under `name` to calls under `aten`.
+        is_ours = "\n  aten:" not in lines and (name != DERIVATIVES_NAME or "(" in lines or not lines.strip())
+        return FileKind.DERIVATIVES if is_ours else FileKind.UNRELATED
+    first = re.search(_SCHEMA_LINE, lines)
+    if name in _EXECUTORCH_NAMES and (first or ("\n- op:" in lines and "\n  path:" not in lines)):
+        return FileKind.EXECUTORCH
     if first is None:
         return FileKind.UNRELATED
     # Custom operators come as lone out variants, which the rules for families would refuse.
-    return FileKind.SIBLING if name in _EXECUTORCH_NAMES or "::" in first["name"] else FileKind.OPERATORS
+    return FileKind.EXECUTORCH if "::" in first["name"] else FileKind.OPERATORS
+
+
+def _is_backend(name: str, lines: str) -> bool:
+    """`backend` and `supported` are common words in other YAML files, so one of them alone needs a telling name."""
+    keys = set(re.findall(r"\n(backend|cpp_namespace|supported|full_codegen|autograd):", lines))
+    return len(keys) > 1 or "cpp_namespace" in keys or (bool(keys) and name.endswith("_functions.yaml"))
 
 
 def _kind_of_python(name: str, text: str) -> FileKind:

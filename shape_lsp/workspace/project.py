@@ -7,7 +7,14 @@ from typing import NamedTuple
 
 from shape_lsp.workspace.files import Files
 from shape_lsp.workspace.installed import installed_torch
-from shape_lsp.workspace.kinds import OPERATORS_IN_CHECKOUT, OPERATORS_IN_TREE, OPERATORS_NAME, SHAPES_NAME, FileKind
+from shape_lsp.workspace.kinds import (
+    OPERATORS_IN_CHECKOUT,
+    OPERATORS_IN_TREE,
+    OPERATORS_NAME,
+    SHAPES_NAME,
+    SIBLING_KINDS,
+    FileKind,
+)
 
 SHAPES_IN_TREE = Path("torch/jit", SHAPES_NAME)
 
@@ -35,20 +42,22 @@ def find_project(files: Files, path: Path, kind: FileKind, root: Path | None) ->
     beside = path.with_name(OPERATORS_NAME)
     if root and (operators := operators_under(files, root)):
         return Project(root, operators, shapes)
-    if files.exists(beside):
+    if beside != path and files.exists(beside):
         return Project(_tree_of_operators(beside) or root, beside, shapes)
     for folder in path.parents:
         for layout in OPERATORS_IN_TREE:
             # Below site-packages, only torch's own files belong to torch.
-            if files.exists(folder / layout) and (
-                layout is OPERATORS_IN_CHECKOUT or path.is_relative_to(folder / "torch")
-            ):
+            if files.exists(folder / layout) and (layout is OPERATORS_IN_CHECKOUT or _is_of_torch(path, folder)):
                 return Project(folder, folder / layout, shapes)
         if (folder / ".git").exists():
             break
-    if kind is FileKind.MLIR and (installed := installed_torch(files)):
+    if kind in (FileKind.MLIR, *SIBLING_KINDS) and (installed := installed_torch(files)):
         return Project(installed, operators_under(files, installed), shapes)
     return Project(None, None, shapes)
+
+
+def _is_of_torch(path: Path, tree: Path) -> bool:
+    return path.is_relative_to(tree / "torch") or path.is_relative_to(tree / "torchgen")
 
 
 def operators_under(files: Files, root: Path) -> Path | None:

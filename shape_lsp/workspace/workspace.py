@@ -16,6 +16,7 @@ from shape_lsp.workspace.project import Project, find_project
 from shape_lsp.workspace.releases import find_release
 from shape_lsp.workspace.settings import Settings, find_settings
 from shape_lsp.workspace.shape_sources import Parses, ShapeSources
+from shape_lsp.workspace.siblings import SiblingParses, Siblings
 
 
 @dataclass(frozen=True)
@@ -36,11 +37,22 @@ class Snapshot:
     tree: Path | None = None
     #: The other places where the project computes shapes, read on demand. None for a file that is not ours.
     sources: ShapeSources | None = None
+    #: The project's derivatives, backend and ExecuTorch files, read on demand. None for a file that is not ours.
+    siblings: Siblings | None = None
 
     @property
     def shape_file(self) -> ShapeFile | None:
         """The file itself, if it holds shape functions."""
         return next((each for each in self.shapes if each.document is self.document), None)
+
+    @property
+    def dependents(self) -> tuple[Path, ...]:
+        """For an operator file, the files whose findings depend on it."""
+        if not (self.kind is FileKind.OPERATORS and self.operators and self.siblings and self.sources):
+            return ()
+        shapes = [file.document for file in self.shapes or self.siblings.shapes]
+        tables = [file.document for file in self.sources.tables]
+        return tuple(dict.fromkeys(document.path for document in shapes + tables + self.siblings.documents))
 
 
 class Workspace:
@@ -50,17 +62,18 @@ class Workspace:
         self._rule_names = rule_names
         self._operator_files: dict[Path, OperatorFile] = {}
         self._parses = Parses()
+        self._sibling_parses = SiblingParses()
 
     def snapshot(self, path: Path, with_shapes: bool = True) -> Snapshot:
         """Raises UserError if the file itself cannot be read. The checks of an operator file need no shapes."""
         document = self.files.read(path)
-        kind = kind_of(document)
-        if kind in (FileKind.SIBLING, FileKind.UNRELATED):
+        kind = self._sibling_parses.kind_of(document)
+        if kind is FileKind.UNRELATED:
             return Snapshot(document, kind, self.overrides)
 
         notices = []
         try:
-            settings = find_settings(self.files, path, self._rule_names).overridden_by(self.overrides)
+            settings = self.settings_for(path)
         except UserError as error:
             settings = self.overrides
             notices.append(str(error))
@@ -79,20 +92,26 @@ class Workspace:
             except UserError as error:
                 notices.append(str(error))
         sources = ShapeSources(self.files, self._parses, document, kind, project, settings.root, tuple(shapes))
+        siblings = Siblings(self, self._sibling_parses, document, operators, settings)
         return Snapshot(
-            document, kind, settings, operators, tuple(shapes), is_unsupported, tuple(notices), project.tree, sources
-        )
+            document, kind, settings, operators, tuple(shapes), is_unsupported, tuple(notices), project.tree, sources,
+            siblings,
+        )  # fmt: skip
+
+    def settings_for(self, path: Path) -> Settings:
+        return find_settings(self.files, path, self._rule_names).overridden_by(self.overrides)
 
     def retain(self, paths: Collection[Path]) -> None:
         """Frees what was parsed from every other file."""
         self._operator_files = {path: each for path, each in self._operator_files.items() if path in paths}
         self._parses.retain(paths)
+        self._sibling_parses.retain(paths)
 
     def _operators(self, project: Project, settings: Settings) -> tuple[OperatorFile | None, bool]:
         if project.operators is None:
             return None, False
         document = self.files.read(project.operators)
-        if kind_of(document) is not FileKind.OPERATORS:
+        if self._sibling_parses.kind_of(document) is not FileKind.OPERATORS:
             return None, False
         if settings.torch_version:
             release = builtin_release(settings.torch_version)

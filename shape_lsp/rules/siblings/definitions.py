@@ -1,0 +1,84 @@
+"""The schemas that a backend or ExecuTorch defines itself get the rules for one entry, and none of those for families."""
+
+from __future__ import annotations
+
+from weakref import WeakKeyDictionary
+
+from shape_lsp.operators.entry import Entry, Place
+from shape_lsp.operators.file import OperatorFile
+from shape_lsp.rules import rule
+from shape_lsp.rules.operator_checker import OperatorChecker
+from shape_lsp.rules.rule import ERROR, Report, Spoils
+from shape_lsp.rules.running import Result
+from shape_lsp.rules.siblings.common import forward, own_file
+from shape_lsp.siblings.backends import BackendFile
+from shape_lsp.siblings.executorch import ExecuTorchFile
+from shape_lsp.siblings.file import SiblingFile
+from shape_lsp.text import Document, Location
+from shape_lsp.workspace.workspace import Snapshot
+
+_SCOPES = (rule.entry_rule, rule.type_rule, rule.argument_rule, rule.return_rule, rule.schema_rule)
+
+_latest: WeakKeyDictionary[SiblingFile, list[Result]] = WeakKeyDictionary()
+
+
+class _EntryChecker(OperatorChecker):
+    def results_of(self, file: OperatorFile, entry: Entry) -> list[Result]:
+        return self._judge(file, entry).results
+
+
+def _results(snapshot: Snapshot) -> list[Result]:
+    file = own_file(snapshot)
+    if file is None:
+        return []
+    if file not in _latest:
+        if isinstance(file, ExecuTorchFile):
+            _latest[file] = _executorch_results(file)
+        else:
+            _latest[file] = _backend_results(file) if isinstance(file, BackendFile) else []
+    return _latest[file]
+
+
+def _executorch_results(file: ExecuTorchFile) -> list[Result]:
+    checker = _EntryChecker(file.listing.release)
+    return [
+        result._replace(report=_located(result.report, file.listing.locate(Place(entry, entry.node.span)), entry))
+        for entry in file.listing.entries
+        if entry.node and "func" in entry.values and not entry.chunk.parsed.problems
+        for result in checker.results_of(file.listing, entry)
+    ]
+
+
+def _backend_results(file: BackendFile) -> list[Result]:
+    """The keys beside these schemas are the vendor's own, so only what concerns the schema counts."""
+    checker = _EntryChecker(file.release)
+    no_operators = OperatorFile(Document(file.document.path, ""), file.release)
+    return [
+        result._replace(report=_located(result.report, file.at(entry.node.span), entry))
+        for entry in file.definitions
+        if entry.node and entry.func
+        for result in checker.results_of(no_operators, entry)
+        if result.check.spoils is Spoils.SCHEMA
+        or (result.severity is not ERROR and result.check not in rule.entry_rule.checks)
+    ]
+
+
+def _located(report: Report, whole: Location, entry: Entry) -> Report:
+    """The checker would look for a `Place` in native_functions.yaml. `whole` is where the entry stands."""
+    assert entry.node
+    distance = whole.span.start - entry.node.start
+
+    def locate(place: Place | Location) -> Location:
+        return Location(whole.document, place.span.shift(distance)) if isinstance(place, Place) else place
+
+    # A fix's text is meant for a plain scalar.
+    is_plain = not entry.chunk.parsed.uses_anchors and not (
+        entry.func and entry.func.source.startswith(("'", '"'), entry.func.start)
+    )
+    fix = report.fix and report.fix._replace(edits=tuple((locate(place), text) for place, text in report.fix.edits))
+    related = tuple((locate(place), message) for place, message in report.related)
+    return report._replace(place=locate(report.place), related=related, fix=fix if is_plain else None)
+
+
+# The rules for native_functions.yaml are loaded before this package.
+forward((check.name for scope in _SCOPES for check in scope.checks), _results)

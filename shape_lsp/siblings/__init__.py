@@ -1,0 +1,1 @@
+"""The files that repeat an operator's name or schema: derivatives.yaml, and the lists of backends and ExecuTorch."""

@@ -1,0 +1,49 @@
+"""A parsed ExecuTorch kernel list. An entry refers to an ATen operator with `op`, or defines its own with `func`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from shape_lsp.operators.entry import Entry, Word
+from shape_lsp.operators.file import OperatorFile
+from shape_lsp.operators.release import Release
+from shape_lsp.siblings.file import Mention, SiblingFile, problems_of
+from shape_lsp.syntax.yaml_nodes import Scalar
+from shape_lsp.text import Document
+
+KERNEL_KEYS = frozenset(("kernels", "type_alias", "dim_order_alias"))
+
+
+class ExecuTorchFile(SiblingFile):
+    def __init__(self, document: Document, release: Release, previous: ExecuTorchFile | None = None) -> None:
+        super().__init__(document, release)
+        # The generator takes its own keys out and hands the rest to torchgen's parser for native_functions.yaml.
+        dialect = replace(release, entry_keys=release.entry_keys | KERNEL_KEYS)
+        self.listing: OperatorFile = OperatorFile(document, dialect, previous.listing if previous else None)
+        chunks, starts, problems = self.listing.items
+        self.problems = problems_of(chunks, starts)
+        # Unlike native_functions.yaml, it may be empty.
+        self.problems += [each for each in problems if each.span.end]
+
+    @property
+    def title(self) -> str:
+        return "ExecuTorch"
+
+    @property
+    def entry_starts(self) -> list[int]:
+        return self.listing.items.starts
+
+    def _find_mentions(self) -> Iterator[Mention]:
+        for entry in self.listing.entries:
+            if word := reference_in(entry):
+                yield Mention(word.text, self.listing.locate(entry.at(word)), "op")
+
+
+def reference_in(entry: Entry) -> Word | None:
+    """The name under `op`, without the `aten::` that it may have. Beside `func`, it refers to nothing."""
+    value = entry.values.get("op")
+    if "func" in entry.values or not isinstance(value, Scalar) or value.type != "str":
+        return None
+    name = value.value.removeprefix("aten::")
+    return Word(name, value, len(value.value) - len(name))
