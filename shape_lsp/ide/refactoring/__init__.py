@@ -1,0 +1,1 @@
+"""Changes that keep an operator the same in every file that repeats it."""

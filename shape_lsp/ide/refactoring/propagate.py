@@ -1,0 +1,110 @@
+"""Carries the edited signature of one variant to the other variants, the derivative and the mappings."""
+
+from __future__ import annotations
+
+from shape_lsp.ide.cursor import entry_at
+from shape_lsp.ide.proposals import Change
+from shape_lsp.ide.refactoring.arguments import Renames, rename_in_derivative, rename_in_entry, rename_in_kernels
+from shape_lsp.ide.refactoring.drifted import left_behind
+from shape_lsp.ide.refactoring.editing import Editor, reason_to_leave
+from shape_lsp.ide.refactoring.signatures import carried_to_mapping, carried_to_variant, renames_between
+from shape_lsp.ide.siblings.targets import mappings_named, operator_of
+from shape_lsp.operators.difference import Parameter, Parameters, distance
+from shape_lsp.operators.families import Operator
+from shape_lsp.operators.file import OperatorFile
+from shape_lsp.shapes.file import Mapping
+from shape_lsp.shapes.matching import candidates, runtime_type
+from shape_lsp.siblings.catalog import Catalog
+from shape_lsp.siblings.derivatives import DerivativeFile
+from shape_lsp.siblings.executorch import ExecuTorchFile
+from shape_lsp.syntax.schema import Schema
+from shape_lsp.workspace.workspace import Snapshot
+
+TITLE = "Update the rest of this operator"
+_NOTICE = (
+    "C++ is not touched. Kernels, the calls in formulas and the parameters of shape functions may need the change too."
+)
+
+
+def update_the_rest(snapshot: Snapshot, offset: int) -> Change | None:
+    entry, siblings = entry_at(snapshot, offset), snapshot.siblings
+    before = siblings.catalog if siblings and entry and entry.is_readable() else None
+    edited = before.operator_of(entry) if before and entry else None
+    if not (siblings and before and edited) or not _is_model(edited, before) or reason_to_leave(snapshot.document):
+        return None
+    written = siblings.derivatives.written_for(edited.schema.name) if siblings.derivatives else []
+    former = next((each.schema for each in written if each.schema and not each.schema.problems), None)
+    stale = left_behind(edited, before, former)
+
+    editor, file = Editor(), before.file
+    # Whatever still has the old signature tells which arguments were renamed, and which defaults changed.
+    witness = former if former and former.text != edited.schema.text else stale[0].schema if stale else None
+    renames = renames_between(witness, edited.schema) if witness else {}
+    for variant in stale:
+        func = variant.entry.func
+        assert func
+        editor.set_scalar(func, file.locate(variant.entry.at(func)), carried_to_variant(edited.schema, variant.schema))
+    for each in [edited, *stale] if renames else []:
+        rename_in_entry(editor, file, each.entry, renames)
+
+    after = Catalog(OperatorFile(editor.result_for(file.document), file.release, file), before) if editor else before
+    model = after.find(edited.name)
+    if model is None:
+        return None
+    relatives = after.relatives_of(model)
+    for sibling in siblings.files:
+        if isinstance(sibling, DerivativeFile):
+            _update_derivatives(editor, sibling, relatives)
+        elif isinstance(sibling, ExecuTorchFile) and renames:
+            rename_in_kernels(editor, sibling, {each.name for each in relatives}, renames)
+    new_defaults = _changed_defaults(witness, edited.schema, renames) if witness else set()
+    for mapping in mappings_named(snapshot, relatives):
+        target = _meant_by(mapping, before, after)
+        if target and target in relatives and (new_defaults or not operator_of(mapping, after)):
+            editor.set_mapping(mapping, carried_to_mapping(target.schema, mapping.schema, new_defaults))
+
+    change = editor.change(TITLE, [_NOTICE])
+    return change if change.edits else None
+
+
+def _is_model(operator: Operator, catalog: Catalog) -> bool:
+    """A half-typed schema is not carried anywhere, nor is one of two with the same name."""
+    names = [argument.name or "" for argument in operator.schema.arguments]
+    is_sound = all(name.isidentifier() for name in names) and len(set(names)) == len(names)
+    namesakes = [each for each in catalog.kin(operator.schema.name.base).operators if each.name == operator.name]
+    return is_sound and sum(not each.is_generated for each in namesakes) == 1
+
+
+def _update_derivatives(editor: Editor, file: DerivativeFile, relatives: list[Operator]) -> None:
+    for operator in relatives:
+        wanted = operator.schema.text[operator.schema.name_span.start :]
+        for derivative in file.written_for(operator.schema.name):
+            assert derivative.name and derivative.schema
+            if derivative.name.value != wanted:
+                editor.set_scalar(derivative.name, file.locate(derivative, derivative.name.span), wanted)
+                rename_in_derivative(editor, file, derivative, renames_between(derivative.schema, operator.schema))
+
+
+def _changed_defaults(old: Schema, new: Schema, renames: Renames) -> set[str]:
+    defaults = {renames.get(each.name or "", each.name): each.default for each in old.inputs}
+    return {each.name for each in new.inputs if each.name and defaults.get(each.name, each.default) != each.default}
+
+
+def _parameters(schema: Schema) -> Parameters:
+    return [(Parameter(each.name, runtime_type(each.type), None, False), each) for each in schema.arguments]
+
+
+def _meant_by(mapping: Mapping, before: Catalog, after: Catalog) -> Operator | None:
+    """The operator that a mapping reaches, or else the one that it has most likely lost."""
+    schema = mapping.schema
+    if reached := operator_of(mapping, before):
+        return after.find(reached.name)
+    overloads = candidates(schema, after.file) if schema.namespace and not schema.problems else []
+    # The JIT adds overloads on plain numbers, such as `aten::add.int`, that are not in the YAML.
+    if "Tensor" not in schema.text[schema.name_span.end :]:
+        overloads = [each for each in overloads if each.name == schema.name.text]
+
+    def gap(operator: Operator) -> float:
+        return distance(_parameters(schema), _parameters(operator.schema)) + 1.5 * (operator.name != schema.name.text)
+
+    return after.find(min(overloads, key=gap).name) if overloads else None

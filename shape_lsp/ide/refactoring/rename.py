@@ -1,0 +1,150 @@
+"""Rename of an operator, an overload, or an argument or result."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from shape_lsp.ide.cursor import entry_at
+from shape_lsp.ide.proposals import Change
+from shape_lsp.ide.refactoring.editing import Editor, reason_to_leave
+from shape_lsp.ide.refactoring.rename_argument import rename_argument
+from shape_lsp.ide.refactoring.rename_operator import rename_operator, rename_overload, stem_of
+from shape_lsp.ide.siblings.targets import mapping_at, operator_of, shape_files, target_at
+from shape_lsp.operators.families import Operator
+from shape_lsp.operators.file import OperatorFile
+from shape_lsp.rules import all_rules  # noqa: F401 (the checks must be loaded before they are run)
+from shape_lsp.rules.operator_checker import OperatorChecker
+from shape_lsp.rules.rule import ERROR, Spoils
+from shape_lsp.rules.running import Result
+from shape_lsp.rules.siblings.derivative_scope import check_derivatives
+from shape_lsp.siblings.catalog import Catalog
+from shape_lsp.siblings.derivatives import DerivativeFile
+from shape_lsp.syntax.problem import quote
+from shape_lsp.text import Span
+from shape_lsp.workspace.files import UserError
+from shape_lsp.workspace.workspace import Snapshot
+
+
+class _Subject(NamedTuple):
+    #: "operator", "overload" or "argument"
+    role: str
+    span: Span
+    operator: Operator
+    catalog: Catalog
+
+
+def prepare_rename(snapshot: Snapshot, offset: int) -> Span | None:
+    subject = _subject_at(snapshot, offset)
+    return subject.span if subject else None
+
+
+def rename(snapshot: Snapshot, offset: int, new_name: str) -> Change:
+    subject = _subject_at(snapshot, offset)
+    if subject is None:
+        raise UserError("Put the cursor on the name of an operator, an overload or an argument.")
+    role, span, operator, catalog = subject
+    old_name = span.of(snapshot.document.text)
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", new_name):
+        raise UserError(f"{quote(new_name)} is not a name. Use letters, digits and `_`, and no digit first.")
+    _refuse_if_unsafe(snapshot, operator, catalog)
+
+    editor = Editor()
+    notices = ["C++ is not touched: rename kernels, declarations and calls there yourself."]
+    if new_name != old_name:
+        if role == "argument":
+            rename_argument(editor, snapshot, operator, catalog, old_name, new_name)
+        elif role == "overload":
+            rename_overload(editor, snapshot, operator, catalog, new_name)
+        else:
+            notices += rename_operator(editor, snapshot, operator, catalog, new_name)
+        _refuse_new_errors(editor, snapshot, catalog)
+    return editor.change(f"Rename {quote(old_name)} to {quote(new_name)}", notices)
+
+
+def _subject_at(snapshot: Snapshot, offset: int) -> _Subject | None:
+    if target := target_at(snapshot, offset):
+        span, operator, catalog = target
+        written, name = span.of(snapshot.document.text), operator.schema.name
+        if written.partition(".")[0] != name.name:
+            return None
+        if offset <= span.start + len(name.name):
+            stem = stem_of(operator, catalog)
+            length = len(stem) if name.name.startswith(stem) else len(name.name)
+            return _Subject("operator", Span(span.start, span.start + length), operator, catalog)
+        # The overload of a generated variant follows from that of its source.
+        if written != name.text or operator.is_generated:
+            return None
+        return _Subject("overload", Span(span.end - len(name.overload), span.end), operator, catalog)
+
+    known = snapshot.siblings.catalog if snapshot.siblings else None
+    if known is None:
+        return None
+    owner, spans = _argument_names_near(snapshot, offset, known)
+    found = next((each for each in spans if each.touches(offset)), None)
+    if owner is None or found is None:
+        return None
+    written_schemas = [each.schema for each in known.relatives_of(owner) if not each.is_generated]
+    names = {each.name for schema in written_schemas for each in schema.arguments + schema.returns}
+    return _Subject("argument", found, owner, known) if found.of(snapshot.document.text) in names else None
+
+
+def _argument_names_near(snapshot: Snapshot, offset: int, catalog: Catalog) -> tuple[Operator | None, list[Span]]:
+    """The operator of the entry, derivative or mapping at the cursor, and where that names arguments and results."""
+    if (entry := entry_at(snapshot, offset)) and entry.schema:
+        parts = entry.schema.arguments + entry.schema.returns
+        return catalog.operator_of(entry), [catalog.file.locate(entry.in_schema(each.name_span)).span for each in parts]
+    if mapping := mapping_at(snapshot, offset):
+        parts = mapping.schema.arguments + mapping.schema.returns
+        return operator_of(mapping, catalog), [mapping.locate(each.name_span).span for each in parts if each.name]
+    file = snapshot.siblings.own if snapshot.siblings else None
+    if isinstance(file, DerivativeFile) and (derivative := file.derivative_at(offset)) and derivative.schema:
+        parts = derivative.schema.arguments + derivative.schema.returns
+        spans = [file.in_schema(derivative, each.name_span).span for each in parts]
+        words = [word for table in derivative.tables for formula in table for word in formula.names]
+        return catalog.find(derivative.schema.name.text), spans + [file.locate(derivative, w.span).span for w in words]
+    return None, []
+
+
+def _refuse_if_unsafe(snapshot: Snapshot, operator: Operator, catalog: Catalog) -> None:
+    """A rename that skipped text which cannot be read would be half done, and nobody would be told."""
+    assert snapshot.siblings
+    operators = catalog.file
+    if reason := reason_to_leave(operators.document):
+        raise UserError(f"{quote(operator.name)} cannot be renamed: {operators.document.path} {reason}.")
+    stem = operators.root_of(operator.schema.name).strip("_")
+    broken = [file.document for file in snapshot.siblings.files if file.problems]
+    broken += [file.document for file in shape_files(snapshot) if file.problems]
+    if operators.may_hide(operator.schema.name):
+        broken.append(operators.document)
+    if document := next((each for each in broken if stem in each.text), None):
+        raise UserError(
+            f"{document.path.name} has a syntax error that may hide a use of {quote(operator.name)}. Mend it first."
+        )
+    if snapshot.siblings.unread:
+        raise UserError(snapshot.siblings.unread[0])
+
+
+def _refuse_new_errors(editor: Editor, snapshot: Snapshot, before: Catalog) -> None:
+    """The generator attaches meaning to many names. The rules know them all, so they judge the result."""
+    old = before.file
+    after = Catalog(OperatorFile(editor.result_for(old.document), old.release, old), before)
+    checker = OperatorChecker(old.release)
+    results = [checker.check(old), checker.check(after.file)]
+    if file := snapshot.siblings and snapshot.siblings.derivatives:
+        results[0] += check_derivatives(file, before)
+        results[1] += check_derivatives(DerivativeFile(editor.result_for(file.document), old.release, file), after)
+    known = Counter(result.check.name for result in results[0] if _is_fatal(result))
+    messages = {result.report.message for result in results[0]}
+    fatal = [result for result in results[1] if _is_fatal(result)]
+    counts = Counter(result.check.name for result in fatal)
+    added = [result for result in fatal if counts[result.check.name] > known[result.check.name]]
+    if added:
+        first = min(added, key=lambda result: result.report.message in messages)
+        raise UserError(f"PyTorch would refuse this name: {first.report.message}")
+
+
+def _is_fatal(result: Result) -> bool:
+    """An error, or a name that gets past the generator and stops the compiler or the loader."""
+    return result.severity is ERROR or result.check.spoils is Spoils.SCHEMA or result.check.name.startswith("reserved-")

@@ -1,0 +1,79 @@
+"""Renames an argument or a result throughout a family."""
+
+from __future__ import annotations
+
+from shape_lsp.ide.refactoring.arguments import (
+    Renames,
+    cpp_in,
+    free_words,
+    names_in,
+    rename_in_derivative,
+    rename_in_entry,
+    rename_in_kernels,
+    renamed_schema,
+    spellings,
+)
+from shape_lsp.ide.refactoring.editing import Editor
+from shape_lsp.ide.siblings.targets import mappings_named, operator_of
+from shape_lsp.operators.families import Operator
+from shape_lsp.siblings.catalog import Catalog
+from shape_lsp.siblings.derivatives import Derivative, DerivativeFile
+from shape_lsp.siblings.executorch import ExecuTorchFile
+from shape_lsp.syntax.problem import quote
+from shape_lsp.workspace.files import UserError
+from shape_lsp.workspace.workspace import Snapshot
+
+#: Every formula has these in scope, whether it uses them or not.
+_FORMULA_VARIABLES = ("grad", "grads", "grad_input_mask", "result", "retain_variables")
+
+
+def rename_argument(
+    editor: Editor, snapshot: Snapshot, operator: Operator, catalog: Catalog, old: str, new: str
+) -> None:
+    assert snapshot.siblings
+    relatives = catalog.relatives_of(operator)
+    for relative in relatives:
+        if new in names_in(relative.schema):
+            raise UserError(f"{quote(relative.name)} already has an argument or result named {quote(new)}.")
+        if any(each.name == old for each in relative.schema.options):
+            raise UserError(
+                f"The generator finds TensorOptions by the names of its four arguments, so {quote(old)} stays."
+            )
+
+    for relative in relatives:
+        entry = relative.entry
+        if entry.func and not relative.is_generated:
+            editor.set_scalar(
+                entry.func, catalog.file.locate(entry.at(entry.func)), renamed_schema(relative.schema, {old: new})
+            )
+            rename_in_entry(editor, catalog.file, entry, {old: new})
+    for mapping in mappings_named(snapshot, relatives):
+        if (reached := operator_of(mapping, catalog)) and reached in relatives:
+            editor.set_mapping(mapping, renamed_schema(mapping.schema, _renames_for(reached, old, new)))
+    for file in snapshot.siblings.files:
+        if isinstance(file, ExecuTorchFile):
+            rename_in_kernels(editor, file, {each.name for each in relatives}, {old: new})
+        elif isinstance(file, DerivativeFile):
+            for relative in relatives:
+                for derivative in file.written_for(relative.schema.name):
+                    _rename_derivative(editor, file, derivative, _renames_for(relative, old, new))
+
+
+def _renames_for(operator: Operator, old: str, new: str) -> Renames:
+    """A generated functional variant returns a written argument `x` as `x_out`."""
+    is_returned = operator.is_generated and any(each.name == f"{old}_out" for each in operator.schema.returns)
+    return {old: new, f"{old}_out": f"{new}_out"} if is_returned else {old: new}
+
+
+def _rename_derivative(editor: Editor, file: DerivativeFile, derivative: Derivative, renames: Renames) -> None:
+    assert derivative.schema and derivative.name
+    renames = {old: new for old, new in renames.items() if old in names_in(derivative.schema)}
+    words = spellings(derivative.schema, renames)
+    used = {match["word"] for scalar in cpp_in(derivative) for match in free_words(scalar.value)}
+    if taken := sorted({*used, *_FORMULA_VARIABLES}.intersection(words.values())):
+        raise UserError(
+            f"In the derivative of {quote(derivative.schema.name.text)}, {quote(taken[0])} has another meaning."
+        )
+    location = file.locate(derivative, derivative.name.span)
+    editor.set_scalar(derivative.name, location, renamed_schema(derivative.schema, renames))
+    rename_in_derivative(editor, file, derivative, renames)

@@ -1,0 +1,106 @@
+"""Renames a family of operators, or the overload name that its variants share."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from shape_lsp.ide.refactoring.editing import Editor, with_part
+from shape_lsp.ide.siblings.targets import mappings_named, operator_of
+from shape_lsp.operators import autogen
+from shape_lsp.operators.families import Operator
+from shape_lsp.siblings.catalog import Catalog
+from shape_lsp.siblings.rewriting import shared_length
+from shape_lsp.syntax.problem import quote
+from shape_lsp.syntax.schema import Kind, OperatorName
+from shape_lsp.syntax.yaml_nodes import Scalar
+from shape_lsp.workspace.files import UserError
+from shape_lsp.workspace.workspace import Snapshot
+
+
+def stem_of(operator: Operator, catalog: Catalog) -> str:
+    """What the names of all its variants start with: `view` for `view_copy.out`, and `slice` for `slice_scatter`."""
+    bases = sorted(each.schema.name.base for each in catalog.relatives_of(operator))
+    first, last = bases[0], bases[-1]
+    return first if first == last else first[: shared_length(first, last)].removesuffix("_")
+
+
+def rename_operator(editor: Editor, snapshot: Snapshot, operator: Operator, catalog: Catalog, typed: str) -> list[str]:
+    """Returns what the user should be told."""
+    stem, own = stem_of(operator, catalog), operator.schema.name
+    # The variant's own ending may have been typed as well.
+    new = typed.removesuffix(own.name[len(stem) :]) if own.name.startswith(stem) else OperatorName.parse(typed).base
+    if not new or OperatorName.parse(new).base != new:
+        raise UserError(
+            f"{quote(typed)} ends like an in-place or functional variant. Give the name without that ending."
+        )
+
+    relatives = catalog.relatives_of(operator)
+    names = {}
+    for relative in relatives:
+        name = relative.schema.name
+        base = new + name.base[len(stem) :]
+        if name.is_inplace:
+            spelt = f"__i{base[2:]}" if base.startswith("__") and base.endswith("__") else base + "_"
+        else:
+            spelt = base + name.name[len(name.base) :]
+        names[relative] = spelt + name.text[len(name.name) :]
+    _apply(editor, snapshot, catalog, names)
+
+    notices = []
+    if others := [each.name for each in catalog.kin(own.base).operators if each not in relatives]:
+        listed = ", ".join(map(quote, others[:3])) + (" and more" if len(others) > 3 else "")
+        notices.append(f"Overloads with other arguments keep their name: {listed}.")
+    if catalog.kin(f"_foreach_{stem}").operators:
+        notices.append(f"{quote('_foreach_' + stem)} finds its derivative by this name, so rename it too.")
+    return notices
+
+
+def rename_overload(editor: Editor, snapshot: Snapshot, operator: Operator, catalog: Catalog, new: str) -> None:
+    old = operator.schema.name.overload
+    # The overload of an out variant says nothing about the others, while theirs is often repeated in it.
+    relatives = catalog.relatives_of(operator)
+    overloads = {old: new, f"{old}_out": f"{new}_out"}
+    names = {}
+    for relative in [operator] if operator.kind is Kind.OUT else relatives:
+        name = relative.schema.name
+        if name.overload in overloads and not relative.is_generated:
+            names[relative] = f"{name.name}.{overloads[name.overload]}"
+    for relative in relatives:
+        source = catalog.operator_of(relative.entry)
+        if relative.is_generated and source and source in names:
+            schema = replace(source.schema, name=OperatorName.parse(names[source]))
+            names[relative] = autogen.out_name(schema) if relative.schema.outs else autogen.functional_name(schema)
+    _apply(editor, snapshot, catalog, names)
+
+
+def _apply(editor: Editor, snapshot: Snapshot, catalog: Catalog, names: dict[Operator, str]) -> None:
+    assert snapshot.siblings
+    file = catalog.file
+    for name in names.values():
+        if (other := catalog.find(name)) and other not in names:
+            line = file.document.position(file.locate(other.at_name()).span.start).line + 1
+            raise UserError(f"{quote(name)} already exists, at {file.document.path.name}:{line}.")
+    by_text = {operator.name: name for operator, name in names.items()}
+
+    for operator, name in names.items():
+        entry, schema = operator.entry, operator.schema
+        if entry.func and not operator.is_generated:
+            editor.set_scalar(
+                entry.func, file.locate(entry.at(entry.func)), with_part(schema.text, schema.name_span, name)
+            )
+    for entry in file.entries:
+        for key in ("autogen", "structured_delegate"):
+            if isinstance(value := entry.values.get(key), Scalar):
+                listed = ", ".join(by_text.get(word, word) for word in value.value.split(", "))
+                editor.set_scalar(value, file.locate(entry.at(value)), listed)
+
+    for mapping in mappings_named(snapshot, list(names)):
+        if (reached := operator_of(mapping, catalog)) and reached in names:
+            # PyTorch ignores a mapping's overload name, so one that differs from the operator's stays as it is.
+            written, new = mapping.schema.name, OperatorName.parse(names[reached])
+            name = new.text if written.text == reached.name else new.name + written.text[len(written.name) :]
+            editor.set_mapping(mapping, with_part(mapping.schema.text, mapping.schema.name_span, name))
+    for sibling in snapshot.siblings.files:
+        for mention in sibling.mentions:
+            if mention.name in by_text:
+                editor.replace(mention.location, by_text[mention.name])

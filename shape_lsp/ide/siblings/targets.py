@@ -1,0 +1,67 @@
+"""The operator that the cursor is on, in any kind of file, and the places that repeat it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from shape_lsp.ide.cursor import entry_at, operator_at
+from shape_lsp.operators.entry import Word
+from shape_lsp.operators.families import Operator
+from shape_lsp.shapes.file import Mapping, ShapeFile
+from shape_lsp.shapes.matching import reached_operator
+from shape_lsp.siblings.catalog import Catalog
+from shape_lsp.syntax.yaml_nodes import Scalar
+from shape_lsp.text import Span
+from shape_lsp.workspace.workspace import Snapshot
+
+
+class Target(NamedTuple):
+    #: The name as it is written there.
+    span: Span
+    #: It belongs to the catalog.
+    operator: Operator
+    catalog: Catalog
+
+
+def target_at(snapshot: Snapshot, offset: int) -> Target | None:
+    catalog = snapshot.siblings.catalog if snapshot.siblings else None
+    found = catalog and _name_at(snapshot, offset, catalog)
+    return Target(found[0], found[1], catalog) if catalog and found and found[1] else None
+
+
+def _name_at(snapshot: Snapshot, offset: int, catalog: Catalog) -> tuple[Span, Operator | None] | None:
+    if found := operator_at(snapshot, offset):
+        span, operator = found
+        return span, catalog.find(operator.name) if operator.is_generated else catalog.operator_of(operator.entry)
+    if entry := entry_at(snapshot, offset):
+        delegate = entry.values.get("structured_delegate")
+        if entry.delegate and isinstance(delegate, Scalar):
+            span = catalog.file.locate(entry.at(Word(entry.delegate, delegate))).span
+            return (span, catalog.find(entry.delegate)) if span.touches(offset) else None
+    if snapshot.siblings and snapshot.siblings.own and (mention := snapshot.siblings.own.mention_at(offset)):
+        return mention.location.span, catalog.find(mention.name)
+    mapping = mapping_at(snapshot, offset)
+    if mapping and (span := mapping.locate(mapping.schema.name_span).span).touches(offset):
+        return span, operator_of(mapping, catalog)
+    return None
+
+
+def mapping_at(snapshot: Snapshot, offset: int) -> Mapping | None:
+    mappings = snapshot.shape_file.mappings if snapshot.shape_file else []
+    return next((mapping for mapping in mappings if mapping.literal.span.touches(offset)), None)
+
+
+def operator_of(mapping: Mapping, catalog: Catalog) -> Operator | None:
+    reached = reached_operator(mapping.schema, catalog.file)
+    return catalog.find(reached.name) if reached else None
+
+
+def shape_files(snapshot: Snapshot) -> list[ShapeFile]:
+    others = snapshot.siblings.shapes if snapshot.siblings and snapshot.operators else ()
+    return list({file.document.path: file for file in (*others, *snapshot.shapes)}.values())
+
+
+def mappings_named(snapshot: Snapshot, operators: list[Operator]) -> list[Mapping]:
+    """The mappings that have the name of one of these operators, whichever overload they reach."""
+    names = {operator.schema.name.name for operator in operators}
+    return [mapping for file in shape_files(snapshot) for mapping in file.mappings if mapping.schema.name.name in names]
