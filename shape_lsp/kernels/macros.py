@@ -8,7 +8,7 @@ from typing import NamedTuple
 from shape_lsp.kernels.lexing import COMMENT, LITERAL, NAME
 from shape_lsp.text import Span
 
-#: How many characters one file may read as arguments and write as expansions. Real files need under a fifth.
+#: How many characters one file may read as arguments and write as expansions. Real files need under a tenth.
 _BUDGET = 2_000_000
 _DEFINE = re.compile(rf"#\s*define\s+({NAME})(?:\(([^()]*)\))?(.*)", re.DOTALL)
 _NOISE = re.compile(rf"{COMMENT}|{LITERAL}|\\\r?\n")

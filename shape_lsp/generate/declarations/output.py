@@ -8,6 +8,7 @@ from typing import Any
 
 import yaml
 
+_COLLECTIONS = (list, dict)
 _UNLIMITED_WIDTH = 2**31 - 1
 
 
@@ -16,7 +17,7 @@ def to_yaml(records: list[dict[str, Any]]) -> str:
 
     PyYAML takes seconds to lay out this many values, so it only quotes each distinct scalar, and the layout is ours.
     """
-    return "".join("\n".join(_block([record])) + "\n" for record in records) or "[]\n"
+    return _block(records, "", "") or "[]\n"
 
 
 def to_json(records: list[dict[str, Any]]) -> str:
@@ -31,33 +32,30 @@ def _json(record: dict[str, Any]) -> str:
         return json.dumps(json.loads(json.dumps(record), parse_constant=str))
 
 
-def _block(collection: list[Any] | dict[str, Any]) -> list[str]:
-    lines = []
+def _block(collection: list[Any] | dict[str, Any], lead: str, indent: str) -> str:
+    """The first line starts with `lead`, which may hold the dashes of enclosing lists, and the others with `indent`."""
+    parts = []
     if isinstance(collection, list):
         for item in collection:
-            first, *rest = _block(item) if _is_block(item) else [_inline(item)]
-            lines.append("- " + first)
-            lines += ["  " + line for line in rest]
-        return lines
-    for key, value in collection.items():
-        if not _is_block(value):
-            lines.append(f"{_scalar(key)}: {_inline(value)}")
-        else:
-            indent = "" if isinstance(value, list) else "  "
-            lines.append(f"{_scalar(key)}:")
-            lines += [indent + line for line in _block(value)]
-    return lines
-
-
-def _is_block(value: object) -> bool:
-    return isinstance(value, (list, dict)) and bool(value)
+            is_nested = item and isinstance(item, _COLLECTIONS)
+            parts.append(_block(item, lead + "- ", indent + "  ") if is_nested else f"{lead}- {_inline(item)}\n")
+            lead = indent
+    else:
+        for key, value in collection.items():
+            if value and isinstance(value, _COLLECTIONS):
+                inner = indent if isinstance(value, list) else indent + "  "
+                parts.append(f"{lead}{_scalar(key)}:\n{_block(value, inner, inner)}")
+            else:
+                parts.append(f"{lead}{_scalar(key)}: {_inline(value)}\n")
+            lead = indent
+    return "".join(parts)
 
 
 def _inline(value: Any) -> str:
     """A scalar, or an empty collection."""
     if isinstance(value, float):  # Past the cache, which would take -0.0 for 0.0.
         return _scalar.__wrapped__(value)
-    return str(value) if isinstance(value, (list, dict)) else _scalar(value)
+    return str(value) if isinstance(value, _COLLECTIONS) else _scalar(value)
 
 
 # Typed, because 1 and True are equal as keys.
