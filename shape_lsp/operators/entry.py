@@ -18,6 +18,7 @@ IMPLICIT = "CompositeImplicitAutograd"
 IMPLICIT_NESTED = "CompositeImplicitAutogradNestedTensor"
 EXPLICIT = "CompositeExplicitAutograd"
 NON_FUNCTIONAL = "CompositeExplicitAutogradNonFunctional"
+COMPOSITES = frozenset([IMPLICIT, IMPLICIT_NESTED, EXPLICIT, NON_FUNCTIONAL])
 UFUNC_BACKENDS = ("CPU", "CUDA")
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from shape_lsp.operators import autogen
 from shape_lsp.operators.entry import EXPLICIT, Entry, Place, Word
@@ -14,37 +15,52 @@ from shape_lsp.text import Span
 
 
 class Operator:
-    """A written entry, or a variant that is generated from one."""
+    """A written entry, with its schema."""
 
-    __slots__ = ("entry", "is_generated", "is_implicit", "is_view", "kind", "name", "schema")
+    is_generated = False
 
     def __init__(self, entry: Entry, schema: Schema) -> None:
         self.entry = entry
         self.schema = schema
         self.name = schema.name.text
         self.kind = schema.kind
-        self.is_generated = schema is not entry.schema
-        self.is_implicit = entry.is_implicit and not self.is_generated
-        self.is_view = entry.is_view and not self.is_generated
-
-    @property
-    def dispatch_keys(self) -> set[str]:
-        return {EXPLICIT} if self.is_generated else self.entry.dispatch_keys
-
-    @property
-    def is_structured(self) -> bool:
-        """It is a structured kernel, or delegates to one."""
-        return not self.is_generated and (self.entry.is_structured or self.entry.delegate is not None)
+        self.is_implicit = entry.is_implicit
+        self.is_view = entry.is_view
+        #: It is a structured kernel, or delegates to one.
+        self.is_structured = entry.is_structured or entry.delegate is not None
+        self.dispatch_keys = entry.dispatch_keys
 
     def at_name(self) -> Place:
-        """For a generated variant, its name under `autogen`."""
-        if not self.is_generated:
-            return self.entry.at_name()
+        return self.entry.at_name()
+
+    def at(self, span: Span) -> Place:
+        return self.entry.in_schema(span)
+
+
+class GeneratedOperator(Operator):
+    """A variant that torchgen makes from an entry. Its place is its name under `autogen`."""
+
+    is_generated = True
+
+    def __init__(self, base: Operator, kind: Kind) -> None:
+        self._base = base
+        self.entry = base.entry
+        self.name = (autogen.out_name if kind is Kind.OUT else autogen.functional_name)(base.schema)
+        self.kind = kind
+        self.is_implicit = self.is_view = self.is_structured = False
+        self.dispatch_keys = {EXPLICIT}
+
+    @cached_property
+    def schema(self) -> Schema:  # type: ignore[override]
+        """Made on demand, because a check rarely needs more than the name."""
+        return (autogen.generate_out if self.kind is Kind.OUT else autogen.generate_functional)(self._base.schema)
+
+    def at_name(self) -> Place:
         word = next((word for word in self.entry.autogen if word.text == self.name), None)
         return self.entry.at(word) if word else self.entry.at_value("autogen")
 
     def at(self, span: Span) -> Place:
-        return self.at_name() if self.is_generated else self.entry.in_schema(span)
+        return self.at_name()
 
 
 @dataclass(slots=True, eq=False)
@@ -153,9 +169,9 @@ class Kin:
         if base is None:
             return
         if family.wants_out() and not autogen.obstacle_to_out(base.schema):
-            self._add(family, Operator(base.entry, autogen.generate_out(base.schema)))
+            self._add(family, GeneratedOperator(base, Kind.OUT))
         if Kind.OUT in family.members and Kind.FUNCTIONAL not in family.members and base.kind is not Kind.OUT:
-            self._add(family, Operator(base.entry, autogen.generate_functional(base.schema)))
+            self._add(family, GeneratedOperator(base, Kind.FUNCTIONAL))
 
     def _add(self, family: Family, operator: Operator) -> None:
         family.members[operator.kind] = operator
@@ -163,7 +179,8 @@ class Kin:
 
     def _view_sets(self) -> list[ViewSet]:
         """Only those that hold a view or join several families: the others have nothing to check."""
-        if not any(each.is_view or each.schema.name.base.endswith(("_copy", "_scatter")) for each in self.operators):
+        has_twins = any(family.signature.base.endswith(("_copy", "_scatter")) for family in self.families)
+        if not (has_twins or any(each.is_view for each in self.operators)):
             return []
         joined: dict[Signature, list[Family]] = {}
         for family in self.families:

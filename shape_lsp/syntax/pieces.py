@@ -35,17 +35,19 @@ class _WrittenType(NamedTuple):
 
 
 @cache
-def _parser() -> Lark:
+def _parser(starts: tuple[str, ...]) -> Lark:
     package = Path(__file__).parent.parent
     # A wheel carries the grammar inside the package; a checkout has it beside the package.
     folder = package / "grammar" if (package / "grammar").is_dir() else package.parent / "grammar"
     grammar = (folder / "schema.lark").read_text("utf-8")
-    return Lark(grammar, parser="lalr", start=["argument", "result", "type", "annotation"])
+    return Lark(grammar, parser="lalr", start=list(starts))
 
 
 def _parse(text: str, start: str) -> Tree[Any] | None:
     try:
-        return _parser().parse(text, start)
+        # A sound operator file needs only the first of these parsers, which is the quicker to build.
+        starts = ("type", "annotation") if start in ("type", "annotation") else ("argument", "result")
+        return _parser(starts).parse(text, start)
     except UnexpectedInput:
         return None
 

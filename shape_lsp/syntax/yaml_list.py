@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from shape_lsp.syntax.problem import Fault, Problem
 from shape_lsp.syntax.yaml_nodes import Node, Scalar
-from shape_lsp.syntax.yaml_reader import Parsed, end_of_first_item, parse_yaml
+from shape_lsp.syntax.yaml_reader import Parsed, end_of_first_item, parse_items, parse_yaml
 from shape_lsp.text import Span, with_plain_line_ends
 
 _FIRST_CONTENT = re.compile(r"^(?!---|%)( *)([^\s#].?)", re.MULTILINE)
@@ -36,6 +36,10 @@ class YamlList(NamedTuple):
 def read_list(text: str, previous: YamlList | None = None) -> YamlList:
     reusable = {chunk.text: chunk for chunk in previous.chunks} if previous else {}
     bounds = _chunk_bounds(text)
+    if previous is None and not bounds[0] and (items := parse_items(text, bounds[1:])):
+        chunks = [_read_chunk(text[: bounds[1]], {})]
+        chunks += [Chunk(text[start:end], item) for (start, end), item in zip(pairwise(bounds[1:]), items, strict=True)]
+        return YamlList(chunks, bounds[:-1], _document_problems(chunks, bounds[:-1]))
     anchors: dict[str, Node] = {}
     chunks, starts = [], []
     covered = 0

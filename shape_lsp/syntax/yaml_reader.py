@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import yaml
@@ -11,7 +12,7 @@ from yaml._yaml import CParser
 
 from shape_lsp.syntax.problem import Fault, Problem, quote
 from shape_lsp.syntax.yaml_errors import explain
-from shape_lsp.syntax.yaml_nodes import Collection, Node, Scalar
+from shape_lsp.syntax.yaml_nodes import Collection, Node, Scalar, items_of
 from shape_lsp.text import Span
 
 MAX_DEPTH = 50
@@ -52,6 +53,29 @@ def parse_yaml(text: str, earlier_anchors: Mapping[str, Node]) -> Parsed:
     return Parsed(root, reader.problems, reader.anchors, reader.uses_anchors, reader.end_marker, unfinished)
 
 
+def parse_items(text: str, bounds: list[int]) -> list[Parsed] | None:
+    """What `parse_yaml` gives for each stretch between the bounds, each a list of one mapping, but in one faster pass.
+
+    None if the text is anything but plain and sound.
+    """
+    stretches = [(start, text[start:end]) for start, end in pairwise(bounds)]
+    reader = _Reader(text, {}, iter(stretches))
+    try:
+        root = reader.read()
+    except (_Refusal, yaml.YAMLError, UnicodeEncodeError, StopIteration):
+        return None
+    items = items_of(root)
+    if reader.problems or reader.uses_anchors or reader.end_marker or len(items) != len(stretches):
+        return None
+    # The dash comes first in its stretch, and no item has run on into the next.
+    if not all(
+        item.type == "mapping" and 0 < item.start <= item.end <= len(each)
+        for item, (_, each) in zip(items, stretches, strict=True)
+    ):
+        return None
+    return [Parsed(Collection(0, item.end, "list", [item]), [], {}, False, None, False) for item in items]
+
+
 def end_of_first_item(text: str) -> int | None:
     """Where the first item of a list ends, or None if it is broken."""
     depth = 0
@@ -76,8 +100,12 @@ def _plain_type(value: str) -> str:
 
 
 class _Reader:
-    def __init__(self, text: str, earlier_anchors: Mapping[str, Node]) -> None:
+    def __init__(
+        self, text: str, earlier_anchors: Mapping[str, Node], items: Iterator[tuple[int, str]] | None = None
+    ) -> None:
+        """With `items`, each item of the top list has its spans relative to the next (start, text) of those."""
         self.text = text
+        self.items = items
         self.earlier_anchors = earlier_anchors
         self.anchors: dict[str, Node] = {}
         self.problems: list[Problem] = []
@@ -85,7 +113,7 @@ class _Reader:
         self.end_marker: Span | None = None
 
     def read(self) -> Node | None:
-        text = self.text
+        base, text = 0, self.text
         documents: list[Node] = []
         siblings = documents
         stack: list[Collection] = []
@@ -96,13 +124,15 @@ class _Reader:
             if kind is yaml.ScalarEvent:
                 value = event.value
                 resolved = _plain_type(value) if value[:1] in _IMPLICIT_TYPES and not event.style else "str"
-                node = Scalar(event.start_mark.index, event.end_mark.index, value, resolved, text)
+                node = Scalar(event.start_mark.index - base, event.end_mark.index - base, value, resolved, text)
                 siblings.append(node)
             elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
                 if len(stack) == MAX_DEPTH:
                     raise _Refusal(event, f"This is nested more than {MAX_DEPTH} levels deep; entries need three.")
                 resolved = "mapping" if kind is yaml.MappingStartEvent else "list"
-                node = Collection(event.start_mark.index, event.end_mark.index, resolved, [])
+                if self.items and len(stack) == 1:
+                    base, text = next(self.items)
+                node = Collection(event.start_mark.index - base, event.end_mark.index - base, resolved, [])
                 siblings.append(node)
                 stack.append(node)
                 siblings = node.children
@@ -110,8 +140,8 @@ class _Reader:
                 closed = stack.pop()
                 # A block collection ends with its last child, not with the comments after it.
                 end = event.end_mark.index
-                closed.end = end if end > event.start_mark.index or not siblings else siblings[-1].end
-                if kind is yaml.MappingEndEvent and len(siblings) > 2:
+                closed.end = end - base if end > event.start_mark.index or not siblings else siblings[-1].end
+                if len(siblings) > 2 and kind is yaml.MappingEndEvent:
                     self._find_repeated_keys(siblings)
                 siblings = stack[-1].children if stack else documents
                 continue

@@ -10,7 +10,7 @@ from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Argument, Schema
 
 
-@schema_rule("mutable-before-self", ERROR, needs="aliasing", topic=MUTATION, spoils=Spoils.SCHEMA)
+@schema_rule("mutable-before-self", ERROR, needs="mutated", topic=MUTATION, spoils=Spoils.SCHEMA)
 def mutable_before_self(entry: Entry, schema: Schema) -> Reports:
     """No argument before `self` is written to.
 
@@ -99,7 +99,7 @@ def _shared_alias_report(entry: Entry, sharing: list[Argument], accepted: bool) 
     ).replaced_by(own, safe=False)
 
 
-@schema_rule("shared-alias", ERROR, needs="aliasing", topic=MUTATION, spoils=Spoils.SCHEMA)
+@schema_rule("shared-alias", ERROR, needs="several aliases", topic=MUTATION, spoils=Spoils.SCHEMA)
 def shared_alias(entry: Entry, schema: Schema) -> Reports:
     """A return aliases at most one argument. The generator checks this only in a family with a functional and an out
     variant; elsewhere it is a warning.
@@ -113,7 +113,7 @@ def shared_alias(entry: Entry, schema: Schema) -> Reports:
         yield _shared_alias_report(entry, sharing, accepted=not any(each in schema.mutated for each in sharing))
 
 
-@family_rule("shared-alias", needs="group")
+@family_rule("shared-alias", needs="several aliases")
 def shared_alias_in_group(family: Family) -> Reports:
     for member in family.written:
         if sharing := _sharing(member.schema):

@@ -70,7 +70,7 @@ def impossible_out(family: Family) -> Reports:
         )
 
 
-@family_rule("autogen-mismatch", ERROR, needs="group", topic=MEMBERSHIP)
+@family_rule("autogen-mismatch", ERROR, needs="autogen group", topic=MEMBERSHIP)
 def autogen_mismatch(family: Family) -> Reports:
     """In a family with a functional and an out variant, `autogen` names exactly the variants that are not written.
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from shape_lsp.operators.entry import EXPLICIT, IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL, Entry, Kernel
+from shape_lsp.operators.entry import COMPOSITES, EXPLICIT, IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL, Entry, Kernel
 from shape_lsp.operators.families import Family
 from shape_lsp.rules.operators.edits import (
     add_key,
@@ -29,12 +29,11 @@ from shape_lsp.syntax.schema import Kind, Schema
 from shape_lsp.syntax.spelling import advise, closest
 from shape_lsp.syntax.yaml_nodes import pairs_of
 
-_COMPOSITES = (IMPLICIT, IMPLICIT_NESTED, EXPLICIT, NON_FUNCTIONAL)
 _RENAMED_KEYS = {"DefaultBackend": EXPLICIT, "Math": IMPLICIT, "CatchAll": IMPLICIT, "GPU": "CUDA"}
 _KERNEL_NAME = re.compile(r"(::)?([A-Za-z_]\w*::)*[A-Za-z_]\w*", re.ASCII)
 
 
-@entry_rule("invalid-dispatch-line", ERROR, needs="dispatch", spoils=Spoils.ENTRY)
+@entry_rule("invalid-dispatch-line", ERROR, needs="unusual table", spoils=Spoils.ENTRY)
 def invalid_dispatch_line(entry: Entry) -> Reports:
     """Each line of a dispatch table has dispatch keys before the colon and one kernel name after it.
 
@@ -57,7 +56,7 @@ def invalid_dispatch_line(entry: Entry) -> Reports:
             )
 
 
-@entry_rule("unknown-dispatch-key", ERROR, needs="dispatch", dialect=Dialect.BOTH, spoils=Spoils.ENTRY)
+@entry_rule("unknown-dispatch-key", ERROR, needs="unusual table", dialect=Dialect.BOTH, spoils=Spoils.ENTRY)
 def unknown_dispatch_key(entry: Entry) -> Reports:
     """A dispatch key is misspelt, or is one for which PyTorch generates no registration. The 2019 parser does not check
     keys, so there it is a warning.
@@ -72,8 +71,6 @@ def unknown_dispatch_key(entry: Entry) -> Reports:
             CUDA: halve_cuda
     """
     release = entry.release
-    if entry.dispatch_keys <= release.dispatch_keys:
-        return
     for kernel in entry.kernels:
         key = kernel.key.text
         if key in release.dispatch_keys or key == "__line__":
@@ -107,7 +104,7 @@ def unknown_dispatch_key(entry: Entry) -> Reports:
         )
 
 
-@entry_rule("empty-dispatch", HINT, needs="dispatch")
+@entry_rule("empty-dispatch", HINT, needs="unusual table")
 def empty_dispatch(entry: Entry) -> Reports:
     """`dispatch: {}` leaves an operator without any kernel. That is right only if Python code registers them.
 
@@ -122,7 +119,7 @@ def empty_dispatch(entry: Entry) -> Reports:
         yield Report(entry.at(table), "This operator has no C++ kernel. Unless it gets one elsewhere, name it here.")
 
 
-@entry_rule("repeated-dispatch-key", WARNING, needs="dispatch")
+@entry_rule("repeated-dispatch-key", WARNING, needs="unusual table")
 def repeated_dispatch_key(entry: Entry) -> Reports:
     """A dispatch key stands in two lists of one table. The last kernel silently wins.
 
@@ -145,7 +142,7 @@ def repeated_dispatch_key(entry: Entry) -> Reports:
             yield Report(entry.at(kernel.key), message, ((entry.at(first.key), "The first."),))
 
 
-@entry_rule("invalid-kernel-name", ERROR, needs="dispatch", spoils=Spoils.ENTRY)
+@entry_rule("invalid-kernel-name", ERROR, needs="unusual table", spoils=Spoils.ENTRY)
 def invalid_kernel_name(entry: Entry) -> Reports:
     """A kernel is the bare name of a C++ function, in few namespaces. The generator copies other text into C++, which is a warning.
 
@@ -195,7 +192,7 @@ def dispatch_with_manual_registration(entry: Entry) -> Reports:
         )
 
 
-@schema_rule("redundant-dispatch", ERROR, needs="dispatch", spoils=Spoils.ENTRY)
+@schema_rule("redundant-dispatch", ERROR, needs="implicit table", spoils=Spoils.ENTRY)
 def redundant_dispatch(entry: Entry, schema: Schema) -> Reports:
     """An entry without a table already gets a CompositeImplicitAutograd kernel of its own name. A table with only that
     key is allowed just for a `_symint` kernel or beside a delegate.
@@ -207,7 +204,7 @@ def redundant_dispatch(entry: Entry, schema: Schema) -> Reports:
     Good:
         - func: halve(Tensor self) -> Tensor
     """
-    if entry.is_implicit and len(entry.kernels) == len(pairs_of(entry.values["dispatch"])) == 1:
+    if len(entry.kernels) == len(pairs_of(entry.values["dispatch"])) == 1:
         kernel = entry.kernels[0]
         default = schema.name.name + "_out" * bool(schema.outs)
         if kernel.name.value == default:
@@ -226,7 +223,7 @@ def redundant_dispatch(entry: Entry, schema: Schema) -> Reports:
         )
 
 
-@entry_rule("conflicting-composites", ERROR, needs="dispatch", spoils=Spoils.ENTRY)
+@entry_rule("conflicting-composites", ERROR, needs="several composites", spoils=Spoils.ENTRY)
 def conflicting_composites(entry: Entry) -> Reports:
     """A table has one Composite key. Only the NestedTensor one may join CompositeImplicitAutograd or CompositeExplicitAutograd.
 
@@ -240,14 +237,14 @@ def conflicting_composites(entry: Entry) -> Reports:
           dispatch:
             CompositeExplicitAutograd: halve
     """
-    keys = entry.dispatch_keys.intersection(_COMPOSITES)
-    if len(keys) > 1 and not (len(keys) == 2 and IMPLICIT_NESTED in keys and NON_FUNCTIONAL not in keys):
+    keys = entry.dispatch_keys & COMPOSITES
+    if not (len(keys) == 2 and IMPLICIT_NESTED in keys and NON_FUNCTIONAL not in keys):
         *earlier, last = [kernel.key for kernel in entry.kernels if kernel.key.text in keys]
         message = f"{' and '.join(sorted(keys))} each stand for every backend. Keep one."
         yield Report(entry.at(last), message, tuple((entry.at(key), "Another Composite key.") for key in earlier))
 
 
-@schema_rule("factory-without-dispatch", ERROR, spoils=Spoils.ENTRY)
+@schema_rule("factory-without-dispatch", ERROR, needs="factory", spoils=Spoils.ENTRY)
 def factory_without_dispatch(entry: Entry, schema: Schema) -> Reports:
     """A factory (`new_*`, `*_like`, or tensor options with no tensor) does not get the default implicit kernel.
 
@@ -273,7 +270,7 @@ def factory_without_dispatch(entry: Entry, schema: Schema) -> Reports:
             )
 
 
-@schema_rule("symint-kernel-without-symint", ERROR)
+@schema_rule("symint-kernel-without-symint", ERROR, needs="symint")
 def symint_kernel_without_symint(entry: Entry, schema: Schema) -> Reports:
     """`_symint` in a kernel's name asks for SymInt parameters, so the schema must have one.
 
@@ -287,7 +284,7 @@ def symint_kernel_without_symint(entry: Entry, schema: Schema) -> Reports:
             CPU: trim_symint
     """
     release = entry.release
-    if ("_symint" not in entry.chunk.text and not entry.chunk.parsed.uses_anchors) or schema.takes("SymInt"):
+    if schema.takes("SymInt"):
         return
     if any(each.type.base not in release.types for each in schema.arguments):
         return

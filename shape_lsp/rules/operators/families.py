@@ -87,7 +87,7 @@ def missing_functional(family: Family) -> Reports:
         )
 
 
-@family_rule("no-tensor-result", ERROR, needs="generating", topic=MEMBERSHIP)
+@family_rule("no-tensor-result", ERROR, needs="no group", topic=MEMBERSHIP)
 def no_tensor_result(family: Family) -> Reports:
     """An operator with kernels, or one tagged `core`, must be able to have an out variant, so it returns a tensor.
     torchgen exempts a list of names.
@@ -161,7 +161,7 @@ def missing_variants(family: Family) -> Reports:
     yield Report(member.at_name(), message, related, fix=fix)
 
 
-@family_rule("scratch-in-family", ERROR, needs="mutating", topic=MEMBERSHIP)
+@family_rule("scratch-in-family", ERROR, needs="scratch", topic=MEMBERSHIP)
 def scratch_in_family(family: Family) -> Reports:
     """A variant with a `_scratch_` argument cannot share its signature with another entry.
 
@@ -199,7 +199,7 @@ def family_namespace(family: Family) -> Reports:
         yield Report(odd.at(Span(0, odd.schema.name_span.end)), message, others(family, odd))
 
 
-@family_rule("functional-suffix-missing", ERROR, needs="group", topic=MEMBERSHIP)
+@family_rule("functional-suffix-missing", ERROR, needs="mutable group", topic=MEMBERSHIP)
 def functional_suffix_missing(family: Family) -> Reports:
     """If a variant writes to a positional argument other than `self`, the functional one is named `*_functional`.
 
@@ -213,7 +213,7 @@ def functional_suffix_missing(family: Family) -> Reports:
         - func: track.out(Tensor self, Tensor(a!) total, *, Tensor(b!) out) -> Tensor(b!)
     """
     functional = family.members[Kind.FUNCTIONAL]
-    if Kind.MUTABLE in family.members and not functional.schema.name.name.endswith("_functional"):
+    if not functional.schema.name.name.endswith("_functional"):
         message = f"Beside the mutable {quote(family.members[Kind.MUTABLE].name)}, the functional variant is named {quote(functional.schema.name.base + '_functional')}."
         yield Report(functional.at_name(), message, others(family, functional)).replaced_by(
             None
@@ -223,7 +223,7 @@ def functional_suffix_missing(family: Family) -> Reports:
         )
 
 
-@family_rule("aliasing-functional", ERROR, needs="group", topic=MEMBERSHIP)
+@family_rule("aliasing-functional", ERROR, needs="aliasing group", topic=MEMBERSHIP)
 def aliasing_functional(family: Family) -> Reports:
     """The functional variant of a family returns new tensors, so a view has no out variant.
 
@@ -254,7 +254,7 @@ def aliasing_functional(family: Family) -> Reports:
         yield Report(out.at_name(), message, ((member.at(member.schema.returns_span), "The alias."),))
 
 
-@family_rule("cumulative-without-dtype", ERROR, needs="group")
+@family_rule("cumulative-without-dtype", ERROR, needs="cumulative")
 def cumulative_without_dtype(family: Family) -> Reports:
     """From 2.12 on, the generator treats `cumsum.out` and `cumprod.out` specially, and needs one out argument and a `dtype`.
 
@@ -266,8 +266,7 @@ def cumulative_without_dtype(family: Family) -> Reports:
         - func: cumsum.out(Tensor self, int dim, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
     """
     out = family.members[Kind.OUT]
-    if out.name in family.kin.release.cumulative_outs:
-        arguments = family.members[Kind.FUNCTIONAL].schema.arguments
-        if len(out.schema.outs) != 1 or all(argument.name != "dtype" for argument in arguments):
-            message = f"The generator needs {quote(out.name)} to have one out argument and an argument named `dtype`. Restore them."
-            yield Report(out.at_name(), message, others(family, out))
+    arguments = family.members[Kind.FUNCTIONAL].schema.arguments
+    if len(out.schema.outs) != 1 or all(argument.name != "dtype" for argument in arguments):
+        message = f"The generator needs {quote(out.name)} to have one out argument and an argument named `dtype`. Restore them."
+        yield Report(out.at_name(), message, others(family, out))

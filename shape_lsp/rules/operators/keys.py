@@ -217,7 +217,7 @@ def invalid_device_check(entry: Entry) -> Reports:
         )
 
 
-@schema_rule("foreach-device-check", ERROR)
+@schema_rule("foreach-device-check", ERROR, needs="foreach")
 def foreach_device_check(entry: Entry, schema: Schema) -> Reports:
     """A `_foreach` operator falls back to a slow path for mixed devices, so it turns the device check off.
 

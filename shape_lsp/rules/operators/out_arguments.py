@@ -25,9 +25,7 @@ def _is_named_out(schema: Schema) -> bool:
     return "out" in schema.name.overload.split("_")
 
 
-@schema_rule(
-    "out-not-keyword-only", ERROR, needs="not in-place", topic=MUTATION, dialect=Dialect.BOTH, spoils=Spoils.SCHEMA
-)
+@schema_rule("out-not-keyword-only", ERROR, needs="mutated", topic=MUTATION, dialect=Dialect.BOTH, spoils=Spoils.SCHEMA)
 def out_not_keyword_only(entry: Entry, schema: Schema) -> Reports:
     """An argument that is written to and returned is an out argument, and stands after `*`.
 
@@ -38,7 +36,7 @@ def out_not_keyword_only(entry: Entry, schema: Schema) -> Reports:
     """
     returned = [result.annotation for result in schema.returns]
     outs = [argument for argument in schema.mutated if argument.annotation in returned]
-    for argument in outs[:1]:
+    for argument in outs[:1] if not schema.name.is_inplace else ():
         is_last = all(each.is_write for each in schema.positional[schema.positional.index(argument) :])
         advice = (
             "Put `*, ` before it." if is_last and not schema.keyword_only else "Move it behind the `*`, to the end."
@@ -90,7 +88,7 @@ def out_not_mutable(entry: Entry, schema: Schema) -> Reports:
     )
 
 
-@schema_rule("out-not-last", ERROR, needs="aliasing", topic=MUTATION, spoils=Spoils.SCHEMA)
+@schema_rule("out-not-last", ERROR, needs="readable outs", topic=MUTATION, spoils=Spoils.SCHEMA)
 def out_not_last(entry: Entry, schema: Schema) -> Reports:
     """Only out arguments follow the first out argument.
 
@@ -99,7 +97,7 @@ def out_not_last(entry: Entry, schema: Schema) -> Reports:
     Good:
         - func: trim.out(Tensor self, *, int dim=0, Tensor(a!) out) -> Tensor(a!)
     """
-    for argument in schema.keyword_only if schema.outs else ():
+    for argument in schema.keyword_only:
         if argument.start > schema.outs[0].start and not argument.is_write:
             message = (
                 f"Out arguments come last. Move {quote(argument.name or '')} before {quote(schema.outs[0].name or '')}."
@@ -118,7 +116,7 @@ def out_not_last(entry: Entry, schema: Schema) -> Reports:
             return
 
 
-@schema_rule("out-return-mismatch", ERROR, needs="aliasing", topic=MUTATION, spoils=Spoils.SCHEMA)
+@schema_rule("out-return-mismatch", ERROR, needs="readable outs", topic=MUTATION, spoils=Spoils.SCHEMA)
 def out_return_mismatch(entry: Entry, schema: Schema) -> Reports:
     """The i-th return is the i-th out argument, with the same annotation. If an out argument is a list, nothing is returned.
 
@@ -127,8 +125,6 @@ def out_return_mismatch(entry: Entry, schema: Schema) -> Reports:
     Good:
         - func: bounds.out(Tensor self, *, Tensor(a!) low, Tensor(b!) high) -> (Tensor(a!), Tensor(b!))
     """
-    if not schema.outs:
-        return
     if odd := next((out for out in schema.outs if out.type.text != "Tensor"), None):
         if schema.returns:
             message = f"With an out argument of type {quote(odd.type.text)}, nothing is returned. Write `()`."

@@ -81,7 +81,7 @@ def name_refusal(name: OperatorName) -> str | None:
     return None
 
 
-@entry_rule("out-suffix", ERROR, needs="func", dialect=Dialect.BOTH, spoils=Spoils.SCHEMA)
+@entry_rule("out-suffix", ERROR, needs="unusual name", dialect=Dialect.BOTH, spoils=Spoils.SCHEMA)
 def out_suffix(entry: Entry) -> Reports:
     """An out variant has the name of its functional variant. The generator adds `_out` in C++.
 
@@ -106,7 +106,7 @@ def out_suffix(entry: Entry) -> Reports:
         )
 
 
-@schema_rule("invalid-operator-name", ERROR, spoils=Spoils.SCHEMA)
+@schema_rule("invalid-operator-name", ERROR, needs="unusual name", spoils=Spoils.SCHEMA)
 def invalid_operator_name(entry: Entry, schema: Schema) -> Reports:
     """A name is an identifier, with at most one namespace and one overload. The generator lets other text through,
     and the build or the loader then fails on it; that is a warning.

@@ -144,7 +144,7 @@ def delegate_with_kernel(entry: Entry) -> Reports:
         yield Report(entry.at(keys[0]), message, tuple(related))
 
 
-@entry_rule("needs-structured", ERROR, needs="func", spoils=Spoils.ENTRY)
+@entry_rule("needs-structured", ERROR, needs="structured keys", spoils=Spoils.ENTRY)
 def needs_structured(entry: Entry) -> Reports:
     """`structured_inherits`, `precomputed` and `ufunc_inner_loop` describe a structured kernel.
 
@@ -183,7 +183,7 @@ def needs_structured(entry: Entry) -> Reports:
             )
 
 
-@entry_rule("structured-name-qualified", ERROR, needs="func", spoils=Spoils.ENTRY)
+@entry_rule("structured-name-qualified", ERROR, needs="namespaces", spoils=Spoils.ENTRY)
 def structured_name_qualified(entry: Entry) -> Reports:
     """`structured_delegate` and `structured_inherits` take a name without a namespace.
 

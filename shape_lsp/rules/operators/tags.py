@@ -65,7 +65,7 @@ def lacks_tag(entry: Entry, tag: str) -> bool:
     )
 
 
-@schema_rule("missing-seeded-tag", ERROR)
+@schema_rule("missing-seeded-tag", ERROR, needs="random")
 def missing_seeded_tag(entry: Entry, schema: Schema) -> Reports:
     """An operator that looks random is tagged `nondeterministic_seeded`: one that takes a Generator, has `rand` anywhere
     in its name, or has `dropout` in its name or an argument's.
@@ -76,9 +76,7 @@ def missing_seeded_tag(entry: Entry, schema: Schema) -> Reports:
         - func: jitter(Tensor self, Generator? generator=None) -> Tensor
           tags: nondeterministic_seeded
     """
-    text, name = schema.text, schema.name
-    if "rand" not in text and "dropout" not in text and "Generator" not in text:
-        return
+    name = schema.name
     may_drop_out = "backward" not in name.text and name.name != "_cudnn_init_dropout_state"
     reasons = [
         (schema.name_span, f"its name contains `{word}`")

@@ -65,10 +65,10 @@ def tensor_options_order(entry: Entry, schema: Schema) -> Reports:
             yield Report(entry.in_schema(span_over(misplaced)), message)
 
 
-@family_rule("invalid-tensor-options", needs="group")
+@family_rule("invalid-tensor-options", needs="options")
 def options_need_out(family: Family) -> Reports:
     functional = family.members[Kind.FUNCTIONAL]
-    if functional.schema.options and not any(member.is_structured for member in family.written):
+    if not any(member.is_structured for member in family.written):
         for member in family.members.values():
             if member is not functional and not any(
                 (each.name, each.type.text) == ("out", "Tensor") for each in member.schema.arguments

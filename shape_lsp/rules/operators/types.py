@@ -90,7 +90,7 @@ def nested_symint(entry: Entry, argument: Argument) -> Reports:
         yield Report(entry.in_schema(argument.type_span), message)
 
 
-@schema_rule("type-without-cpp-form", needs="aliasing", spoils=Spoils.SCHEMA)
+@schema_rule("type-without-cpp-form", needs="optional write", spoils=Spoils.SCHEMA)
 def optional_written_tensor(entry: Entry, schema: Schema) -> Reports:
     if (
         "!)?" in schema.text
