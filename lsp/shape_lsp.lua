@@ -1,0 +1,35 @@
+-- Neovim 0.11+ reads this file when it is told `vim.lsp.enable('shape_lsp')`.
+
+local known_names = {
+  '*native_functions.yaml',
+  'derivatives.yaml',
+  'xpu_functions.yaml',
+  'functions.yaml',
+  'custom_ops.yaml',
+  'quantized.yaml',
+  'optimized.yaml',
+  '*shape_functions.py',
+  'abstract_interp_lib_gen.py',
+  'symbolic_shape_registry*.cpp',
+  'serialized_shape_function_registry.cpp',
+  'shape_functions*.h',
+}
+
+local function is_known(name)
+  return vim.iter(known_names):any(function(glob)
+    return vim.fn.match(name, '\\C' .. vim.fn.glob2regpat(glob)) >= 0
+  end)
+end
+
+---@type vim.lsp.Config
+return {
+  cmd = { 'shape-lsp', 'server' },
+  filetypes = { 'yaml', 'python', 'cpp', 'c' },
+  -- The server attaches only if `on_dir` is called.
+  root_dir = function(buffer, on_dir)
+    local path = vim.api.nvim_buf_get_name(buffer)
+    if is_known(vim.fs.basename(path)) then
+      on_dir(vim.fs.root(buffer, '.git') or vim.fs.dirname(path))
+    end
+  end,
+}

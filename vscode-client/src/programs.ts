@@ -1,0 +1,50 @@
+import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
+import * as path from "node:path";
+import type * as vscode from "vscode";
+
+const IS_WINDOWS = process.platform === "win32";
+/** Never the workspace, where Python and Windows would pick up its modules and programs. */
+export const NEUTRAL_FOLDER = __dirname;
+
+export function programIn(folders: string[], name: string): string | undefined {
+  const file = IS_WINDOWS ? `${name}.exe` : name;
+  return folders.map((folder) => path.join(folder, file)).find((candidate) => existsSync(candidate));
+}
+
+export function programOnPath(name: string): string | undefined {
+  const folders = (process.env.PATH ?? "").split(path.delimiter);
+  // A relative entry could lead into the workspace.
+  return programIn(folders.filter((folder) => path.isAbsolute(folder)), name);
+}
+
+/** Where a Python environment keeps its programs. */
+export function scriptsFolder(prefix: string): string {
+  return path.join(prefix, IS_WINDOWS ? "Scripts" : "bin");
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Gives what a program prints. If it fails, the log gets all of that, and the error its last line. */
+export function run(
+  program: string,
+  args: string[],
+  log: vscode.LogOutputChannel,
+  limits: { timeout?: number; signal?: AbortSignal },
+): Promise<string> {
+  log.info(`Running ${program} ${args.join(" ")}`);
+  return new Promise((resolve, reject) => {
+    const child = execFile(program, args, { cwd: NEUTRAL_FOLDER, ...limits }, (error, stdout, stderr) => {
+      if (!error) {
+        resolve(stdout.trim());
+        return;
+      }
+      log.error(`${stdout}${error.message}`);
+      const lastLine = stderr.trim().split("\n").at(-1);
+      reject(new Error(error.killed ? "it gave no answer" : lastLine || `it failed with ${String(error.code)}`));
+    });
+    child.stdin?.end();
+  });
+}
