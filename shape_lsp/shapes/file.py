@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from shape_lsp.syntax.cpp_strings import Branch
@@ -59,6 +59,7 @@ class Mapping:
     find_places: Callable[[], list[Span]] | None = None
     #: The `#if` branches around a row of C++.
     branches: tuple[Branch, ...] = ()
+    _known_places: list[Span] | None = field(default=None, init=False)
 
     def locate(self, part: Span) -> Location:
         """Where a part of the string was written, or else the whole literal."""
@@ -70,7 +71,9 @@ class Mapping:
     def edits(self, part: Span, text: str) -> list[tuple[Location, str]]:
         """The edits that put a text in the place of a part, keeping the literals apart. Empty if there are none."""
         document, places = self.literal.document, self._places()
-        if not places or part.end > len(places) or any(char in text for char in "\"'\\\r\n"):
+        if not places or part.end > len(places) or any(char in text for char in '"\\\r\n'):
+            return []
+        if "'" in text and not self.literal.span.of(document.text).endswith('"'):
             return []
         if part.start == part.end:
             at = places[part.start - 1].end if part.start else places[0].start
@@ -84,7 +87,10 @@ class Mapping:
         return [(Location(document, run), "" if index else text) for index, run in enumerate(runs)]
 
     def _places(self) -> list[Span]:
-        return self.find_places() if self.find_places else places_in_string(*self.literal, self.schema.text)
+        if self._known_places is None:
+            find = self.find_places or partial(places_in_string, *self.literal, self.schema.text)
+            self._known_places = find()
+        return self._known_places
 
 
 class ShapeFile:
@@ -93,6 +99,8 @@ class ShapeFile:
         self.problems: list[Problem] = []
         self.functions: list[ShapeFunction] = []
         self.mappings: list[Mapping] = []
+        #: The mapping calls that are given other arguments than they take, with the parameters that they have.
+        self.wrong_calls: list[tuple[Location, tuple[str, ...]]] = []
         self.statements: list[ast.stmt] = []
         module = parse_python(document.text)
         if isinstance(module, ast.Module):
@@ -106,6 +114,27 @@ class ShapeFile:
         """Whether it makes mappings that cannot be read without running it, as in a loop."""
         calls = re.findall(rf"(?m)^[^#\r\n]*?(?<!def )(?:{'|'.join(MAPPING_CALLS)})\(", self.document.text)
         return len(calls) > len(self.mappings)
+
+    @cached_property
+    def _other_names(self) -> set[str]:
+        """What the module binds other than by a `def` that is read here. `*` stands for any name."""
+        names = set()
+        known = {function.node for function in self.functions}
+        pending: list[ast.AST] = [*self.statements]
+        while pending:
+            match node := pending.pop():
+                case ast.FunctionDef() if node in known:
+                    continue
+                case ast.FunctionDef(name=name) | ast.ClassDef(name=name) | ast.Name(id=name, ctx=ast.Store()):
+                    names.add(name)
+                case ast.alias():
+                    names.add(node.asname or node.name)
+            pending += ast.iter_child_nodes(node)
+        return names
+
+    def may_bind(self, name: str) -> bool:
+        """Whether a name may come from an import, an assignment or the like."""
+        return name in self._other_names or "*" in self._other_names
 
     def function_named(self, name: str) -> ShapeFunction | None:
         return next((function for function in reversed(self.functions) if function.name == name), None)
@@ -141,3 +170,7 @@ class ShapeFile:
                 for node, name in zip(named, names, strict=True)
             ]
             self.mappings.append(Mapping(read_jit_schema(literal.value), self._locate(literal), uses))
+            is_unpacked = "" in given or any(isinstance(each, ast.Starred) for each in call.args)
+            fits = len(call.args) + len(call.keywords) == len(parameters) and given.keys() == set(parameters)
+            if not (fits or is_unpacked):
+                self.wrong_calls.append((self._locate(call.func), parameters))

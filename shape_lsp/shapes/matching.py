@@ -73,9 +73,10 @@ def reached_operator(schema: Schema, operators: OperatorFile) -> Operator | None
 
 
 def reaches(schema: Schema, operator: Operator) -> bool:
+    """A missing `aten::` is overlooked: it is an error of its own, and PyTorch's checked-in table has it."""
     return (
         schema.name.name == operator.schema.name.name
-        and schema.namespace == namespace_of(operator)
+        and (schema.namespace or "aten") == namespace_of(operator)
         and not schema.problems
         and signature_key(schema) == signature_key(operator.schema)
     )

@@ -8,7 +8,8 @@ from __future__ import annotations
 import ast
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import pairwise
 
 from shape_lsp.shapes.file import Definition
 from shape_lsp.syntax.problem import Problem
@@ -66,7 +67,12 @@ class MlirFile:
 
     @cached_property
     def problems(self) -> list[Problem]:
-        module = parse_python(self.document.text)
+        # After an edit, only the function that has changed is parsed again.
+        text = self.document.text
+        cuts = [0, *(function.extent.start for function in self.functions), len(text)]
+        if all(_is_python(text[start:end]) for start, end in pairwise(cuts)):
+            return []
+        module = parse_python(text)
         return [] if isinstance(module, ast.Module) else [syntax_problem(self.document, module)]
 
     @cached_property
@@ -96,6 +102,11 @@ class MlirFile:
         self.functions.append(
             MlirFunction(name, name_location, source, namespace, operator_name, kind, header, extent, is_exempt)
         )
+
+
+@lru_cache(maxsize=2048)
+def _is_python(text: str) -> bool:
+    return isinstance(parse_python(text), ast.Module)
 
 
 def function_name(namespace: str, operator: str, kind: str) -> str:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from shape_lsp.shapes.file import Mapping, ShapeFile
+from shape_lsp.shapes.file import FunctionUse, Mapping, ShapeFile
 from shape_lsp.shapes.matching import signature_key
 from shape_lsp.shapes.tables import TableFile
 from shape_lsp.syntax.problem import quote
@@ -45,7 +45,7 @@ def stale_entries(shapes: ShapeFile, registry: TableFile) -> list[Staleness]:
         row, name = present.get(key), quote(mapping.schema.name.text)
         if row is None:
             found.append(Staleness(mapping, None, f"The registry has no row for this schema of {name}."))
-        elif not all(use.name in ("", other.name) for use, other in zip(mapping.uses, row.uses, strict=True)):
+        elif not all(map(_is_same_function, mapping.uses, row.uses)):
             message = f"The registry maps {name} to {_functions(row)}, not to {_functions(mapping)}."
             found.append(Staleness(mapping, row, message))
     for key, row in present.items():
@@ -73,6 +73,11 @@ def _in_force(mappings: list[Mapping]) -> dict[tuple[object, ...], Mapping]:
     # The generator keeps one row for each string, in the place of its first use.
     rows = {(mapping.schema.text, len(mapping.uses)): mapping for mapping in mappings}
     return {identity_of(mapping): mapping for mapping in rows.values()}
+
+
+def _is_same_function(use: FunctionUse, generated: FunctionUse) -> bool:
+    """The name of a function that the file does not define may be an alias, so it proves nothing."""
+    return use.function is None or use.name == generated.name
 
 
 def _name(mapping: Mapping) -> str:

@@ -60,7 +60,7 @@ def read_jit_schema(text: str) -> Schema:
 
 
 def _tokens(text: str) -> list[_Token]:
-    tokens = []
+    tokens: list[_Token] = []
     depth = 0
     for match in re.finditer(_TOKEN, text, re.VERBOSE | re.DOTALL):
         written = match[0]
@@ -208,7 +208,7 @@ class _Parser:
             return f"{name.text if name else ''}({inner})", end, self._annotation() if name else None
         if not (self._take("None") or self._take("NoneType")):
             self._expect("word", "a type")
-        while first.text == "__torch__" and self._take("."):
+        while self._take("."):
             self._expect("word", "the name of a class")
         return self.text[first.start : self._end], self._end, self._annotation()
 
@@ -275,7 +275,7 @@ class _Parser:
                 first = first or argument
             elif first and not is_list:
                 message = (
-                    f"{quote(argument.name or '')} has no default, but follows {quote(first.name or '')}, which has one. "
-                    "Give it a default too."
+                    f"{quote(argument.name or '')} has no default, but follows {quote(first.name or '')}, "
+                    "which has one. Give it a default too."
                 )
                 self._refuse(argument.span, message)

@@ -41,6 +41,9 @@ def span_of(document: Document, node: ast.stmt | ast.expr) -> Span:
 
 def places_in_string(document: Document, literal: Span, value: str) -> list[Span]:
     """Where each character of a string's value was written. Empty if an escape leaves that unclear."""
+    start, end = literal
+    if document.text[start + 1 : end - 1] == value:
+        return [*map(Span, range(start + 1, end - 1), range(start + 2, end))]
     places = []
     for token in re.compile(_STRING_OR_COMMENT, re.DOTALL).finditer(document.text, *literal):
         if token["quote"]:

@@ -10,10 +10,11 @@ from typing import Any, TypeVar, cast
 from shape_lsp.shapes.decorators import DecoratedFile
 from shape_lsp.shapes.file import ShapeFile
 from shape_lsp.shapes.mlir import MlirFile
+from shape_lsp.shapes.registry import Registry
 from shape_lsp.shapes.tables import TableFile
 from shape_lsp.text import Document, Span
 from shape_lsp.workspace.files import Files, UserError, resolve
-from shape_lsp.workspace.kinds import MLIR_NAME, SHAPES_NAME, TABLE_NAMES, FileKind, kind_of
+from shape_lsp.workspace.kinds import MLIR_NAME, REGISTRY_NAME, SHAPES_NAME, TABLE_NAMES, FileKind, kind_of
 from shape_lsp.workspace.project import SHAPES_IN_TREE, Project, find_project
 
 Parsed = TypeVar("Parsed")
@@ -103,6 +104,18 @@ class ShapeSources:
             # A built checkout has a copy of each header under `include`.
             places += [folder / name for folder in folders if self._files.exists(folder / name)][:1]
         return [self._parse(each, TableFile) for each in self._read(places + self._open(FileKind.SHAPE_TABLES))]
+
+    def registry_made_from(self, file: ShapeFile) -> TableFile | None:
+        """The checked-in C++ that is generated from this file. An extension's own shape file has none."""
+        path = file.document.path
+        is_the_trees = self.tree is not None and path == resolve(self.tree / SHAPES_IN_TREE)
+        if not is_the_trees and not (path.name == SHAPES_NAME and self._files.exists(path.with_name(REGISTRY_NAME))):
+            return None
+        return next((each for each in self.tables if each.document.path.name == REGISTRY_NAME), None)
+
+    @cached_property
+    def registry(self) -> Registry:
+        return Registry(self.python, self.tables)
 
     @cached_property
     def decorated(self) -> list[DecoratedFile]:

@@ -3,44 +3,101 @@
 from __future__ import annotations
 
 from shape_lsp.ide.markdown import Hover, address, code_block, inline_code
-from shape_lsp.ide.shapes.targets import operator_of, shape_functions_of, target_at
+from shape_lsp.ide.shapes.sources import TORCHSCRIPT_KINDS, ShapeSource, other_means, shape_sources
+from shape_lsp.ide.shapes.targets import operators_named_by, target_at
 from shape_lsp.operators.entry import Place
 from shape_lsp.operators.families import Operator
 from shape_lsp.operators.file import OperatorFile
-from shape_lsp.shapes.file import Mapping
+from shape_lsp.shapes.decorators import Registration
+from shape_lsp.shapes.file import Definition, Mapping
+from shape_lsp.shapes.mlir import MlirFunction
+from shape_lsp.text import Location
 from shape_lsp.workspace.workspace import Snapshot
+
+_MOST_LINES = 40
 
 
 def hover(snapshot: Snapshot, offset: int) -> Hover | None:
     target = target_at(snapshot, offset)
     if target is None:
         return None
-    if isinstance(target.subject, Operator):
-        sources = _describe_operator(snapshot, target.subject)
-        return Hover(target.span, sources) if sources else None
-    if (
-        isinstance(target.subject, Mapping)
-        and snapshot.operators
-        and (operator := operator_of(snapshot, target.subject))
-    ):
-        return Hover(target.span, _describe_entry(snapshot.operators, operator))
-    return None
+    match target.subject:
+        case Operator() as operator:
+            parts = _describe_sources(snapshot, operator)
+        case Mapping() | Registration() | MlirFunction() as subject:
+            parts = _describe_operators(snapshot, subject)
+        case Definition() as function:
+            is_own_name = function.name_location == Location(snapshot.document, target.span)
+            parts = (
+                [] if is_own_name else [f"{inline_code(function.name)}, {address(function.source)}", _code(function)]
+            )
+    return Hover(target.span, "\n\n".join(parts)) if parts else None
 
 
-def _describe_operator(snapshot: Snapshot, operator: Operator) -> str:
+def _describe_sources(snapshot: Snapshot, operator: Operator) -> list[str]:
+    """The short TorchScript functions are shown. The others run to hundreds of lines, and are only named."""
+    files = snapshot.sources
+    if files is None:
+        return []
+    sources = shape_sources(snapshot, operator)
     parts = []
-    functions = shape_functions_of(snapshot, operator)
-    for role, function in functions:
-        parts.append(f"**{role}** {inline_code(function.name)}, {address(function.source)}")
-        parts.append(code_block(function.source.span.of(function.source.document.text), "python"))
-    if broken := next((file for file in snapshot.shapes if file.problems), None):
-        parts.append(f"{inline_code(broken.document.path.name)} has a syntax error, so its mappings are not read.")
-    elif snapshot.shapes and not functions:
-        parts.append("No shape function is mapped to this operator.")
-    return "\n\n".join(parts)
+    for source in sources:
+        parts.append(_heading(source))
+        if source.kind in TORCHSCRIPT_KINDS and source.definition:
+            parts.append(_code(source.definition))
+    notes = [f"Not read: {inline_code(trouble)}" for trouble in files.unread]
+    if broken := next((file for file in files.python if file.problems), None):
+        notes.append(f"{inline_code(broken.document.path.name)} has a syntax error, so its mappings are not read.")
+    if not (files.python or files.tables or files.decorated):
+        return parts + notes
+    if not sources and not notes:
+        others = ", meta function or decomposition is registered for" if files.decorated else " is mapped to"
+        notes.append(f"No shape function{others} this operator.")
+    if means := other_means(operator):
+        notes.append(means)
+    return [*parts, " ".join(notes)] if notes else parts
 
 
-def _describe_entry(file: OperatorFile, operator: Operator) -> str:
+def _heading(source: ShapeSource) -> str:
+    heading = f"**{source.kind.label}** {inline_code(source.name)}, {_address(source.location)}"
+    if source.twin_of:
+        heading += f"; as the in-place twin of {inline_code(source.twin_of)}"
+    if source.kind in TORCHSCRIPT_KINDS:
+        heading += f"{',' if source.twin_of else ';'} mapped at {_address(source.registered_at)}"
+    if source.conditions:
+        heading += " under " + " and ".join(map(inline_code, source.conditions))
+    return heading
+
+
+def _address(location: Location) -> str:
+    """With the package's name for an `__init__.py`, of which `torch/_refs` has several."""
+    path = location.document.path
+    if path.name != "__init__.py":
+        return address(location)
+    return inline_code(f"{path.parent.name}/{path.name}:{location.document.position(location.span.start).line + 1}")
+
+
+def _code(function: Definition) -> str:
+    lines = function.source.span.of(function.source.document.text).replace("\r\n", "\n").split("\n")
+    if len(lines) > _MOST_LINES + 1:
+        lines[_MOST_LINES:] = [f"    # ... {len(lines) - _MOST_LINES} more lines"]
+    return code_block("\n".join(lines), "python")
+
+
+def _describe_operators(snapshot: Snapshot, subject: Mapping | Registration | MlirFunction) -> list[str]:
+    operators = operators_named_by(snapshot, subject)
+    if not (operators and snapshot.operators):
+        return []
+    if len(operators) > 1:
+        return [code_block("\n".join(operator.schema.text for operator in operators), "text")]
+    parts = _describe_entry(snapshot.operators, operators[0])
+    if not isinstance(subject, Mapping):
+        own = Location(snapshot.document, subject.span) if isinstance(subject, Registration) else subject.name_location
+        parts += [_heading(source) for source in shape_sources(snapshot, operators[0]) if source.registered_at != own]
+    return parts
+
+
+def _describe_entry(file: OperatorFile, operator: Operator) -> list[str]:
     entry = operator.entry
     assert entry.node
     location = file.locate(Place(entry, entry.node.span))
@@ -48,4 +105,4 @@ def _describe_entry(file: OperatorFile, operator: Operator) -> str:
     parts = [f"{inline_code(operator.name)}, {address(location)}"]
     if operator.is_generated:
         parts += [code_block(operator.schema.text, "text"), "Generated from:"]
-    return "\n\n".join([*parts, code_block(source, "yaml")])
+    return [*parts, code_block(source, "yaml")]

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from shape_lsp.ide.shapes.targets import mappings_of, operator_of, shape_functions_of, target_at
+from shape_lsp.ide.shapes.sources import shape_sources
+from shape_lsp.ide.shapes.targets import mappings_of, operators_named_by, target_at
 from shape_lsp.operators.families import Operator
-from shape_lsp.shapes.file import Mapping, ShapeFunction
+from shape_lsp.shapes.decorators import Registration
+from shape_lsp.shapes.file import Definition, Mapping
+from shape_lsp.shapes.mlir import MlirFunction
 from shape_lsp.text import Location
 from shape_lsp.workspace.workspace import Snapshot
 
@@ -13,10 +16,10 @@ def definitions(snapshot: Snapshot, offset: int) -> list[Location]:
     target = target_at(snapshot, offset)
     match target and target.subject:
         case Operator() as operator:
-            return [function.name_location for _, function in shape_functions_of(snapshot, operator)]
-        case Mapping() as mapping if entry := _entry_of(snapshot, mapping):
-            return [entry]
-        case ShapeFunction() as function:
+            return list(dict.fromkeys(source.location for source in shape_sources(snapshot, operator)))
+        case Mapping() | Registration() | MlirFunction() as subject:
+            return _entries_of(snapshot, subject)
+        case Definition() as function:
             return [function.name_location]
     return []
 
@@ -25,20 +28,34 @@ def references(snapshot: Snapshot, offset: int, with_declaration: bool) -> list[
     """For a shape function, its operators; one that is not in the YAML is shown by its mapping string."""
     target = target_at(snapshot, offset)
     match target and target.subject:
-        case ShapeFunction() as function if snapshot.shape_file:
-            declaration = function.name_location
-            mappings = (
-                each for each in snapshot.shape_file.mappings if any(use.function is function for use in each.uses)
-            )
-            found = [_entry_of(snapshot, mapping) or mapping.literal for mapping in mappings]
+        case MlirFunction() as function:
+            declaration, found = function.name_location, _entries_of(snapshot, function)
+        case Definition() as function:
+            declaration, found = function.name_location, _users_of(snapshot, function)
         case Operator() as operator if snapshot.operators:
             declaration = snapshot.operators.locate(operator.at_name())
             found = [mapping.literal for mapping in mappings_of(snapshot, operator)]
+            found += [source.registered_at for source in shape_sources(snapshot, operator)]
         case _:
             return []
     return list(dict.fromkeys([declaration] * with_declaration + found))
 
 
-def _entry_of(snapshot: Snapshot, mapping: Mapping) -> Location | None:
-    operator = operator_of(snapshot, mapping)
-    return snapshot.operators.locate(operator.at_name()) if operator and snapshot.operators else None
+def _users_of(snapshot: Snapshot, function: Definition) -> list[Location]:
+    sources = snapshot.sources
+    assert sources
+    # The generated copy of a function stands for its source.
+    is_copy = sources.own_table is not None and function in sources.own_table.functions
+    source = sources.registry.function_named(function.name) if is_copy else None
+    found = []
+    for mapping in sources.registry.mappings_to(source or function):
+        found += _entries_of(snapshot, mapping) or [mapping.literal]
+    for file in sources.mlir:
+        calls = (span for span in file.upstream_uses if span.of(file.document.text) == function.name)
+        found += [Location(file.document, span) for span in calls]
+    return found
+
+
+def _entries_of(snapshot: Snapshot, subject: Mapping | Registration | MlirFunction) -> list[Location]:
+    file = snapshot.operators
+    return [file.locate(operator.at_name()) for operator in operators_named_by(snapshot, subject)] if file else []

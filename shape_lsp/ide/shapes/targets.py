@@ -2,60 +2,100 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from shape_lsp.ide.cursor import operator_at
+from shape_lsp.ide.shapes.sources import torchscript_sources
 from shape_lsp.operators.families import Operator
-from shape_lsp.shapes.file import Mapping, ShapeFile, ShapeFunction
-from shape_lsp.shapes.matching import reached_operator
+from shape_lsp.shapes.decorators import DecoratedFile, Registration
+from shape_lsp.shapes.file import Definition, Mapping, ShapeFile, ShapeFunction
+from shape_lsp.shapes.matching import operator_named, overloads_in, reached_operator
+from shape_lsp.shapes.mlir import MlirFile, MlirFunction
+from shape_lsp.shapes.tables import TableFile
+from shape_lsp.syntax.schema import OperatorName
 from shape_lsp.text import Span
+from shape_lsp.workspace.shape_sources import ShapeSources
 from shape_lsp.workspace.workspace import Snapshot
 
 
 class Target(NamedTuple):
     span: Span
-    subject: Operator | Mapping | ShapeFunction
+    subject: Operator | Mapping | Registration | Definition
 
 
 def target_at(snapshot: Snapshot, offset: int) -> Target | None:
     if found := operator_at(snapshot, offset):
         return Target(*found)
-    targets = _in_shape_file(snapshot.shape_file) if snapshot.shape_file else []
+    sources = snapshot.sources
+    if sources is None:
+        return None
+    if file := snapshot.shape_file or sources.own_table:
+        targets = _in_mappings(file, sources, offset)
+    elif mlir := sources.own_mlir:
+        targets = _in_mlir(mlir, sources, offset)
+    elif decorated := sources.own_decorated:
+        targets = _in_decorated(decorated)
+    else:
+        return None
     return next((target for target in targets if target.span.touches(offset)), None)
 
 
-def _in_shape_file(file: ShapeFile) -> list[Target]:
-    targets = [Target(function.name_location.span, function) for function in file.functions]
+def _in_mappings(file: ShapeFile | TableFile, sources: ShapeSources, offset: int) -> Iterator[Target]:
+    yield from (Target(function.name_location.span, function) for function in file.functions)
     for mapping in file.mappings:
-        targets.append(Target(mapping.literal.span, mapping))
-        targets += [Target(use.location.span, use.function) for use in mapping.uses if use.function]
-    return targets
+        yield Target(mapping.literal.span, mapping)
+        for use in mapping.uses:
+            if use.location.span.touches(offset) and (function := use.function or sources.registry.definition_of(use)):
+                yield Target(use.location.span, function)
+    # An editor's Python support follows calls in a Python file, but nothing else does so within a C++ string.
+    if isinstance(file, TableFile) and any(script.touches(offset) for script in file.scripts):
+        text = file.document.text
+        line = file.document.line_span(file.document.position(offset).line)
+        for call in re.compile(r"(?:__torch__\.|(?<![\w.]))(\w+)\(").finditer(text, *line):
+            if function := file.function_named(call[1]) or sources.registry.function_named(call[1]):
+                yield Target(Span(*call.span(1)), function)
+
+
+def _in_mlir(file: MlirFile, sources: ShapeSources, offset: int) -> Iterator[Target]:
+    yield from (Target(function.name_location.span, function) for function in file.functions)
+    for span in file.upstream_uses:
+        if span.touches(offset) and (function := sources.registry.function_named(span.of(file.document.text))):
+            yield Target(span, function)
+
+
+def _in_decorated(file: DecoratedFile) -> Iterator[Target]:
+    return (Target(each.span, each) for registrations in file.by_name.values() for each in registrations)
 
 
 def operator_of(snapshot: Snapshot, mapping: Mapping) -> Operator | None:
     return reached_operator(mapping.schema, snapshot.operators) if snapshot.operators else None
 
 
+def operators_named_by(snapshot: Snapshot, subject: Mapping | Registration | MlirFunction) -> list[Operator]:
+    operators = snapshot.operators
+    if operators is None:
+        return []
+    if isinstance(subject, Registration):
+        overloads = overloads_in("aten", OperatorName.parse(subject.name), operators)
+        return [each for each in overloads if subject.covers(each.schema.name.overload)]
+    if isinstance(subject, Mapping):
+        found = reached_operator(subject.schema, operators)
+    else:
+        found = operator_named(subject.namespace, subject.operator, operators)
+    return [found] if found else []
+
+
 def mappings_of(snapshot: Snapshot, operator: Operator) -> list[Mapping]:
-    """Every mapping that reaches an operator, in the order of the files."""
-    name = operator.schema.name.name
-    named = (mapping for file in snapshot.shapes for mapping in file.mappings if mapping.schema.name.name == name)
-    return [
-        mapping
-        for mapping in named
-        if (reached := operator_of(snapshot, mapping))
-        and (reached.entry, reached.name) == (operator.entry, operator.name)
-    ]
+    """Every mapping and row of C++ that reaches an operator, in the order of loading."""
+    return snapshot.sources.registry.mappings_of(operator) if snapshot.sources else []
 
 
 def shape_functions_of(snapshot: Snapshot, operator: Operator) -> list[tuple[str, ShapeFunction]]:
-    """The functions in force, each with its role. As in PyTorch, a later mapping replaces an earlier one."""
-    latest = {len(mapping.uses): mapping for mapping in mappings_of(snapshot, operator)}
-    roles = {1: ("Shape function",), 2: ("Lower bound", "Upper bound")}
+    """The Python functions in force, each with its role, be it by a mapping, by a C++ table or as an in-place twin."""
     return [
-        (role, use.function)
-        for count, names in roles.items()
-        if count in latest
-        for role, use in zip(names, latest[count].uses, strict=True)
-        if use.function
+        (source.kind.label, source.definition)
+        for source in torchscript_sources(snapshot, operator)
+        if isinstance(source.definition, ShapeFunction)
     ]
