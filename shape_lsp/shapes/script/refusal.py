@@ -60,6 +60,8 @@ class Refusal(NamedTuple):
     message: str
     related: tuple[tuple[Region, str], ...] = ()
     rewrite: Rewrite | None = None
+    #: It compiles after all, but does not do what it says.
+    is_accepted: bool = False
 
 
 class Refused(Exception):
