@@ -93,7 +93,7 @@ class _Session:
         targets = dict(self._given())
         for path in list(targets) if self.options.with_related else ():
             with contextlib.suppress(UserError):  # Checking the file will report it.
-                for dependent in dependents(self.workspace.snapshot(path)):
+                for dependent in self.workspace.snapshot(path).dependents:
                     targets.setdefault(dependent, False)
         return targets
 
@@ -157,7 +157,7 @@ class _Session:
             self._note_trouble(notice)
         if note := _note(snapshot, is_named):
             complain(f"{shown_path(path)}: {note}", "note")
-        if snapshot.kind in (FileKind.UNRELATED, FileKind.SIBLING):
+        if snapshot.kind is FileKind.UNRELATED:
             return
         findings = self.checker.findings(snapshot, self._kernels(snapshot))
         self.files.append(path)
@@ -186,15 +186,9 @@ class _Session:
             complain("found no file to check.", "note")
 
 
-def dependents(snapshot: Snapshot) -> list[Path]:
-    return [file.document.path for file in snapshot.shapes]
-
-
 def _note(snapshot: Snapshot, is_named: bool) -> str | None:
     if snapshot.kind is FileKind.SHAPES and snapshot.operators is None and not snapshot.notices:
         return "found no supported native_functions.yaml for it, so its mappings are not matched. Pass `--root DIR`."
-    if snapshot.kind is FileKind.SIBLING and is_named:
-        return "skipped: it is a backend's or ExecuTorch's operator list."
     if snapshot.kind is FileKind.UNRELATED and is_named:
         return "skipped: it is not a file that defines or lists operators."
     return None

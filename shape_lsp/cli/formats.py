@@ -41,7 +41,7 @@ def _paint(text: str, colour: str) -> str:
     return f"\033[{colour}m{text}\033[0m" if wants_colour(sys.stdout) else text
 
 
-def _place(location: Location) -> dict[str, Any]:
+def place_of(location: Location) -> dict[str, Any]:
     document, span = location
     start, end = document.position(span.start), document.position(span.end)
     return {
@@ -54,7 +54,7 @@ def _place(location: Location) -> dict[str, Any]:
 
 
 def _address(location: Location) -> str:
-    return printable("{path}:{line}:{column}".format_map(_place(location)))
+    return printable("{path}:{line}:{column}".format_map(place_of(location)))
 
 
 def _headline(finding: Finding) -> str:
@@ -118,11 +118,11 @@ def render_concise(outcome: Outcome) -> str:
 def render_json(outcome: Outcome) -> str:
     records = [
         {
-            **_place(finding.location),
+            **place_of(finding.location),
             "severity": finding.severity,
             "rule": finding.rule,
             "message": finding.message,
-            "related": [{**_place(location), "message": message} for location, message in finding.related],
+            "related": [{**place_of(location), "message": message} for location, message in finding.related],
         }
         for finding in outcome.findings
     ]
@@ -142,7 +142,7 @@ def _escaped(text: str, special: str) -> str:
 def render_github(outcome: Outcome) -> str:
     lines = []
     for finding in outcome.findings:
-        place = _place(finding.location)
+        place = place_of(finding.location)
         fields = {
             "title": f"shape-lsp ({finding.rule})",
             "file": place["path"],
@@ -164,7 +164,7 @@ def render_lintrunner(outcome: Outcome) -> str:
     for finding in outcome.findings:
         if finding.severity is HINT:
             continue
-        path, place = finding.location.document.path, _place(finding.location)
+        path, place = finding.location.document.path, place_of(finding.location)
         # lintrunner takes one replacement of the whole file.
         rewrite = rewrites.pop(path, None) if finding.fix else None
         record = {

@@ -81,7 +81,8 @@ def run() -> NoReturn:
             stream.reconfigure(errors="backslashreplace")
     try:
         status = main(sys.argv[1:])
-        sys.stdout.flush()
+        if not sys.stdout.closed:  # The server closes it.
+            sys.stdout.flush()
     except BrokenPipeError:
         status = COULD_NOT_RUN
     except KeyboardInterrupt:

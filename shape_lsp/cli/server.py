@@ -19,4 +19,4 @@ def run(options: Namespace) -> int:
     gc.freeze()
     gc.enable()
     server.start_io()
-    return 0
+    return 0 if server.is_shut_down else 1

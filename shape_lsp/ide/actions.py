@@ -12,6 +12,7 @@ from typing import NamedTuple
 from shape_lsp.ide.cursor import entry_at, operator_at
 from shape_lsp.ide.operators.variants import variant_fixes
 from shape_lsp.ide.proposals import Change
+from shape_lsp.ide.refactoring.propagate import update_the_rest
 from shape_lsp.ide.shape_stub import shape_stub
 from shape_lsp.rules.checker import Finding, remedy_of
 from shape_lsp.rules.ignores import UNUSED_IGNORE
@@ -43,7 +44,8 @@ def actions(snapshot: Snapshot, findings: list[Finding], span: Span) -> list[Act
     for finding in {each.rule: each for each in here if each.rule != UNUSED_IGNORE}.values():
         if edit := _ignore_comment(snapshot, finding):
             found.append(Action(Purpose.FIX, Change(f"Ignore `{finding.rule}` here", {document: [edit]}), finding))
-    return found + [Action(Purpose.REFACTOR, change) for change in _additions(snapshot, span.start)]
+    changes = [update_the_rest(snapshot, span.start), *_additions(snapshot, span.start)]
+    return found + [Action(Purpose.REFACTOR, change) for change in changes if change]
 
 
 def _additions(snapshot: Snapshot, offset: int) -> list[Change]:

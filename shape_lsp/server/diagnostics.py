@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+from collections.abc import Callable
 from pathlib import Path
 
 from lsprotocol import types
@@ -23,7 +24,9 @@ _SEVERITIES = {
     HINT: types.DiagnosticSeverity.Hint,
 }
 #: Long enough for edits that are already waiting to be read first, so that a burst is checked once.
-_SETTLE_SECONDS = 0.002
+_SETTLE_SECONDS = 0.001
+#: The files that depend on an edited one are checked when the typing pauses, so that they do not hold up the next key.
+_PAUSE_SECONDS = 0.15
 #: Polled, because editors watch only their own folders, and Neovim on Linux not even those.
 _POLL_SECONDS = 1.0
 
@@ -40,16 +43,19 @@ class Publisher:
         self._checker = checker
         self._indexer = indexer
         self._timer: asyncio.TimerHandle | None = None
-        self._edited: Path | None = None
+        self._edited: set[Path] = set()
         #: What the editor shows for each URI, and for which version of its text.
         self._published: dict[str, tuple[int | None, list[types.Diagnostic]]] = {}
         self._notices: set[str] = set()
 
     def schedule(self, edited: Path | None = None) -> None:
-        self._edited = edited or self._edited
+        self._edited.update([edited] if edited else [])
+        self._later(_SETTLE_SECONDS, self._refresh_edited if self._edited else self._refresh_all)
+
+    def _later(self, seconds: float, refresh: Callable[[], None]) -> None:
         if self._timer:
             self._timer.cancel()
-        self._timer = asyncio.get_running_loop().call_later(_SETTLE_SECONDS, self._refresh)
+        self._timer = asyncio.get_running_loop().call_later(seconds, refresh)
 
     def watch_disk(self) -> None:
         if self._workspace.files.changed_on_disk():
@@ -60,37 +66,50 @@ class Publisher:
         kernels = self._indexer.index_of(snapshot.tree) if snapshot.kind is FileKind.OPERATORS else None
         return self._checker.findings(snapshot, kernels)
 
-    def warn(self, message: str) -> None:
-        self._server.window_show_message(types.ShowMessageParams(types.MessageType.Warning, f"shape-lsp: {message}"))
+    def tell(self, message: str, kind: types.MessageType = types.MessageType.Warning) -> None:
+        self._server.window_show_message(types.ShowMessageParams(kind, f"shape-lsp: {message}"))
 
-    def _refresh(self) -> None:
-        """Checks the open files, the edited one first, and the shape files of open operator files."""
-        queue = sorted(self._workspace.files.open, key=lambda path: path != self._edited)
+    def _refresh_edited(self) -> None:
+        for path in self._edited & self._workspace.files.open.keys():
+            # A file that is closed and opened again starts its versions anew, so it is always answered.
+            self._published.pop(self._documents.uri_of(path), None)
+            self._check(path, set())
+        self._edited.clear()
+        self._later(_PAUSE_SECONDS, self._refresh_all)
+
+    def _refresh_all(self) -> None:
+        """Checks the open files, and those that depend on an open operator file."""
+        queue = list(self._workspace.files.open)
         needed = set(queue)
         notices: set[str] = set()
         shown: set[str] = set()
         for path in queue:
-            try:
-                snapshot = self._workspace.snapshot(path)
-                if snapshot.kind is FileKind.UNRELATED:
-                    continue
-                notices.update(snapshot.notices)
-                queue += [file.document.path for file in snapshot.shapes if file.document.path not in queue]
+            if snapshot := self._check(path, notices):
+                queue += [each for each in snapshot.dependents if each not in queue]
                 needed.update(queue, [snapshot.operators.document.path] if snapshot.operators else [])
-                self._publish(path, self.findings(snapshot))
                 shown.add(self._documents.uri_of(path))
-            except UserError as error:
-                notices.add(str(error))
-            except Exception:
-                logger.exception("Could not check %s", path)
         for uri in self._published.keys() - shown:
             del self._published[uri]
             self._server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
         for notice in sorted(notices - self._notices):
-            self.warn(notice)
+            self.tell(notice)
         self._notices = notices
         self._workspace.retain(needed)
         self._checker.retain(needed)
+
+    def _check(self, path: Path, notices: set[str]) -> Snapshot | None:
+        """Publishes the findings of a file that is ours."""
+        try:
+            snapshot = self._workspace.snapshot(path, with_shapes=False)
+            if snapshot.kind is not FileKind.UNRELATED:
+                notices.update(snapshot.notices)
+                self._publish(path, self.findings(snapshot))
+                return snapshot
+        except UserError as error:
+            notices.add(str(error))
+        except Exception:
+            logger.exception("Could not check %s", path)
+        return None
 
     def _publish(self, path: Path, findings: list[Finding]) -> None:
         uri, version = self._documents.uri_of(path), self._documents.version_of(path)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from lsprotocol import types
+from pygls.exceptions import FeatureRequestError
 from pygls.lsp.server import LanguageServer
 
 from shape_lsp import __version__
@@ -44,6 +45,16 @@ class Session(LanguageServer):
         self.indexer = Indexer(self, on_change=lambda: self.publisher.schedule())
         self.publisher: Publisher = Publisher(self, self.sources, self.checker, self.documents, self.indexer)
 
+    def report_server_error(self, error: Exception, source: Any) -> None:
+        """The editor already shows the answer to a request that failed."""
+        if source is not FeatureRequestError:
+            super().report_server_error(error, source)
+
+    @property
+    def is_shut_down(self) -> bool:
+        """The editor said `shutdown` before it left."""
+        return bool(self.protocol._shutdown)
+
     def configure(self, table: Any) -> None:
         """The editor's settings outrank the files'. An empty value means that a setting is not given."""
         given = {key: value for key, value in table.items() if value} if isinstance(table, dict) else {}
@@ -52,7 +63,7 @@ class Session(LanguageServer):
             try:
                 parse_settings({key: value}, folder, RULES)
             except UserError as error:
-                self.publisher.warn(f"editor settings: {error}")
+                self.publisher.tell(f"editor settings: {error}")
                 del given[key]
         self.sources.overrides = parse_settings(given, folder, RULES)
 

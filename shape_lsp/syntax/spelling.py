@@ -7,12 +7,16 @@ from collections.abc import Iterable
 from shape_lsp.syntax.problem import quote
 
 
-def closest(word: str, choices: Iterable[str]) -> str | None:
+def similar(word: str, choices: Iterable[str], count: int) -> list[str]:
+    """The closest first."""
     from difflib import get_close_matches  # A clean file never needs it.
 
     by_lowercase = {choice.lower(): choice for choice in sorted(choices)}
-    matches = get_close_matches(word.lower()[:200], by_lowercase, n=1, cutoff=0.65)
-    return by_lowercase[matches[0]] if matches else None
+    return [by_lowercase[match] for match in get_close_matches(word.lower()[:200], by_lowercase, count, cutoff=0.65)]
+
+
+def closest(word: str, choices: Iterable[str]) -> str | None:
+    return next(iter(similar(word, choices, count=1)), None)
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str | None:

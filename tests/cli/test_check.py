@@ -32,7 +32,7 @@ def test_full_puts_carets_under_the_word(tmp_path):
         "  --> native_functions.yaml:1:23\n"
         " 1 | - func: f(str s='é😀', int64_t n=1) -> Tensor\n"
         "   |                        ^^^^^^^\n"
-        "\nFound 1 error in 1 file.\n"
+        "\nFound 1 error in 1 file. 1 can be fixed with `--fix`.\n"
     )
 
 

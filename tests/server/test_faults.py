@@ -57,7 +57,9 @@ def test_every_request_gets_an_answer_and_the_server_exits_with_its_client():
     assert wire.ask({**hover, "id": 4})["result"] is None
     wire.ask({"id": 5, "method": "shutdown"})
     assert wire.ask({**hover, "id": 6})["error"]["code"] == -32600
-    wire.hang_up()
+    wire.send({"method": "exit"})
+    assert "I/O operation" not in wire.hang_up()
+    assert wire.process.returncode == 0
 
 
 def test_a_rule_that_raises_is_logged_and_the_others_report(tmp_path):

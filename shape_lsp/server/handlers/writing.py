@@ -1,18 +1,21 @@
-"""Completion, signature help and code actions."""
+"""Completion, signature help, code actions and rename."""
 
 from __future__ import annotations
 
 import re
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
 
 from shape_lsp.ide.actions import Action, Purpose, actions, rewrite_action
 from shape_lsp.ide.completion import completions
 from shape_lsp.ide.proposals import Completion
+from shape_lsp.ide.refactoring.rename import prepare_rename, rename
 from shape_lsp.ide.schema_typing import signature_help
 from shape_lsp.rules.fixing import fixed
 from shape_lsp.server.session import Session
 from shape_lsp.text import Document, Location
+from shape_lsp.workspace.files import UserError
 
 _COMPLETION_KINDS = {
     "operator": types.CompletionItemKind.Operator,
@@ -33,6 +36,7 @@ _TAB_STOP = re.compile(r"\$\{\d:([^}]*)\}|\$\d")
 def register(session: Session) -> None:
     _register_completion(session)
     _register_actions(session)
+    _register_rename(session)
 
 
 def _register_completion(session: Session) -> None:
@@ -107,3 +111,22 @@ def _register_actions(session: Session) -> None:
             )
             found += [rewrite] if rewrite else []
         return [code_action(action) for action in found if action.purpose in wanted]
+
+
+def _register_rename(session: Session) -> None:
+    @session.feature(types.TEXT_DOCUMENT_PREPARE_RENAME)
+    def on_prepare_rename(params: types.PrepareRenameParams) -> types.Range | None:
+        if (cursor := session.cursor(params)) and (span := prepare_rename(*cursor)):
+            return session.documents.range(Location(cursor.snapshot.document, span))
+        return None
+
+    @session.feature(types.TEXT_DOCUMENT_RENAME)
+    def on_rename(params: types.RenameParams) -> types.WorkspaceEdit | None:
+        if (cursor := session.cursor(params)) is None:
+            return None
+        try:
+            change = rename(*cursor, params.new_name)
+        except UserError as error:
+            raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed) from None
+        session.publisher.tell(change.notice, types.MessageType.Info)
+        return session.workspace_edit(change)

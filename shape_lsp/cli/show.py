@@ -1,0 +1,98 @@
+"""`shape-lsp show`"""
+
+from __future__ import annotations
+
+import json
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from typing import Any
+
+from shape_lsp.cli.formats import place_of
+from shape_lsp.cli.project import add_project_arguments, complete_index, open_project, workspace_for
+from shape_lsp.cli.terminal import printable
+from shape_lsp.ide.overview import CppFunction, Overview, operators_called, overview
+from shape_lsp.operators.families import Operator
+from shape_lsp.text import Location
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("operator", metavar="OPERATOR", help="name for all its overloads, or name.overload for one")
+    add_project_arguments(parser)
+    parser.add_argument("--output-format", choices=("text", "json"), default="text")
+
+
+def run(options: Namespace) -> int:
+    snapshot = open_project(workspace_for(options))
+    assert snapshot.operators
+    operators = operators_called(snapshot.operators, options.operator)
+    index = complete_index(snapshot.tree) if snapshot.tree else None
+    overviews = [overview(snapshot, operator, index) for operator in operators]
+    if options.output_format == "json":
+        print(json.dumps([_record(each) for each in overviews], indent=2))
+    else:
+        print("\n\n".join("\n".join(map(printable, _lines(each))) for each in overviews))
+    return 0
+
+
+def _address(location: Location | None) -> str:
+    return "  {path}:{line}".format_map(place_of(location)) if location else ""
+
+
+def _lines(shown: Overview) -> Iterator[str]:
+    derivative, backends = shown.uses
+    functions = [shown.meta, *shown.kernels] if shown.meta else shown.kernels
+    sections = {
+        "Variants": [f"{each.name} ({each.kind}{', generated' * each.is_generated})" for each in shown.variants],
+        "C++": shown.signatures,
+        "Kernels": [
+            line
+            for each in functions
+            for line in (
+                f"{', '.join(each.dispatch_keys) or 'meta'}: {each.name}{_address(each.definition)}",
+                f"  {each.signature}",
+            )
+            if line.strip()
+        ],
+        "Shapes": [f"{each.kind.label} {each.name}{_address(each.location)}" for each in shown.shape_sources]
+        + ([shown.shape_note] if shown.shape_note else []),
+        "Derivative": [f"{derivative.name}{_address(derivative.location)}"] if derivative else [],
+        "Backends": [f"{each.backend} ({each.key}){_address(each.location)}" for each in backends],
+    }
+    yield shown.operator.schema.text
+    yield f"  {'Generated' if shown.operator.is_generated else 'Entry':10}{_address(shown.location)}"
+    for title, lines in sections.items():
+        for index, line in enumerate(lines):
+            yield f"  {'' if index else title:12}{line}"
+
+
+def _operator(operator: Operator) -> dict[str, Any]:
+    return {
+        "name": operator.name,
+        "schema": operator.schema.text,
+        "kind": operator.kind,
+        "generated": operator.is_generated,
+    }
+
+
+def _function(function: CppFunction) -> dict[str, Any]:
+    location = function.definition and place_of(function.definition)
+    return {"name": function.name, "signature": function.signature, "location": location}
+
+
+def _record(shown: Overview) -> dict[str, Any]:
+    derivative, backends = shown.uses
+    return {
+        **_operator(shown.operator),
+        "location": place_of(shown.location),
+        "variants": [_operator(each) for each in shown.variants],
+        "signatures": shown.signatures,
+        "meta": shown.meta and _function(shown.meta),
+        "kernels": [{"dispatch_keys": each.dispatch_keys, **_function(each)} for each in shown.kernels],
+        "shape_sources": [
+            {"kind": each.kind, "name": each.name, "location": place_of(each.location)} for each in shown.shape_sources
+        ],
+        "derivative": derivative and {"name": derivative.name, "location": place_of(derivative.location)},
+        "backends": [
+            {"backend": each.backend, "list": each.key, "location": place_of(each.location)} for each in backends
+        ],
+    }

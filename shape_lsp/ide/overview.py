@@ -1,0 +1,86 @@
+"""All that is known of an operator, as plain data."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from shape_lsp.ide.operators.kernels import KernelUse, kernels_of, meta_definitions
+from shape_lsp.ide.shapes.sources import ShapeSource, other_means, shape_sources
+from shape_lsp.ide.siblings.navigation import Uses, uses_of
+from shape_lsp.operators.cpp.signatures import function_signatures, meta_signature, method_signatures
+from shape_lsp.operators.families import Operator
+from shape_lsp.operators.file import OperatorFile
+from shape_lsp.syntax.problem import quote
+from shape_lsp.syntax.schema import OperatorName
+from shape_lsp.syntax.spelling import similar
+from shape_lsp.text import Location
+from shape_lsp.workspace.files import UserError
+from shape_lsp.workspace.kernel_index import KernelIndex
+from shape_lsp.workspace.workspace import Snapshot
+
+
+class CppFunction(NamedTuple):
+    #: Empty for the meta function.
+    dispatch_keys: list[str]
+    name: str
+    signature: str
+    #: None if the tree has no C++ for it.
+    definition: Location | None
+
+
+class Overview(NamedTuple):
+    operator: Operator
+    location: Location
+    variants: list[Operator]
+    signatures: list[str]
+    meta: CppFunction | None
+    kernels: list[CppFunction]
+    shape_sources: list[ShapeSource]
+    shape_note: str | None
+    uses: Uses
+
+
+def operators_called(file: OperatorFile, text: str) -> list[Operator]:
+    """One overload, or all overloads of a bare name."""
+    name = OperatorName.parse(text.rpartition("::")[2])
+    overloads = file.overloads(name)
+    wanted = name.name if name.overload == "default" else name.text
+    found = [each for each in overloads if each.name == wanted] if name.overload else overloads
+    if not found:
+        choices = [each.name for each in overloads] or similar(name.name, file.names(), count=5)
+        advice = f" Did you mean {', '.join(map(quote, choices))}?" if choices else ""
+        raise UserError(f"there is no operator {quote(text)}.{advice}")
+    return found
+
+
+def overview(snapshot: Snapshot, operator: Operator, index: KernelIndex | None) -> Overview:
+    file = snapshot.operators
+    assert file
+    family = file.family_of(operator)
+    meta = None
+    if family and operator.is_structured and (signature := meta_signature(family)):
+        found = meta_definitions(family, index) if index else []
+        meta = CppFunction([], family.signature.base, signature, next(iter(found), None))
+    return Overview(
+        operator,
+        file.locate(operator.at_name()),
+        [member for member in (family.members.values() if family else ()) if member.name != operator.name],
+        function_signatures(operator) + method_signatures(operator),
+        meta,
+        _functions(kernels_of(operator, family) if family else [], index),
+        shape_sources(snapshot, operator),
+        other_means(operator),
+        uses_of(snapshot, operator),
+    )
+
+
+def _functions(uses: list[KernelUse], index: KernelIndex | None) -> list[CppFunction]:
+    """Keys that lead to one definition are listed together."""
+    functions: dict[object, CppFunction] = {}
+    for use in uses:
+        definition = next(iter(use.definitions(index)), None) if index else None
+        key = (use.name, use.signature, definition and (definition.document.path, definition.span))
+        functions.setdefault(key, CppFunction([], use.name, use.signature, definition)).dispatch_keys.append(
+            use.dispatch_key
+        )
+    return list(functions.values())
