@@ -36,7 +36,15 @@ def syntax_problem(document: Document, error: Exception) -> Problem:
 def span_of(document: Document, node: ast.stmt | ast.expr) -> Span:
     start = Position(node.lineno - 1, node.col_offset)
     end = Position((node.end_lineno or node.lineno) - 1, node.end_col_offset or 0)
-    return Span(document.offset(start, "utf-8"), document.offset(end, "utf-8"))
+    return Span(_offset(document, start), _offset(document, end))
+
+
+def _offset(document: Document, position: Position) -> int:
+    """Python counts columns in bytes. In the usual line these are characters, which saves a search."""
+    line = document.line_span(position.line)
+    if line.of(document.text).removeprefix("\ufeff").isascii():
+        return min(line.start + position.column, line.end)
+    return document.offset(position, "utf-8")
 
 
 def places_in_string(document: Document, literal: Span, value: str) -> list[Span]:

@@ -12,7 +12,7 @@ from shape_lsp.rules.shapes.mapping_support import (
     with_schema_of,
 )
 from shape_lsp.shapes.file import Mapping
-from shape_lsp.shapes.matching import candidates
+from shape_lsp.shapes.matching import operator_named
 from shape_lsp.shapes.staleness import identity_of
 from shape_lsp.syntax.cpp_strings import exclude_each_other
 from shape_lsp.syntax.problem import quote
@@ -34,8 +34,16 @@ def _repeats(snapshot: Snapshot) -> dict[Mapping, Mapping]:
     return repeats
 
 
-def _misnamed(snapshot: Snapshot) -> dict[Mapping, Operator]:
-    return {mapping: operator for mapping, operator in matched(snapshot) if mapping.schema.name.text != operator.name}
+def _misnamed(snapshot: Snapshot) -> dict[Mapping, tuple[Operator, Operator]]:
+    """The overload that a mapping reaches and the other one that it names. One that it leaves out is mere drift."""
+    found = {}
+    for mapping, reached in matched(snapshot):
+        name = mapping.schema.name
+        if name.overload and name.text != reached.name and snapshot.operators:
+            named = operator_named(mapping.schema.namespace, name, snapshot.operators)
+            if named:
+                found[mapping] = reached, named
+    return found
 
 
 @snapshot_rule("mapping-other-overload", WARNING)
@@ -53,25 +61,20 @@ def mapping_other_overload(snapshot: Snapshot) -> Reports:
     """
     misnamed = _misnamed(snapshot)
     repeats = _repeats(snapshot) if misnamed else {}
-    for mapping, reached in misnamed.items():
-        assert snapshot.operators
-        written = mapping.schema.name.text
-        named = next((each for each in candidates(mapping.schema, snapshot.operators) if each.name == written), None)
+    for mapping, (reached, named) in misnamed.items():
         rival = repeats.get(mapping) or next((later for later, first in repeats.items() if first is mapping), None)
-        related: Related = ((reached.at_name(), "The overload that it reaches."),)
-        message = f"This has the signature of {quote(reached.name)}, and so reaches that"
+        related: Related = (
+            (reached.at_name(), "The overload that it reaches."),
+            (named.at_name(), "The overload that it names."),
+        )
+        message = f"This has the signature of {quote(reached.name)}, so it reaches that and not {quote(named.name)}."
         if rival:
-            message += ", as another mapping does"
             related += ((rival.literal, "The other mapping."),)
-        if named:
-            related += ((named.at_name(), "The overload that it names."),)
-            advice = "Write its schema here" if rival else f"Write {quote(reached.name)}, or else its schema"
-            message += f". {quote(written)} gets nothing from it. {advice}: `{mapping_string(named)}`."
+            message += f" Another mapping reaches it too, and only the later counts. Write `{mapping_string(named)}`."
         else:
-            message += f". There is no overload {quote(written)}. Write {quote(reached.name)}."
+            message += f" Write {quote(reached.name)} as the name, or else `{mapping_string(named)}`."
         report = Report(mapping.locate(mapping.schema.name_span), message, related)
-        meant = named if named and rival else reached
-        yield with_schema_of(report, mapping, meant, safe=not named and not rival)
+        yield with_schema_of(report, mapping, named if rival else reached, safe=False)
 
 
 @snapshot_rule("mapping-duplicate", WARNING)
@@ -96,7 +99,7 @@ def mapping_duplicate(snapshot: Snapshot) -> Reports:
 @snapshot_rule("mapping-drift", HINT)
 def mapping_drift(snapshot: Snapshot) -> Reports:
     """A mapping's string differs from its schema in ways that PyTorch ignores: defaults, `int` for `SymInt`, alias
-    marks, list sizes, names of returns and the like.
+    marks, list sizes, names of returns, and an overload name that is missing or does not exist.
 
     Given:
         - func: trim(Tensor self, SymInt count=1) -> Tensor
@@ -105,9 +108,10 @@ def mapping_drift(snapshot: Snapshot) -> Reports:
     Good:
         add_shape_compute_mapping("aten::trim(Tensor self, SymInt count=1) -> Tensor", same)
     """
+    reported = {*_misnamed(snapshot), *_repeats(snapshot)}
     for mapping, operator in matched(snapshot):
         written, wanted = mapping.schema.text, mapping_string(operator)
-        if mapping.schema.name.text == operator.name and _essence(written) != _essence(wanted):
+        if mapping not in reported and _essence(written) != _essence(wanted):
             changes = differences(written, wanted)
             first = next(
                 (each for each in changes if _essence(each.span.of(written)) != _essence(each.text)), changes[0]

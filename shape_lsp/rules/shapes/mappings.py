@@ -173,8 +173,11 @@ def mapping_mismatch(snapshot: Snapshot) -> Reports:
         )
         message = f"This matches no overload. {difference.message} The nearest schema is `{mapping_string(nearest)}`."
         related = ((nearest.at(difference.other_span), "The nearest overload."),)
-        # A string that names its overload, which no other string reaches, has merely fallen behind the YAML.
-        is_stale = nearest.name == schema.name.text and not any(reaches(each.schema, nearest) for each in mappings)
+        # A string that names the overload most like it, which no other reaches, has merely fallen behind the YAML.
+        distances = {each.name: distance(_parameters(schema), _parameters(each.schema)) for each in overloads}
+        is_stale = distances.get(schema.name.text) == min(distances.values()) and not any(
+            reaches(each.schema, nearest) for each in mappings
+        )
         yield with_schema_of(Report(mapping.locate(difference.span), message, related), mapping, nearest, safe=is_stale)
 
 
