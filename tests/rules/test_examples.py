@@ -6,11 +6,16 @@ from scripts.write_rules_page import PAGE, page
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.rules.documentation import documentation_of, is_python
 from shape_lsp.rules.rule import SCOPES
+from shape_lsp.workspace.kinds import REGISTRY_NAME
+from tests.siblings.test_rule_examples import OWN_RULES as SIBLING_RULES
 from tests.support.checking import PYTHON, YAML, brief, findings_in
 from tests.support.torch_sources import torchgen_verdicts
 
 OPERATORS = "- func: halve(Tensor self) -> Tensor\n"
 HELPER = "def same(self: list[int]) -> list[int]:\n    return [size for size in self]\n"
+# These need more files than the operators, and are tested beside them: in tests/siblings and with a checkout's C++.
+ELSEWHERE = {*SIBLING_RULES, "missing-kernel"}
+EXAMPLE_RULES = [rule for rule in RULES if rule not in ELSEWHERE]
 
 
 def findings_of(rule, title):
@@ -19,22 +24,29 @@ def findings_of(rule, title):
     if not is_python(text):
         return findings_in(text, release=None)
     text = text if "def " in text else HELPER + text
-    return findings_in(text, name=PYTHON, beside={YAML: examples.get("Given", OPERATORS)})
+    beside = {YAML: examples.get("Given", OPERATORS)}
+    if "Generated" in examples:
+        beside[REGISTRY_NAME] = examples["Generated"]
+    findings = findings_in(text, name=PYTHON, beside=beside)
+    # An example of another rule may leave out the mapping, or the use of the helper.
+    return [each for each in findings if each.rule == rule or each.rule != "shape-unused-function"]
 
 
-@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("rule", EXAMPLE_RULES)
 def test_the_bad_example_gives_one_finding_of_its_rule(rule):
     assert [found for _, found, _ in brief(findings_of(rule, "Bad"))] == [rule]
 
 
-@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("rule", EXAMPLE_RULES)
 def test_the_good_example_gives_none(rule):
     assert brief(findings_of(rule, "Good")) == []
 
 
 def test_torchgen_refuses_exactly_the_examples_with_errors(torch_213):
     examples = {
-        (rule, title): documentation_of(RULES[rule]).examples[title] for rule in RULES for title in ("Bad", "Good")
+        (rule, title): documentation_of(RULES[rule]).examples[title]
+        for rule in EXAMPLE_RULES
+        for title in ("Bad", "Good")
     }
     examples = {key: text for key, text in examples.items() if not is_python(text)}
     refused = {

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from shape_lsp.operators.file import OperatorFile
 from shape_lsp.shapes.file import Mapping, ShapeFile
-from shape_lsp.shapes.matching import candidates, runtime_type, same_signature
+from shape_lsp.shapes.matching import candidates, compared_type, same_signature
 from shape_lsp.shapes.script.module import Module
 from shape_lsp.shapes.script.program import Compiled, program_of
 from shape_lsp.shapes.script.types import (
@@ -30,7 +30,9 @@ from shape_lsp.syntax import schema as schemas
 from shape_lsp.syntax.problem import quote
 from shape_lsp.text import Location, Span
 
-_SAME_NAME = ("int", "float", "bool", "str", "complex", "Device", "Generator", "Storage", "Stream", "QScheme")
+#: Types of their own, for which `Any` is the simplest annotation.
+_OPAQUE = ("Device", "Generator", "Storage", "Stream", "QScheme", "SymBool")
+_SAME_NAME = ("int", "float", "bool", "str", "complex", *_OPAQUE)
 _CHANGED = {"Tensor": SHAPE, "Scalar": NUMBER}
 
 
@@ -56,7 +58,7 @@ class Breach(NamedTuple):
 @lru_cache(maxsize=1024)
 def shape_type(type_: schemas.Type) -> Type:
     """What a shape function gets, or returns, for a type in a schema."""
-    base = runtime_type(type_).rstrip("[]?")
+    base = compared_type(type_).rstrip("[]?")
     result = Type(base) if base in _SAME_NAME else _CHANGED.get(base, UNKNOWN)
     for suffix in type_.suffixes:
         result = union_of((result, NONE)) if suffix == "?" else list_of(result)
@@ -127,7 +129,7 @@ def _parameters(compiled: Compiled, schema: schemas.Schema, module: Module) -> I
             message += " Parameters go by position: put one for it here."
             yield Breach(Clause.PARAMETER_TYPE, compiled.locate(node), message, argument.span)
             return
-        annotation = str(given) if argument.type.base in _CHANGED or given.name.islower() or given.members else "Any"
+        annotation = "Any" if argument.type.base in _OPAQUE else str(given)
         text = annotation if node.annotation else f"{node.arg}: {annotation}"
         is_spelt = all(module.imports(f"typing.{name}") for name in re.findall(r"[A-Z]\w+", annotation))
         edit = (location, text) if is_spelt else None
@@ -144,13 +146,13 @@ def _results(compiled: Compiled, schema: schemas.Schema) -> Iterator[Breach]:
     if facts.can_fall_off and len(wanted) == 1:
         return
     returned = next((node.value or node for node, value in facts.returns if value.type != NONE), None)
-    location = compiled.locate(declared or returned)
+    place = declared or returned
     members = result.members if result.name == "tuple" else (result,)
     if len(members) != len(wanted):
         message = f"{operator} has {_counted(len(wanted), 'result')}, but this gives `{result}`. "
         message += f"Return a tuple of {len(wanted)} on every path." if len(wanted) > 1 else "Return one value."
         stops_loading = len(wanted) > 1 and result.name != "tuple"
-        yield Breach(Clause.RESULT_COUNT, location, message, schema.returns_span, stops_loading)
+        yield Breach(Clause.RESULT_COUNT, compiled.locate(place), message, schema.returns_span, stops_loading)
         return
     for position, (actual, each) in enumerate(zip(members if len(wanted) > 1 else (result,), wanted, strict=True)):
         needed = shape_type(each.type)
@@ -161,7 +163,7 @@ def _results(compiled: Compiled, schema: schemas.Schema) -> Iterator[Breach]:
             if actual == list_of(TENSOR) and not declared:
                 message += " A bare `[]` holds tensors: annotate the result."
                 edit = _annotating(compiled, f" -> {needed}") if result == actual and needed == SHAPE else None
-            yield Breach(Clause.RESULT_TYPE, location, message, each.span, edit=edit)
+            yield Breach(Clause.RESULT_TYPE, compiled.locate(place), message, each.span, edit=edit)
             return
 
 

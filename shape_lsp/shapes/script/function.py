@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from shape_lsp.shapes.script import conditions, containers
 from shape_lsp.shapes.script.advice import mismatch
@@ -27,7 +28,7 @@ _UNFIT_FOR = {
 }
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Facts:
     """What following a function showed. Its nodes are those of the survey."""
 
@@ -48,6 +49,7 @@ class Facts:
     changes: list[tuple[Node, frozenset[int]]] = field(default_factory=list)
     callees: set[str] = field(default_factory=set)
 
+    @cached_property
     def signature(self) -> Signature | None:
         """None for a function with an error, so that its callers get no error for the same mistake."""
         if self.parameters is None or self.refusals:

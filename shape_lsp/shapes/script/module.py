@@ -30,7 +30,10 @@ class Module:
 
     def binding(self, name: str, line: int) -> Binding | None:
         """What a name is bound to when the file has run up to a line."""
-        return next((each for each in reversed(self._bindings.get(name, ())) if each.line < line), None)
+        for binding in reversed(self._bindings.get(name, ())):
+            if binding.line < line:
+                return binding
+        return None
 
     def functions_named(self, name: str) -> list[ShapeFunction]:
         return [each.target for each in self._bindings.get(name, ()) if isinstance(each.target, ShapeFunction)]
@@ -44,6 +47,11 @@ class Module:
         while pending:
             node = pending.pop()
             match node:
+                case ast.Constant():
+                    continue
+                case ast.Name(ctx=ast.Load()):
+                    self.read.add(node.id)
+                    continue
                 case ast.FunctionDef() if node in self._functions:
                     self._bind(node.name, node.lineno, self._functions[node], node is statement)
                     pending += node.decorator_list
@@ -59,8 +67,6 @@ class Module:
                     self._bind(name, statement.lineno, value)
                     pending.append(value)
                     continue
-                case ast.Name(ctx=ast.Load()):
-                    self.read.add(node.id)
                 case ast.Name():
                     self._bind(node.id, node.lineno, None)
             pending += reversed(list(ast.iter_child_nodes(node)))

@@ -112,7 +112,7 @@ class Program:
                 if function in self._waiting:
                     return Global(Meaning.CALLER)
                 followed = self._followed.get(function)
-                return Global(Meaning.FUNCTION, signature=followed.facts.signature()) if followed else _OTHER
+                return Global(Meaning.FUNCTION, signature=followed.facts.signature) if followed else _OTHER
             case str(path):
                 return Global(Meaning.IMPORT, path)
             case ast.expr() as assigned:
