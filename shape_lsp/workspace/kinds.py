@@ -49,8 +49,6 @@ class FileKind(Enum):
     BACKEND = auto()
     #: A list of `op` and `func` entries with their kernels.
     EXECUTORCH = auto()
-    #: Known, but not checked. No file is of this kind at present.
-    SIBLING = auto()
     UNRELATED = auto()
 
 

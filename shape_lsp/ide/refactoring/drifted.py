@@ -20,7 +20,11 @@ def left_behind(edited: Operator, catalog: Catalog, former: Schema | None) -> li
     stale = catalog.relatives_of(partner.written[0]) if partner else []
     if twin := _twin(families, catalog):
         stale = stale + catalog.relatives_of(twin)
-    return [each for each in dict.fromkeys(stale) if not each.is_generated and each not in relatives]
+    written = [each for each in dict.fromkeys(stale) if not each.is_generated and each not in relatives]
+    # An in-place variant cannot do without `self`. That is why `dropout(input)` and `dropout_(self)` differ for good.
+    if any(each.kind is Kind.INPLACE for each in [edited, *written]):
+        return [each for each in written if edited.schema.self_argument and each.schema.self_argument]
+    return written
 
 
 def _stem(operator: Operator) -> str:
@@ -57,9 +61,11 @@ def _partner(own: Family, edited: Operator, former: Schema | None) -> Family | N
         orphans = [family for family in (own, other) if _is_orphan(family)]
         # An in-place operator often stands alone, and an out variant never does.
         has_lone_out = any(member.kind is Kind.OUT for family in orphans for member in family.written)
-        is_likely = not is_exempt and orphans and gap <= _NEAR and (is_namesake or has_lone_out)
+        has_lone_inplace = any(member.kind is Kind.INPLACE for family in orphans for member in family.written)
+        is_near = (gap <= _NEAR and (is_namesake or has_lone_out)) or (gap <= 1 and has_lone_inplace)
+        is_likely = bool(orphans) and is_near and not is_exempt
         if is_certain or is_likely:
-            ranked.append((not is_certain, not (is_namesake and gap <= 2), gap, not is_namesake, index))
+            ranked.append((not is_certain, gap, not is_namesake, index))
     return own.kin.families[min(ranked)[-1]] if ranked else None
 
 
@@ -69,7 +75,10 @@ def _twin(families: list[Family], catalog: Catalog) -> Operator | None:
         name = member.schema.name
         overload = name.text[len(name.name) :]
         if member.is_view and not name.is_inplace:
-            twin = catalog.find(f"{name.name}_copy{overload}")
+            twin_name = (
+                name.name.replace("_inverse", "_scatter") if name.name.endswith("_inverse") else f"{name.name}_copy"
+            )
+            twin = catalog.find(twin_name + overload)
             if twin and "view_copy" in twin.entry.tags:
                 return twin
         elif "view_copy" in member.entry.tags and member.kind is Kind.FUNCTIONAL:

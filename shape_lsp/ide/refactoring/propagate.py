@@ -59,7 +59,8 @@ def update_the_rest(snapshot: Snapshot, offset: int) -> Change | None:
             rename_in_kernels(editor, sibling, {each.name for each in relatives}, renames)
     new_defaults = _changed_defaults(witness, edited.schema, renames) if witness else set()
     for mapping in mappings_named(snapshot, relatives):
-        target = _meant_by(mapping, before, after)
+        is_former = former is not None and _has_arguments_of(mapping, former) and not operator_of(mapping, before)
+        target = model if is_former else _meant_by(mapping, before, after)
         if target and target in relatives and (new_defaults or not operator_of(mapping, after)):
             editor.set_mapping(mapping, carried_to_mapping(target.schema, mapping.schema, new_defaults))
 
@@ -92,6 +93,11 @@ def _changed_defaults(old: Schema, new: Schema, renames: Renames) -> set[str]:
 
 def _parameters(schema: Schema) -> Parameters:
     return [(Parameter(each.name, runtime_type(each.type), None, False), each) for each in schema.arguments]
+
+
+def _has_arguments_of(mapping: Mapping, schema: Schema) -> bool:
+    is_namesake = mapping.schema.name.name == schema.name.name and not mapping.schema.problems
+    return is_namesake and distance(_parameters(mapping.schema), _parameters(schema)) == 0
 
 
 def _meant_by(mapping: Mapping, before: Catalog, after: Catalog) -> Operator | None:

@@ -82,6 +82,11 @@ def _results(model: Schema, variant: Schema) -> tuple[list[str], str]:
     return outs, _listed(returns)
 
 
+def _single_quoted(text: str) -> str:
+    """PyTorch's generator pastes a mapping between double quotes, without escapes."""
+    return text if "'" in text else text.replace('"', "'")
+
+
 def carried_to_mapping(model: Schema, mapping: Schema, new_defaults: Collection[str]) -> str:
     """What still matches keeps the mapping's own spelling, such as `int` for `SymInt`."""
     renames = renames_between(mapping, model)
@@ -90,8 +95,10 @@ def carried_to_mapping(model: Schema, mapping: Schema, new_defaults: Collection[
     def carried(argument: Argument) -> str:
         known = counterparts.get(argument.name)
         if known is None or runtime_type(known.type) != runtime_type(argument.type):
-            return argument.text
-        default = argument.default if argument.name in new_defaults else known.default
+            return _single_quoted(argument.text)
+        default = known.default
+        if argument.name in new_defaults:
+            default = argument.default and _single_quoted(argument.default)
         if known.name == argument.name and default == known.default:
             return known.text
         return f"{known.type_span.of(mapping.text)} {argument.name}" + (f"={default}" if default else "")

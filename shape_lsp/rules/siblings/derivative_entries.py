@@ -63,7 +63,7 @@ def wrong_type_in_derivative(subject: Subject) -> Reports:
         tables = [(derivative.key("dispatch"), values["dispatch"]), *pairs_of(values["dispatch"])]
         message = "`dispatch` maps `Default` and autograd keys to formulas. Indent those below it."
         wrong += [(key, value, message) for key, value in tables if value.type != "mapping"]
-    for formula in (each for table in derivative.tables for each in table):
+    for table, formula in ((own, each) for own in derivative.tables for each in own):
         is_misspelt_flags = formula.value.type == "list" and closest(formula.key.value, [DIFFERENTIABILITY])
         if is_misspelt_flags and formula.key.value == DIFFERENTIABILITY:
             yield Report(subject.at(formula.key), f"`{DIFFERENTIABILITY}` stands beside `dispatch`, not inside it.")
@@ -71,7 +71,10 @@ def wrong_type_in_derivative(subject: Subject) -> Reports:
             report = Report(subject.at(formula.key), f"A formula is a string. Did you mean `{DIFFERENTIABILITY}`?")
             yield report.replaced_by(DIFFERENTIABILITY, safe=False)
         elif formula.value.type != "str":
-            wrong.append((formula.key, formula.value, "A formula is a string: C++, or `non_differentiable`."))
+            # The generator reads a forward formula only to look for the inputs that have a backward one.
+            is_unread = bool(derivative.schema) and formula in subject.forward(table) and not subject.backward(table)
+            place = subject.file.locate(derivative, visible_span(formula.key, formula.value))
+            yield Report(place, "A formula is a string: C++, or `non_differentiable`.", accepted=is_unread)
     for key, value, message in wrong:
         yield Report(subject.file.locate(derivative, visible_span(key, value)), message)
 
@@ -137,8 +140,8 @@ def derivative_mismatch(subject: Subject) -> Reports:
     operator = catalog.find(schema.name.text) if catalog and schema else None
     if not (schema and scalar and catalog and operator):
         return
-    # A schema that is broken in native_functions.yaml has its error there, and is no model.
-    if not operator.entry.is_readable():
+    # A schema that is broken in native_functions.yaml has its error there. Neither it nor a stand-in is a model.
+    if not operator.entry.is_readable() or (operator.is_generated and catalog.file.may_hide(schema.name)):
         return
     wanted = _native_text(operator)
     if scalar.value == wanted:

@@ -49,9 +49,12 @@ def derivative_formula(subject: Subject) -> Reports:
           result: 2 * self_p * self_t
     """
     for table in subject.derivative.tables:
-        yield from _gradients(subject, subject.backward(table))
-        slips = [report for formula in subject.forward(table) for report in _forward(subject, formula, table)]
-        yield from slips or _coverage(subject, table)
+        slips = list(_gradients(subject, subject.backward(table)))
+        slips += [report for formula in subject.forward(table) for report in _forward(subject, formula, table)]
+        # One missing or misplaced key makes every forward formula wrong.
+        if first := next(iter(slips or _coverage(subject, table)), None):
+            yield first
+            return
 
 
 def _gradients(subject: Subject, formulas: list[Formula]) -> Reports:
@@ -96,12 +99,11 @@ def _forward(subject: Subject, formula: Formula, table: list[Formula]) -> Report
         return
     elif not subject.is_unused and not _uses([formula], *(name + "_t" for name in singles)):
         candidates = _differentiable_inputs(subject, table)
-        if candidates and not (len(candidates) == 1 and _is_list(subject, candidates[0])):
+        is_one_list = len(candidates) == 1 and _is_list(subject, candidates[0])
+        if candidates and not is_one_list and _differentiable_results(subject, table):
             message = "This reads no tangent `x_t` of an input that has a backward formula."
     if message:
-        yield Report(
-            subject.at(formula.value), message + " Write the formula out, or remove it." * (formula.text[:5] == "auto_")
-        )
+        yield Report(subject.at(formula.value), f"{message} Change the formula, or remove it.")
 
 
 def _is_list(subject: Subject, name: str) -> bool:

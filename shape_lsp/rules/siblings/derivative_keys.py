@@ -54,7 +54,10 @@ def _backward_key(subject: Subject, formula: Formula, table: list[Formula]) -> R
     for word in formula.names:
         argument = subject.inputs.get(word.text)
         if word.text not in subject.inputs:
-            yield _unknown_name(subject, word, table, _tensor_inputs(subject), "argument")._replace(accepted=is_skipped)
+            report = _unknown_name(subject, word, table, _tensor_inputs(subject), "argument")
+            # The name of the only result leaves the formulas nothing to differentiate.
+            is_fatal = result_names(subject.schema) == [word.text] and subject.backward(table) and not subject.flags
+            yield report._replace(accepted=is_skipped and not is_fatal)
         elif any(result.name == word.text for result in subject.schema.returns):
             message = f"{quote(word.text)} names both an argument and a return. Rename one in the schema."
             yield Report(subject.at(word), message)
@@ -73,9 +76,10 @@ def _forward_key(subject: Subject, formula: Formula, table: list[Formula]) -> Re
         or (names == ["result"] and len(returns) == 1)
         or (bool(indices) and max(indices) < len(returns))
     )
-    is_meant_forward = is_accepted or any(name.startswith("result") for name in names)
+    has_inputs = not subject.inputs.keys().isdisjoint(names)
+    is_meant_forward = is_accepted or (not has_inputs and any(name.startswith("result") for name in names))
     is_meant_backward = not is_meant_forward and (
-        formula.is_non_differentiable or re.search(r"\bgrads?\b", formula.text) or set(names) & set(subject.inputs)
+        formula.is_non_differentiable or re.search(r"\bgrads?\b", formula.text) or has_inputs
     )
     if is_meant_backward:
         choices, role = _tensor_inputs(subject), "argument"
@@ -150,7 +154,9 @@ def output_differentiability(subject: Subject) -> Reports:
         return
     key, items = derivative.key(DIFFERENTIABILITY), items_of(value)
     if not items:
-        is_empty = not isinstance(value, Scalar) or value.type == "null" or value.value.lower() in ("false", "no", "")
+        is_empty = (
+            not isinstance(value, Scalar) or value.type == "null" or value.value.lower() in ("false", "no", "0", "")
+        )
         # Without `dispatch`, the generator drops an empty value before it looks at it.
         is_dropped = value.type == "null" or (is_empty and "dispatch" not in derivative.values)
         message = f"`{DIFFERENTIABILITY}` takes a list with one boolean for each return, such as `[True, False]`."

@@ -119,8 +119,8 @@ def check_derivatives(file: DerivativeFile, catalog: Catalog | None) -> list[Res
         subject.earlier_misses = misses
         misses += subject.owner is None
         found = _check(subject)
-        # An operator that is missing without a finding is hidden by a broken entry, which the context does not hold.
-        if not found and (subject.owner or not catalog):
+        # A missing or generated operator may be the trace of a broken entry, which the context does not hold.
+        if not found and (not catalog or (subject.owner and not subject.owner.is_generated)):
             _passed[derivative] = context
         results += found
     return results

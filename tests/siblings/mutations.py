@@ -1,0 +1,59 @@
+"""Seeded mistakes in real derivatives, each with just the operators that it needs."""
+
+import random
+import re
+
+from shape_lsp.operators.file import OperatorFile
+from shape_lsp.operators.release import builtin_release
+from shape_lsp.siblings.catalog import Catalog
+from shape_lsp.siblings.derivatives import DerivativeFile
+from shape_lsp.text import Document
+from tests.siblings.support import DERIVATIVES_IN_WHEEL
+from tests.support.torch_sources import OPERATORS
+
+_WORDS = "self other input result result0 result1 result5 grad grads grads[0] grads[1] self_t self_p dim values True False".split()
+_FORMULAS = ["non_differentiable", "auto_linear", "auto_element_wise", "grad", "self_t", "0", ""]
+_FLAGS = ["[False]", "[True]", "[True, False]", "[False, False]", "[True, True, False]", "[]", "False", "True", '["a"]', '["a", True]', "[1]", ""]  # fmt: skip
+
+
+def _mutated(text, chance):
+    lines = [line for line in text.splitlines() if line.strip() and not line.lstrip().startswith("#")]
+    row = chance.randrange(len(lines))
+    line = lines[row]
+    key, _, _ = line.partition(":")
+    name = chance.choice([*re.findall(r" (\w+)(?=[,)=]|$)", lines[0]), "result", "result0", "nothing"])
+    match chance.randrange(9):
+        case 0 if row:
+            del lines[row]
+        case 1 if row:
+            lines[row] = re.sub(r"\w+", name, line, count=1)
+        case 2 if row:
+            lines[row] = line.replace(":", f", {name}:", 1)
+        case 3 if row:
+            lines[row] = f"{key}: {chance.choice(_FORMULAS)}"
+        case 4:
+            lines.append(f"  {name}: {chance.choice(_FORMULAS)}")
+        case 5:
+            lines = [each for each in lines if "output_differentiability" not in each]
+            lines.append(f"  output_differentiability: {chance.choice(_FLAGS)}")
+        case _:
+            word = chance.choice(list(re.finditer(r"grads\[\d\]|\w+", line)))
+            lines[row] = line[: word.start()] + chance.choice([name, *_WORDS]) + line[word.end() :]
+    return "\n".join(lines) + "\n"
+
+
+def derivative_mutations(tree, count, seed):
+    """Pairs of a native_functions.yaml and a derivatives.yaml."""
+    release = builtin_release("2.13")
+    operators = OperatorFile(Document(tree, (tree / OPERATORS).read_text("utf-8")), release)
+    file = DerivativeFile(Document(tree, (tree / DERIVATIVES_IN_WHEEL).read_text("utf-8")), release)
+    catalog, chance = Catalog(operators), random.Random(seed)
+    # These take their formulas from operators of another name.
+    derivatives = [each for each in file.derivatives if not each.schema.name.base.startswith("_foreach_")]
+    for derivative in chance.choices(derivatives, k=count):
+        relatives = catalog.relatives_of(catalog.find(derivative.schema.name.text))
+        native = "".join(dict.fromkeys(each.entry.chunk.text for each in relatives))
+        others = [
+            other for each in relatives for other in file.written_for(each.schema.name) if other is not derivative
+        ]
+        yield native, _mutated(derivative.chunk.text, chance) + "".join(each.chunk.text for each in others)
