@@ -2,42 +2,110 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from shape_lsp.shapes.file import ShapeFunction
+from shape_lsp.operators.families import Operator
+from shape_lsp.operators.file import OperatorFile
+from shape_lsp.shapes.file import Definition, Mapping, ShapeFunction
+from shape_lsp.shapes.jit_only import is_jit_name
 from shape_lsp.shapes.matching import overloads_in, same_signature
+from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import OperatorName, Schema
+from shape_lsp.syntax.spelling import did_you_mean
 from shape_lsp.workspace.files import UserError
+from shape_lsp.workspace.kinds import SHAPES_NAME
+from shape_lsp.workspace.shape_sources import ShapeSources
 from shape_lsp.workspace.workspace import Snapshot
 
 
 class Runnable(NamedTuple):
     namespace: str
-    #: The operator's own, whose defaults may differ from its mapping's. Only one that is not in the YAML has the latter.
+    #: The operator's own, since a mapping's defaults may have drifted. For one that is not in the YAML, the mapping's.
     schema: Schema
-    #: One function, or the lower and the upper bound.
-    functions: list[ShapeFunction]
-    #: Something that the user should know about the answer.
-    note: str | None = None
+    #: One function, or the lower and the upper bound, each with its definition if there is one.
+    definitions: list[tuple[str, Definition | None]]
 
     @property
     def full_schema(self) -> str:
-        return f"{self.namespace}::{self.schema.text[self.schema.name_span.start :]}"
+        return f"{self.namespace}::{self.schema.text[self.schema.name_span.start :].strip()}"
+
+    def functions(self) -> list[ShapeFunction]:
+        """Raises UserError unless each is written in Python."""
+        functions = []
+        for name, definition in self.definitions:
+            if not isinstance(definition, ShapeFunction):
+                function = f"its shape function {quote(name)}" if name else "its shape function"
+                raise UserError(f"{self.schema.name.text}: {function} is not defined in {SHAPES_NAME}.")
+            functions.append(definition)
+        return functions
 
 
 def runnables_named(snapshot: Snapshot, text: str) -> list[Runnable]:
-    assert snapshot.operators
+    """For `[namespace::]name[.overload]`. Without an overload: the unnamed one, then the others.
+
+    Raises UserError, with the reason, if there is none.
+    """
+    operators, sources = snapshot.operators, snapshot.sources
+    assert operators and sources
+    if not snapshot.shapes:
+        raise UserError(f"found no {SHAPES_NAME} for {operators.document.path}.")
+    for file in snapshot.shapes:
+        for problem in file.problems:
+            line = file.document.position(problem.span.start).line + 1
+            raise UserError(f"{file.document.path}:{line}: {problem.message}")
+
     namespace, _, rest = text.rpartition("::")
     namespace, name = namespace or "aten", OperatorName.parse(rest)
-    overloads = overloads_in(namespace, name, snapshot.operators)
-    found = {}
-    for file in snapshot.shapes:
-        for m in file.mappings:
-            if m.schema.name.name == name.name and (m.schema.namespace or "aten") == namespace:
-                op = same_signature(m.schema, overloads)
-                schema = op.schema if op else m.schema
-                found[schema.name.text] = Runnable(namespace, schema, [u.function for u in m.uses if u.function])
-    r = [v for k, v in sorted(found.items()) if not name.overload or k == name.text]
-    if not r:
-        raise UserError("none")
-    return r
+    overloads = overloads_in(namespace, name, operators)
+    found = {each.schema.name.overload: each for each in _outside_the_yaml(sources, namespace, name, overloads)}
+    for operator in overloads:
+        # An operator that has a shape function needs no bounds.
+        for binding in sources.registry.bindings_of(operator, operators)[:1]:
+            found[operator.schema.name.overload] = Runnable(namespace, operator.schema, binding.functions)
+    if sources.unread:
+        raise UserError(sources.unread[0])
+
+    if "." not in rest and found:
+        return sorted(found.values(), key=lambda each: bool(each.schema.name.overload))
+    if name.overload in found:
+        return [found[name.overload]]
+    raise UserError(_why_none(text, name, overloads, list(found.values()), operators, sources))
+
+
+def _outside_the_yaml(
+    sources: ShapeSources, namespace: str, name: OperatorName, overloads: list[Operator]
+) -> Iterator[Runnable]:
+    """The mappings of this name that reach no entry, yet can be run. A later one replaces an earlier one."""
+    written = [table for table in sources.tables if not table.is_generated]
+    mappings: list[Mapping] = [mapping for file in (*written, *sources.python) for mapping in file.mappings]
+    for mapping in mappings:
+        schema = mapping.schema
+        is_named = (schema.namespace or "aten", schema.name.name) == (namespace, name.name)
+        if not is_named or schema.problems or not mapping.uses:
+            continue
+        definitions = [(use.name, sources.registry.definition_of(use)) for use in mapping.uses]
+        if not overloads or (is_jit_name(schema.name) and not same_signature(schema, overloads)):
+            yield Runnable(namespace, schema, definitions)
+
+
+def _why_none(
+    text: str,
+    name: OperatorName,
+    overloads: list[Operator],
+    others: list[Runnable],
+    operators: OperatorFile,
+    sources: ShapeSources,
+) -> str:
+    exists = any(operator.name == name.text or not name.overload for operator in overloads)
+    reason = f"{quote(text)} has no shape function." if exists else f"there is no operator {quote(text)}."
+    if others:
+        return f"{reason} These have one: {', '.join(quote(each.schema.name.text) for each in others)}."
+    if not exists:
+        mapped = (mapping.schema for file in sources.python for mapping in file.mappings)
+        foreign = {f"{each.namespace}::{each.name.name}" for each in mapped if each.namespace not in ("", "aten")}
+        known = {each.name for each in overloads} or operators.names() | foreign
+        return f"{reason} {did_you_mean(text.removeprefix('aten::'), known) or ''}".rstrip()
+    if not sources.tables:
+        return f"{reason} Elementwise operators get theirs from C++ tables, which only a checkout has."
+    return reason
