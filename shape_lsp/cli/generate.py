@@ -1,0 +1,134 @@
+"""`shape-lsp generate`"""
+
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+from contextlib import redirect_stdout
+from pathlib import Path
+
+from shape_lsp.cli.formats import Outcome, render_full
+from shape_lsp.cli.project import add_project_arguments, open_project, workspace_for
+from shape_lsp.cli.terminal import complain, printable, shown_path
+from shape_lsp.rules.checker import Checker, Finding
+from shape_lsp.rules.rule import ERROR
+from shape_lsp.shapes.file import ShapeFile
+from shape_lsp.shapes.staleness import stale_entries
+from shape_lsp.shapes.tables import TableFile
+from shape_lsp.workspace.files import UserError, resolve
+from shape_lsp.workspace.kinds import SHAPES_NAME
+from shape_lsp.workspace.workspace import Snapshot, Workspace
+from shape_lsp.workspace.writing import write_atomically
+
+_REGISTRY_NAME = "serialized_shape_function_registry.cpp"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    files = parser.add_subparsers(required=True, metavar="FILE_KIND")
+
+    def add(name: str, summary: str) -> ArgumentParser:
+        command = files.add_parser(name, help=summary, description=summary)
+        command.add_argument("-o", "--output", metavar="FILE", type=Path, help="write here, not to standard output")
+        add_project_arguments(command)
+        return command
+
+    declarations = add("declarations", "Describe every function and method, as Declarations.yaml does.")
+    declarations.add_argument("--output-format", choices=("yaml", "json"), default="yaml")
+    declarations.set_defaults(generate=_declarations)
+    registry = add("registry", f"Print the shape functions and their tables as {_REGISTRY_NAME}.")
+    registry.add_argument(
+        "--check",
+        action="store_true",
+        help="write nothing; exit 1 if the tables of the checkout, or of FILE, are stale",
+    )
+    registry.set_defaults(generate=_registry)
+
+
+def run(options: Namespace) -> int:
+    return int(options.generate(options, workspace_for(options)))
+
+
+def _declarations(options: Namespace, workspace: Workspace) -> int:
+    from shape_lsp.generate.declarations.output import to_json, to_yaml
+    from shape_lsp.generate.declarations.records import declarations
+
+    snapshot = open_project(workspace, with_shapes=False)
+    assert snapshot.operators
+    if errors := _errors_of(snapshot):
+        return _refuse(snapshot, errors)
+    records = declarations(snapshot.operators)
+    return _deliver(to_json(records) if options.output_format == "json" else to_yaml(records), options.output, snapshot)
+
+
+def _registry(options: Namespace, workspace: Workspace) -> int:
+    from shape_lsp.generate.registry.cpp import registry_source
+    from shape_lsp.generate.registry.script import print_script
+
+    project = open_project(workspace)
+    if not project.shapes:
+        raise UserError(f"found no {SHAPES_NAME} for {shown_path(project.document.path)}.")
+    snapshot = workspace.snapshot(resolve(project.shapes[0].document.path))
+    if snapshot.notices:
+        raise UserError(snapshot.notices[0])
+    file = snapshot.shape_file
+    if file is None or not (file.mappings or file.problems or file.has_computed_mappings):
+        raise UserError(f"{shown_path(snapshot.document.path)} has no mappings to generate from.")
+    if errors := _errors_of(snapshot):
+        return _refuse(snapshot, errors)
+    if file.problems:  # The settings have switched that rule off.
+        raise UserError(f"{shown_path(snapshot.document.path)}: {file.problems[0].message}")
+    if options.check:
+        return _check(file, _existing_registry(options.output, workspace, project))
+    script = print_script(file)
+    if script.refusals:
+        errors = [Finding(each.location, ERROR, "unprintable", each.message, (), None) for each in script.refusals]
+        return _refuse(snapshot, errors)
+    return _deliver(registry_source(script.definitions, file.mappings), options.output, snapshot)
+
+
+def _existing_registry(path: Path | None, workspace: Workspace, project: Snapshot) -> TableFile:
+    if path:
+        registry = TableFile(workspace.files.read(resolve(path)))
+        if not registry.is_generated:
+            raise UserError(f"{path} is not a generated shape registry.")
+        return registry
+    assert project.sources
+    for table in project.sources.tables:
+        if table.is_generated:
+            return table
+    missing = f"found no {_REGISTRY_NAME} to check. Name it with `-o FILE`."
+    raise UserError(next(iter(project.sources.unread), missing))
+
+
+def _check(file: ShapeFile, registry: TableFile) -> int:
+    stale = stale_entries(file, registry)
+    for entry in stale:
+        document, span = entry.location
+        print(printable(f"{shown_path(document.path)}:{document.position(span.start).line + 1}: {entry.message}"))
+    if stale:
+        path = shown_path(registry.document.path)
+        complain(f"{path} is out of date. Write it again with `shape-lsp generate registry -o FILE`.")
+    return int(bool(stale))
+
+
+def _errors_of(snapshot: Snapshot) -> list[Finding]:
+    return [finding for finding in Checker().findings(snapshot) if finding.severity is ERROR]
+
+
+def _refuse(snapshot: Snapshot, errors: list[Finding]) -> int:
+    # The renderer chooses colours for standard output.
+    with redirect_stdout(sys.stderr):
+        print(render_full(Outcome([snapshot.document.path], errors)), end="")
+    complain("nothing was written. Mend the errors above first.")
+    return 1
+
+
+def _deliver(text: str, path: Path | None, snapshot: Snapshot) -> int:
+    data = text.encode("utf-8")
+    if path is None:
+        sys.stdout.buffer.write(data)
+    elif resolve(path) in (each.document.path for each in (snapshot, snapshot.operators) if each):
+        raise UserError(f"{path} is a file that this is generated from. Name another with `-o`.")
+    else:
+        write_atomically(path, data)
+    return 0

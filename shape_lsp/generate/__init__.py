@@ -1,0 +1,1 @@
+"""Files that are generated from the operator and shape-function files."""

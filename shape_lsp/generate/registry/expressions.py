@@ -1,0 +1,292 @@
+"""Prints expressions so that the C++ loader reads them as Python does.
+
+Its parser differs from Python's in quiet ways, so this prints by the loader's precedence, not with `ast.unparse`.
+"""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import re
+from enum import IntEnum, auto
+from typing import NamedTuple
+
+from shape_lsp.generate.registry.annotations import print_type
+from shape_lsp.generate.registry.names import Names, Unprintable, fresh_name
+from shape_lsp.shapes.file import ShapeFunction
+from shape_lsp.shapes.interpreter.library import MATH_CONSTANTS, MATH_FUNCTIONS, SCRIPT_BUILTINS
+from shape_lsp.shapes.interpreter.module import root_name
+from shape_lsp.syntax.problem import quote
+
+
+class Binding(IntEnum):
+    """How tightly an expression holds together."""
+
+    CONDITIONAL = auto()
+    #: The loader gives `and` and `or` one level: it reads `a or b and c` as `(a or b) and c`.
+    BOOLEAN = auto()
+    #: `~` is here too: the loader reads `~a + b` as `~(a + b)`.
+    NOT = auto()
+    COMPARISON = auto()
+    BIT_OR = auto()
+    BIT_XOR = auto()
+    BIT_AND = auto()
+    SHIFT = auto()
+    SUM = auto()
+    PRODUCT = auto()
+    NEGATION = auto()
+    POWER = auto()
+    ATOM = auto()
+
+
+OPERATORS: dict[type[ast.operator], tuple[str, Binding]] = {
+    ast.BitOr: ("|", Binding.BIT_OR),
+    ast.BitXor: ("^", Binding.BIT_XOR),
+    ast.BitAnd: ("&", Binding.BIT_AND),
+    ast.LShift: ("<<", Binding.SHIFT),
+    ast.RShift: (">>", Binding.SHIFT),
+    ast.Add: ("+", Binding.SUM),
+    ast.Sub: ("-", Binding.SUM),
+    ast.Mult: ("*", Binding.PRODUCT),
+    ast.Div: ("/", Binding.PRODUCT),
+    ast.FloorDiv: ("//", Binding.PRODUCT),
+    ast.Mod: ("%", Binding.PRODUCT),
+    ast.MatMult: ("@", Binding.PRODUCT),
+    ast.Pow: ("**", Binding.POWER),
+}
+_COMPARISONS: dict[type[ast.cmpop], str] = {
+    **{ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="},
+    **{ast.Is: "is", ast.IsNot: "is not", ast.In: "in", ast.NotIn: "not in"},
+}
+_RENAMED_FUNCTIONS = {
+    **{f"{module}.{name}": f"torch.{name}" for module in ("math", "torch") for name in MATH_FUNCTIONS},
+    "math.remainder": "torch.mathremainder",
+    "torch.jit.annotate": "annotate",
+    "torch.jit.isinstance": "isinstance",
+}
+_ESCAPES = {ord("\\"): "\\\\", ord('"'): '\\"', ord("\n"): "\\n"}
+
+
+class Printed(NamedTuple):
+    text: str
+    binding: Binding = Binding.ATOM
+
+    def within(self, binding: int) -> str:
+        return self.text if self.binding >= binding else f"({self.text})"
+
+
+def string_literal(text: str) -> str:
+    """In printable ASCII, with only the escapes that the loader and C++ share."""
+    data = text.encode("utf-8", "backslashreplace")
+    body = "".join(_ESCAPES.get(byte) or (chr(byte) if 32 <= byte < 127 else f"\\{byte:03o}") for byte in data)
+    # `)=` could begin the end of the raw string around the script, and `??` a trigraph.
+    return '"' + body.replace(")=", ")\\075").replace("??", "?\\077") + '"'
+
+
+def _is_exception(name: str) -> bool:
+    found = getattr(builtins, name, None)
+    return isinstance(found, type) and issubclass(found, BaseException)
+
+
+def _may_have_effect(node: ast.expr) -> bool:
+    return any(
+        isinstance(each, ast.Call) and not (isinstance(each.func, ast.Name) and each.func.id == "len")
+        for each in ast.walk(node)
+    )
+
+
+def _has_chain(node: ast.expr) -> bool:
+    return any(isinstance(each, ast.Compare) and len(each.ops) > 1 for each in ast.walk(node))
+
+
+class ExpressionPrinter:
+    def __init__(self, names: Names, function: ShapeFunction) -> None:
+        self._names = names
+        self._locals = names.locals[function]
+
+    def text(self, node: ast.expr, binding: int = Binding.CONDITIONAL) -> str:
+        return self._print(node).within(binding)
+
+    def exception(self, node: ast.expr) -> str:
+        """What follows `raise`. The loader has only `AssertionError`."""
+        kind, arguments = (node.func, node.args) if isinstance(node, ast.Call) else (node, [])
+        if root_name(kind) in (None, *self._locals):
+            return self.text(node)
+        return f"AssertionError({self._list(arguments)})"
+
+    def _list(self, nodes: list[ast.expr]) -> str:
+        return ", ".join(map(self.text, nodes))
+
+    def _print(self, node: ast.expr) -> Printed:
+        match node:
+            case ast.Constant(value=value):
+                return self._constant(node, value)
+            case ast.Name(id=name) if name in self._locals:
+                return Printed(self._locals[name])
+            case ast.Attribute(value=owner, attr=name) if root_name(node) in (None, *self._locals) and name.isascii():
+                return Printed(f"{self.text(owner, Binding.ATOM)}.{name}")
+            case ast.Name() | ast.Attribute():
+                return Printed(self._global(node))
+            case ast.List(elts=items):
+                return Printed(f"[{self._list(items)}]")
+            case ast.Tuple(elts=items):
+                return Printed(f"({self._list(items)}{',' * (len(items) == 1)})")
+            case ast.Dict(keys=keys, values=values) if None not in keys:
+                pairs = (f"{self.text(key)}: {self.text(item)}" for key, item in zip(keys, values, strict=True) if key)
+                return Printed(f"{{{', '.join(pairs)}}}")
+            case ast.Starred(value=value):
+                return Printed(f"*{self.text(value, Binding.ATOM)}")
+            case ast.Subscript(value=owner, slice=index):
+                return Printed(f"{self.text(owner, Binding.ATOM)}[{self.text(index)}]")
+            case ast.Slice(lower=lower, upper=upper, step=step):
+                parts = [lower, upper, step] if step else [lower, upper]
+                return Printed(":".join(self.text(each, Binding.BOOLEAN) if each else "" for each in parts))
+            case ast.ListComp(elt=item) | ast.GeneratorExp(elt=item):
+                return Printed(f"[{self.text(item, Binding.BOOLEAN)} {self._clause(node)}]")
+            case ast.DictComp(key=key, value=item):
+                return Printed(f"{{{self.text(key)}: {self.text(item, Binding.BOOLEAN)} {self._clause(node)}}}")
+            case ast.IfExp(body=body, test=test, orelse=other):
+                first, condition, second = (self.text(each, Binding.BOOLEAN) for each in (body, test, other))
+                return Printed(f"{first} if {condition} else {second}", Binding.CONDITIONAL)
+            case ast.BoolOp(op=operator, values=operands):
+                word = " and " if isinstance(operator, ast.And) else " or "
+                return Printed(word.join(self.text(each, Binding.NOT) for each in operands), Binding.BOOLEAN)
+            case ast.UnaryOp():
+                return self._unary(node)
+            case ast.BinOp():
+                return self._binary(node)
+            case ast.Compare():
+                return self._chain(node.left, self._print(node.left), node.ops, node.comparators)
+            case ast.JoinedStr():
+                return Printed(self._formatted(node))
+            case ast.Call():
+                return Printed(self._call(node))
+        raise Unprintable(
+            node, f"The C++ loader cannot read {quote(ast.unparse(node))}. Write it with plain statements."
+        )
+
+    def _constant(self, node: ast.expr, value: object) -> Printed:
+        if isinstance(value, str):
+            return Printed(string_literal(value))
+        if isinstance(value, int) and not -(2**63) <= value < 2**63:
+            raise Unprintable(node, "The C++ loader's integers have 64 bits. Write a smaller number.")
+        if not (value is None or isinstance(value, int | float | complex)):
+            raise Unprintable(node, f"The C++ loader has no constant {quote(ast.unparse(node))}.")
+        return Printed(repr(value), Binding.NEGATION if repr(value).startswith("-") else Binding.ATOM)
+
+    def _global(self, node: ast.expr) -> str:
+        name = self._names.module.dotted(node)
+        if name in SCRIPT_BUILTINS:
+            return name
+        if name in self._names.functions:
+            return self._names.called[name]
+        if name in MATH_CONSTANTS:
+            return repr(MATH_CONSTANTS[name])
+        if name in _RENAMED_FUNCTIONS:
+            return _RENAMED_FUNCTIONS[name]
+        if _is_exception(name):
+            return "AssertionError"
+        advice = "Use a function of this file, a built-in or `math`."
+        raise Unprintable(node, f"The C++ loader will not know {quote(ast.unparse(node))}. {advice}")
+
+    def _clause(self, node: ast.ListComp | ast.GeneratorExp | ast.DictComp) -> str:
+        match node.generators:
+            case [ast.comprehension(target=target, iter=items, ifs=[], is_async=0)]:
+                return f"for {self.text(target)} in {self.text(items, Binding.BOOLEAN)}"
+        raise Unprintable(node, "The C++ loader's comprehensions have one `for` and no `if`. Write a loop.")
+
+    def _unary(self, node: ast.UnaryOp) -> Printed:
+        match node.op, node.operand:
+            case ast.UAdd(), operand:
+                return self._print(operand)
+            case ast.USub(), ast.Constant(value=int(number)) if not isinstance(number, bool):
+                return self._constant(node, -number)
+            # The loader would glue both signs to a number.
+            case ast.USub(), ast.UnaryOp(op=ast.USub(), operand=operand):
+                return self._print(operand)
+            case ast.USub(), operand:
+                return Printed(f"-{self.text(operand, Binding.ATOM)}", Binding.NEGATION)
+            case ast.Invert(), operand:
+                return Printed(f"~{self.text(operand, Binding.ATOM)}", Binding.NOT)
+        return Printed(f"not {_apart_from('in', self.text(node.operand, Binding.ATOM))}", Binding.NOT)
+
+    def _binary(self, node: ast.BinOp) -> Printed:
+        symbol, binding = OPERATORS[type(node.op)]
+        left = self.text(node.left, Binding.ATOM if binding is Binding.POWER else binding)
+        return Printed(f"{left} {symbol} {self.text(node.right, binding + 1)}", binding)
+
+    def _chain(self, first: ast.expr | None, left: Printed, ops: list[ast.cmpop], operands: list[ast.expr]) -> Printed:
+        """`a < b < c` becomes `a < b and b < c`. `first` is what `left` was printed from, or None for a temporary."""
+        middle = operands[0]
+        right = self._print(middle)
+        if len(ops) == 1:
+            return _comparison(left, ops[0], right)
+        if not (_may_have_effect(middle) or _has_chain(middle)):
+            rest = self._chain(middle, right, ops[1:], operands[1:])
+            return Printed(f"{_comparison(left, ops[0], right).text} and {rest.text}", Binding.BOOLEAN)
+
+        # The operand is needed twice and may run only once. A comprehension over one item gives it a name without
+        # a statement, so it stays in its place in a loop's condition or behind an `or`.
+        temporary = Printed(fresh_name("operand", self._names.taken))
+        target, value = temporary.text, right.text
+        if not isinstance(first, ast.Name | ast.Constant | None):  # The left side has to run first.
+            earlier = Printed(fresh_name("operand", self._names.taken))
+            target, value, left = f"({earlier.text}, {target})", f"({left.text}, {value})", earlier
+        rest = self._chain(None, temporary, ops[1:], operands[1:])
+        return Printed(f"[{_comparison(left, ops[0], temporary).text} and {rest.text} for {target} in [{value}]][0]")
+
+    def _formatted(self, node: ast.JoinedStr) -> str:
+        """The loader's `format` has no escape for braces, so a text with one is passed as a value."""
+        template, values = "", []
+        for part in node.values:
+            match part:
+                case ast.Constant(value=str(text)) if not re.search("[{}]", text):
+                    template += text
+                    continue
+                case ast.FormattedValue(value=value, conversion=-1, format_spec=None):
+                    values.append(self.text(value))
+                case ast.Constant():
+                    values.append(self.text(part))
+                case _:
+                    raise Unprintable(node, "The C++ loader has no formats or conversions. Write the bare `{value}`.")
+            template += "{}"
+        return string_literal(template) + (f".format({', '.join(values)})" if values else "")
+
+    def _call(self, node: ast.Call) -> str:
+        module = self._names.module
+        name = module.dotted(node.func)
+        # A local is never called. TorchScript allows `ceil = ceil(x)`, where the name is not yet assigned.
+        callee = self._global(node.func) if isinstance(node.func, ast.Name) else self.text(node.func, Binding.ATOM)
+        if callee == "annotate" and len(node.args) == 2:
+            return f"annotate({print_type(node.args[0], module)}, {self.text(node.args[1])})"
+        if callee == "isinstance" and len(node.args) == 2:
+            return f"isinstance({self.text(node.args[0])}, {self._classes(node.args[1])})"
+        function = self._names.functions.get(name)
+        parameters = self._names.locals[function] if function else {}
+        arguments = [self.text(each) for each in node.args]
+        for keyword in node.keywords:
+            parameter = parameters.get(keyword.arg or "", keyword.arg)
+            if not (parameter and parameter.isascii()):
+                raise Unprintable(keyword.value, "The C++ loader cannot read this argument. Pass it by position.")
+            arguments.append(f"{parameter}={self.text(keyword.value)}")
+        return f"{callee}({', '.join(arguments)})"
+
+    def _classes(self, node: ast.expr) -> str:
+        match node:
+            case ast.Tuple(elts=choices):
+                return f"({', '.join(map(self._classes, choices))},)"
+            case ast.Name(id="list" | "tuple" as name):
+                return name
+        return print_type(node, self._names.module)
+
+
+def _comparison(left: Printed, operator: ast.cmpop, right: Printed) -> Printed:
+    second = right.within(Binding.BIT_OR)
+    if isinstance(operator, ast.Is):
+        second = _apart_from("not", second)
+    return Printed(f"{left.within(Binding.BIT_OR)} {_COMPARISONS[type(operator)]} {second}", Binding.COMPARISON)
+
+
+def _apart_from(keyword: str, operand: str) -> str:
+    """The loader's lexer finds `not in` at the start of `not input`, and `is not` in `is nothing`."""
+    return f"({operand})" if operand.startswith(keyword) else operand

@@ -1,0 +1,92 @@
+"""The script of a registry: each function that a mapping reaches, printed once."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from shape_lsp.generate.registry.functions import FunctionPrinter
+from shape_lsp.generate.registry.names import Names, Unprintable, fresh_name, is_usable
+from shape_lsp.shapes.file import MAPPING_CALLS, ShapeFile, ShapeFunction
+from shape_lsp.shapes.interpreter.module import ModuleNames
+from shape_lsp.shapes.script.reach import reachable_functions
+from shape_lsp.syntax.problem import quote
+from shape_lsp.syntax.python import span_of
+from shape_lsp.text import Location
+
+
+class Refusal(NamedTuple):
+    """Something that cannot be printed."""
+
+    location: Location
+    message: str
+
+
+class Script(NamedTuple):
+    #: Each ends in a line end. They are of no use if there is a refusal.
+    definitions: list[str]
+    refusals: list[Refusal]
+
+
+def print_script(file: ShapeFile) -> Script:
+    functions = reachable_functions(file)
+    names = Names(ModuleNames(file), functions)
+    refusals = list(_table_refusals(file, functions))
+    _separate_shared_bodies(file, names, functions)
+
+    mapped = {use.function for mapping in file.mappings for use in mapping.uses}
+    definitions = []
+    for function in functions:
+        printer, name = FunctionPrinter(names, function), names.called[function.name]
+        try:
+            definitions.append(printer.definition(name))
+            if function in mapped and name != function.name:
+                definitions.append(printer.forwarder(function.name, name))
+        except Unprintable as error:
+            refusals.append(Refusal(Location(file.document, span_of(file.document, error.node)), str(error)))
+        except RecursionError:
+            refusals.append(Refusal(function.name_location, "This function is nested too deeply to print. Split it."))
+    return Script(definitions, sorted(refusals, key=lambda each: each.location.span))
+
+
+def _table_refusals(file: ShapeFile, functions: list[ShapeFunction]) -> Iterator[Refusal]:
+    """The tables know a function by its name alone, so a mapped one cannot be renamed."""
+    uses = [use for mapping in file.mappings for use in mapping.uses]
+    for location in _computed_mappings(file):
+        yield Refusal(
+            location, "This mapping is known only by running the file. Write plain calls, each with a string."
+        )
+    for use in uses:
+        if use.function is None:
+            yield Refusal(use.location, "The registry can hold only functions of this file. Define it here.")
+    mapped = {use.function for use in uses}
+    seen = set()
+    for function in functions:
+        name = quote(function.name)
+        if function.name in seen:
+            yield Refusal(function.name_location, f"An earlier {name} is in use too. Rename one of them.")
+        elif function in mapped and not is_usable(function.name):
+            yield Refusal(function.name_location, f"The C++ loader cannot take the name {name}. Rename the function.")
+        seen.add(function.name)
+
+
+def _computed_mappings(file: ShapeFile) -> Iterator[Location]:
+    """Leaving these out would give a registry that loads, and silently lacks operators."""
+    for node in (node for statement in file.statements for node in ast.walk(statement)):
+        match node:
+            case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)) if name in MAPPING_CALLS:
+                span = span_of(file.document, node)
+                if not any(span.overlaps(mapping.literal.span) for mapping in file.mappings):
+                    yield Location(file.document, span)
+
+
+def _separate_shared_bodies(file: ShapeFile, names: Names, functions: list[ShapeFunction]) -> None:
+    """The loader turns the tuple of a function with several results into separate outputs, in place, and can then no
+    longer inline it. So a function that others call gets a second name, to which the mapped one forwards.
+    """
+    used = {name for function in functions for name in names.globals_of(function)}
+    several = (use.function for mapping in file.mappings if len(mapping.schema.returns) > 1 for use in mapping.uses)
+    for function in dict.fromkeys(several):
+        if function and function.name in used:
+            names.called[function.name] = fresh_name(function.name, names.taken)
