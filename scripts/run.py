@@ -1,7 +1,8 @@
-"""Runs the example or the tests in a virtual environment, which it sets up first. Needs only Python 3.11+.
+"""Runs the example, the tests or the benchmark in a virtual environment, which it sets up first.
 
 python3 scripts/run.py example
 python3 scripts/run.py tests [PYTEST OPTIONS]
+python3 scripts/run.py benchmark
 """
 
 import os
@@ -15,6 +16,7 @@ ROOT = Path(__file__).resolve().parent.parent
 TASKS = {
     "example": (".venv-example", ".", ["shape_lsp", "check", "--exit-zero", "examples"]),
     "tests": (".venv", ".[test,lint]", ["pytest"]),
+    "benchmark": (".venv", ".[test,lint]", ["benchmarks.run"]),
 }
 
 

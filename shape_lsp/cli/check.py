@@ -187,8 +187,14 @@ class _Session:
 
 
 def _note(snapshot: Snapshot, is_named: bool) -> str | None:
-    if snapshot.kind is FileKind.SHAPES and snapshot.operators is None and not snapshot.notices:
-        return "found no supported native_functions.yaml for it, so its mappings are not matched. Pass `--root DIR`."
+    if (
+        snapshot.kind in (FileKind.SHAPES, FileKind.SHAPE_TABLES, FileKind.MLIR)
+        and snapshot.operators is None
+        and not snapshot.notices
+    ):
+        return (
+            "found no supported native_functions.yaml for it, so it is not matched with operators. Pass `--root DIR`."
+        )
     if snapshot.kind is FileKind.UNRELATED and is_named:
         return "skipped: it is not a file that defines or lists operators."
     return None

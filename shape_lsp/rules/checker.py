@@ -6,15 +6,16 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from shape_lsp.limits import MAX_FINDINGS
 from shape_lsp.operators.entry import Place
 from shape_lsp.rules import rule
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.rules.ignores import UNUSED_IGNORE, find_ignores, unused_ignore
 from shape_lsp.rules.operator_checker import OperatorChecker
 from shape_lsp.rules.operators.kernels import kernel_rule
-from shape_lsp.rules.rule import Fix, Report, Severity
+from shape_lsp.rules.rule import ERROR, Fix, Report, Severity
 from shape_lsp.rules.running import Result, plan, run
-from shape_lsp.text import Edit, Location
+from shape_lsp.text import Edit, Location, Span
 from shape_lsp.workspace.kinds import FileKind
 from shape_lsp.workspace.workspace import Snapshot
 
@@ -49,9 +50,11 @@ class Checker:
 
     def findings(self, snapshot: Snapshot, kernels: KernelIndex | None = None) -> list[Finding]:
         """The findings in the snapshot's own file, in the order of the text. `missing-kernel` needs an index."""
-        found = [
-            _finding(snapshot, check.name, severity, report) for check, severity, report in self._run(snapshot, kernels)
-        ]
+        results = self._run(snapshot, kernels)
+        found = [_finding(snapshot, check.name, severity, report) for check, severity, report in results[:MAX_FINDINGS]]
+        if len(results) > MAX_FINDINGS:
+            message = f"The check stops after {MAX_FINDINGS:,} findings. Mend these, or set the right `torch-version`."
+            found.append(Finding(Location(snapshot.document, Span(0, 0)), ERROR, "limit-exceeded", message, (), None))
         ignores = find_ignores(snapshot)
         used = set()
         kept = []

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from shape_lsp.limits import MAX_FINDINGS, MAX_OVERLOADS
 from shape_lsp.operators.difference import distance, shared_parameters
 from shape_lsp.operators.entry import Entry, Place
 from shape_lsp.operators.families import Family, Kin
@@ -31,10 +32,17 @@ class OperatorChecker:
         self._clean_returns: set[str] = set()
 
     def check(self, file: OperatorFile) -> list[Result]:
-        known = self._verdicts
-        self._verdicts = verdicts = {entry: known.get(entry) or self._judge(file, entry) for entry in file.entries}
-        results = [result for verdict in verdicts.values() if verdict.results for result in verdict.results]
-        if self.release.is_legacy:
+        known, verdicts = self._verdicts, {}
+        results: list[Result] = []
+        for entry in file.entries:
+            verdict = verdicts[entry] = known.get(entry) or self._judge(file, entry)
+            if verdict.results:
+                results += verdict.results
+                if len(results) > MAX_FINDINGS:
+                    break
+        self._verdicts = verdicts
+        # Past the limit the rest is not looked at: suggestions for thousands of mistakes would take minutes.
+        if self.release.is_legacy or len(results) > MAX_FINDINGS:
             return results
 
         by_root: dict[str, list[Entry]] = {}
@@ -93,6 +101,8 @@ class OperatorChecker:
     ) -> list[Result]:
         kin = Kin(entries, self.release)
         results = run(plan(rule.kin_rule), kin) if len(kin.operators) > 1 else []
+        if len(kin.operators) > MAX_OVERLOADS:
+            return results
         held = _held_back(kin, {*doubtful, *_spoilt_by(results)}, gaps) if doubtful or gaps or results else set()
         for family in kin.families:
             if family not in held and (found := run(plan(rule.family_rule, family_traits(family)), family)):

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 
+from shape_lsp.limits import MAX_SCHEMA_LENGTH
 from shape_lsp.syntax.pieces import Role, read_piece
 from shape_lsp.syntax.problem import Fault, Problem
 from shape_lsp.syntax.schema import Annotation, Argument, Layout, OperatorName, Schema, Type
-from shape_lsp.syntax.schema_parser import trim, unreadable
+from shape_lsp.syntax.schema_parser import too_long, trim, unreadable
 from shape_lsp.text import Span
 
 _INPLACE_NAME = re.compile(r"^__i|[^_]_$")
@@ -17,6 +18,8 @@ _PIECE = re.compile(r"((?:std::array<[^<>]*>|.)*?)(, |\Z)", re.DOTALL)
 
 
 def parse_legacy_schema(text: str) -> Schema:
+    if len(text) > MAX_SCHEMA_LENGTH:
+        return too_long(text)
     if refusal := _frame_problem(text):
         return unreadable(text, [refusal])
     arrow, opening = text.index("->"), text.index("(")

@@ -13,6 +13,7 @@ NO_BREAK_SPACE = "This is a no-break space, as copied from a web page. Write a p
 class Fault(Enum):
     YAML = auto()
     CONFLICT = auto()
+    LIMIT = auto()
     DUPLICATE_KEY = auto()
     NOT_A_LIST = auto()
     SYNTAX = auto()

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from shape_lsp.limits import MAX_SCHEMA_LENGTH
 from shape_lsp.syntax.pieces import Role, read_as_torchgen, read_piece
 from shape_lsp.syntax.problem import Fault, Problem, quote
 from shape_lsp.syntax.schema import Argument, OperatorName, Schema
@@ -26,6 +27,8 @@ class Frame(NamedTuple):
 
 def parse_schema(text: str) -> Schema:
     """A schema as native_functions.yaml spells it. It has problems only if torchgen cannot cut it up."""
+    if len(text) > MAX_SCHEMA_LENGTH:
+        return too_long(text)
     problems: list[Problem] = []
     body = text.rstrip("\n")
     if "\n" in text:
@@ -60,6 +63,11 @@ def unreadable(text: str, problems: list[Problem]) -> Schema:
     word = re.match(r"[\w.:]*", text)
     namespace, name, name_span = read_name(text, Span(0, word.end() if word else 0))
     return Schema(text, namespace, name, name_span, [], [], [], Span(len(text), len(text)), problems, False)
+
+
+def too_long(text: str) -> Schema:
+    message = f"A schema of more than {MAX_SCHEMA_LENGTH:,} characters is not read. Shorten it."
+    return unreadable(text, [Problem(Fault.LIMIT, Span(0, 1), message)])
 
 
 def read_name(text: str, span: Span) -> tuple[str, OperatorName, Span]:

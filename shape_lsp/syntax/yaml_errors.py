@@ -6,9 +6,11 @@ import re
 
 import yaml
 
+from shape_lsp.limits import MAX_DEPTH
 from shape_lsp.syntax.problem import NO_BREAK_SPACE, Fault, Problem, quote
 from shape_lsp.text import Span, with_plain_line_ends
 
+TOO_DEEP = f"This is nested more than {MAX_DEPTH} levels deep; entries need three."
 _CONFLICT_MARKER = re.compile(r"^(?:<{7}|={7}|>{7})(?=\s|$)", re.MULTILINE)
 _CONTENT_LINE = re.compile(r"^(?![ \t]*(?:#|\r?$))[^\r\n]+", re.MULTILINE)
 _KEY_LINE = re.compile(r"(?P<indent> *(?:- +)?)(?P<key>\w[\w, ]*):(?: +(?P<value>[^#\s].*)|\s|$)")
@@ -42,6 +44,8 @@ def explain(text: str, error: Exception) -> Problem:
 def _explain_marked(text: str, error: yaml.MarkedYAMLError, stop: int) -> Problem:
     context = error.context or ""
     opening = error.context_mark.index if error.context_mark else stop
+    if "nesting" in (error.problem or ""):  # libyaml looks ahead, and may meet its own limit before we meet ours.
+        return Problem(Fault.LIMIT, Span(stop - 1, stop), TOO_DEEP)
     if "quoted scalar" in context and "escape" not in (error.problem or ""):
         return Problem(Fault.YAML, Span(opening, opening + 1), "This quotation is never closed. Add the closing quote.")
     if "flow sequence" in context or "flow mapping" in context:

@@ -9,12 +9,16 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
+from shape_lsp.limits import MAX_ALIASES, MAX_ENTRIES
 from shape_lsp.syntax.problem import Fault, Problem
 from shape_lsp.syntax.yaml_nodes import Node, Scalar
 from shape_lsp.syntax.yaml_reader import Parsed, end_of_first_item, parse_items, parse_yaml
 from shape_lsp.text import Span, with_plain_line_ends
 
 _FIRST_CONTENT = re.compile(r"^(?!---|%)( *)([^\s#].?)", re.MULTILINE)
+_ALIAS = re.compile(r"\*(?<=[ ,[{]\*)[\w-]+(?=[ \t]*[,}\]#\r\n])")
+#: How far past its chunk an open quotation or bracket is followed.
+_LONGEST_RUN_ON = 4_000
 _CONFLICT = re.compile(r"^<{7}\s.*?(?:^>{7}|\Z)", re.MULTILINE | re.DOTALL)
 
 
@@ -36,6 +40,8 @@ class YamlList(NamedTuple):
 def read_list(text: str, previous: YamlList | None = None) -> YamlList:
     reusable = {chunk.text: chunk for chunk in previous.chunks} if previous else {}
     bounds = _chunk_bounds(text)
+    if refusal := _past_a_limit(text, bounds):
+        return YamlList([_read_chunk("", {})], [0], [Problem(Fault.LIMIT, Span(0, 0), refusal)])
     if previous is None and not bounds[0] and (items := parse_items(text, bounds[1:])):
         chunks = [_read_chunk(text[: bounds[1]], {})]
         chunks += [Chunk(text[start:end], item) for (start, end), item in zip(pairwise(bounds[1:]), items, strict=True)]
@@ -51,7 +57,7 @@ def read_list(text: str, previous: YamlList | None = None) -> YamlList:
         if chunk is None or chunk.parsed.uses_anchors:
             chunk = _read_chunk(text[start:end], anchors)
         # A quotation or bracket may go on past a line that only looks like the next item.
-        if chunk.parsed.unfinished and (length := end_of_first_item(text[start:])):
+        if chunk.parsed.unfinished and (length := end_of_first_item(text[start : end + _LONGEST_RUN_ON])):
             covered = bounds[min(bisect_left(bounds, start + length), len(bounds) - 1)]
             chunk = _read_chunk(text[start:covered], anchors)
         if chunk.parsed.anchors:
@@ -59,6 +65,14 @@ def read_list(text: str, previous: YamlList | None = None) -> YamlList:
         chunks.append(chunk)
         starts.append(start)
     return YamlList(chunks, starts, _document_problems(chunks, starts))
+
+
+def _past_a_limit(text: str, bounds: list[int]) -> str | None:
+    if len(bounds) > MAX_ENTRIES + 2:
+        return f"A file of more than {MAX_ENTRIES:,} entries is not checked. Split it."
+    if "&" in text and len(_ALIAS.findall(text)) > MAX_ALIASES:
+        return f"A file with more than {MAX_ALIASES:,} aliases is not checked. Write the values out."
+    return None
 
 
 def _read_chunk(text: str, anchors: Mapping[str, Node]) -> Chunk:

@@ -10,13 +10,12 @@ from typing import Any, NamedTuple
 import yaml
 from yaml._yaml import CParser
 
+from shape_lsp.limits import MAX_ALIASED_NODES, MAX_DEPTH
 from shape_lsp.syntax.problem import Fault, Problem, quote
-from shape_lsp.syntax.yaml_errors import explain
+from shape_lsp.syntax.yaml_errors import TOO_DEEP, explain
 from shape_lsp.syntax.yaml_nodes import Collection, Node, Scalar, items_of
 from shape_lsp.text import Span
 
-MAX_DEPTH = 50
-MAX_ALIASED_NODES = 500
 _TAG_PREFIX = "tag:yaml.org,2002:"
 _IMPLICIT_TYPES = yaml.resolver.Resolver.yaml_implicit_resolvers
 
@@ -35,8 +34,8 @@ class Parsed(NamedTuple):
 
 
 class _Refusal(Exception):
-    def __init__(self, event: Any, message: str) -> None:
-        self.problem = Problem(Fault.YAML, Span(event.start_mark.index, event.end_mark.index), message)
+    def __init__(self, event: Any, message: str, fault: Fault = Fault.YAML) -> None:
+        self.problem = Problem(fault, Span(event.start_mark.index, event.end_mark.index), message)
 
 
 def parse_yaml(text: str, earlier_anchors: Mapping[str, Node]) -> Parsed:
@@ -128,7 +127,7 @@ class _Reader:
                 siblings.append(node)
             elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
                 if len(stack) == MAX_DEPTH:
-                    raise _Refusal(event, f"This is nested more than {MAX_DEPTH} levels deep; entries need three.")
+                    raise _Refusal(event, TOO_DEEP, Fault.LIMIT)
                 resolved = "mapping" if kind is yaml.MappingStartEvent else "list"
                 if self.items and len(stack) == 1:
                     base, text = next(self.items)
@@ -187,7 +186,9 @@ class _Reader:
 
         def copy(node: Node, depth: int) -> Node:
             if next(budget, None) is None or depth > MAX_DEPTH:
-                raise _Refusal(alias, "This alias stands for far more than an entry can hold. Write the value out.")
+                raise _Refusal(
+                    alias, "This alias stands for far more than an entry can hold. Write the value out.", Fault.LIMIT
+                )
             if isinstance(node, Scalar):
                 return Scalar(start, end, node.value, node.type, "")
             # A mapping that is still open may have a key without its value yet.

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 
+from shape_lsp.limits import MAX_OVERLOADS
 from shape_lsp.operators.entry import Entry, Place
+from shape_lsp.operators.families import Kin
 from shape_lsp.rules.operators.traits import lacks_dash
-from shape_lsp.rules.rule import ERROR, WARNING, Dialect, Report, Reports, Spoils, entry_rule, snapshot_rule
+from shape_lsp.rules.rule import ERROR, WARNING, Dialect, Report, Reports, Spoils, entry_rule, kin_rule, snapshot_rule
 from shape_lsp.syntax.problem import Fault, quote
 from shape_lsp.syntax.spelling import closest
 from shape_lsp.syntax.yaml_nodes import string_of
@@ -48,6 +50,38 @@ def yaml_syntax(entry: Entry) -> Reports:
 @snapshot_rule("yaml-syntax")
 def early_document_end(snapshot: Snapshot) -> Reports:
     return _file_problems(snapshot, Fault.YAML)
+
+
+@entry_rule("limit-exceeded", ERROR, needs="yaml problems", dialect=Dialect.BOTH)
+def limit_exceeded(entry: Entry) -> Reports:
+    """Something is far larger than in any real file, and is not checked. This is the one error that is ours rather
+    than PyTorch's; docs/performance.md lists the limits.
+
+    Bad:
+        - func: [[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[
+    Good:
+        - func: halve(Tensor self) -> Tensor
+    """
+    return _entry_problems(entry, Fault.LIMIT)
+
+
+@entry_rule("limit-exceeded", needs="schema problems", dialect=Dialect.BOTH, spoils=Spoils.SCHEMA)
+def schema_too_long(entry: Entry) -> Reports:
+    for problem in entry.schema.problems if entry.schema else ():
+        if problem.fault is Fault.LIMIT:
+            yield Report(entry.in_schema(problem.span), problem.message)
+
+
+@kin_rule("limit-exceeded")
+def too_many_overloads(kin: Kin) -> Reports:
+    if len(kin.operators) > MAX_OVERLOADS:
+        message = f"More than {MAX_OVERLOADS} entries share this name, so they are not compared. Use other names."
+        yield Report(kin.operators[0].at_name(), message)
+
+
+@snapshot_rule("limit-exceeded")
+def file_too_large(snapshot: Snapshot) -> Reports:
+    return _file_problems(snapshot, Fault.LIMIT)
 
 
 @entry_rule("merge-conflict", ERROR, needs="yaml problems", dialect=Dialect.BOTH)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from shape_lsp.limits import MAX_OVERLOADS
 from shape_lsp.operators.entry import Entry
 from shape_lsp.operators.families import Kin, Operator
 from shape_lsp.operators.file import OperatorFile
@@ -22,7 +23,7 @@ def duplicate_operator(kin: Kin) -> Reports:
         - func: trim.dim(Tensor self, int dim) -> Tensor
     """
     earlier: dict[str, list[Operator]] = {}
-    for operator in kin.operators:
+    for operator in kin.operators[:MAX_OVERLOADS]:
         if operator.is_generated:
             continue
         namesakes = earlier.setdefault(operator.name, [])

@@ -31,6 +31,8 @@ from shape_lsp.syntax.schema import Kind, OperatorName, Schema
 from shape_lsp.syntax.spelling import closest
 from shape_lsp.syntax.yaml_nodes import pairs_of, string_of
 
+#: Each takes milliseconds, and a file with more unknown delegates has another problem than spelling.
+_MOST_SUGGESTIONS = 50
 _DELEGATE = "structured_delegate"
 #: The types that the generator cannot hand to a structured kernel.
 _UNCONVERTIBLE = re.compile(r"Scalar\??\[.*|Scalar\?\?.*|SymInt\[\d*\]\?|Tensor\?\?.*|Tensor\?\[\d*\].+")
@@ -231,11 +233,12 @@ def unknown_delegate(file: OperatorFile, entries: list[Entry], broken_roots: set
             CPU: halve_out
     """
     by_name = {entry.schema.name.text: entry for entry in entries if entry.schema}
+    structured = {name: entry for name, entry in by_name.items() if entry.is_structured}
     unresolved: dict[str, list[Entry]] = {}
     for entry in entries:
-        if entry.delegate is not None and not (entry.delegate in by_name and by_name[entry.delegate].is_structured):
+        if entry.delegate is not None and entry.delegate not in structured:
             unresolved.setdefault(entry.delegate, []).append(entry)
-    for name, (first, *rest) in unresolved.items():
+    for count, (name, (first, *rest)) in enumerate(unresolved.items()):
         target = by_name.get(name)
         if target is None and file.root_of(OperatorName.parse(name)) in broken_roots:
             continue
@@ -245,8 +248,7 @@ def unknown_delegate(file: OperatorFile, entries: list[Entry], broken_roots: set
             related.append((target.at_key("structured"), "The out variant."))
             fix = set_key(target, "structured", "True", safe=False)
         else:
-            structured = {each: entry for each, entry in by_name.items() if entry.is_structured}
-            meant = _own_out(first, structured) or closest(name, structured)
+            meant = (_own_out(first, structured) or closest(name, structured)) if count < _MOST_SUGGESTIONS else None
             advice = f"Did you mean {quote(meant)}?" if meant else "Add that out variant with `structured: True`."
             message = (
                 f"{quote(name)} is not a structured out variant. {advice}"

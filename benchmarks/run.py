@@ -1,0 +1,190 @@
+"""Runs shape-lsp and its peers side by side on torch 2.13.0's files, and prints the ratios as a Markdown table.
+
+python3 scripts/run.py benchmark [--rounds N] [--checkout DIR]
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.client import Client
+from tests.support.torch_sources import OPERATORS, SHAPES, torch_tree
+
+CACHE = Path(__file__).resolve().parent.parent / ".cache"
+SHAPE_LSP = [sys.executable, "-m", "shape_lsp"]
+PARSE_AND_GROUP = """
+import sys, torchgen.gen as gen
+functions = gen.parse_native_yaml(sys.argv[1] + "/native_functions.yaml", sys.argv[1] + "/tags.yaml").native_functions
+gen.get_grouped_native_functions(functions)
+gen.get_grouped_by_view_native_functions(functions)
+"""
+
+Row = tuple[str, str, str, str]
+
+
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def run_process(command: list[str], folder: Path) -> Run:
+    start = time.perf_counter()
+    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{' '.join(command)} failed")
+    return Run(time.perf_counter() - start, usage.ru_maxrss / 1024)
+
+
+def side_by_side(title: str, ours: list[str], peer: list[str], folder: Path, rounds: int, inverse: bool = False) -> Row:
+    """Each round runs both, so that a slow moment of the machine slows both. The first round only warms the caches."""
+    pairs = [(run_process(ours, folder), run_process(peer, folder)) for _ in range(rounds + 1)][1:]
+    ratios = sorted(a.seconds / b.seconds if inverse else b.seconds / a.seconds for a, b in pairs)
+
+    def summary(runs: list[Run]) -> str:
+        return f"{statistics.median(run.seconds for run in runs):.2f} s, {max(run.megabytes for run in runs):.0f} MB"
+
+    ratio = (
+        f"{statistics.median(ratios):.1f}x {'the time' if inverse else 'faster'} ({ratios[0]:.1f} to {ratios[-1]:.1f})"
+    )
+    return title, summary([a for a, _ in pairs]), summary([b for _, b in pairs]), ratio
+
+
+def latencies(seconds: list[float]) -> str:
+    p99 = sorted(seconds)[round(0.99 * (len(seconds) - 1))]
+    return f"{statistics.median(seconds) * 1000:.1f} ms, p99 {p99 * 1000:.0f} ms"
+
+
+def edit_times(client: Client, path: Path, count: int, anchor: str = "- func: ", breaking: str = ": [") -> list[float]:
+    """Each odd edit breaks the syntax at another place, and each even one mends it."""
+    lines = [number for number, line in enumerate(path.read_text("utf-8").split("\n")) if line.startswith(anchor)]
+    times = []
+    for index in range(count // 2):
+        line = lines[index * 37 % len(lines)]
+        times.append(client.edit(path, line, len(anchor) + 2, 0, breaking))
+        times.append(client.edit(path, line, len(anchor) + 2, len(breaking), ""))
+    return times
+
+
+def yaml_language_server() -> list[str]:
+    folder = CACHE / "yaml-language-server"
+    if not (folder / "node_modules").exists():
+        subprocess.run(["npm", "install", "--silent", "--prefix", str(folder), "yaml-language-server@1.25"], check=True)
+    return [str(folder / "node_modules/.bin/yaml-language-server"), "--stdio"]
+
+
+def command_rows(tree: Path, tenfold: Path, rounds: int) -> Iterator[Row]:
+    check, sources = [*SHAPE_LSP, "check", OPERATORS], str(Path(OPERATORS).parent.parent)
+    parse = [sys.executable, "-c", PARSE_AND_GROUP, str(Path(OPERATORS).parent)]
+    yield side_by_side("Cold `check`, against torchgen's parse and grouping", check, parse, tree, rounds)
+    generator = [sys.executable, "-m", "torchgen.gen", "-s", sources, "-d", "out", "--mps", "--xpu", "--mtia"]
+    few = max(rounds // 3, 2)
+    yield side_by_side("Cold `check`, against `torchgen.gen --dry-run`", check, [*generator, "--dry-run"], tree, few)
+    ours, peer = [*SHAPE_LSP, "generate", "declarations"], [*generator, "--generate", "declarations_yaml"]
+    yield side_by_side("`generate declarations`, against torchgen", ours, peer, tree, few)
+    larger = [*SHAPE_LSP, "check", "--exit-zero", str(tenfold)]
+    yield side_by_side("Cold `check` of a tenfold file, against the real one", larger, check, tree, few, inverse=True)
+
+
+def request_rows(client: Client, path: Path, where: str) -> Iterator[Row]:
+    lines = path.read_text("utf-8").split("\n")
+    names = [(number, 9) for number, line in enumerate(lines) if line.startswith("- func: ")][::13]
+    arguments = [(number, lines[number].index("(") + 1) for number, _ in names]
+    for method, places in (("hover", names), ("definition", names), ("completion", arguments)):
+        # The first request reads the files around the operators.
+        times = [client.time_request(f"textDocument/{method}", path, *place) for place in places][1:]
+        yield f"{method.capitalize()}, {where}", latencies(times), "", ""
+
+
+def server_rows(tree: Path, tenfold: Path) -> Iterator[Row]:
+    path = tree / OPERATORS
+    with Client(yaml_language_server()) as peer:
+        peer.open(path)
+        peer_times, peer_memory = edit_times(peer, path, 20), peer.megabytes("VmHWM")
+    with Client([*SHAPE_LSP, "server"]) as client:
+        client.open(path)
+        times = edit_times(client, path, 200)
+        ratios = sorted(theirs / statistics.median(times) for theirs in peer_times)
+        ratio = f"{statistics.median(ratios):.0f}x faster ({ratios[0]:.0f} to {ratios[-1]:.0f})"
+        yield "Edit to diagnostics, against yaml-language-server", latencies(times), latencies(peer_times), ratio
+        yield from request_rows(client, path, "in the wheel")
+        memory = client.megabytes("VmHWM")
+        yield "Server's peak memory", f"{memory:.0f} MB", f"{peer_memory:.0f} MB", f"{memory / peer_memory:.0%} of it"
+
+        before = client.megabytes("VmRSS")
+        edit_times(client, path, 5000)
+        yield "Memory before and after 5,000 edits", f"{before:.0f} MB, {client.megabytes('VmRSS'):.0f} MB", "", ""
+        yield "Last of 200 keys sent at once, to diagnostics", f"{client.burst(path, 200) * 1000:.0f} ms", "", ""
+
+        client.open(tree / SHAPES)
+        yield "Edit of the shape file", latencies(edit_times(client, tree / SHAPES, 100, "    return ", " ")), "", ""
+    with Client([*SHAPE_LSP, "server"]) as client:
+        client.open(tenfold)
+        yield "Edit of a tenfold file", latencies(edit_times(client, tenfold, 40)), "", ""
+
+
+def checkout_rows(checkout: Path) -> Iterator[Row]:
+    path = checkout.resolve() / "aten/src/ATen/native/native_functions.yaml"
+    with Client([*SHAPE_LSP, "server"]) as client:
+        client.open(path)
+        first = next(n for n, line in enumerate(path.read_text("utf-8").split("\n")) if line.startswith("- func: "))
+        waited = client.time_request("textDocument/definition", path, first, 9)
+        yield "Indexing a checkout's kernels", f"{waited:.1f} s", "", ""
+        yield from request_rows(client, path, "in the checkout")
+        yield "Edit in the checkout", latencies(edit_times(client, path, 200)), "", ""
+        yield "Server's peak memory in the checkout", f"{client.megabytes('VmHWM'):.0f} MB", "", ""
+
+
+def write_tenfold(tree: Path) -> Path:
+    """Ten copies of the entries, renamed so that they do not collide. A few lose an exemption that goes by name."""
+    lines = (tree / OPERATORS).read_text("utf-8").splitlines(keepends=True)
+    first_words = {
+        "- func: ": re.compile(r"(?<=func: )_*[A-Za-z0-9]+"),
+        "  structured_delegate: ": re.compile(r"(?<=: )_*[A-Za-z0-9]+"),
+        "  autogen: ": re.compile(r"(?<=[:,] )_*[A-Za-z0-9]+"),
+    }
+    copies = list(lines)
+    for copy in range(9):
+        for line in lines:
+            pattern = next((each for start, each in first_words.items() if line.startswith(start)), None)
+            copies.append(pattern.sub(rf"\g<0>x{copy}", line) if pattern else line)
+    path = tree / "tenfold/native_functions.yaml"
+    path.parent.mkdir()
+    path.write_text("".join(copies), "utf-8")
+    return path
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--checkout", type=Path, help="a PyTorch checkout with its C++, for the index of kernels")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        # Both sides run from compiled bytecode, as they do once installed.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = str(Path(scratch, "bytecode"))
+        tree = Path(shutil.copytree(torch_tree("2.13.0"), Path(scratch, "torch"))).resolve()
+        tenfold = write_tenfold(tree)
+        print("| Measure | shape-lsp | Peer | Ratio (lowest to highest) |\n|---|---|---|---|")
+        for rows in (
+            command_rows(tree, tenfold, options.rounds),
+            server_rows(tree, tenfold),
+            checkout_rows(options.checkout) if options.checkout else (),
+        ):
+            for row in rows:
+                print(f"| {' | '.join(row)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
