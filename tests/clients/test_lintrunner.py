@@ -1,0 +1,46 @@
+import json
+
+import pytest
+
+from tests.clients.programs import SCRIPTS, environment, run
+from tests.clients.samples import MENDED_OPERATORS
+
+CONFIG = """\
+[[linter]]
+code = 'SHAPE'
+include_patterns = ['**/*native_functions.yaml', '**/*shape_functions.py']
+command = ['shape-lsp', 'check', '--with-related', '--output-format', 'lintrunner', '--', '@{{PATHSFILE}}']
+"""
+
+
+@pytest.fixture
+def lintrunner(project, tmp_path):
+    (project / ".lintrunner.toml").write_text(CONFIG)
+    run("git", "add", ".", cwd=project)
+    run("git", "commit", "-m", "Start", cwd=project)
+
+    def lintrunner(*arguments, status):
+        command = [SCRIPTS / "lintrunner", "--output=json", f"--data-path={tmp_path / 'data'}", *arguments]
+        return run(*command, cwd=project, env=environment(SCRIPTS), status=status).stdout
+
+    return lintrunner
+
+
+def test_a_finding_is_reported_until_it_is_mended(project, lintrunner):
+    found = json.loads(lintrunner("--all-files", status=1))
+    assert (found["name"], found["severity"], found["line"], found["char"]) == ("legacy-type", "error", 5, 47)
+    assert found["path"].endswith("native_functions.yaml")
+    (project / "native_functions.yaml").write_text(MENDED_OPERATORS, "utf-8")
+    assert lintrunner("--all-files", status=0) == ""
+
+
+def test_linting_the_yaml_alone_reports_the_mapping_that_it_breaks(project, lintrunner):
+    (project / "native_functions.yaml").write_text(MENDED_OPERATORS.replace("int hop", "int step"), "utf-8")
+    found = json.loads(lintrunner("native_functions.yaml", status=1))
+    assert found["name"] == "mapping-mismatch"
+    assert found["path"].endswith("_shape_functions.py")
+
+
+def test_patches_are_applied(project, lintrunner):
+    lintrunner("--all-files", "--apply-patches", status=0)
+    assert (project / "native_functions.yaml").read_text("utf-8") == MENDED_OPERATORS

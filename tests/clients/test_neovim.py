@@ -1,0 +1,41 @@
+from functools import partial
+
+import pytest
+
+from tests.clients.neovim import VERSIONS, run_scenario
+from tests.clients.samples import KNOWN_NAMES, MENDED_OPERATORS, OPERATORS, UNRELATED_NAMES
+
+
+@pytest.fixture(params=VERSIONS)
+def neovim(request, project):
+    return partial(run_scenario, request.param, project)
+
+
+def test_a_finding_marks_the_right_text_after_non_ascii_characters(neovim):
+    assert neovim("diagnostics") == [{"rule": "legacy-type", "marked": "int64_t"}]
+
+
+def test_hover_shows_the_shape_function(neovim):
+    assert "def framed(" in neovim("hover")
+
+
+def test_definition_lands_on_the_shape_function(neovim):
+    assert neovim("definition") == {"file": "_shape_functions.py", "word": "framed"}
+
+
+def test_a_quick_fix_changes_only_the_mistake(neovim):
+    assert neovim("quick_fix") == MENDED_OPERATORS
+
+
+def test_a_dispatch_key_is_completed(neovim):
+    assert neovim("completion").startswith("    SparseCUDA")
+
+
+def test_settings_reach_the_server(neovim):
+    assert neovim("settings") == {"name": "2.4"}
+
+
+def test_only_the_known_files_are_attached(neovim, project):
+    (project / "last").mkdir()
+    (project / "last/native_functions.yaml").write_text(OPERATORS, "utf-8")
+    assert neovim("attached", *UNRELATED_NAMES, *KNOWN_NAMES) == KNOWN_NAMES

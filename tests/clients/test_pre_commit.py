@@ -1,0 +1,71 @@
+import re
+
+import pytest
+import yaml
+
+from tests.clients.programs import ROOT, SCRIPTS, environment, run
+from tests.clients.samples import KNOWN_NAMES, MENDED_OPERATORS, UNRELATED_NAMES
+
+
+@pytest.fixture(scope="module")
+def env(tmp_path_factory):
+    """No shape-lsp is on its PATH, so the hooks run the one that pre-commit installs."""
+    return environment(PRE_COMMIT_HOME=str(tmp_path_factory.mktemp("pre-commit")))
+
+
+@pytest.fixture
+def install_hook(project, revision, env):
+    def install_hook(name):
+        config = {"repos": [{"repo": str(ROOT), "rev": revision, "hooks": [{"id": name}]}]}
+        (project / ".pre-commit-config.yaml").write_text(yaml.safe_dump(config))
+        run(SCRIPTS / "pre-commit", "install", cwd=project, env=env)
+
+    return install_hook
+
+
+@pytest.fixture
+def commit(project, env):
+    def commit(status):
+        run("git", "add", ".", cwd=project)
+        return run("git", "commit", "-m", "Change", cwd=project, env=env, status=status).stderr
+
+    return commit
+
+
+def test_a_commit_is_refused_until_it_is_mended(project, install_hook, commit):
+    install_hook("shape-lsp")
+    assert "legacy-type" in commit(status=1)
+    (project / "native_functions.yaml").write_text(MENDED_OPERATORS, "utf-8")
+    assert "Passed" in commit(status=0)
+
+
+def test_a_change_to_the_yaml_alone_is_refused_if_it_breaks_a_mapping(project, install_hook, commit):
+    install_hook("shape-lsp")
+    (project / "native_functions.yaml").write_text(MENDED_OPERATORS, "utf-8")
+    commit(status=0)
+    (project / "native_functions.yaml").write_text(MENDED_OPERATORS.replace("int hop", "int step"), "utf-8")
+    output = commit(status=1)
+    assert "mapping-mismatch" in output
+    assert "_shape_functions.py:8" in output
+
+
+def test_the_fix_hook_mends_the_file_for_the_next_try(project, install_hook, commit):
+    install_hook("shape-lsp-fix")
+    assert "files were modified by this hook" in commit(status=1)
+    assert (project / "native_functions.yaml").read_text("utf-8") == MENDED_OPERATORS
+    assert "Passed" in commit(status=0)
+
+
+def test_a_namesake_passes(project, install_hook, commit):
+    install_hook("shape-lsp")
+    (project / "native_functions.yaml").unlink()
+    (project / "_shape_functions.py").unlink()
+    (project / "functions.yaml").write_text("resize:\n  handler: images.resize\n")
+    assert "Passed" in commit(status=0)
+
+
+def test_the_hooks_match_the_known_names_only():
+    for hook in yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text()):
+        for folder in ("", "aten/native/"):
+            matched = [name for name in KNOWN_NAMES + UNRELATED_NAMES if re.search(hook["files"], folder + name)]
+            assert matched == KNOWN_NAMES

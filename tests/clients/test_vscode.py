@@ -1,0 +1,190 @@
+import json
+import sys
+import zipfile
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.clients.programs import ROOT, SCRIPTS, build_vsix
+from tests.clients.samples import KNOWN_NAMES, OPERATORS, UNRELATED_NAMES
+from tests.clients.vscode import open_vscode
+
+SERVER = SCRIPTS / "shape-lsp"
+
+
+@pytest.fixture(scope="session")
+def vsix():
+    return build_vsix()
+
+
+@pytest.fixture
+def start(vsix, project, tmp_path):
+    def start(name="native_functions.yaml", extensions=(vsix,), path=(SCRIPTS,), **options):
+        return open_vscode(tmp_path / "home", project / name, extensions, path=path, **options)
+
+    return start
+
+
+def write_settings(project, settings):
+    (project / ".vscode").mkdir(exist_ok=True)
+    (project / ".vscode/settings.json").write_text(json.dumps({f"shape-lsp.{key}": settings[key] for key in settings}))
+
+
+def write_program(path, body):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.chmod(0o755)
+    return path
+
+
+def python_extension(folder, prefix):
+    """A stand-in for Microsoft's, which only its marketplace has. It gives that API's answers for one environment."""
+    manifest = {"publisher": "ms-python", "name": "python", "version": "1.0.0", "engines": {"vscode": "^1.91.0"}}
+    manifest |= {
+        "main": "main.js",
+        "activationEvents": [],
+        "capabilities": {"untrustedWorkspaces": {"supported": True}},
+    }
+    main = f"""
+        const vscode = require("vscode"), prefix = {json.dumps(str(prefix))};
+        exports.activate = () => ({{ environments: {{
+            getActiveEnvironmentPath: () => ({{ id: prefix, path: prefix }}),
+            resolveEnvironment: async () => ({{ executable: {{ uri: vscode.Uri.file(prefix + "/bin/python"), sysPrefix: prefix }} }}),
+            onDidChangeActiveEnvironmentPath: new vscode.EventEmitter().event,
+        }} }});
+    """
+    with zipfile.ZipFile(folder / "python.vsix", "w") as archive:
+        archive.writestr("extension/package.json", json.dumps(manifest))
+        archive.writestr("extension/main.js", main)
+    return folder / "python.vsix"
+
+
+def test_the_patterns_match_the_known_names_only():
+    patterns = json.loads((ROOT / "vscode-client/src/known-files.json").read_text())
+    matched = [name for name in KNOWN_NAMES + UNRELATED_NAMES if any(fnmatchcase(f"/a/{name}", p) for p in patterns)]
+    assert matched == KNOWN_NAMES
+
+
+def test_squiggle_problem_hover_and_definition(start):
+    with start() as window:
+        expect(window.errors).to_have_count(1)
+        window.command("Focus on Problems View")
+        problem = window.problems.filter(has_text="legacy-type")
+        expect(problem).to_contain_text("`int64_t` is not a schema type")
+        # VS Code counts UTF-16 units here, and the note before the mistake takes two.
+        expect(problem).to_contain_text("[Ln 5, Col 48]")
+
+        expect(window.hover(1, 11)).to_contain_text("def framed(")
+        window.page.keyboard.press("Escape")
+        window.page.keyboard.press("F12")
+        expect(window.active_tab).to_contain_text("_shape_functions.py")
+        expect(window.status_bar).to_contain_text("Ln 4, Col 5")
+
+
+def test_schemas_are_highlighted(start):
+    with start() as window:
+        # Without the grammar, each schema is one token.
+        in_yaml = [window.colour("rescale_", token) for token in ("rescale_", "float", "a!", "gain", "0.5")]
+        assert len(set(in_yaml)) == 5
+        window.open("_shape_functions.py")
+        in_python = [window.colour("aten::frames", token) for token in ("frames", "int", "hop", "1")]
+        assert in_python == in_yaml[:2] + in_yaml[3:]
+
+
+def test_settings_apply_without_a_restart_and_the_commands_work(start, project):
+    write_settings(project, {"torch-version": "2.13"})
+    with start() as window:
+        expect(window.errors).to_have_count(1)
+        expect(window.status_bar).to_contain_text("PyTorch 2.13")
+        write_settings(project, {"torch-version": "2.4", "ignore": ["legacy-type"]})
+        expect(window.errors).to_have_count(0)
+        expect(window.status_bar).to_contain_text("PyTorch 2.4")
+        window.command("shape-lsp: Show Log")
+        starts = window.page.locator(".panel .view-line", has_text="Started shape-lsp")
+        expect(starts).to_have_count(1)
+        window.command("shape-lsp: Restart Server")
+        expect(starts).to_have_count(2)
+
+
+def test_another_file_is_attached_only_once_a_pattern_names_it(start, project):
+    (project / "my_ops.yaml").write_text(OPERATORS, "utf-8")
+    write_settings(project, {})
+    with start("my_ops.yaml") as window:
+        window.open("native_functions.yaml")
+        expect(window.errors).to_have_count(1)
+        window.command("Focus on Problems View")
+        expect(window.problems.filter(has_text="legacy-type")).to_have_count(1)
+        expect(window.problems.filter(has_text="my_ops.yaml")).to_have_count(0)
+        window.open("my_ops.yaml")
+        expect(window.errors).to_have_count(0)
+        write_settings(project, {"extra-files": ["my_ops.yaml"]})
+        expect(window.errors).to_have_count(1)
+
+
+def test_the_first_start_installs_the_carried_server_and_the_next_finds_it(start, tmp_path):
+    python_only = tmp_path / "python-only"
+    python_only.mkdir()
+    (python_only / "python3").symlink_to(Path(sys.executable).resolve())
+    with start(path=[python_only]) as window:
+        window.notification("server was not found").get_by_role("button", name="Install", exact=True).click()
+        expect(window.errors).to_have_count(1)
+    with start(path=[python_only], extensions=[]) as window:
+        expect(window.errors).to_have_count(1)
+        assert window.log().count("pip install") == 1
+
+
+def test_a_server_that_fails_gets_one_message_with_the_way_out(start, project):
+    program = write_program(project / "tools/shape-lsp", "echo 'No module named pygls' >&2; exit 1")
+    write_settings(project, {"path": "tools/shape-lsp"})
+    with start() as window:
+        message = window.notification("No module named pygls")
+        expect(message).to_contain_text("set shape-lsp.path")
+
+        write_program(program, '[ "$1" = --version ] && echo shape-lsp 0')
+        message.get_by_role("button", name="Try Again").click()
+        expect(message).to_have_count(0)
+        message = window.notification("shape-lsp could not start")
+        expect(message).to_be_visible()
+        expect(window.notification("shape-lsp")).to_have_count(1)
+
+        write_program(program, f'exec "{SERVER}" "$@"')
+        message.get_by_role("button", name="Try Again").click()
+        expect(window.errors).to_have_count(1)
+
+
+def test_the_active_python_environment_outranks_path(start, vsix, tmp_path):
+    prefix, seen = tmp_path / "active", tmp_path / "seen"
+    write_program(prefix / "bin/shape-lsp", f'echo "$VIRTUAL_ENV ${{PATH%%:*}}" > "{seen}"; exec "{SERVER}" "$@"')
+    with start(extensions=[vsix, python_extension(tmp_path, prefix)]) as window:
+        expect(window.errors).to_have_count(1)
+    assert seen.read_text().split() == [str(prefix), str(prefix / "bin")]
+
+
+def test_an_untrusted_workspace_does_not_choose_the_program(start, vsix, project, tmp_path):
+    ran = tmp_path / "ran"
+    program = write_program(project / ".venv/bin/shape-lsp", f'touch "{ran}"; exec "{SERVER}" "$@"')
+    write_settings(project, {"path": str(program)})
+    with start(extensions=[vsix, python_extension(tmp_path, project / ".venv")], is_trusted=False) as window:
+        expect(window.status_bar).to_contain_text("Restricted Mode")
+        expect(window.errors).to_have_count(1)
+    assert not ran.exists()
+
+
+def test_a_quick_fix_and_a_completion(start):
+    with start() as window:
+        expect(window.errors).to_have_count(1)
+        window.go_to(5, 50)
+        window.page.keyboard.press("Control+.")
+        expect(window.page.locator(".action-widget .monaco-list-row.focused")).to_contain_text("Write `int`")
+        window.page.keyboard.press("Enter")
+        expect(window.line("decimate")).to_contain_text("int factor=2")
+        expect(window.errors).to_have_count(0)
+
+        window.go_to(3, 20)
+        window.page.keyboard.type("\nSparseCU")
+        window.page.keyboard.press("Control+Space")
+        expect(window.page.locator(".suggest-widget .monaco-list-row.focused")).to_contain_text("SparseCUDA")
+        window.page.keyboard.press("Tab")
+        expect(window.line("SparseCUDA")).to_be_visible()

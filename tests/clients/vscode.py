@@ -1,0 +1,137 @@
+"""Drives VS Code, as code-server in Chromium. Typed, because the screenshot script uses it too."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import urlencode
+
+from playwright.sync_api import Locator, Page, expect, sync_playwright
+
+from tests.clients.programs import environment, installed, on_path, run
+
+TIMEOUT_MS = 180_000
+_QUIET_SETTINGS = {
+    "telemetry.telemetryLevel": "off",
+    "extensions.autoCheckUpdates": False,
+    "extensions.ignoreRecommendations": True,
+    "files.autoSave": "off",
+    "git.enabled": False,
+    "chat.disableAIFeatures": True,
+    "workbench.startupEditor": "none",
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "security.workspace.trust.startupPrompt": "never",
+}
+_CHROMIUM_OPTIONS = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-gpu"]
+
+
+class Window:
+    def __init__(self, page: Page, home: Path) -> None:
+        self.page, self.home = page, home
+        self.errors = page.locator(".editor-instance .squiggly-error")
+        self.problems = page.locator(".markers-panel .monaco-list-row")
+        self.status_bar = page.locator(".statusbar")
+        self.active_tab = page.locator(".editor-group-container.active .tab.active")
+
+    def command(self, title: str) -> None:
+        self._pick(f">{title}", title)
+
+    def open(self, name: str) -> None:
+        self.page.locator(".explorer-folders-view").get_by_role("treeitem", name=name).dblclick()
+        expect(self.active_tab).to_contain_text(name)
+
+    def go_to(self, line: int, column: int) -> None:
+        self._pick(f":{line}:{column}", str(line))
+        expect(self.status_bar).to_contain_text(f"Ln {line},")
+
+    def line(self, text: str) -> Locator:
+        return self.page.locator(".editor-instance .view-line", has_text=text)
+
+    def hover(self, line: int, column: int) -> Locator:
+        self.go_to(line, column)
+        self.command("Show or Focus Hover")
+        return self.page.locator(".monaco-hover:visible")
+
+    def notification(self, text: str) -> Locator:
+        return self.page.locator(".notification-toast", has_text=text)
+
+    def colour(self, line: str, token: str) -> str:
+        """Of the first token with exactly this text."""
+        pattern = re.compile(rf"^\s*{re.escape(token)}\s*$")
+        return str(
+            self.line(line).locator("span > span", has_text=pattern).first.evaluate("e => getComputedStyle(e).color")
+        )
+
+    def log(self) -> str:
+        return "".join(path.read_text() for path in self.home.glob("data/logs/*/exthost*/shape-lsp.shape-lsp/*.log"))
+
+    def _pick(self, typed: str, row: str) -> None:
+        self.page.keyboard.press("F1")
+        box = self.page.locator(".quick-input-widget")
+        box.locator(".quick-input-box input").fill(typed)
+        expect(box.locator(".monaco-list-row.focused")).to_contain_text(row)
+        self.page.keyboard.press("Enter")
+
+
+@contextmanager
+def open_vscode(
+    home: Path,
+    file: Path,
+    extensions: Sequence[Path],
+    *,
+    path: Sequence[Path],
+    settings: Mapping[str, object] | None = None,
+    is_trusted: bool = True,
+) -> Iterator[Window]:
+    """Opens a file and its folder. `home` gets the editor's state; a second call with it is the same user's next start."""
+    program = installed("code-server", "code-server")
+    # The launcher takes the first `node` on PATH, and needs its own. VSCODE_CLI keeps a login shell's PATH out.
+    env = environment(program.parent, *path, EXTENSIONS_GALLERY="{}", VSCODE_CLI="1", XDG_DATA_HOME=str(home))
+    (home / "data/User").mkdir(parents=True, exist_ok=True)
+    (home / "data/User/settings.json").write_text(json.dumps({**_QUIET_SETTINGS, **(settings or {})}))
+    command = [str(program), f"--config={home}/config.yaml", f"--user-data-dir={home}/data"]
+    command += [f"--extensions-dir={home}/extensions", "--disable-telemetry", "--disable-update-check"]
+    if extensions:
+        run(*command, *(f"--install-extension={each}" for each in extensions), cwd=home, env=env)
+    command += ["--bind-addr=127.0.0.1:0", "--auth=none", "--disable-proxy"]
+    command += ["--disable-workspace-trust"] if is_trusted else []
+
+    expect.set_options(timeout=TIMEOUT_MS)
+    with _serving(command, env, home / "code-server.log") as address, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=on_path("chromium"), args=_CHROMIUM_OPTIONS)
+        page = browser.new_page(viewport={"width": 1280, "height": 800})
+        page.set_default_timeout(TIMEOUT_MS)
+        payload = json.dumps([["openFile", f"vscode-remote://{address}{file}"]])
+        page.goto(f"http://{address}/?{urlencode({'folder': file.parent, 'payload': payload})}")
+        window = Window(page, home)
+        try:
+            # The editor takes the focus late, which would close a palette that is open by then.
+            expect(page.locator(".editor-instance .monaco-editor.focused")).to_be_visible()
+            yield window
+        except Exception as error:
+            page.screenshot(path=home / "failure.png")
+            error.add_note(f"The window: {home / 'failure.png'}\nThe extension's log:\n{window.log()}")
+            raise
+
+
+@contextmanager
+def _serving(command: list[str], env: Mapping[str, str], log: Path) -> Iterator[str]:
+    with log.open("w") as output:
+        process = subprocess.Popen(
+            command, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True
+        )
+    try:
+        deadline = time.monotonic() + TIMEOUT_MS / 1000
+        while not (listening := re.search(r"listening on http://(127\.0\.0\.1:\d+)/", log.read_text())):
+            assert process.poll() is None and time.monotonic() < deadline, log.read_text()
+            time.sleep(0.1)
+        yield listening[1]
+    finally:
+        if process.poll() is None:
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
