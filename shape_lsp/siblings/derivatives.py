@@ -10,6 +10,7 @@ from typing import NamedTuple
 from shape_lsp.operators.entry import Word
 from shape_lsp.operators.release import Release
 from shape_lsp.siblings.file import Mention, SiblingFile, problems_of
+from shape_lsp.syntax.problem import Problem
 from shape_lsp.syntax.schema import OperatorName
 from shape_lsp.syntax.schema_parser import parse_schema
 from shape_lsp.syntax.yaml_list import Chunk, YamlList, read_list
@@ -66,13 +67,19 @@ def _formulas_in(mapping: Node) -> list[Formula]:
     return formulas
 
 
+def _reworded(problem: Problem) -> Problem:
+    """The reader's advice is meant for native_functions.yaml. Here, a stray colon comes from C++'s `a ? b : c`."""
+    message = problem.message.replace("- func:", "- name:")
+    message = message.replace("Write `type name`, with no colon.", "Put the formula in double quotes.")
+    return problem._replace(message=message.replace(" and kernels by 4", " for each level"))
+
+
 class DerivativeFile(SiblingFile):
     def __init__(self, document: Document, release: Release, previous: DerivativeFile | None = None) -> None:
         super().__init__(document, release)
         self.items: YamlList = read_list(document.text, previous.items if previous else None)
         chunks, starts, problems = self.items
-        self.problems = problems_of(chunks, starts)
-        self.problems += [each._replace(message=each.message.replace("- func:", "- name:")) for each in problems]
+        self.problems = [_reworded(problem) for problem in problems_of(chunks, starts) + problems]
         known = previous._derivatives_of if previous else {}
         self._derivatives_of: dict[Chunk, list[Derivative]] = {
             chunk: known.get(chunk) or [Derivative(chunk, node) for node in items_of(chunk.parsed.root)]

@@ -34,6 +34,11 @@ class ExecuTorchFile(SiblingFile):
     def entry_starts(self) -> list[int]:
         return self.listing.items.starts
 
+    @property
+    def only_selects(self) -> bool:
+        """A list without any kernel picks operators for a build on ATen's kernels, which does not look them up."""
+        return not any("kernels" in entry.values or "dispatch" in entry.values for entry in self.listing.entries)
+
     def _find_mentions(self) -> Iterator[Mention]:
         for entry in self.listing.entries:
             if word := reference_in(entry):

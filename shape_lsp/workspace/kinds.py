@@ -91,8 +91,10 @@ def _kind_of_yaml(name: str, lines: str) -> FileKind:
         return FileKind.OPERATORS
     if name == DERIVATIVES_NAME or (not entries and re.search(_DERIVATIVE_LINE, lines)):
         # deprecated.yaml, beside it, maps schemas under `name` to calls under `aten`.
-        is_ours = "\n  aten:" not in lines and (name != DERIVATIVES_NAME or "(" in lines or not lines.strip())
-        return FileKind.DERIVATIVES if is_ours else FileKind.UNRELATED
+        is_deprecated = "\n  aten:" in lines
+        # A new file may have no schema yet, but then it has no formulas either.
+        is_foreign = "(" not in lines and re.search(r"\n *\w+:", lines)
+        return FileKind.UNRELATED if is_deprecated or is_foreign else FileKind.DERIVATIVES
     first = re.search(_SCHEMA_LINE, lines)
     if name in _EXECUTORCH_NAMES and (first or ("\n- op:" in lines and "\n  path:" not in lines)):
         return FileKind.EXECUTORCH

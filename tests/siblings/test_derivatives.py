@@ -128,6 +128,11 @@ def test_the_fix_copies_the_native_schema_whatever_the_quoting(written):
     assert ("# kept" in fixed) == ("# kept" in text)
 
 
+def test_a_conditional_in_a_formula_needs_quotes():
+    [finding] = findings_of(DERIVATIVES, GAIN + "  self: a ? b : c", OPERATORS)
+    assert finding.message.endswith("Put the formula in double quotes.")
+
+
 def test_a_fix_that_leaves_stale_keys_is_unsafe():
     [finding] = findings_of(DERIVATIVES, GAIN.replace("other", "that") + "  that: grad", OPERATORS)
     assert not finding.fix.is_safe

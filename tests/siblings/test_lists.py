@@ -119,6 +119,11 @@ def test_the_fix_for_a_repeat_removes_its_line(line_end):
     assert applied(finding.location.document.text, finding.fix.edits) == text
 
 
+def test_a_list_without_kernels_only_selects_operators():
+    text = "- op: stretch.out\n- op: gain.out\n- op: stretch.out\n"
+    assert [severity for severity, _, _ in brief(findings_of(EXECUTORCH, text, OPERATORS))] == ["warning", "warning"]
+
+
 def test_npu_has_keys_and_operators_of_its_own():
     text = dedent("""
         backend: NPU

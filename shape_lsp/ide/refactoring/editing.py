@@ -30,6 +30,7 @@ def reason_to_leave(document: Document) -> str | None:
     for folder in path.parents:
         if folder.parts[-2:] == ("torchgen", "packaged") and (folder.parents[1] / OPERATORS_IN_CHECKOUT).exists():
             return "is generated"
+    # In two parts, or tools would take this very file for a generated one.
     return "is generated" if "@" + "generated" in document.text[:500] else None
 
 

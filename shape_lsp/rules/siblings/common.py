@@ -10,6 +10,7 @@ from shape_lsp.rules.running import Result
 from shape_lsp.siblings.backends import MODIFIER_LISTS, BackendFile
 from shape_lsp.siblings.catalog import Catalog
 from shape_lsp.siblings.derivatives import DerivativeFile
+from shape_lsp.siblings.executorch import ExecuTorchFile
 from shape_lsp.siblings.file import Mention, SiblingFile
 from shape_lsp.syntax.problem import Fault, quote
 from shape_lsp.syntax.schema import OperatorName
@@ -88,8 +89,8 @@ def operators_not_found(snapshot: Snapshot) -> Reports:
 @snapshot_rule("unknown-operator", ERROR)
 def unknown_operator(snapshot: Snapshot) -> Reports:
     """A derivative, a backend or ExecuTorch names an operator that is neither written in native_functions.yaml nor
-    produced by `autogen`. The overload is part of the name. Under `symint` and `ir_gen` the generator skips such a
-    name, which makes it a warning.
+    produced by `autogen`. The overload is part of the name. Under `symint` and `ir_gen`, and in an ExecuTorch list
+    without any kernel, the generator skips such a name, which makes it a warning.
 
     Given:
         - func: scale.Tensor(Tensor self, Tensor factor) -> Tensor
@@ -114,10 +115,11 @@ def unknown_operator(snapshot: Snapshot) -> Reports:
     if isinstance(file, BackendFile):
         unknown = [each for each in unknown if not file.definition_of(each.name)]
     refused = {each.name for each in unknown if each.key not in MODIFIER_LISTS}
+    only_selects = isinstance(file, ExecuTorchFile) and file.only_selects
     for index, mention in enumerate(unknown):
         is_skipped = mention.key in MODIFIER_LISTS
         if not (is_skipped and mention.name in refused):
-            yield unknown_operator_report(mention, catalog, index)._replace(accepted=is_skipped)
+            yield unknown_operator_report(mention, catalog, index)._replace(accepted=is_skipped or only_selects)
 
 
 def is_unknown(name: str, catalog: Catalog) -> bool:

@@ -63,12 +63,13 @@ def listed_twice(snapshot: Snapshot) -> Reports:
             continue
         for other_namespace, first in seen.setdefault(name, []):
             if other_namespace == namespace:
-                message = f"{quote(name)} is already listed. Put all its kernels into one entry."
+                message = f"{quote(name)} is already listed. Keep one entry for it."
             elif items_of(first.entry.values.get("kernels")):
                 message = f"{quote(other_namespace + '::' + name)} is already listed, and the generator ignores namespaces. Rename one, or move it to another file."
             else:
                 continue
-            yield Report(file.listing.locate(place), message, ((file.listing.locate(first), "The first."),))
+            related = ((file.listing.locate(first), "The first."),)
+            yield Report(file.listing.locate(place), message, related, accepted=bool(word) and file.only_selects)
             break
         seen[name].append((namespace, place))
 
