@@ -18,7 +18,7 @@ from shape_lsp.cli.project import add_project_arguments, complete_index, workspa
 from shape_lsp.cli.terminal import complain, shown_path
 from shape_lsp.rules.checker import MISSING_KERNEL, Checker, Finding
 from shape_lsp.rules.rule import ERROR, WARNING
-from shape_lsp.workspace.files import UserError, decode, resolve
+from shape_lsp.workspace.files import UserError, decode, read_document, resolve
 from shape_lsp.workspace.kinds import FileKind
 from shape_lsp.workspace.workspace import Snapshot
 
@@ -105,8 +105,8 @@ class _Session:
         for name in chain.from_iterable(map(self._listed, names)):
             path = resolve(Path(options.stdin_filename if name == _STDIN else name))
             if name == _STDIN:
-                self.stdin = path, sys.stdin.buffer.read()
-                self.workspace.files.open[path] = decode(self.stdin[1], path)
+                data, self.workspace.files.open[path] = read_document(sys.stdin.buffer, path)
+                self.stdin = path, data
             if name != _STDIN and os.path.isdir(path):  # noqa: PTH112 (Path's raises on a name that is too long)
                 from shape_lsp.workspace.search import find_files  # Its pattern library takes 15 ms to import.
 

@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 import stat
 from pathlib import Path
+from typing import BinaryIO
 
+from shape_lsp.limits import MAX_FILE_BYTES
 from shape_lsp.text import Document
 
 Stamp = tuple[int, int, int, int] | None
@@ -18,6 +20,13 @@ class UserError(Exception):
 def resolve(path: Path) -> Path:
     """The one name by which a file is known. Unlike `Path.resolve`, this does not raise on a loop of links."""
     return Path(os.path.realpath(path))
+
+
+def read_document(stream: BinaryIO, path: Path) -> tuple[bytes, Document]:
+    data = stream.read(MAX_FILE_BYTES + 1)
+    if len(data) > MAX_FILE_BYTES:
+        raise UserError(f"{path}: the file is larger than {MAX_FILE_BYTES // 10**6} MB, and is not read.")
+    return data, decode(data, path)
 
 
 def decode(data: bytes, path: Path) -> Document:
@@ -47,6 +56,8 @@ class Files:
         self.open: dict[Path, Document] = {}
         self._read: dict[Path, tuple[Stamp, Document]] = {}
         self._watched: dict[Path, Stamp] = {}
+        #: A change that was seen between two polls, and may be undone before the next.
+        self._has_changed = False
 
     def exists(self, path: Path) -> bool:
         return path in self.open or self._watch(path) is not None
@@ -60,7 +71,8 @@ class Files:
             raise UserError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}.")
         if path not in self._read or self._read[path][0] != stamp:
             try:
-                self._read[path] = stamp, decode(path.read_bytes(), path)
+                with path.open("rb") as stream:
+                    self._read[path] = stamp, read_document(stream, path)[1]
             except OSError as error:
                 raise UserError(f"{path}: {error.strerror}.") from None
         return self._read[path][1]
@@ -71,10 +83,11 @@ class Files:
     def changed_on_disk(self) -> bool:
         """Whether a file that was read, or looked for in vain, has changed since this was last asked."""
         current = {path: _stamp(path) for path in self._watched}
-        changed, self._watched = current != self._watched, current
+        changed = self._has_changed or current != self._watched
+        self._watched, self._has_changed = current, False
         return changed
 
     def _watch(self, path: Path) -> Stamp:
         stamp = _stamp(path)
-        self._watched.setdefault(path, stamp)
+        self._has_changed |= self._watched.setdefault(path, stamp) != stamp
         return stamp
