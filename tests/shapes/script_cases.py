@@ -75,6 +75,8 @@ return [wrap(dim), wrap(rank=1, dim=dim), wrap(*(1, 2)), wrap(True)]
 for size in (1, 2):;;  last = size;;return [last]
 for size in (1, 2.5):;;  last = size;;return [int(last)]
 sizes = (1, 2);;sizes += (3,);;return sizes + self
+if True if True else False:;;  size = 1;;return [size]
+def rule(self: list[int]) -> Union[int, list[int]]:;;  return [] if self else 1
 steps = range(dim);;return [i for i in steps]
 helper = wrap;;return [helper(dim)]
 while dim > 0:;;  dim -= 1;;  if dim == 2:;;    continue;;  break;;return [dim]
@@ -129,6 +131,7 @@ return [«+»dim]
 «...»
 return [«9223372036854775808»]
 return [«LIMIT»]
+raise ValueError(«LIMIT»)
 return «rule»(self, dim, opt, bias, n, anything)
 return list(«reversed»(self))
 return [i for i in «reversed»(range(dim))]
@@ -162,6 +165,7 @@ for size in self:;;  pass;;return [«size»]
 sizes = [size for size in self];;return [«size»]
 del dim;;return [«dim»]
 «total» += 1
+del «total»
 raise «Unheard»("of")
 out: list[«itn»] = []
 return [«wrap»]

@@ -50,6 +50,7 @@ def test_what_is_refused_gets_one_error_in_its_place(rule, body):
         ("half = (dim + 1) / 2;;self.append(half)", "half = (dim + 1) // 2"),
         ("for s in self:;;  dim %= s + 1", "dim = dim % (s + 1)"),
         ("return copy([2**dim])", "int(2 ** dim)"),
+        ("return cpy(self)", "return copy(self)"),
         ("return [dimm]", "return [dim]"),
     ],
 )
@@ -94,6 +95,7 @@ def test_the_len_of_an_optional_is_a_warning():
     [
         "return [" + " + ".join(["dim"] * 900) + "]",
         "return self" + "[:]" * 900,
+        "assert " + "0 < (" * 60 + "dim" + ") < 1" * 60,
         "dim //= " + "-" * 900 + "1;;return [dim]",
         "if dim == 0:;;  pass;;" + "elif dim == 1:;;  pass;;" * 400 + "return [1]",
         "x = (dim, dim);;" + "x = (x, x);;" * 300 + "return [1]",
@@ -102,7 +104,7 @@ def test_the_len_of_an_optional_is_a_warning():
         + "".join(f"def f{n + 1}():;;  return f{n}();;" for n in range(1500))
         + "def rule():;;  return [f1500()]",
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_depth_does_not_crash_it(body):
     assert {each.rule for each in refusals_in(source_of(body))} <= ({"script-unsupported"} if "//=" in body else set())

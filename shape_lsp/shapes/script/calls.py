@@ -19,7 +19,19 @@ from shape_lsp.shapes.script.overloads import (
     result_of,
 )
 from shape_lsp.shapes.script.refusal import Reason, Refused, refuse, shown
-from shape_lsp.shapes.script.types import BOOL, FLOAT, INT, NONE, STR, TENSOR, UNKNOWN, Type, compound, list_of
+from shape_lsp.shapes.script.types import (
+    BOOL,
+    FLOAT,
+    INT,
+    NONE,
+    STR,
+    TENSOR,
+    UNKNOWN,
+    Type,
+    compound,
+    list_of,
+    without_none,
+)
 from shape_lsp.shapes.script.values import UNKNOWN_VALUE, Meaning, Signature, Value, converted
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.spelling import did_you_mean
@@ -68,6 +80,9 @@ def call(checker: Expressions, node: ast.Call, wanted: Type | None) -> Value:
             return _helper(checker, node, found.signature)
         if found.meaning is Meaning.UNDEFINED and callee.id in _MISSING_FUNCTIONS:
             return _missing(checker, node, callee.id)
+        if found.meaning is Meaning.UNDEFINED and callee.id.endswith(("Error", "Exception")):
+            _arguments(checker, node)
+            return UNKNOWN_VALUE
         return _imported(checker, node, found.path)
     if isinstance(callee, ast.Attribute):
         path = _path_of(checker, callee)
@@ -250,15 +265,12 @@ def _helper(checker: Expressions, node: ast.Call, signature: Signature) -> Value
                 f"{quote(parameter.name)} of {shown(node.func)} is `{parameter.type}`, but this is `{value.type}`."
             )
             advice = "A parameter without an annotation is a Tensor." if parameter.type == TENSOR else ""
-            raise mismatch(place, message, value, Value(_plain(parameter.type)), reason=Reason.CALL, otherwise=advice)
+            raise mismatch(
+                place, message, value, Value(without_none(parameter.type)), reason=Reason.CALL, otherwise=advice
+            )
         if position in signature.changes:
             checker.note_change(place, value)
     return _returned(signature.result, {position: value for position, (_, value) in given.items()})
-
-
-def _plain(type_: Type) -> Type:
-    """So that the advice on Optionals is given for the argument only."""
-    return next((each for each in type_.members if each != NONE), type_) if type_.name == "Union" else type_
 
 
 def _bound_arguments(
@@ -273,7 +285,7 @@ def _bound_arguments(
         given = {position: each for position, each in given.items() if position < room}
         given[room - 1] = places[room - 1], Value(parameters[room - 1].type)
     elif len(values) > room:
-        raise _wrong_call(places[room], node, signature, f"This is argument {room + 1} of {room}")
+        raise _wrong_call(places[room], node, signature, "This argument has no place")
     names = [each.name for each in parameters]
     for keyword in node.keywords:
         name = keyword.arg or ""

@@ -74,10 +74,13 @@ def condition(checker: Expressions, node: ast.expr) -> Condition:
     match node:
         case ast.Call(func=ast.Name(id=name)) if checker.lookup(name).meaning is Meaning.FUNCTION:
             return _plain()
+        case ast.IfExp(test=test):
+            decider = condition(checker, test)
+            return _plain(is_obscure=decider.known is not None)
         case ast.Call(func=ast.Name(id="bool"), args=[argument]):
             return _plain(is_obscure=not isinstance(argument, ast.Name))
     # Such as `torch.jit.is_scripting()`.
-    return _plain(is_obscure=value.type == UNKNOWN and isinstance(node, ast.Call | ast.Attribute | ast.IfExp))
+    return _plain(is_obscure=value.type == UNKNOWN and isinstance(node, ast.Call | ast.Attribute))
 
 
 def check_truth(node: ast.expr, value: Value) -> None:

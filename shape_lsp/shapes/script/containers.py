@@ -55,7 +55,8 @@ def list_holding(elements: list[tuple[ast.expr, Value]], wanted: Type | None) ->
     for node, value in elements if asked.members else ():
         if not is_subtype(value.type, *asked.members):
             raise mismatch(node, f"This is `{value.type}`, but the list is annotated as `{asked}`.", value)
-    return Value(asked)
+    # A list that is made for a union has the union's type.
+    return Value(wanted if wanted and wanted.name == "Union" and asked != UNKNOWN else asked)
 
 
 def list_display(checker: Expressions, node: ast.List, wanted: Type | None) -> Value:

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from shape_lsp.shapes.script import calls, conditions, containers
 from shape_lsp.shapes.script.advice import mismatch
 from shape_lsp.shapes.script.overloads import OPERATORS, result_of
-from shape_lsp.shapes.script.refusal import Node, Reason, Refusal, Refused, Rewrite, refuse, shown
+from shape_lsp.shapes.script.refusal import Node, Reason, Refusal, Refused, Rewrite, Unsure, refuse, shown
 from shape_lsp.shapes.script.scopes import Scopes
 from shape_lsp.shapes.script.types import BOOL, FLOAT, INT, NONE, STR, UNKNOWN, Type, unify
 from shape_lsp.shapes.script.values import UNKNOWN_VALUE, Global, Meaning, Value, either, tuple_value
@@ -24,6 +24,8 @@ SYMBOLS: dict[type[ast.AST], str] = {
 _LITERALS = {int: INT, float: FLOAT, bool: BOOL, str: STR, type(None): NONE}
 #: Names that TorchScript knows although Python does not.
 _SCRIPT_NAMES = ("rangelist", "_to_tensor")
+# The middle of `a < b < c` is evaluated twice, so nesting can double the work at each level.
+_MOST_STEPS = 20_000
 
 
 class Expressions:
@@ -32,6 +34,7 @@ class Expressions:
     def __init__(self, outside: Mapping[str, Global]) -> None:
         self.outside = outside
         self.scopes = Scopes()
+        self._steps = 0
         #: The file's functions that were named in compiled code.
         self.callees: set[str] = set()
         #: Each place that may change parameters, with their positions.
@@ -48,6 +51,9 @@ class Expressions:
 
     def value(self, node: ast.expr, wanted: Type | None = None) -> Value:
         """`wanted` is the annotated type of the place that the value goes to. It decides the type of a display."""
+        self._steps += 1
+        if self._steps > _MOST_STEPS:
+            raise Unsure
         match node:
             case ast.Name():
                 return self.scopes.get(node.id) or self._global_value(node)
@@ -143,7 +149,8 @@ class Expressions:
         message = f"{shown(node)} is not defined here."
         if node.id in ("math", "torch"):
             return refuse(Reason.NAME, node, f"{message} Import it at the top of the file.")
-        if meant := closest(node.id, self.scopes.names() | set(calls.BUILT_IN_FUNCTIONS)):
+        own_names = self.scopes.names() | ({found.similar} if found.similar else set())
+        if meant := closest(node.id, own_names) or closest(node.id, calls.BUILT_IN_FUNCTIONS):
             return refuse(Reason.NAME, node, f"{message} Did you mean `{meant}`?", Rewrite.of(node, meant))
         return refuse(Reason.NAME, node, f"{message} Assign, define or import it first.")
 

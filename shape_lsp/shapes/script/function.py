@@ -203,6 +203,8 @@ class _Function(Expressions):
     def _delete(self, node: ast.Delete) -> None:
         for target in node.targets:
             if isinstance(target, ast.Name):
+                if not self.scopes.get(target.id):
+                    raise refuse(Reason.NAME, target, f"{shown(target)} is not defined here. Remove this `del`.")
                 self.scopes.remove(target.id)
             elif isinstance(target, ast.Subscript):
                 containers.changed_list(self, target)

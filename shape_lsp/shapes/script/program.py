@@ -16,9 +16,10 @@ from shape_lsp.shapes.script.refusal import Node, Refused, Region
 from shape_lsp.shapes.script.survey import Survey, survey_of
 from shape_lsp.shapes.script.types import UNKNOWN
 from shape_lsp.shapes.script.values import Global, Meaning
+from shape_lsp.syntax.spelling import closest
 from shape_lsp.text import Location, Position, Span
 
-_OTHER = Global(Meaning.OTHER)
+_OTHER, _UNDEFINED = Global(Meaning.OTHER), Global(Meaning.UNDEFINED)
 _LITERAL_NODES = (ast.Constant, ast.List, ast.Tuple, ast.Dict, ast.Set, ast.ListComp)
 #: Other decorators may replace a function, or tell TorchScript to leave it alone.
 _COMPILING_DECORATORS = ("script", "script_if_tracing")
@@ -57,6 +58,7 @@ class Program:
     def __init__(self, file: ShapeFile) -> None:
         self.module = Module(file)
         self._evaluates_annotations = not self.module.imports("__future__.annotations")
+        self._function_names = [function.name for function in file.functions]
         self._followed: dict[ShapeFunction, Compiled] = {}
         self._waiting: set[ShapeFunction] = set()
         self._aliases: dict[ast.expr, Global] = {}
@@ -104,7 +106,11 @@ class Program:
         if binding is None:
             if self.module.has_star_import and not hasattr(builtins, name):
                 return _OTHER
-            return Global(Meaning.TOO_LATE if self.module.binds(name) and not is_local else Meaning.UNDEFINED)
+            if is_local or (hasattr(builtins, name) and not self.module.binds(name)):
+                return _UNDEFINED
+            if self.module.binds(name):
+                return Global(Meaning.TOO_LATE)
+            return Global(Meaning.UNDEFINED, similar=closest(name, self._function_names))
         match binding.target:
             case ShapeFunction() if is_local:
                 return Global(Meaning.FUNCTION)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from shape_lsp.shapes.script.advice import mismatch
 from shape_lsp.shapes.script.refusal import Reason, Refusal, Region, refuse
-from shape_lsp.shapes.script.types import Type, unify, union_of
+from shape_lsp.shapes.script.types import Type, unify, union_of, without_none
 from shape_lsp.shapes.script.values import Value, converted, either
 from shape_lsp.syntax.problem import quote
 
@@ -62,7 +62,8 @@ class Scopes:
         if type_ is None:
             assert outer
             message = f"{quote(name)} is `{outer.type}` outside this block, and cannot become `{value.type}` in it."
-            raise mismatch(target, message, outer, value, otherwise="Convert the value, or use another name.")
+            wanted = outer._replace(type=without_none(outer.type))
+            raise mismatch(target, message, wanted, value, otherwise="Convert the value, or use another name.")
         parts = value.parts if type_.name == "tuple" else ()
         self._stack[-1][name] = Value(type_, value.inputs, value.is_input, parts, value.origin)
         self._last_set[name] = Region.of(target)

@@ -123,3 +123,5 @@ class Global(NamedTuple):
     type: Type = UNKNOWN
     #: Of a function that we could follow.
     signature: Signature | None = None
+    #: For an undefined name, a function of the file that may be meant.
+    similar: str | None = None
