@@ -11,9 +11,10 @@ from shape_lsp.operators.families import Family, Kin
 from shape_lsp.operators.file import OperatorFile
 from shape_lsp.operators.release import Release
 from shape_lsp.rules import rule
-from shape_lsp.rules.operators.traits import entry_traits, family_traits
+from shape_lsp.rules.entry_checker import EntryChecker
+from shape_lsp.rules.operators.traits import family_traits
 from shape_lsp.rules.rule import ERROR, Spoils
-from shape_lsp.rules.running import NO_TRAITS, Result, plan, run
+from shape_lsp.rules.running import Result, plan, run, without_echoes
 
 
 class _Verdict(NamedTuple):
@@ -28,8 +29,7 @@ class OperatorChecker:
         self.release = release
         self._verdicts: dict[Entry, _Verdict] = {}
         self._kin_results: dict[tuple[tuple[Entry, ...], ...], list[Result]] = {}
-        self._clean_arguments: set[str] = set()
-        self._clean_returns: set[str] = set()
+        self._entry_checker = EntryChecker(release)
 
     def check(self, file: OperatorFile) -> list[Result]:
         known, verdicts = self._verdicts, {}
@@ -70,31 +70,11 @@ class OperatorChecker:
             key = (tuple(entries), tuple(doubtful.get(root, ())), tuple(gaps.get(root, ())))
             found = earlier.get(key)
             across += self._kin_results.setdefault(key, self._check_kin(*key) if found is None else found)
-        return _without_echoes(_blame_causes(results, across))
+        return without_echoes(_blame_causes(results, across))
 
     def _judge(self, file: OperatorFile, entry: Entry) -> _Verdict:
-        traits, is_legacy, schema = entry_traits(entry), self.release.is_legacy, entry.schema
-        results = run(plan(rule.entry_rule, traits, is_legacy), entry)
-        if schema is None or "func" not in traits:
-            return _Verdict(results, Spoils.SCHEMA, "")
-        pieces = (
-            (rule.argument_rule, schema.arguments, self._clean_arguments),
-            (rule.return_rule, schema.returns, self._clean_returns),
-        )
-        for scope, arguments, clean in pieces:
-            for argument in arguments:
-                if argument.text not in clean:
-                    checks = plan(rule.type_rule, NO_TRAITS, is_legacy) + plan(scope, NO_TRAITS, is_legacy)
-                    if found := run(checks, entry, argument):
-                        results += found
-                    else:
-                        clean.add(argument.text)
-        if schema.is_complete:
-            results += run(plan(rule.schema_rule, traits, is_legacy), entry, schema)
-        if not results:
-            return _Verdict(results, Spoils.NOTHING, file.root_of(schema.name))
-        spoils = max((each.check.spoils for each in results if each.severity is ERROR), default=Spoils.NOTHING)
-        return _Verdict(_without_echoes(results), spoils, file.root_of(schema.name))
+        results, spoils = self._entry_checker.check(entry)
+        return _Verdict(results, spoils, file.root_of(entry.schema.name) if entry.schema else "")
 
     def _check_kin(
         self, entries: tuple[Entry, ...], doubtful: tuple[Entry, ...], gaps: tuple[Entry, ...]
@@ -155,18 +135,3 @@ def _held_back(kin: Kin, doubtful: set[Entry], gaps: tuple[Entry, ...]) -> set[F
         nearest = min(distances.values()) + 1
         held.update(family for family in kin.families if distances[family] <= nearest)
     return held
-
-
-def _without_echoes(results: list[Result]) -> list[Result]:
-    """Drops a report that repeats another, and a warning on text that already has an error."""
-    errors: dict[Entry, list[Place]] = {}
-    for result in results:
-        if result.severity is ERROR and isinstance(place := result.report.place, Place):
-            errors.setdefault(place.entry, []).append(place)
-    kept = {}
-    for result in results:
-        place = result.report.place
-        near = errors.get(place.entry, ()) if isinstance(place, Place) and result.severity is not ERROR else ()
-        if not any(place.span.overlaps(error.span) for error in near):
-            kept[place, result.report.message] = result
-    return list(kept.values())

@@ -6,6 +6,7 @@ import logging
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from shape_lsp.operators.entry import Entry, Place
 from shape_lsp.rules.rule import ERROR, Check, Dialect, Report, Scope, Severity
 
 logger = logging.getLogger(__name__)
@@ -44,3 +45,18 @@ def run(checks: list[Check], *subject: Any) -> list[Result]:
         except Exception:
             logger.exception("The rule %s failed; the other rules still report.", check.name)
     return results
+
+
+def without_echoes(results: list[Result]) -> list[Result]:
+    """Drops a report that repeats another, and a warning on text that already has an error."""
+    errors: dict[Entry, list[Place]] = {}
+    for result in results:
+        if result.severity is ERROR and isinstance(place := result.report.place, Place):
+            errors.setdefault(place.entry, []).append(place)
+    kept = {}
+    for result in results:
+        place = result.report.place
+        near = errors.get(place.entry, ()) if isinstance(place, Place) and result.severity is not ERROR else ()
+        if not any(place.span.overlaps(error.span) for error in near):
+            kept[place, result.report.message] = result
+    return list(kept.values())

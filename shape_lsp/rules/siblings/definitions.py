@@ -5,26 +5,20 @@ from __future__ import annotations
 from weakref import WeakKeyDictionary
 
 from shape_lsp.operators.entry import Entry, Place
-from shape_lsp.operators.file import OperatorFile
 from shape_lsp.rules import rule
-from shape_lsp.rules.operator_checker import OperatorChecker
+from shape_lsp.rules.entry_checker import EntryChecker
 from shape_lsp.rules.rule import ERROR, Report, Spoils
 from shape_lsp.rules.running import Result
 from shape_lsp.rules.siblings.common import forward, own_file
 from shape_lsp.siblings.backends import BackendFile
 from shape_lsp.siblings.executorch import ExecuTorchFile
 from shape_lsp.siblings.file import SiblingFile
-from shape_lsp.text import Document, Location
+from shape_lsp.text import Location
 from shape_lsp.workspace.workspace import Snapshot
 
 _SCOPES = (rule.entry_rule, rule.type_rule, rule.argument_rule, rule.return_rule, rule.schema_rule)
 
 _latest: WeakKeyDictionary[SiblingFile, list[Result]] = WeakKeyDictionary()
-
-
-class _EntryChecker(OperatorChecker):
-    def results_of(self, file: OperatorFile, entry: Entry) -> list[Result]:
-        return self._judge(file, entry).results
 
 
 def _results(snapshot: Snapshot) -> list[Result]:
@@ -40,24 +34,23 @@ def _results(snapshot: Snapshot) -> list[Result]:
 
 
 def _executorch_results(file: ExecuTorchFile) -> list[Result]:
-    checker = _EntryChecker(file.listing.release)
+    checker = EntryChecker(file.listing.release)
     return [
         result._replace(report=_located(result.report, file.listing.locate(Place(entry, entry.node.span)), entry))
         for entry in file.listing.entries
         if entry.node and "func" in entry.values and not entry.chunk.parsed.problems
-        for result in checker.results_of(file.listing, entry)
+        for result in checker.check(entry)[0]
     ]
 
 
 def _backend_results(file: BackendFile) -> list[Result]:
     """The keys beside these schemas are the vendor's own, so only what concerns the schema counts."""
-    checker = _EntryChecker(file.release)
-    no_operators = OperatorFile(Document(file.document.path, ""), file.release)
+    checker = EntryChecker(file.release)
     return [
         result._replace(report=_located(result.report, file.at(entry.node.span), entry))
         for entry in file.definitions
         if entry.node and entry.func
-        for result in checker.results_of(no_operators, entry)
+        for result in checker.check(entry)[0]
         if result.check.spoils is Spoils.SCHEMA
         or (result.severity is not ERROR and result.check not in rule.entry_rule.checks)
     ]
