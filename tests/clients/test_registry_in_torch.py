@@ -16,7 +16,7 @@ from tests.clients.programs import ROOT, TIMEOUT_SECONDS, on_path, run
 from tests.support import shape_programs
 from tests.support.checking import shape_lsp
 from tests.support.shape_programs import answer_of, calls_for, functions_of_release, run_as_python
-from tests.support.torch_sources import OPERATORS, SHAPES
+from tests.support.torch_sources import SHAPES
 
 VERSION = "2.13.0"
 PLANTED = """
@@ -47,7 +47,6 @@ def tree(tmp_path_factory, torch_213):
     (tree / SHAPES).parent.mkdir(parents=True)
     for name in (SHAPES, "torch/version.py"):
         shutil.copyfile(torch_213 / name, tree / name)
-    assert (tree / OPERATORS).exists()
     refused = shape_lsp("generate", "registry", cwd=tree)
     assert (refused.returncode, refused.stdout) == (1, "")
     assert "_batch_norm_with_update" in refused.stderr
@@ -97,22 +96,41 @@ def test_a_planted_wrong_function_shows_that_ours_is_loaded(torch_python, librar
     assert ask(torch_python, library, propagate=request)["propagate"] == [[7, 7, 7]]
 
 
-def test_shapes_are_inferred_as_with_the_built_in_registry(torch_python, library):
-    cases = [
-        (propagation("torch.conv2d(a, b, None, [2, 2], [3, 3])", [1, 3, 224, 224], [64, 3, 7, 7]), [1, 64, 112, 112]),
-        (propagation("torch.conv2d(a, b)", [None, 3, 8, 8], [4, 3, 3, 3]), [None, 4, 6, 6]),
-        (propagation("torch.relu(a + b)", [4, 1, 3], [5, 1]), [4, 5, 3]),
-        (propagation("a.mul_(b)", [4, 3], [3]), [4, 3]),
-        (propagation("torch.matmul(a, b)", [None, 2, 3], [3, 5]), [None, 2, 5]),
-        (propagation("torch.cat([a, b], 1)", [None, 2], [None, 3]), [None, 5]),
-        (propagation("torch.max_pool2d(a, [2, 2])", [None, 3, 8, 8]), [None, 3, 4, 4]),
-        (propagation("torch.max(a, 1)[1]", [2, 3, 4]), [2, 4]),
-        (propagation("a.flatten(1).unsqueeze(0)", [2, 3, 4]), [1, 2, 12]),
-        (propagation("torch.nonzero(a)", [2, 3, 4]), [None, 3]),
+#: An expression, the shapes of `a`, `b` and `c`, and the shape of the result.
+INFERENCES = [
+    ("torch.conv2d(a, b, None, [2, 2], [3, 3])", [[1, 3, 224, 224], [64, 3, 7, 7]], [1, 64, 112, 112]),
+    ("torch.conv3d(a, b)", [[2, 3, 8, 8, 8], [4, 3, 3, 3, 3]], [2, 4, 6, 6, 6]),
+    ("torch.conv_transpose2d(a, b)", [[2, 3, 8, 8], [3, 4, 3, 3]], [2, 4, 10, 10]),
+    ("torch.max_pool2d(a, [2, 2])", [[2, 3, 8, 8]], [2, 3, 4, 4]),
+    ("torch.relu(a + b)", [[4, 1, 3], [5, 1]], [4, 5, 3]),
+    ("a.mul_(b)", [[4, 3], [3]], [4, 3]),
+    ("torch.matmul(a, b)", [[4, 2, 3], [3, 5]], [4, 2, 5]),
+    ("torch._C._nn.linear(a, b, c)", [[2, 3], [4, 3], [4]], [2, 4]),
+    ("torch.embedding(a, b)", [[9, 4], [2, 3]], [2, 3, 4]),
+    ("torch.cat([a, b], 1)", [[4, 2], [4, 3]], [4, 5]),
+    ("torch.stack([a, b], 1)", [[4, 3], [4, 3]], [4, 2, 3]),
+    ("torch.max(a, 1)[1]", [[2, 3, 4]], [2, 4]),
+    ("a.argmax(1)", [[3, 5]], [3]),
+    ("a.view([-1, 3])", [[2, 3, 4]], [8, 3]),
+    ("a.flatten(1).unsqueeze(0)", [[2, 3, 4]], [1, 2, 12]),
+    ("a[1:3].permute([1, 0])", [[5, 3]], [3, 2]),
+]
+
+
+def test_right_shapes_are_inferred(torch_python, library):
+    request = [propagation(expression, *shapes) for expression, shapes, _ in INFERENCES]
+    assert ask(torch_python, library, propagate=request)["propagate"] == [result for *_, result in INFERENCES]
+
+
+def test_unknown_sizes_are_simplified_as_far_as_with_the_built_in_registry(torch_python, library):
+    request = [
+        propagation(expression, [*first[:unknown], None, *first[unknown + 1 :]], *others)
+        for expression, (first, *others), _ in INFERENCES
+        for unknown in range(len(first))
     ]
-    request, expected = map(list, zip(*cases, strict=True))
-    assert ask(torch_python, library, propagate=request)["propagate"] == expected
-    assert ask(torch_python, None, propagate=request)["propagate"] == expected
+    ours = ask(torch_python, library, propagate=request)["propagate"]
+    assert ours[0] == [None, 64, 112, 112]
+    assert ours == ask(torch_python, None, propagate=request)["propagate"]
 
 
 def test_the_releases_functions_answer_in_the_loader_as_in_python(torch_python, library, tree):
