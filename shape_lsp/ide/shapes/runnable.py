@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from shape_lsp.operators.families import Operator
 from shape_lsp.operators.file import OperatorFile
-from shape_lsp.shapes.file import Definition, Mapping, ShapeFunction
+from shape_lsp.shapes.file import Definition, ShapeFunction
 from shape_lsp.shapes.jit_only import is_jit_name
 from shape_lsp.shapes.matching import overloads_in, same_signature
 from shape_lsp.syntax.problem import quote
@@ -77,8 +77,8 @@ def _outside_the_yaml(
     sources: ShapeSources, namespace: str, name: OperatorName, overloads: list[Operator]
 ) -> Iterator[Runnable]:
     """The mappings of this name that reach no entry, yet can be run. A later one replaces an earlier one."""
-    written = [table for table in sources.tables if not table.is_generated]
-    mappings: list[Mapping] = [mapping for file in (*written, *sources.python) for mapping in file.mappings]
+    mappings = [row for table in sources.tables if not table.is_generated for row in table.mappings]
+    mappings += [mapping for file in sources.python for mapping in file.mappings]
     for mapping in mappings:
         schema = mapping.schema
         is_named = (schema.namespace or "aten", schema.name.name) == (namespace, name.name)
