@@ -1,4 +1,6 @@
 import json
+import os
+import signal
 import sys
 import zipfile
 from fnmatch import fnmatchcase
@@ -154,6 +156,18 @@ def test_a_server_that_fails_gets_one_message_with_the_way_out(start, project):
         expect(window.errors).to_have_count(1)
 
 
+def test_a_server_that_dies_is_started_again(start, project, tmp_path):
+    pid_file = tmp_path / "pid"
+    program = write_program(tmp_path / "wrapper", f'echo $$ > "{pid_file}"; exec "{SERVER}" "$@"')
+    write_settings(project, {"path": str(program)})
+    with start() as window:
+        expect(window.errors).to_have_count(1)
+        os.kill(int(pid_file.read_text()), signal.SIGKILL)
+        window.command("shape-lsp: Show Log")
+        expect(window.page.locator(".panel .view-line", has_text="Started shape-lsp")).to_have_count(2)
+        expect(window.errors).to_have_count(1)
+
+
 def test_the_active_python_environment_outranks_path(start, vsix, tmp_path):
     prefix, seen = tmp_path / "active", tmp_path / "seen"
     write_program(prefix / "bin/shape-lsp", f'echo "$VIRTUAL_ENV ${{PATH%%:*}}" > "{seen}"; exec "{SERVER}" "$@"')
@@ -188,3 +202,10 @@ def test_a_quick_fix_and_a_completion(start):
         expect(window.page.locator(".suggest-widget .monaco-list-row.focused")).to_contain_text("SparseCUDA")
         window.page.keyboard.press("Tab")
         expect(window.line("SparseCUDA")).to_be_visible()
+
+
+def test_saving_applies_the_safe_fixes(start):
+    with start(settings={"editor.codeActionsOnSave": {"source.fixAll.shape-lsp": "explicit"}}) as window:
+        expect(window.errors).to_have_count(1)
+        window.page.keyboard.press("Control+S")
+        expect(window.line("decimate")).to_contain_text("int factor=2")
