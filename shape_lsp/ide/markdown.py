@@ -5,6 +5,9 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from shape_lsp.operators.entry import Place
+from shape_lsp.operators.families import Operator
+from shape_lsp.operators.file import OperatorFile
 from shape_lsp.text import Location, Span
 
 
@@ -35,3 +38,14 @@ def address(location: Location) -> str:
 def plain(text: str) -> str:
     """One line of prose in which nothing is taken for a link, an image or HTML."""
     return re.sub(r"[\\`*_\[\]<>&#!|~$:@]", r"\\\g<0>", " ".join(text.split()))
+
+
+def describe_entry(file: OperatorFile, operator: Operator) -> list[str]:
+    """The paragraphs that show an operator's entry to somebody in another file."""
+    entry = operator.entry
+    assert entry.node
+    location = file.locate(Place(entry, entry.node.span))
+    parts = [f"{inline_code(operator.name)}, {address(location)}"]
+    if operator.is_generated:
+        parts += [code_block(operator.schema.text, "text"), "Generated from:"]
+    return [*parts, code_block("- " + location.span.of(file.document.text).rstrip(), "yaml")]

@@ -10,7 +10,7 @@ from shape_lsp.rules.rule import RULES, SCOPES
 _PRECEDENCE = (
     *("legacy_types", "types", "defaults", "argument_names"),
     *("inplace", "out_arguments", "aliases"),
-    *("drift", "autogen", "families", "structured"),
+    *("drift", "autogen", "families", "delegates"),
 )
 
 

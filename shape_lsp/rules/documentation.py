@@ -32,7 +32,13 @@ def is_python(example: str) -> bool:
 
 
 def _language_of(title: str, example: str) -> str:
-    return "cpp" if title == "Generated" else "python" if is_python(example) else "yaml"
+    return (
+        "cpp"
+        if title == "Generated" or example.startswith("namespace ")
+        else "python"
+        if is_python(example)
+        else "yaml"
+    )
 
 
 def markdown_of(rule: Rule) -> str:

@@ -26,6 +26,7 @@ class _Watch:
         self.index = KernelIndex(tree)
         self.is_idle = asyncio.Event()
         self.is_due = asyncio.Event()
+        #: The event loop itself holds a task only weakly.
         self.task: asyncio.Task[None] | None = None
 
 

@@ -93,8 +93,6 @@ def test_fixing_twice_changes_nothing_more_and_adds_no_error(torch_213, unsafe):
         # Mending an error can bring to light another that it hid, but never one of syntax.
         before, after = errors_in(text), errors_in(once)
         assert before or not after, f"{text}\n{once}"
-        assert after.count("yaml-syntax") <= before.count("yaml-syntax"), (
-            f"{text}\n{once}"
-        )
+        assert after.count("yaml-syntax") <= before.count("yaml-syntax"), f"{text}\n{once}"
         assert "schema-syntax" not in after or {"schema-syntax", "yaml-syntax"} & set(before), f"{text}\n{once}"
     assert changed > 50

@@ -3,6 +3,8 @@
 import pytest
 from lsprotocol import types
 
+from shape_lsp.rules.all_rules import RULES
+from shape_lsp.rules.documentation import documentation_of
 from tests.support.checking import YAML, shape_lsp, write_files
 from tests.support.editor import start_editor
 
@@ -131,3 +133,10 @@ async def test_a_quick_fix_and_fix_all(operators):
             "quickfix": ["float"],
             "source.fixAll.shape-lsp": ["- func: a(float x) -> ()\n", "- func: c(int n) -> ()\n"],
         }
+
+
+@pytest.mark.parametrize(("title", "count"), [("Bad", 1), ("Good", 0)])
+def test_the_documented_examples_of_missing_kernel(tmp_path, title, count):
+    examples = documentation_of(RULES["missing-kernel"]).examples
+    write_files(tmp_path, {**TREE, f"{NATIVE}/{YAML}": examples[title], f"{NATIVE}/Halve.cpp": examples["Given"]})
+    assert shape_lsp("check", "--select", "missing-kernel", tmp_path).stdout.count("[missing-kernel]") == count

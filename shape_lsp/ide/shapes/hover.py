@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from shape_lsp.ide.markdown import Hover, address, code_block, inline_code
+from shape_lsp.ide.markdown import Hover, address, code_block, describe_entry, inline_code
 from shape_lsp.ide.shapes.sources import TORCHSCRIPT_KINDS, ShapeSource, other_means, shape_sources
 from shape_lsp.ide.shapes.targets import operators_named_by, target_at
-from shape_lsp.operators.entry import Place
 from shape_lsp.operators.families import Operator
-from shape_lsp.operators.file import OperatorFile
 from shape_lsp.shapes.decorators import Registration
 from shape_lsp.shapes.file import Definition, Mapping
 from shape_lsp.shapes.mlir import MlirFunction
@@ -90,19 +88,8 @@ def _describe_operators(snapshot: Snapshot, subject: Mapping | Registration | Ml
         return []
     if len(operators) > 1:
         return [code_block("\n".join(operator.schema.text for operator in operators), "text")]
-    parts = _describe_entry(snapshot.operators, operators[0])
+    parts = describe_entry(snapshot.operators, operators[0])
     if not isinstance(subject, Mapping):
         own = Location(snapshot.document, subject.span) if isinstance(subject, Registration) else subject.name_location
         parts += [_heading(source) for source in shape_sources(snapshot, operators[0]) if source.registered_at != own]
     return parts
-
-
-def _describe_entry(file: OperatorFile, operator: Operator) -> list[str]:
-    entry = operator.entry
-    assert entry.node
-    location = file.locate(Place(entry, entry.node.span))
-    source = "- " + location.span.of(file.document.text).rstrip()
-    parts = [f"{inline_code(operator.name)}, {address(location)}"]
-    if operator.is_generated:
-        parts += [code_block(operator.schema.text, "text"), "Generated from:"]
-    return [*parts, code_block(source, "yaml")]

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from shape_lsp.ide.cursor import operator_at
-from shape_lsp.ide.markdown import Hover, address, code_block, inline_code
+from shape_lsp.ide.markdown import Hover, address, code_block, describe_entry, inline_code
 from shape_lsp.ide.siblings.navigation import uses_of
-from shape_lsp.ide.siblings.targets import Target, target_at
-from shape_lsp.operators.entry import Place
+from shape_lsp.ide.siblings.targets import target_at
 from shape_lsp.operators.families import Operator
 from shape_lsp.siblings.backends import BackendFile
 from shape_lsp.workspace.workspace import Snapshot
@@ -21,19 +20,16 @@ def hover(snapshot: Snapshot, offset: int) -> Hover | None:
     if mention is None:
         return None
     if target := target_at(snapshot, offset):
-        return Hover(target.span, "\n\n".join(filter(None, [_entry(target), _summary(snapshot, target.operator)])))
+        return Hover(
+            target.span,
+            "\n\n".join(
+                filter(
+                    None, [*describe_entry(target.catalog.file, target.operator), _summary(snapshot, target.operator)]
+                )
+            ),
+        )
     entry = own.definition_of(mention.name) if isinstance(own, BackendFile) else None
     return Hover(mention.location.span, code_block(entry.schema.text, "text")) if entry and entry.schema else None
-
-
-def _entry(target: Target) -> str:
-    _, operator, catalog = target
-    assert operator.entry.node
-    location = catalog.file.locate(Place(operator.entry, operator.entry.node.span))
-    heading = f"{inline_code(operator.name)}, {address(location)}"
-    if operator.is_generated:
-        heading += f"\n\n{code_block(operator.schema.text, 'text')}\n\nGenerated from:"
-    return f"{heading}\n\n{code_block('- ' + location.span.of(location.document.text).rstrip(), 'yaml')}"
 
 
 def _summary(snapshot: Snapshot, operator: Operator) -> str:

@@ -42,14 +42,6 @@ def is_structured_kernel(entry: Entry, dispatch_key: str) -> bool:
     return entry.is_structured and dispatch_key in entry.release.structured_keys
 
 
-def is_written_by_torchgen(operator: Operator, dispatch_key: str) -> bool:
-    """Whether the kernel exists only in a build, so that nobody has to write it."""
-    entry = operator.entry
-    if operator.is_generated or (dispatch_key in UFUNC_BACKENDS and entry.ufunc_loops()):
-        return True
-    return "view_copy" in entry.tags and operator.schema.name.base.endswith("_copy") and dispatch_key == NON_FUNCTIONAL
-
-
 def is_name_of_generated_kernel(kernel: str, dispatch_key: str) -> bool:
     """The same, as far as a name tells: for the copy of a view, and for a ufunc."""
     is_ufunc = kernel.startswith("ufunc_") and kernel.endswith(f"_{dispatch_key}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from itertools import groupby
 
 from shape_lsp.operators.entry import Entry
@@ -43,7 +44,7 @@ def option_forms(entry: Entry, schema: Schema) -> Reports:
     for is_option, group in groupby(schema.inputs, lambda argument: argument.name in TENSOR_OPTIONS):
         run = list(group) if is_option else []
         for options in (run[start : start + count] for start in range(0, len(run) - count + 1, count)):
-            written = ", ".join(" ".join(each.text.split()) for each in options).replace(
+            written = ", ".join(re.sub(r"\?+\s+", "? ", " ".join(each.text.split())) for each in options).replace(
                 "pin_memory=0", "pin_memory=False"
             )
             keywords = sum(each in schema.keyword_only for each in options)

@@ -1,4 +1,4 @@
-"""Structured kernels and their delegates."""
+"""Structured kernels."""
 
 from __future__ import annotations
 
@@ -6,12 +6,12 @@ import re
 
 from shape_lsp.operators.entry import IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL, Entry
 from shape_lsp.operators.families import Family, Operator
-from shape_lsp.operators.file import OperatorFile
+from shape_lsp.rules.operators.delegates import DELEGATE
 from shape_lsp.rules.operators.edits import (
     remove_key,
     set_key,
 )
-from shape_lsp.rules.operators.families import MEMBERSHIP, others
+from shape_lsp.rules.operators.families import others
 from shape_lsp.rules.operators.keys import is_in_doubt
 from shape_lsp.rules.operators.tensor_options import span_over
 from shape_lsp.rules.rule import (
@@ -23,17 +23,12 @@ from shape_lsp.rules.rule import (
     Spoils,
     entry_rule,
     family_rule,
-    operator_file_rule,
     schema_rule,
 )
 from shape_lsp.syntax.problem import quote
-from shape_lsp.syntax.schema import Kind, OperatorName, Schema
-from shape_lsp.syntax.spelling import closest
+from shape_lsp.syntax.schema import Kind, Schema
 from shape_lsp.syntax.yaml_nodes import pairs_of, string_of
 
-#: Each takes milliseconds, and a file with more unknown delegates has another problem than spelling.
-_MOST_SUGGESTIONS = 50
-_DELEGATE = "structured_delegate"
 #: The types that the generator cannot hand to a structured kernel.
 _UNCONVERTIBLE = re.compile(r"Scalar\??\[.*|Scalar\?\?.*|SymInt\[\d*\]\?|Tensor\?\?.*|Tensor\?\[\d*\].+")
 
@@ -66,7 +61,7 @@ def structured_not_out(entry: Entry, schema: Schema) -> Reports:
         and not (schema.outs and schema.name.is_inplace)
     ):
         message = (
-            f"Only an out variant is structured; this one is {schema.kind}. Use `{_DELEGATE}` to name its out variant."
+            f"Only an out variant is structured; this one is {schema.kind}. Use `{DELEGATE}` to name its out variant."
         )
         yield Report(
             entry.at_key("structured"),
@@ -76,13 +71,13 @@ def structured_not_out(entry: Entry, schema: Schema) -> Reports:
         )
 
 
-@schema_rule("structured-not-out", needs=_DELEGATE, spoils=Spoils.ENTRY)
+@schema_rule("structured-not-out", needs=DELEGATE, spoils=Spoils.ENTRY)
 def delegate_on_out(entry: Entry, schema: Schema) -> Reports:
     if entry.delegate is not None and schema.kind is Kind.OUT:
         yield Report(
-            entry.at_key(_DELEGATE),
+            entry.at_key(DELEGATE),
             "An out variant does not delegate; the others delegate to it. Write `structured: True` instead.",
-            fix=remove_key(entry, _DELEGATE, safe=False),
+            fix=remove_key(entry, DELEGATE, safe=False),
         )
 
 
@@ -107,43 +102,13 @@ def structured_without_guard(entry: Entry) -> Reports:
             CPU: halve_out
     """
     if entry.flag("device_guard") is False and (entry.is_structured or entry.delegate is not None):
-        related = ((entry.at_key("structured" if entry.is_structured else _DELEGATE), "This makes it structured."),)
+        related = ((entry.at_key("structured" if entry.is_structured else DELEGATE), "This makes it structured."),)
         yield Report(
             entry.at_value("device_guard"),
             "A structured operator cannot turn off the device guard. Remove this line.",
             related,
             fix=remove_key(entry, "device_guard", safe=False),
         )
-
-
-@entry_rule("delegate-with-kernel", ERROR, needs=_DELEGATE, spoils=Spoils.ENTRY)
-def delegate_with_kernel(entry: Entry) -> Reports:
-    """A delegating entry gets its CPU, CUDA and other structured kernels from the out variant.
-
-    Bad:
-        - func: halve(Tensor self) -> Tensor
-          structured_delegate: halve.out
-          dispatch:
-            CPU: halve_cpu
-        - func: halve.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
-          structured: True
-          dispatch:
-            CPU: halve_out
-    Good:
-        - func: halve(Tensor self) -> Tensor
-          structured_delegate: halve.out
-        - func: halve.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
-          structured: True
-          dispatch:
-            CPU: halve_out
-    """
-    keys = [kernel.key for kernel in entry.kernels if kernel.key.text in entry.release.structured_keys]
-    if keys and entry.delegate is not None and not (entry.schema and entry.schema.outs):
-        message = f"The {', '.join(key.text for key in keys)} kernel comes from {quote(entry.delegate)}. Remove it here, or stop delegating."
-        related = [(entry.at_value(_DELEGATE), "The delegate.")] + [
-            (entry.at(key), "This one too.") for key in keys[1:]
-        ]
-        yield Report(entry.at(keys[0]), message, tuple(related))
 
 
 @entry_rule("needs-structured", ERROR, needs="structured keys", spoils=Spoils.ENTRY)
@@ -205,117 +170,12 @@ def structured_name_qualified(entry: Entry) -> Reports:
             CPU: halve_out
     """
     if entry.delegate or entry.is_structured:
-        for key in (_DELEGATE, "structured_inherits"):
+        for key in (DELEGATE, "structured_inherits"):
             name = string_of(entry.values.get(key)) or ""
             if "::" in name:
                 yield Report(
                     entry.at_value(key), f"`{key}` takes no namespace. Write {quote(name.rpartition('::')[2])}."
                 ).replaced_by(name.rpartition("::")[2], safe=True)
-
-
-@operator_file_rule("unknown-delegate", ERROR, spoils=Spoils.ENTRY)
-def unknown_delegate(file: OperatorFile, entries: list[Entry], broken_roots: set[str]) -> Reports:
-    """`structured_delegate` names an entry of the file that has `structured: True`.
-
-    Bad:
-        - func: halve(Tensor self) -> Tensor
-          structured_delegate: halve.otu
-        - func: halve.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
-          structured: True
-          dispatch:
-            CPU: halve_out
-    Good:
-        - func: halve(Tensor self) -> Tensor
-          structured_delegate: halve.out
-        - func: halve.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
-          structured: True
-          dispatch:
-            CPU: halve_out
-    """
-    by_name = {entry.schema.name.text: entry for entry in entries if entry.schema}
-    structured = {name: entry for name, entry in by_name.items() if entry.is_structured}
-    unresolved: dict[str, list[Entry]] = {}
-    for entry in entries:
-        if entry.delegate is not None and entry.delegate not in structured:
-            unresolved.setdefault(entry.delegate, []).append(entry)
-    for count, (name, (first, *rest)) in enumerate(unresolved.items()):
-        target = by_name.get(name)
-        if target is None and file.root_of(OperatorName.parse(name)) in broken_roots:
-            continue
-        related = [(each.at_value(_DELEGATE), "This delegates to it too.") for each in rest]
-        if target and target.schema and target.schema.outs:
-            message = f"{quote(name)} is not structured. Give it `structured: True`, or stop delegating to it."
-            related.append((target.at_key("structured"), "The out variant."))
-            fix = set_key(target, "structured", "True", safe=False)
-        else:
-            meant = (_own_out(first, structured) or closest(name, structured)) if count < _MOST_SUGGESTIONS else None
-            advice = f"Did you mean {quote(meant)}?" if meant else "Add that out variant with `structured: True`."
-            message = (
-                f"{quote(name)} is not a structured out variant. {advice}"
-                if target
-                else f"There is no entry {quote(name)}. {advice}"
-            )
-            related += [(structured[meant].at_name(), "The closest structured entry.")] if meant else []
-            fix = set_key(first, _DELEGATE, meant, safe=False) if meant else None
-        yield Report(first.at_value(_DELEGATE), message, tuple(related), fix=fix)
-
-
-def _own_out(entry: Entry, structured: dict[str, Entry]) -> str | None:
-    signature = entry.schema and entry.schema.signature()
-    return next((name for name, out in structured.items() if out.schema and out.schema.signature() == signature), None)
-
-
-@family_rule("delegate-mismatch", ERROR, needs="structured", topic=MEMBERSHIP)
-def delegate_mismatch(family: Family) -> Reports:
-    """Either the out variant is structured and every other variant delegates to exactly it, or none does. Without an
-    out variant of its own signature the generator does not check a functional entry, which makes it a warning.
-
-    Bad:
-        - func: halve(Tensor self) -> Tensor
-        - func: halve.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
-          structured: True
-          dispatch:
-            CPU: halve_out
-    Good:
-        - func: halve(Tensor self) -> Tensor
-          structured_delegate: halve.out
-        - func: halve.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
-          structured: True
-          dispatch:
-            CPU: halve_out
-    """
-    out = family.members.get(Kind.OUT)
-    if not (out and family.is_group):
-        return
-    for member in family.members.values():
-        delegate = None if member.is_generated else member.entry.delegate
-        if member is out or member.kind is Kind.MUTABLE or delegate == (out.name if out.is_structured else None):
-            continue
-        related = ((out.entry.at_key("structured") if out.is_structured else out.at_name(), "The out variant."),)
-        if member.is_generated:
-            message = f"A structured family has no generated variants. Write {quote(member.name)} out, with {quote(f'{_DELEGATE}: {out.name}')}."
-        elif out.is_structured:
-            message = f"The out variant of this family is structured, so this one delegates to it. Write {quote(f'{_DELEGATE}: {out.name}')}."
-        else:
-            message = f"The out variant of this family, {quote(out.name)}, is not structured. Make it so and delegate to it, or stop delegating."
-        yield Report(
-            member.at_name() if member.is_generated else member.entry.at_value(_DELEGATE),
-            message,
-            related + others(family, member),
-            fix=set_key(member.entry, _DELEGATE, out.name, safe=False)
-            if out.is_structured and not member.is_generated
-            else None,
-        )
-        return
-
-
-@family_rule("delegate-mismatch", needs="structured", topic=MEMBERSHIP)
-def foreign_delegate(family: Family) -> Reports:
-    member = family.members.get(Kind.FUNCTIONAL)
-    is_drifted = any(each.name == (member and member.entry.delegate) for each in family.kin.operators)
-    if member and member.entry.delegate and not family.is_group and not is_drifted:
-        message = f"{quote(member.entry.delegate)} has another signature, so no kernel is generated for this entry. Delegate to its own out variant."
-        yield Report(member.entry.at_value(_DELEGATE), message, accepted=True)
 
 
 @family_rule("unsupported-in-structured", ERROR, needs="structured")
