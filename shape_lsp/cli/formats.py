@@ -189,6 +189,7 @@ def render_diff(outcome: Outcome) -> bytes:
     lines = []
     for path, rewrite in outcome.rewrites.items():
         name = os.fsencode(printable(shown_path(path)).lstrip("/"))
+        name += b"\t" * (b" " in name)  # Without it, `patch` ends the name at the space.
         before, after = (io.BytesIO(data).readlines() for data in rewrite)
         for line in diff_bytes(unified_diff, before, after, b"a/" + name, b"b/" + name):
             shown = (

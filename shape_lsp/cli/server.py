@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import logging
 from argparse import ArgumentParser, Namespace
 
 from shape_lsp.server.handlers import create_server
@@ -14,6 +15,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     server = create_server()
+    # pygls warns of each request that is cancelled after its answer, which editors show as an error.
+    logging.getLogger("pygls").setLevel(logging.ERROR)
     # What start-up has built lives for good, so later collections need not visit it.
     gc.collect()
     gc.freeze()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 from shape_lsp.ide.operators.kernels import KernelUse, kernels_of, meta_definitions
@@ -42,7 +43,7 @@ class Overview(NamedTuple):
 
 def operators_called(file: OperatorFile, text: str) -> list[Operator]:
     """One overload, or all overloads of a bare name."""
-    name = OperatorName.parse(text.rpartition("::")[2])
+    name = OperatorName.parse(re.sub(r"^(.*::|torch\.(ops\.)?)?(aten\.)?", "", text))
     overloads = file.overloads(name)
     wanted = name.name if name.overload == "default" else name.text
     found = [each for each in overloads if each.name == wanted] if name.overload else overloads

@@ -16,7 +16,7 @@ from shape_lsp.workspace.kinds import FileKind
 from shape_lsp.workspace.workspace import Snapshot
 
 UNUSED_IGNORE = "unused-ignore"
-_DIRECTIVE = r"[ \t]*shape-lsp:[ \t]*ignore\b(?:\[(?P<rules>[^\]\r\n]*)\])?"
+_DIRECTIVE = r"[ \t]*shape-lsp:[ \t]*ignore\b(?: ?\[(?P<rules>[^\]\r\n]*)\])?"
 _ONLY_COMMENTS = r"(?:\s|(?:#|//)[^\r\n]*+)*+"
 
 

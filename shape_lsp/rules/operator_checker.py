@@ -61,7 +61,7 @@ class OperatorChecker:
                 sound.append(entry)
 
         file_results = run(plan(rule.operator_file_rule), file, sound, {*gaps, *doubtful})
-        for entry in _spoilt_by(file_results):
+        for entry in (place.entry for each in file_results if each.severity is ERROR for place in _places(each)):
             doubtful.setdefault(verdicts[entry].root, []).append(entry)
 
         across = file_results
@@ -117,9 +117,9 @@ def _blame_causes(within: list[Result], across: list[Result]) -> list[Result]:
             slips.setdefault(_places(result)[0].entry, []).append(result)
     results = list(within)
     for result in across:
-        places = _places(result) if slips and result.severity is ERROR else []
+        places = _places(result) if slips else []
         causes = [slip for at in places for slip in slips.get(at.entry, ()) if at.span.overlaps(slip.report.place.span)]
-        results += [slip._replace(severity=ERROR) for slip in causes] or [result]
+        results += [slip._replace(severity=result.severity) for slip in causes] or [result]
     return results
 
 

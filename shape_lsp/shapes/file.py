@@ -162,7 +162,9 @@ class ShapeFile:
     def _read_mapping(self, call: ast.Call, parameters: tuple[str, ...]) -> None:
         given = dict(zip(parameters, call.args, strict=False)) | {each.arg or "": each.value for each in call.keywords}
         literal = given.get(parameters[0])
-        if isinstance(literal, ast.Constant) and isinstance(literal.value, str):
+        if any(isinstance(given.get(parameter), ast.Constant) for parameter in parameters[1:]):
+            self.wrong_calls.append((self._locate(call.func), parameters))
+        elif isinstance(literal, ast.Constant) and isinstance(literal.value, str):
             named = [given[parameter] for parameter in parameters[1:] if parameter in given]
             names = [node.id if isinstance(node, ast.Name) else "" for node in named]
             uses = [

@@ -15,7 +15,7 @@ from shape_lsp.text import Span, common_length
 
 Role = Literal["argument", "result"]
 MEMO_SIZE = 8192
-_PYTHON_GENERICS = ("List", "list", "Optional", "Sequence")
+_PYTHON_GENERICS = ("List", "list", "Optional", "Sequence", "Tuple", "tuple", "Union", "Dict")
 _LIST_SUFFIX = re.compile(r"\[([1-9][0-9]*)?\]")
 
 
@@ -158,7 +158,7 @@ def _build_type(text: str, tree: Tree[Any]) -> _WrittenType:
                     Fault.SYNTAX,
                     _span(token),
                     message,
-                    replacement="[" + re.sub(r"\D", "", token).lstrip("0") + "]",
+                    replacement=f"[{size[1].lstrip('0')}]" if (size := re.fullmatch(r"\[-?(\d+)\]", token)) else None,
                     is_guess=True,
                 )
             )

@@ -85,7 +85,7 @@ def _explain_marked(text: str, error: yaml.MarkedYAMLError, stop: int) -> Proble
             return Problem(
                 Fault.YAML,
                 culprit,
-                "This key is not lined up with its neighbours. Indent keys by 2 spaces and kernels by 4.",
+                "This key is out of line. Indent keys by 2 spaces, and kernels by 4 below a `dispatch:` line.",
             )
     start = min(stop, last.end() - 1)
     return Problem(Fault.YAML, Span(start, last.end()), f"This is not valid YAML: {error.problem}.")
@@ -97,8 +97,10 @@ def _continues_value(line: str, following: str) -> bool:
 
 
 def _misindented(lines: list[re.Match[str]]) -> Span | None:
-    """The key that is out of line: the last one read, unless the one before it is off the two-space grid."""
-    keys = [Span(*key.span("key")).shift(line.start()) for line in lines[-2:] if (key := _KEY_LINE.match(line[0]))]
-    if len(keys) == 2 and (keys[0].start - lines[-2].start()) % 2:
-        return keys[0]
-    return keys[-1] if keys else None
+    """The key that is out of line: the last one read, unless the one before it is plainly so."""
+    keys = [(line, key) for line in lines[-3:] if (key := _KEY_LINE.match(line[0]))]
+    columns = [key.start("key") for _, key in keys]
+    # Level with a key such as `dispatch:`, whose value should follow below it.
+    is_unindented = len(keys) == 3 and not keys[0][1]["value"] and columns[0] == columns[1]
+    culprit = -2 if len(keys) > 1 and (columns[-2] % 2 or is_unindented) else -1
+    return Span(*keys[culprit][1].span("key")).shift(keys[culprit][0].start()) if keys else None

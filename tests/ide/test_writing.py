@@ -48,7 +48,17 @@ def test_completion_suits_the_place(text, offered, withheld):
     assert withheld not in labels(text)
 
 
-@pytest.mark.parametrize("text", [ENTRY + "  # dis$0", "- func: h(Tensor se$0", "- func: h$0"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        ENTRY + "  # dis$0",
+        "- func: h(Tensor se$0",
+        "- func: h$0",
+        ENTRY + "  dispatch:\n    CUDA:$0",
+        ENTRY + "  variants: function,$0",
+        ENTRY + "  tags: core, $0",
+    ],
+)
 def test_nothing_is_offered_for_comments_and_new_names(text):
     assert labels(text) == []
 

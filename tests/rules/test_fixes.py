@@ -30,6 +30,11 @@ def errors_in(text):
         ),
         ("f(Tensor  self, int n = 1) -> (Tensor)", "f(Tensor self, int n=1) -> Tensor"),
         ("f(Tensor self, std::array<bool, 2> m,) -> void", "f(Tensor self, bool[2] m) -> ()"),
+        ("f(Optional[List[int]] d=None) -> Tuple[Tensor, Tensor]", "f(int[]? d=None) -> (Tensor, Tensor)"),
+        (
+            "f(std::array<bool,2> m={true,false}, int reduction=mean) -> ()",
+            "f(bool[2] m=[True,False], int reduction=Mean) -> ()",
+        ),
         ("f_(Tensor self) -> Tensor", "f_(Tensor(a!) self) -> Tensor(a!)"),
         ("f.out(Tensor self, Tensor(a!) out) -> Tensor(a!)", "f.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)"),
         (
@@ -71,6 +76,21 @@ def test_safe_fixes_of_keys_keep_comments_and_line_ends(before, after, line_end)
 def test_a_guess_needs_unsafe_fixes():
     text = "- func: f(Tenser self) -> Tensor\n  dispach:\n    CPU: k\n"
     assert (fix(text), fix(text, unsafe=True)) == (text, KERNELS)
+
+
+def test_swapped_out_arguments_are_put_back_rather_than_relabelled():
+    right = "- func: f.out(*, Tensor(a!) low, Tensor(b!) high) -> (Tensor(a!) low, Tensor(b!) high)\n"
+    wrong = right.replace("*, Tensor(a!) low, Tensor(b!) high", "*, Tensor(b!) high, Tensor(a!) low")
+    assert (fix(wrong), fix(wrong, unsafe=True)) == (wrong, right)
+
+
+def test_a_view_gets_its_missing_annotation():
+    assert fix("- func: f(Tensor self) -> Tensor(a)\n", unsafe=True) == "- func: f(Tensor(a) self) -> Tensor(a)\n"
+
+
+def test_the_missing_functional_variant_gets_a_name_of_its_own():
+    out = OUT.replace("f.out", "f.values") + "  dispatch:\n    CPU: k\n"
+    assert fix(out, unsafe=True) == out + "\n" + PLAIN
 
 
 def test_an_ignored_finding_is_not_fixed():

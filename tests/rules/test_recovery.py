@@ -45,6 +45,10 @@ LAST = "\n- func: other(int64_t n) -> Tensor\n"
         ("    CPU", "  CPU", "unknown-key"),
         ("    CPU", "\tCPU", "yaml-syntax"),
         ("delegate: halve.out", "delegate: halve.otu", "unknown-delegate"),
+        ("func: halve(", "func: havle(", "delegate-mismatch"),
+        ("func: halve.out(", "func: halve(", "unknown-delegate"),
+        ("*, Tensor(a!) out) -> Tensor(a!)", "Tensor out) -> Tensor", "out-not-keyword-only"),
+        ("int dim, *", "int dim[1], *", "invalid-argument-name"),
         (
             "  structured: True\n",
             "<<<<<<< a\n  structured: True\n- func: x() -> ()\n=======\n- func: x() -> ()\n>>>>>>> b\n",

@@ -62,3 +62,24 @@ async def test_an_unrelated_file_is_left_alone(tmp_path):
         await editor.diagnostics(tmp_path / YAML, [])
         assert await editor.hover(tmp_path / "ci.yaml", "jobs") is None
         assert list(editor.client.diagnostics) == [(tmp_path / YAML).as_uri()]
+
+
+@pytest.mark.parametrize(
+    "uri", ["file:///c%3A/My%20Work/native_functions.yaml", "file://host/share/native_functions.yaml"]
+)
+async def test_a_windows_uri_is_answered_as_it_was_written(uri):
+    async with start_editor() as editor:
+        item = types.TextDocumentItem(uri, "yaml", 1, ENTRY + ENTRY)
+        editor.client.text_document_did_open(types.DidOpenTextDocumentParams(item))
+        (found,) = await editor.until(lambda: editor.client.diagnostics.get(uri))
+        assert (found.code, found.related_information[0].location.uri) == ("duplicate-operator", uri)
+
+
+async def test_a_project_behind_a_link_with_spaces_and_accents(tmp_path):
+    write_files(tmp_path / "real", {YAML: ENTRY, PYTHON: SHAPES})
+    linked = tmp_path / "mes opérateurs"
+    linked.symlink_to(tmp_path / "real")
+    async with start_editor() as editor:
+        editor.open(linked / YAML)
+        editor.open(linked / PYTHON)
+        assert [each.uri for each in await editor.definition(linked / YAML, "f(")] == [(linked / PYTHON).as_uri()]

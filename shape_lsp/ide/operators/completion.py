@@ -101,6 +101,9 @@ def completions(snapshot: Snapshot, offset: int, surroundings: Surroundings) -> 
         file, entry_at(snapshot, offset), word, before, text[chunk.start : line.start], text[line.end : chunk.end]
     )
 
+    # The space after a colon or a comma has to come first.
+    if re.search(r"[:,]\w*$", before):
+        return []
     indent = len(before) - len(before.lstrip(" "))
     keys = list(_KEY_LINE.finditer(context.above))
     key_indent = len(keys[0]["indent"]) if keys else 2
@@ -110,10 +113,8 @@ def completions(snapshot: Snapshot, offset: int, surroundings: Surroundings) -> 
     if indent > key_indent or (indent == key_indent and before.lstrip().startswith("-")):
         return _nested(context, parent, surroundings)
     if own := _KEY_LINE.match(before):
-        if own.start("value") == own.end("key") + 1 and not own["value"]:
-            return []  # The space after the colon has to come first.
         return _in_schema(context, own["value"]) if own["key"] == "func" else _values(context, own["key"])
-    return _keys(context) if re.fullmatch(r" +\w*", before) else []
+    return _keys(context, has_colon=text.startswith(":", word.end)) if re.fullmatch(r" +\w*", before) else []
 
 
 def _new_entry(context: _Context, line: Span) -> list[Completion]:
@@ -127,18 +128,13 @@ def _new_entry(context: _Context, line: Span) -> list[Completion]:
     return [entry] if context.file.release.is_legacy else [entry, family]
 
 
-def _keys(context: _Context) -> list[Completion]:
+def _keys(context: _Context, has_colon: bool) -> list[Completion]:
     present = {line["key"] for line in _KEY_LINE.finditer(context.above + context.below)}
-    return [
-        Completion(
-            key,
-            context.word,
-            f"{key}:" if key in ("dispatch", "precomputed") else f"{key}: ",
-            "key",
-            glossary.KEYS.get(key, ""),
-        )
-        for key in sorted(context.file.release.entry_keys - present)
-    ]
+    proposals = []
+    for key in sorted(context.file.release.entry_keys - present):
+        suffix = "" if has_colon else ":" if key in ("dispatch", "precomputed") else ": "
+        proposals.append(Completion(key, context.word, key + suffix, "key", glossary.KEYS.get(key, "")))
+    return proposals
 
 
 def _nested(context: _Context, parent: str | None, surroundings: Surroundings) -> list[Completion]:
@@ -194,6 +190,8 @@ def _values(context: _Context, key: str) -> list[Completion]:
         "structured_inherits": ["TensorIteratorBase"],
         "cpp_no_default_args": [each.name for each in schema.arguments if each.name and each.default] if schema else [],
     }.get(key, ["True", "False"] if key in _BOOLEAN_KEYS else [])
+    if key == "tags" and "," in context.before and "[" not in context.before and not release.comma_tags:
+        return []  # Several tags need brackets.
     if key == "structured_delegate":
         return context.propose("operator", _delegates(context.file, schema))
     if key == "autogen" and schema:
@@ -228,6 +226,7 @@ def _in_schema(context: _Context, typed: str) -> list[Completion]:
     if default := re.fullmatch(r"(\w+)(\S*) \w+=([-\w.\[]*)", piece):
         is_list = "[" in default[2]
         choices = ["None"] * default[2].endswith("?") + ["[]"] * is_list
+        choices += ["Mean"] if " reduction=" in piece and default[1] == "int" else []
         choices += [] if "[]" in default[2] else _DEFAULTS.get(default[1], [])
         start = context.word.start + len(re.split(r"[^\w.]", piece)[-1]) - len(default[3])
         return context._replace(word=Span(start, context.word.end)).propose("value", choices)

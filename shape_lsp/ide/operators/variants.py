@@ -80,14 +80,16 @@ def _inplace(file: OperatorFile, family: Family, entry: Entry, schema: Schema) -
             return None
         lines.append(f"autogen: {autogen.out_name(schema)}")
     fix = add_entry(entry, lines, safe=False)
-    return fix and fix._replace(title="Add the in-place variant")
+    moved = set_autogen(entry, [], safe=False) if needs_out and entry.autogen else None
+    return fix and Fix("Add the in-place variant", (*(moved.edits if moved else ()), *fix.edits), False)
 
 
 def _out(file: OperatorFile, family: Family, entry: Entry, schema: Schema) -> Fix | None:
     if not can_have_out(schema) or autogen.obstacle_to_out(schema) or _is_taken(file, autogen.out_name(schema)):
         return None
     out = autogen.generate_out(schema)
-    if schema.options and len(out.outs) > 1:
+    names = [argument.name for argument in out.arguments]
+    if (schema.options and len(out.outs) > 1) or len(set(names)) < len(names):
         return None
     fix = add_entry(entry, [f"func: {out.text}", *_shared_lines(entry, "_out")], safe=False)
     removals = [set_autogen(member.entry, [], safe=False) for member in family.written if member.entry.autogen]

@@ -50,9 +50,19 @@ def unbound_return_alias(entry: Entry, schema: Schema) -> Reports:
             yield Report(entry.in_schema(result.type_span), message).replaced_by(result.type.text, safe=False)
             return
         if result.annotation and letters.isdisjoint(result.annotation.aliases):
-            message = f"No argument is in the alias set `{result.annotation.aliases[0]}`. Annotate the one that this is a view of, or return {quote(result.type.text)}."
-            yield Report(entry.in_schema(result.type_span), message, accepted=True).replaced_by(
-                result.type.text, safe=False
+            letter = result.annotation.aliases[0]
+            message = f"No argument is in the alias set `{letter}`. Annotate the one that this is a view of, or return {quote(result.type.text)}."
+            report = Report(entry.in_schema(result.type_span), message, accepted=True)
+            first = next(
+                (each for each in schema.arguments[:1] if each.type.text == "Tensor" and not each.annotation), None
+            )
+            wanted = f"Tensor({letter} -> *)" if result.type.suffixes == ("[]",) else f"Tensor({letter})"
+            yield (
+                report.fixed_by(
+                    f"Write `{wanted} {first.name}`", (entry.in_schema(first.type_span), wanted), safe=False
+                )
+                if first
+                else report
             )
             return
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import keyword
+import re
 
 from shape_lsp.operators.entry import Entry
 from shape_lsp.rules.rule import ERROR, WARNING, Dialect, Report, Reports, Spoils, schema_rule, type_rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Argument, Schema
+from shape_lsp.text import Span
 
 _CPP_KEYWORDS_TEXT = """alignas alignof asm auto bitand bitor bool case catch char compl concept const const_cast constexpr
     decltype default delete do double dynamic_cast enum explicit export extern false float friend goto inline int long
@@ -29,6 +31,15 @@ def invalid_argument_name(entry: Entry, argument: Argument) -> Reports:
     """
     name = argument.name
     if name is None or (name.isidentifier() and name.isascii()):
+        return
+    if sized := re.fullmatch(r"(\w+)(\[\d*\]|\?)", name):
+        wanted = f"{argument.type_span.shift(-argument.start).of(argument.text)}{sized[2]} {sized[1]}"
+        report = Report(
+            entry.in_schema(Span(argument.start, argument.name_span.end)),
+            f"{quote(sized[2])} belongs to the type. Write {quote(wanted)}.",
+            accepted=True,
+        )
+        yield report.replaced_by(wanted, safe=False)
         return
     if name.endswith(",") and name[:-1].isidentifier():
         message = "The comma becomes part of the name. Remove it."

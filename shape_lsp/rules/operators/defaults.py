@@ -90,7 +90,12 @@ def default_type_mismatch(entry: Entry, argument: Argument) -> Reports:
         - func: trim(Tensor self, int? dim=None) -> Tensor
     """
     default, type_ = argument.default, argument.type
-    if not default or type_.base not in entry.release.types or (default == "None" and "?" in type_.suffixes):
+    if (
+        not default
+        or type_.base not in entry.release.types
+        or not (argument.name or "").isidentifier()
+        or (default == "None" and "?" in type_.suffixes)
+    ):
         return
     pattern, suitable = _SUITABLE.get(type_.base, (".*", ""))
     is_list = _list_suffix(argument) and default.startswith("[") and default.endswith("]")

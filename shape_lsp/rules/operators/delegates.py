@@ -91,6 +91,11 @@ def unknown_delegate(file: OperatorFile, entries: list[Entry], broken_roots: set
             fix = set_key(target, "structured", "True", safe=False)
         else:
             meant = (_own_out(first, structured) or closest(name, structured)) if count < _MOST_SUGGESTIONS else None
+            if meant and any(each.schema and each.schema.name.text == meant for each in (first, *rest)):
+                message = f"This out variant has lost its overload name. Write {quote(name)}, as its delegates do."
+                related.append((first.at_value(DELEGATE), "This delegates to it."))
+                yield Report(structured[meant].at_name(), message, tuple(related)).replaced_by(name, safe=False)
+                continue
             advice = f"Did you mean {quote(meant)}?" if meant else "Add that out variant with `structured: True`."
             message = (
                 f"{quote(name)} is not a structured out variant. {advice}"
@@ -100,6 +105,28 @@ def unknown_delegate(file: OperatorFile, entries: list[Entry], broken_roots: set
             related += [(structured[meant].at_name(), "The closest structured entry.")] if meant else []
             fix = set_key(first, DELEGATE, meant, safe=False) if meant else None
         yield Report(first.at_value(DELEGATE), message, tuple(related), fix=fix)
+
+
+@operator_file_rule("delegate-mismatch", spoils=Spoils.ENTRY)
+def misspelt_variant(file: OperatorFile, entries: list[Entry], broken_roots: set[str]) -> Reports:
+    """A functional entry that delegates to an out variant of another name, which then lacks its own functional."""
+    for entry in entries:
+        schema = entry.schema
+        if not (entry.delegate and schema and schema.kind is Kind.FUNCTIONAL) or entry.delegate.startswith(
+            f"{schema.name.base}."
+        ):
+            continue
+        name = OperatorName.parse(entry.delegate)
+        out = next((each for each in file.overloads(name) if each.name == name.text and each.entry.is_structured), None)
+        family = file.family_of(out) if out and file.root_of(name) not in broken_roots else None
+        if not (out and family and family.base) or any(each.kind is Kind.FUNCTIONAL for each in family.written):
+            continue
+        if schema.signature()._replace(base=name.base) == family.signature:
+            meant = name.base + schema.name.text[len(schema.name.name) :]
+            message = f"This delegates to {quote(out.name)}, so it has that operator's name. Write {quote(meant)}."
+            yield Report(entry.at_name(), message, ((out.at_name(), "The out variant."),)).replaced_by(
+                meant, safe=False
+            )
 
 
 def _own_out(entry: Entry, structured: dict[str, Entry]) -> str | None:

@@ -334,6 +334,15 @@ def kernel_namespace(family: Family) -> Reports:
             yield Report(
                 entry.at(deep.name), "A kernel stands in at most two namespaces. Shorten this name.", accepted=accepted
             )
+        elif len(set(namespaces)) > 1 and (
+            full := next((each for each in kernels if _namespace(each) == "at::native"), None)
+        ):
+            report = Report(
+                entry.at(full.name),
+                "The generator puts a kernel in `at::native` itself. Remove that prefix.",
+                accepted=accepted,
+            )
+            yield report.replaced_by(full.name.value.removeprefix("at::native::"), safe=True)
         elif len(set(namespaces)) > 1:
             usual = max(namespaces, key=lambda namespace: (namespaces.count(namespace), namespace == "at"))
             odd = next(kernel for kernel in kernels if _namespace(kernel) != usual)

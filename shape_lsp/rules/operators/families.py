@@ -76,14 +76,26 @@ def missing_functional(family: Family) -> Reports:
     if is_lone_out(family) or lacks_functional(family):
         member = family.members.get(Kind.OUT) or family.written[-1]
         wanted = autogen.generate_functional(member.schema)
-        name = wanted.name.name + (f".{stem}" if (stem := wanted.name.overload.removesuffix("out").rstrip("_")) else "")
-        schema = name + wanted.text[wanted.name_span.end :]
-        message = f"{quote(member.name)} has no functional variant. Add {quote(schema)}."
+        overload = wanted.name.overload
+        # An out variant's overload may be named after its results (`values`), which says nothing of the functional one.
+        stem = (
+            overload.removesuffix("out").rstrip("_") if member.kind is not Kind.OUT or overload.endswith("out") else ""
+        )
+        name = f"{wanted.name.name}.{stem}" if stem else wanted.name.name
+        lines = [f"func: {name}{wanted.text[wanted.name_span.end :]}"]
+        lines += [f"structured_delegate: {member.name}"] if member.entry.is_structured else []
+        is_taken = any(each.name == name for each in family.kin.operators)
+        advice = (
+            "Add one, with an overload name of its own."
+            if is_taken
+            else f"Add {quote(lines[0].removeprefix('func: '))}."
+        )
+        fix = None if is_taken else add_entry(member.entry, lines, safe=False)
         yield Report(
             member.at_name(),
-            message,
+            f"{quote(member.name)} has no functional variant. {advice}",
             others(family, member),
-            fix=add_entry(member.entry, [f"func: {schema}"], safe=False),
+            fix=fix,
         )
 
 
@@ -151,7 +163,12 @@ def missing_variants(family: Family) -> Reports:
             autogen.out_name(member.schema)
         ]
         message = f"{quote(member.name)} has kernels and writes to an argument, so it needs its other variants. Give it {quote('autogen: ' + ', '.join(names))}."
-        fix = set_autogen(member.entry, names, safe=False)
+        namesakes = [each for each in family.kin.operators if each.name in names]
+        related += tuple(
+            (each.at(Span(0, len(each.schema.text))), "This has the name, but is no such variant.")
+            for each in namesakes
+        )
+        fix = None if namesakes else set_autogen(member.entry, names, safe=False)
         related += tuple(
             (entry.at(word), "Only the `autogen` of the variant that writes is read.")
             for entry, word in family.autogen()[:1]

@@ -60,7 +60,7 @@ def replacement_type(written: str, known: frozenset[str]) -> str | None:
         items = [replacement_type(part, known) or "" for part in parts]
         if container == "array" and len(parts) == 2 and items[0]:
             return f"{items[0]}[{parts[1]}]"
-        if container == "tuple" and all(items):
+        if container.lower() == "tuple" and all(items):
             return f"({', '.join(items)})"
         return items[0] + _CONTAINERS[container] if container in _CONTAINERS and items[0] else None
     if bare == "char" and "*" in written:
@@ -125,6 +125,11 @@ def legacy_type(entry: Entry, argument: Argument) -> Reports:
         )
 
 
+def _list_default(written: str) -> str:
+    items = written[1:-1].replace(" ", "").split(",")
+    return f"[{','.join(_DEFAULTS.get(item, item) for item in items)}]"
+
+
 def replacement_default(argument: Argument) -> str | None:
     written = argument.default or ""
     if written.startswith("{") and written.endswith("}"):
@@ -133,7 +138,11 @@ def replacement_default(argument: Argument) -> str | None:
         )
         if written == "{}" and (not is_list or argument.type.suffixes[-1:] == ("?",)):
             return "None"
-        return f"[{written[1:-1].replace(' ', '')}]"
+        return _list_default(written)
+    if written.startswith("[") and re.search(r"\b(true|false)\b", written):
+        return _list_default(written)
+    if written.lower() == "mean" and argument.type.base == "int":
+        return None if written == "Mean" else "Mean"
     if number := re.fullmatch(r"(-?\d+\.\d*(?:e-?\d+)?|-?\d+e-?\d+)f|(-?\d+)(?:LL|L|u)", written):
         return number[1] or number[2]
     replacement = _DEFAULTS.get(written.rpartition("::")[2])

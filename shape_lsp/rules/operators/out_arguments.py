@@ -56,6 +56,28 @@ def out_not_keyword_only(entry: Entry, schema: Schema) -> Reports:
         )
 
 
+def is_written_as_in_cpp(schema: Schema) -> bool:
+    """It is named as an out variant and ends in `Tensor out`, with neither `*` nor an annotation."""
+    last = schema.positional[-1].text if schema.positional and not schema.keyword_only else ""
+    return (
+        last == "Tensor out"
+        and _is_named_out(schema)
+        and texts_of(schema.returns) == ["Tensor"]
+        and "Tensor(" not in schema.text
+    )
+
+
+@schema_rule("out-not-keyword-only", needs="not in-place", topic=MUTATION, spoils=Spoils.SCHEMA)
+def out_as_in_cpp(entry: Entry, schema: Schema) -> Reports:
+    if is_written_as_in_cpp(schema):
+        place = entry.in_schema(schema.positional[-1].span)
+        message = "An out argument is keyword-only and written to. Write `*, Tensor(a!) out`, and return `Tensor(a!)`."
+        edits = (place, "*, Tensor(a!) out"), (entry.in_schema(schema.returns_span), "Tensor(a!)")
+        yield Report(place, message, accepted=not entry.is_structured).fixed_by(
+            "Make it an out argument", *edits, safe=False
+        )
+
+
 @schema_rule("out-not-mutable", ERROR, needs="not in-place", topic=MUTATION, spoils=Spoils.SCHEMA)
 def out_not_mutable(entry: Entry, schema: Schema) -> Reports:
     """An out argument is annotated as written to. With no `!` anywhere the generator takes the entry for a functional
@@ -147,14 +169,30 @@ def out_return_mismatch(entry: Entry, schema: Schema) -> Reports:
         ).replaced_by(returns, safe=len(schema.returns) < count)
         return
     for index, (out, result) in enumerate(zip(schema.outs, schema.returns, strict=False)):
-        if out.annotation != result.annotation or result.type.text == "Tensor[]":
-            advice = f"Write {quote(types[index])}." if count == 1 else f"Return {wanted}."
-            which = "The return" if count == 1 else f"Return {index + 1}"
-            message = f"{which} is the out argument {quote(out.name or '')}, so it has the same annotation. {advice}"
+        if out.annotation == result.annotation and result.type.text != "Tensor[]":
+            continue
+        related = ((entry.in_schema(out.span), "The out argument."),)
+        by_name = {each.name: each for each in schema.outs}
+        if result.name != out.name and sorted(each.name or "" for each in schema.returns) == sorted(map(str, by_name)):
+            order = texts_of(by_name[each.name] for each in schema.returns)
+            keywords = texts_of(each for each in schema.keyword_only if each not in schema.outs)
+            message = f"The returns name the out arguments in another order. Write them as {quote(', '.join(order))}."
+            fix = set_arguments(entry, schema, texts_of(schema.positional), keywords + order, safe=False)
             yield Report(
-                entry.in_schema(result.type_span), message, ((entry.in_schema(out.span), "The out argument."),)
-            ).replaced_by(out.type_span.of(schema.text), safe=True)
+                entry.in_schema(out.span),
+                message,
+                ((entry.in_schema(result.span), "The return in its place."),),
+                fix=fix,
+            )
             return
+        advice = f"Write {quote(types[index])}." if count == 1 else f"Return {wanted}."
+        which = "The return" if count == 1 else f"Return {index + 1}"
+        message = f"{which} is the out argument {quote(out.name or '')}, so it has the same annotation. {advice}"
+        # If it has the letter of another out argument, the arguments may be what is out of order.
+        is_swapped = any(each.annotation == result.annotation for each in schema.outs)
+        report = Report(entry.in_schema(result.type_span), message, related)
+        yield report.replaced_by(out.type_span.of(schema.text), safe=not is_swapped)
+        return
 
 
 @schema_rule("out-as-method", ERROR, needs="outs")

@@ -13,6 +13,7 @@ from shape_lsp.rules.operators.edits import (
 )
 from shape_lsp.rules.operators.families import others
 from shape_lsp.rules.operators.keys import is_in_doubt
+from shape_lsp.rules.operators.out_arguments import is_written_as_in_cpp
 from shape_lsp.rules.operators.tensor_options import span_over
 from shape_lsp.rules.rule import (
     ERROR,
@@ -57,6 +58,7 @@ def structured_not_out(entry: Entry, schema: Schema) -> Reports:
     if (
         entry.is_structured
         and schema.kind is not Kind.OUT
+        and not is_written_as_in_cpp(schema)
         and not (is_meant_as_out and schema.kind is not Kind.SCRATCH)
         and not (schema.outs and schema.name.is_inplace)
     ):

@@ -246,7 +246,8 @@ def _alias_report(member: Operator, accepted: bool) -> Report | None:
     first = next(iter(member.schema.inputs), None)
     if not accepted and (first is None or first.type.text != "Tensor" or not first.annotation):
         message = "A view with kernels aliases its first argument. Start with `Tensor(a) self`."
-        return Report(member.at(first.type_span) if first else member.at_name(), message)
+        related = ((member.at(member.schema.returns_span), "This makes it a view."),)
+        return Report(member.at(first.type_span) if first else member.at_name(), message, related)
     returned = {letter for result in member.schema.returns if result.annotation for letter in result.annotation.aliases}
     for argument in member.schema.inputs[1:]:
         if argument.annotation and not (

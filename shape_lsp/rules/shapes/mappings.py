@@ -19,7 +19,7 @@ from shape_lsp.shapes.file import Mapping, ShapeFile
 from shape_lsp.shapes.matching import candidates, compared_type, overloads_in, reaches, same_signature
 from shape_lsp.syntax.problem import Fault, quote
 from shape_lsp.syntax.schema import Argument, OperatorName, Schema
-from shape_lsp.syntax.spelling import closest, did_you_mean
+from shape_lsp.syntax.spelling import closest, did_you_mean, similar
 from shape_lsp.text import Edit, Location, Span
 from shape_lsp.workspace.workspace import Snapshot
 
@@ -206,9 +206,10 @@ def _unknown_name(mapping: Mapping, operators: OperatorFile) -> Reports:
     schema = mapping.schema
     place = mapping.locate(schema.name_span)
     message = f"There is no operator {quote(schema.name.name)} in {operators.document.path.name}."
-    name = closest(schema.name.name, operators.names())
-    if name and (similar := operators.overloads(OperatorName.parse(name))):
-        nearest = _nearest(schema, similar)
+    names = similar(schema.name.name, operators.names(), count=3)
+    alike = [operators.overloads(OperatorName.parse(name)) for name in names]
+    if overloads := next((each for each in alike if same_signature(schema, each)), alike[0] if alike else None):
+        nearest = _nearest(schema, overloads)
         message += f" Did you mean `{mapping_string(nearest)}`?"
         report = Report(place, message, ((nearest.at_name(), "The nearest operator."),))
         yield with_schema_of(report, mapping, nearest, safe=False)

@@ -50,7 +50,10 @@ def _uses(file: ShapeFile | TableFile) -> list[FunctionUse]:
 
 def _in_python(file: ShapeFile) -> Reports:
     for call, parameters in file.wrong_calls:
-        yield Report(call, f"This call takes {len(parameters)} arguments. Give it `{'`, `'.join(parameters)}`.")
+        yield Report(
+            call,
+            f"This call takes the schema as a string, and then {'the function' if len(parameters) == 2 else 'the two bounds'}, without quotes.",
+        )
     for use in _uses(file):
         if use.function or not use.name or file.may_bind(use.name):
             continue

@@ -49,6 +49,8 @@ def _register_completion(session: Session) -> None:
             kind=_COMPLETION_KINDS[proposal.kind],
             detail=proposal.detail or None,
             sort_text=f"{rank:05}",
+            # Neovim 0.11 filters by nothing else.
+            filter_text=proposal.label,
             text_edit=types.TextEdit(
                 session.documents.range(Location(document, proposal.span)), text.replace("\n", document.line_end)
             ),
