@@ -43,7 +43,7 @@ class Client:
         self._await_diagnostics(path)
         # Lets the server finish with the files around this one.
         time.sleep(2)
-        self._request("textDocument/foldingRange", {"textDocument": {"uri": path.as_uri()}})
+        self.time_request("textDocument/hover", path, 0, 0)
 
     def edit(self, path: Path, line: int, column: int, length: int, text: str) -> float:
         start = time.perf_counter()
