@@ -55,8 +55,9 @@ def run(options: Namespace) -> int:
         # All fixes come first, because a fix in one file changes the findings of another.
         for path in targets:
             session.attempt(session.fix, path)
-    for path, is_named in targets.items() if not options.diff else ():
-        session.attempt(session.check, path, is_named)
+    if not options.diff:
+        for path, is_named in targets.items():
+            session.attempt(session.check, path, is_named)
     session.print()
     if session.troubles:
         return COULD_NOT_RUN
@@ -126,7 +127,7 @@ class _Session:
         rewrite = self._rewrite(path)
         is_piped = self.stdin is not None and self.stdin[0] == path
         if self.options.diff:
-            self.rewrites.update({path: rewrite} if rewrite.before != rewrite.after else {})
+            self._propose(path, rewrite)
         elif is_piped:
             sys.stdout.buffer.write(rewrite.after)
         elif rewrite.before != rewrite.after:
@@ -134,6 +135,10 @@ class _Session:
             complain(f"{shown_path(path)}: fixed.", "note")
         if self.options.diff or is_piped:
             self.workspace.files.open[path] = decode(rewrite.after, path)
+
+    def _propose(self, path: Path, rewrite: Rewrite) -> None:
+        if rewrite.before != rewrite.after:
+            self.rewrites[path] = rewrite
 
     def _rewrite(self, path: Path) -> Rewrite:
         from shape_lsp.rules.fixing import fixed
@@ -165,8 +170,7 @@ class _Session:
         failing = (ERROR, WARNING) if snapshot.settings.error_on_warning else (ERROR,)
         self.has_failed |= any(finding.severity in failing for finding in findings)
         if self.options.output_format == "lintrunner" and not self.options.fix and any(each.fix for each in findings):
-            rewrite = self._rewrite(path)
-            self.rewrites.update({path: rewrite} if rewrite.before != rewrite.after else {})
+            self._propose(path, self._rewrite(path))
 
     def _kernels(self, snapshot: Snapshot) -> KernelIndex | None:
         """Indexing the C++ takes seconds, so it is done only on request."""

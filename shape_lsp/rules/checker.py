@@ -52,22 +52,15 @@ class Checker:
         """The findings in the snapshot's own file, in the order of the text. `missing-kernel` needs an index."""
         results = self._run(snapshot, kernels)
         found = [_finding(snapshot, check.name, severity, report) for check, severity, report in results[:MAX_FINDINGS]]
+        enabled = [
+            each
+            for each in _after_ignores(snapshot, found, kernels is not None)
+            if snapshot.settings.enables(each.rule)
+        ]
+        # Whatever is selected, a check that has stopped early must not pass for a whole one.
         if len(results) > MAX_FINDINGS:
             message = f"The check stops after {MAX_FINDINGS:,} findings. Mend these, or set the right `torch-version`."
-            found.append(Finding(Location(snapshot.document, Span(0, 0)), ERROR, "limit-exceeded", message, (), None))
-        ignores = find_ignores(snapshot)
-        used = set()
-        kept = []
-        for finding in found:
-            silencing = [each for each in ignores if each.rule == finding.rule and each.covers(finding.location.span)]
-            used.update(silencing)
-            if not silencing:
-                kept.append(finding)
-        for report in unused_ignore(
-            snapshot, [each for each in ignores if each not in used and (kernels or each.rule != MISSING_KERNEL)]
-        ):
-            kept.append(_finding(snapshot, UNUSED_IGNORE, RULES[UNUSED_IGNORE].severity, report))
-        enabled = (finding for finding in kept if snapshot.settings.enables(finding.rule))
+            enabled.append(Finding(Location(snapshot.document, Span(0, 0)), ERROR, "limit-exceeded", message, (), None))
         return sorted(enabled, key=lambda finding: (finding.location.span, finding.rule))
 
     def retain(self, paths: Collection[Path]) -> None:
@@ -87,6 +80,20 @@ class Checker:
         elif snapshot.shape_file:
             results += run(plan(rule.shape_file_rule), snapshot.shape_file, operators)
         return results
+
+
+def _after_ignores(snapshot: Snapshot, findings: list[Finding], has_kernels: bool) -> list[Finding]:
+    """The findings that no comment silences, and a hint for each comment that silences nothing."""
+    ignores = find_ignores(snapshot)
+    used = {each for each in ignores if each.rule == MISSING_KERNEL and not has_kernels}
+    kept = []
+    for finding in findings:
+        silencing = [each for each in ignores if each.rule == finding.rule and each.covers(finding.location.span)]
+        used.update(silencing)
+        if not silencing:
+            kept.append(finding)
+    hints = unused_ignore(snapshot, [each for each in ignores if each not in used])
+    return kept + [_finding(snapshot, UNUSED_IGNORE, RULES[UNUSED_IGNORE].severity, report) for report in hints]
 
 
 def _can_write(place: Place | Location, text: str) -> bool:

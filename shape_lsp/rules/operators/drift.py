@@ -66,16 +66,15 @@ def _realigned(member: Operator, reference: Operator) -> Fix:
     return set_arguments(member.entry, schema, [*map(spelt, reference.schema.positional)], keywords, safe=False)
 
 
+def _authority(family: Family) -> tuple[int, bool, str]:
+    """Of two families that disagree, the larger is held to be right; of equals, the one with the functional variant."""
+    has_functional = any(member.kind is Kind.FUNCTIONAL for member in family.written)
+    return len(family.written), has_functional, family.written[0].name
+
+
 def _report(family: Family, partner: Family, accepted: bool) -> Reports:
-    """The same report from either side. The smaller family is held to be wrong; of equals, the one without the functional."""
-    odd, model = sorted(
-        (family, partner),
-        key=lambda each: (
-            len(each.written),
-            min(member.kind is not Kind.FUNCTIONAL for member in each.written) == 0,
-            each.written[0].name,
-        ),
-    )
+    """The same report from either side."""
+    odd, model = sorted((family, partner), key=_authority)
     member = odd.written[0]
     reference = next((each for each in model.written if each.kind in (Kind.FUNCTIONAL, Kind.OUT)), model.written[0])
     if odd.signature.base != model.signature.base:

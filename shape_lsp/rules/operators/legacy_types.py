@@ -8,7 +8,7 @@ from shape_lsp.operators.entry import Entry
 from shape_lsp.rules.operators.defaults import default_refusal
 from shape_lsp.rules.rule import ERROR, Dialect, Report, Reports, Spoils, argument_rule, type_rule
 from shape_lsp.syntax.problem import quote
-from shape_lsp.syntax.schema import Argument
+from shape_lsp.syntax.schema import Argument, Schema
 from shape_lsp.text import Span
 
 _OPTIONS = "*, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None"
@@ -93,36 +93,32 @@ def legacy_type(entry: Entry, argument: Argument) -> Reports:
     replacement = replacement_type(written, release.types)
     if replacement and replacement.endswith("[]") and "".join(argument.type.suffixes[:1]).startswith("["):
         replacement = replacement.removesuffix("[]")
-    returns = entry.schema.returns if entry.schema else []
-    # `void` and a tuple stand for all of the returns, and the tensor options for arguments.
-    if replacement and (
-        argument in returns if replacement == _OPTIONS else replacement[0] == "(" and returns != [argument]
-    ):
-        yield Report(
-            entry.in_schema(span), f"{quote(written)} is not a schema type. Use one, or remove this.", accepted=accepted
-        )
-    elif replacement == _OPTIONS:
-        is_keyword = entry.schema is not None and argument in entry.schema.keyword_only
-        options = _OPTIONS.removeprefix("*, ") if is_keyword else _OPTIONS
-        report = Report(
-            entry.in_schema(span), f"{quote(written)} is not a schema type. Write `{options}`.", accepted=accepted
-        )
-        yield report.fixed_by(
-            "Write out the tensor options", (entry.in_schema(argument.span), options), safe=is_keyword
-        )
-    elif replacement:
-        message = f"{quote(written)} is not a schema type. Write `{replacement}`."
-        # `Tensor &self` has its only space inside the span.
-        is_glued = argument.name is not None and span.end > argument.name_span.start - 1
-        report = Report(entry.in_schema(span), message, accepted=accepted)
-        yield report.replaced_by(
-            None if replacement[0] == "(" and argument.text != written else replacement + " " * is_glued,
-            safe=replacement != "Tensor(a!)",
-        )
+    report = Report(entry.in_schema(span), f"{quote(written)} is not a schema type.", accepted=accepted)
+    if replacement and entry.schema:
+        yield _with_replacement(report, entry, entry.schema, argument, replacement, span)
     elif release.is_legacy and not accepted:
-        yield Report(
-            entry.in_schema(span), f"{quote(written)} is not a schema type. Write a sized list, such as `bool[3]`."
-        )
+        yield _advised(report, "Write a sized list, such as `bool[3]`.")
+
+
+def _advised(report: Report, advice: str) -> Report:
+    return report._replace(message=f"{report.message} {advice}")
+
+
+def _with_replacement(
+    report: Report, entry: Entry, schema: Schema, argument: Argument, replacement: str, span: Span
+) -> Report:
+    # The tensor options stand for arguments, and `void` or a tuple for all of the returns.
+    if replacement == _OPTIONS and argument not in schema.returns:
+        is_keyword = argument in schema.keyword_only
+        options = _OPTIONS.removeprefix("*, ") if is_keyword else _OPTIONS
+        edit = entry.in_schema(argument.span), options
+        return _advised(report, f"Write `{options}`.").fixed_by("Write out the tensor options", edit, safe=is_keyword)
+    if replacement == _OPTIONS or (replacement.startswith("(") and (schema.returns != [argument] or argument.name)):
+        return _advised(report, "Use one, or remove this.")
+    # `Tensor &self` has its only space inside the span.
+    is_glued = argument.name is not None and span.end >= argument.name_span.start
+    report = _advised(report, f"Write `{replacement}`.")
+    return report.replaced_by(replacement + " " * is_glued, safe=replacement != "Tensor(a!)")
 
 
 def _list_default(written: str) -> str:
