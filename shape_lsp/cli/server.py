@@ -7,6 +7,7 @@ import logging
 from argparse import ArgumentParser, Namespace
 
 from shape_lsp.server.handlers import create_server
+from shape_lsp.server.protocol import is_refusal
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,6 +18,8 @@ def run(options: Namespace) -> int:
     server = create_server()
     # pygls warns of each request that is cancelled after its answer, which editors show as an error.
     logging.getLogger("pygls").setLevel(logging.ERROR)
+    # A refusal that we send on purpose is an answer, and needs no traceback.
+    logging.getLogger("pygls.protocol.json_rpc").addFilter(lambda record: not is_refusal(record))
     # What start-up has built lives for good, so later collections need not visit it.
     gc.collect()
     gc.freeze()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from typing import Any
 
 from lsprotocol import types
@@ -40,3 +41,8 @@ class Protocol(LanguageServerProtocol):
 
     def _refuse(self, request: dict[str, Any], code: int, message: str) -> None:
         self._send_response(request["id"], error=types.ResponseError(code, message))
+
+
+def is_refusal(record: logging.LogRecord) -> bool:
+    error = record.exc_info and record.exc_info[1]
+    return isinstance(error, JsonRpcException) and error.code == types.LSPErrorCodes.RequestFailed

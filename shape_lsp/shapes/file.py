@@ -101,6 +101,8 @@ class ShapeFile:
         self.mappings: list[Mapping] = []
         #: The mapping calls that are given other arguments than they take, with the parameters that they have.
         self.wrong_calls: list[tuple[Location, tuple[str, ...]]] = []
+        #: The other functions that the top level calls by a bare name.
+        self.other_calls: list[tuple[Location, str]] = []
         self.statements: list[ast.stmt] = []
         module = parse_python(document.text)
         if isinstance(module, ast.Module):
@@ -154,15 +156,25 @@ class ShapeFile:
                 case ast.Expr(value=ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)) as call):
                     if name in MAPPING_CALLS:
                         self._read_mapping(call, MAPPING_CALLS[name])
+                    elif isinstance(call.func, ast.Name):
+                        self.other_calls.append((self._locate(call.func), name))
                 case ast.If() | ast.Try():
                     self._read(statement.body + statement.orelse)
                 case ast.With():
                     self._read(statement.body)
 
+    def _is_no_function(self, node: ast.expr | None) -> bool:
+        """A literal, a lambda, or a shape function that is called rather than named."""
+        match node:
+            case ast.Call(func=ast.Name(id=name), args=[], keywords=[]):
+                function = self.function_named(name)
+                return function is not None and len(function.node.args.args) > len(function.node.args.defaults)
+        return isinstance(node, ast.Constant | ast.Lambda)
+
     def _read_mapping(self, call: ast.Call, parameters: tuple[str, ...]) -> None:
         given = dict(zip(parameters, call.args, strict=False)) | {each.arg or "": each.value for each in call.keywords}
         literal = given.get(parameters[0])
-        if any(isinstance(given.get(parameter), ast.Constant) for parameter in parameters[1:]):
+        if any(self._is_no_function(given.get(parameter)) for parameter in parameters[1:]):
             self.wrong_calls.append((self._locate(call.func), parameters))
         elif isinstance(literal, ast.Constant) and isinstance(literal.value, str):
             named = [given[parameter] for parameter in parameters[1:] if parameter in given]

@@ -14,6 +14,10 @@ AUGMENTED_OPERATORS = ("add", "sub", "mul", "div", "mod", "pow", "lshift", "rshi
 TENSOR_OPTIONS = {"dtype": "ScalarType", "layout": "Layout", "device": "Device", "pin_memory": "bool"}
 
 
+#: torchgen reads this overload with `p=0.5`, to pair it with `bernoulli_.float`.
+_BERNOULLI = "bernoulli.p"
+
+
 class Kind(StrEnum):
     FUNCTIONAL = "functional"
     INPLACE = "in-place"
@@ -190,7 +194,7 @@ class Schema:
     def signature(self) -> Signature:
         positional = [(argument.name, argument.type.text, argument.default) for argument in self.positional]
         keywords = self.shared_keywords() if self.keyword_only else []
-        if self.name.text == "bernoulli.p":  # torchgen pairs this overload with `bernoulli_.float` by name.
+        if self.name.text == _BERNOULLI:
             positional = [("p", "float", "0.5") if each == ("p", "float", None) else each for each in positional]
         return Signature(
             self.name.base,
@@ -198,6 +202,10 @@ class Schema:
             tuple([(argument.name, argument.type.text, argument.default) for argument in keywords]),
             tuple([result.type.text for result in self.returns + self.written_results()]),
         )
+
+
+def has_implied_default(schema: Schema, argument: Argument) -> bool:
+    return schema.name.text == _BERNOULLI and (argument.type.text, argument.name) == ("float", "p")
 
 
 def is_scratch(argument: Argument) -> bool:

@@ -93,7 +93,11 @@ def find_frame(text: str, problems: list[Problem]) -> Frame | None:
         return None
     if closing is None:
         problems.append(
-            Problem(Fault.SYNTAX, Span(opening, opening + 1), "This `(` is never closed. Add `)` before `->`.")
+            Problem(
+                Fault.SYNTAX,
+                Span(opening, opening + 1),
+                "This `(` is never closed. End the schema with `) -> ` and its returns.",
+            )
         )
         return None
     gap = _MISTYPED_ARROW.match(text, closing + 1)
@@ -265,7 +269,7 @@ class _Cutter:
     def _check_margins(self, stretch: Span, inner: Span, is_first: bool) -> None:
         before = self.text[stretch.start : inner.start]
         if is_first and before:
-            self._respace(Span(stretch.start, inner.start), "Remove the space after `(`.")
+            self._respace(Span(stretch.start, inner.start), "Remove this space.")
         elif not is_first and before != " ":
             self._respace(Span(stretch.start - 1, inner.start), "A comma is followed by one space: `, `.", ", ")
         if inner.end < stretch.end:

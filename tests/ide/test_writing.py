@@ -4,6 +4,8 @@ import pytest
 
 from shape_lsp.ide.actions import actions
 from shape_lsp.ide.completion import completions
+from shape_lsp.ide.refactoring.propagate import update_the_rest
+from shape_lsp.ide.refactoring.rename import rename
 from shape_lsp.ide.schema_typing import signature_help
 from shape_lsp.rules.checker import Checker
 from shape_lsp.text import Edit, Span
@@ -123,3 +125,22 @@ def test_a_new_shape_function_is_mapped_and_has_no_error():
     found = findings_in(text, name=PYTHON, beside={YAML: operators.replace("$0", "")})
     assert [each for each in brief(found) if each[0] != "hint"] == []
     assert after_action({YAML: operators, PYTHON: text}, "Add a shape function") is None
+
+
+def test_bernoulli_keeps_its_implied_default(torch_213):
+    plain = "- func: bernoulli.p(Tensor self, float p) -> Tensor\n"
+    family = "- func: bernoulli_.$0float(Tensor(a!) self, float p=0.5, int n=1) -> Tensor(a!)\n" + plain
+    derivatives = "- name: bernoulli_.float(Tensor(a!) self, float p=0.5) -> Tensor(a!)\n  self: grad\n"
+    change = update_the_rest(*cursor_in({YAML: family, "derivatives.yaml": derivatives}))
+    (text,) = [document.edited(edits).text for document, edits in change.edits.items() if document.path.name == YAML]
+    assert text.endswith(plain.replace("float p", "float p, int n=1"))
+    written = plain.replace("float p", "float p=0.5")
+    assert brief(findings_in(written)) == [("error", "invalid-default", "=0.5")]
+    assert torchgen_verdicts(torch_213, [written])[0]
+
+
+def test_a_rename_reaches_the_rows_of_a_hand_written_table():
+    table = 'static const OperatorMap<std::string> table{\n  {"aten::g.Scalar(Tensor self, "\n   "Scalar by) -> Tensor", "unary"},\n};\n'
+    files = {YAML: ENTRY.replace("by", "b$0y"), "symbolic_shape_registry_util.cpp": table}
+    edited = [document.edited(edits).text for document, edits in rename(*cursor_in(files), "step").edits.items()]
+    assert edited == [ENTRY.replace("by", "step"), table.replace("by", "step")]

@@ -177,3 +177,27 @@ def test_a_shipped_file_has_one_wrong_mapping_at_most(version):
     assert {word for severity, _, word in found if severity == "warning"} - {"_native_batch_norm_legit.no_stats"} == {
         "rsub.Tensor"
     }
+
+
+@pytest.mark.parametrize(
+    ("call", "span"),
+    [
+        ("add_shape_compute_mapping(SCHEMA, same())", "add_shape_compute_mapping"),
+        ("add_shape_compute_mapping(SCHEMA, 'same')", "add_shape_compute_mapping"),
+        ("add_shape_compute_mapping(same, SCHEMA)", "add_shape_compute_mapping"),
+        ("add_shape_compute_maping(SCHEMA, same)", "add_shape_compute_maping"),
+    ],
+)
+def test_a_slip_in_the_call_itself(call, span):
+    text = "def same(self: list[int]):\n    return [1]\n" + call.replace(
+        "SCHEMA", '"aten::pad(Tensor self, Scalar by) -> Tensor"'
+    )
+    errors = [each[2] for each in brief(findings_in(text, name=PYTHON, beside={YAML: OPERATORS})) if each[0] == "error"]
+    assert errors == [span]
+
+
+def test_a_bare_return_gives_no_shape():
+    text = 'def f(self: list[int]):\n    if len(self) > 0:\n        return [1]\n    return\nadd_shape_compute_mapping("aten::pad.Scalar(Tensor self, Scalar by) -> Tensor", f)'
+    assert brief(findings_in(text, name=PYTHON, beside={YAML: OPERATORS})) == [
+        ("warning", "shape-missing-return", "return")
+    ]

@@ -21,9 +21,7 @@ from shape_lsp.syntax.schema import Schema
 from shape_lsp.workspace.workspace import Snapshot
 
 TITLE = "Update the rest of this operator"
-_NOTICE = (
-    "C++ is not touched. Kernels, the calls in formulas and the parameters of shape functions may need the change too."
-)
+_NOTICE = "Kernels, the calls in formulas and the parameters of shape functions may need the change too."
 
 
 def update_the_rest(snapshot: Snapshot, offset: int) -> Change | None:

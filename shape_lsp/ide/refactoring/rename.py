@@ -51,7 +51,7 @@ def rename(snapshot: Snapshot, offset: int, new_name: str) -> Change:
     _refuse_if_unsafe(snapshot, operator, catalog)
 
     editor = Editor()
-    notices = ["C++ is not touched: rename kernels, declarations and calls there yourself."]
+    notices = ["Apart from mapping strings, C++ is not touched: rename kernels and their callers yourself."]
     if new_name != old_name:
         if role == "argument":
             rename_argument(editor, snapshot, operator, catalog, old_name, new_name)

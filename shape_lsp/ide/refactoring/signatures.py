@@ -7,7 +7,7 @@ from string import ascii_lowercase
 
 from shape_lsp.ide.refactoring.arguments import Renames
 from shape_lsp.shapes.matching import runtime_type
-from shape_lsp.syntax.schema import Argument, Kind, Schema
+from shape_lsp.syntax.schema import Argument, Kind, Schema, has_implied_default
 
 
 def renames_between(old: Schema, new: Schema) -> Renames:
@@ -45,6 +45,10 @@ def carried_to_variant(model: Schema, variant: Schema) -> str:
     counterparts = {renames.get(each.name or "", each.name): each for each in variant.inputs}
 
     def carried(argument: Argument) -> str:
+        if has_implied_default(variant, argument):
+            return "float p"
+        if has_implied_default(model, argument) and "p" in counterparts:
+            return counterparts["p"].text
         known = counterparts.get(argument.name)
         if known is None:
             annotation = None if variant.kind is Kind.FUNCTIONAL else argument.annotation

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -55,6 +56,8 @@ def runnables_named(snapshot: Snapshot, text: str) -> list[Runnable]:
             line = file.document.position(problem.span.start).line + 1
             raise UserError(f"{file.document.path}:{line}: {problem.message}")
 
+    # Also as Python spells it: `torch.ops.aten.mm.default`.
+    text = re.sub(r"^torch\.ops\.(\w+)\.", r"\1::", text).removesuffix(".default")
     namespace, _, rest = text.rpartition("::")
     namespace, name = namespace or "aten", OperatorName.parse(rest)
     overloads = overloads_in(namespace, name, operators)

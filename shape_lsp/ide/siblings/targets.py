@@ -64,4 +64,7 @@ def shape_files(snapshot: Snapshot) -> list[ShapeFile]:
 def mappings_named(snapshot: Snapshot, operators: list[Operator]) -> list[Mapping]:
     """The mappings that have the name of one of these operators, whichever overload they reach."""
     names = {operator.schema.name.name for operator in operators}
-    return [mapping for file in shape_files(snapshot) for mapping in file.mappings if mapping.schema.name.name in names]
+    mappings = [mapping for file in shape_files(snapshot) for mapping in file.mappings]
+    tables = snapshot.sources.tables if snapshot.sources else []
+    mappings += [row for table in tables if not table.is_generated for row in table.mappings]
+    return [mapping for mapping in mappings if mapping.schema.name.name in names]

@@ -8,7 +8,7 @@ from shape_lsp.operators.entry import Entry
 from shape_lsp.operators.release import Release
 from shape_lsp.rules.rule import ERROR, WARNING, Dialect, Report, Reports, Spoils, argument_rule, schema_rule
 from shape_lsp.syntax.problem import quote
-from shape_lsp.syntax.schema import Argument, Schema
+from shape_lsp.syntax.schema import Argument, Schema, has_implied_default
 from shape_lsp.text import Span
 
 _INTEGER = r"-?\d+"
@@ -111,6 +111,17 @@ def default_type_mismatch(entry: Entry, argument: Argument) -> Reports:
     else:
         return
     yield _mended(Report(entry.in_schema(argument.default_span), message), entry, argument)
+
+
+@schema_rule("invalid-default", needs="bernoulli", spoils=Spoils.SCHEMA)
+def bernoulli_default(entry: Entry, schema: Schema) -> Reports:
+    for argument in schema.arguments:
+        if has_implied_default(schema, argument) and argument.default:
+            place = entry.in_schema(Span(argument.name_span.end, argument.span.end))
+            message = (
+                "The generator adds `=0.5` to this argument itself, to pair it with `bernoulli_`. Remove the default."
+            )
+            yield Report(place, message).replaced_by("", safe=False)
 
 
 @schema_rule("required-after-default", WARNING, needs="defaults")

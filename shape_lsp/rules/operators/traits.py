@@ -20,6 +20,7 @@ _TELLTALES = (
     *((text, "structured keys") for text in ("structured_inherits", "precomputed", "ufunc_inner_loop")),
     ("_foreach", "foreach"),
     ("_symint", "symint"),
+    ("bernoulli.p", "bernoulli"),
     ("::", "namespaces"),
     ("!)?", "optional write"),
     ("dtype", "dtype"),

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports, snapshot_rule
 from shape_lsp.rules.shapes.mapping_support import modern_operators, unmatched
-from shape_lsp.shapes.file import FunctionUse, ShapeFile
+from shape_lsp.shapes.file import MAPPING_CALLS, FunctionUse, ShapeFile
 from shape_lsp.shapes.staleness import stale_entries
 from shape_lsp.shapes.tables import TableFile
 from shape_lsp.syntax.problem import quote
@@ -49,10 +49,13 @@ def _uses(file: ShapeFile | TableFile) -> list[FunctionUse]:
 
 
 def _in_python(file: ShapeFile) -> Reports:
+    for call, name in file.other_calls:
+        if not (file.may_bind(name) or file.function_named(name)) and closest(name, MAPPING_CALLS):
+            yield undefined(call, name, "in this file", MAPPING_CALLS)
     for call, parameters in file.wrong_calls:
         yield Report(
             call,
-            f"This call takes the schema as a string, and then {'the function' if len(parameters) == 2 else 'the two bounds'}, without quotes.",
+            f"This call takes the schema as a string, and then {'the bare name of a function' if len(parameters) == 2 else 'the bare names of two functions'}.",
         )
     for use in _uses(file):
         if use.function or not use.name or file.may_bind(use.name):

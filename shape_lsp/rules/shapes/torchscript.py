@@ -131,7 +131,14 @@ def shape_missing_return(file: ShapeFile, operators: OperatorFile | None) -> Rep
     yield from _refused(file, "NO_RETURN")
     # With several results, it is a wrong number of them.
     single = {use.function for mapping in file.mappings if len(mapping.schema.returns) == 1 for use in mapping.uses}
+    optional = {use.function for mapping in file.mappings if mapping.schema.text.endswith("?") for use in mapping.uses}
     for function, compiled in compiled_program(file).compiled.items():
         if function in single and compiled.facts.can_fall_off:
             message = "A path through this returns nothing, so it gives no shape. End it with `return` or `raise`."
             yield Report(function.name_location, message, accepted=True)
+        elif function in single - optional and not compiled.facts.refusals:
+            empty = [node for node, value in compiled.facts.returns if str(value.type) in ("None", "NoneType")]
+            # If it never returns anything else, the type of its result is what is wrong.
+            for node in empty if len(empty) < len(compiled.facts.returns) else ():
+                message = "This path returns nothing, so it gives no shape. Return one, or `raise`."
+                yield Report(compiled.locate(node), message, accepted=True)
