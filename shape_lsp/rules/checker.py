@@ -96,17 +96,6 @@ def _after_ignores(snapshot: Snapshot, findings: list[Finding], has_kernels: boo
     return kept + [_finding(snapshot, UNUSED_IGNORE, RULES[UNUSED_IGNORE].severity, report) for report in hints]
 
 
-def _can_write(place: Place | Location, text: str) -> bool:
-    """Not where an anchor would carry the edit elsewhere, nor where the text would need a quotation's escapes."""
-    if isinstance(place, Location):
-        return True
-    func = place.entry.func
-    is_quoted = (
-        func is not None and func.source.startswith(("'", '"'), func.start) and func.span.touches(place.span.start)
-    )
-    return not place.entry.chunk.parsed.uses_anchors and not (is_quoted and set(text) & set("'\"\\"))
-
-
 def _locate(snapshot: Snapshot, place: Place | Location) -> Location:
     if isinstance(place, Location):
         return place
@@ -115,7 +104,7 @@ def _locate(snapshot: Snapshot, place: Place | Location) -> Location:
 
 
 def remedy_of(snapshot: Snapshot, fix: Fix | None) -> Remedy | None:
-    if fix is None or not all(_can_write(place, text) for place, text in fix.edits):
+    if fix is None or not fix.can_be_written():
         return None
     line_end = snapshot.document.line_end
     edits = sorted(Edit(_locate(snapshot, place).span, text.replace("\n", line_end)) for place, text in fix.edits)

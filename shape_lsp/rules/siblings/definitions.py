@@ -64,13 +64,11 @@ def _located(report: Report, whole: Location, entry: Entry) -> Report:
     def locate(place: Place | Location) -> Location:
         return Location(whole.document, place.span.shift(distance)) if isinstance(place, Place) else place
 
-    # A fix's text is meant for a plain scalar.
-    is_plain = not entry.chunk.parsed.uses_anchors and not (
-        entry.func and entry.func.source.startswith(("'", '"'), entry.func.start)
-    )
-    fix = report.fix and report.fix._replace(edits=tuple((locate(place), text) for place, text in report.fix.edits))
+    fix = None
+    if report.fix and report.fix.can_be_written():
+        fix = report.fix._replace(edits=tuple((locate(place), text) for place, text in report.fix.edits))
     related = tuple((locate(place), message) for place, message in report.related)
-    return report._replace(place=locate(report.place), related=related, fix=fix if is_plain else None)
+    return report._replace(place=locate(report.place), related=related, fix=fix)
 
 
 # The rules for native_functions.yaml are loaded before this package.
