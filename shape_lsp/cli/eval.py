@@ -14,7 +14,7 @@ from shape_lsp.cli.terminal import complain, printable, shown_path
 from shape_lsp.ide.shapes.runnable import Runnable, runnables_named
 from shape_lsp.shapes.interpreter.arguments import WrongCall, bind, read_literal
 from shape_lsp.shapes.interpreter.limits import Stop, Unsupported
-from shape_lsp.shapes.interpreter.machine import Program
+from shape_lsp.shapes.interpreter.program import Program
 from shape_lsp.shapes.interpreter.results import shapes_from
 from shape_lsp.syntax.problem import quote
 

@@ -16,11 +16,9 @@ from shape_lsp.shapes.file import ShapeFile
 from shape_lsp.shapes.staleness import stale_entries
 from shape_lsp.shapes.tables import TableFile
 from shape_lsp.workspace.files import UserError, resolve
-from shape_lsp.workspace.kinds import SHAPES_NAME
+from shape_lsp.workspace.kinds import REGISTRY_NAME, SHAPES_NAME
 from shape_lsp.workspace.workspace import Snapshot, Workspace
 from shape_lsp.workspace.writing import write_atomically
-
-_REGISTRY_NAME = "serialized_shape_function_registry.cpp"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -35,7 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     declarations = add("declarations", "Describe every function and method, as Declarations.yaml does.")
     declarations.add_argument("--output-format", choices=("yaml", "json"), default="yaml")
     declarations.set_defaults(generate=_declarations)
-    registry = add("registry", f"Print the shape functions and their tables as {_REGISTRY_NAME}.")
+    registry = add("registry", f"Print the shape functions and their tables as {REGISTRY_NAME}.")
     registry.add_argument(
         "--check",
         action="store_true",
@@ -71,7 +69,7 @@ def _registry(options: Namespace, workspace: Workspace) -> int:
     if snapshot.notices:
         raise UserError(snapshot.notices[0])
     file = snapshot.shape_file
-    if file is None or not (file.mappings or file.problems or file.has_computed_mappings):
+    if file is None or not (file.mappings or file.problems or file.computed_mappings):
         raise UserError(f"{shown_path(snapshot.document.path)} has no mappings to generate from.")
     if errors := _errors_of(snapshot):
         return _refuse(snapshot, errors)
@@ -96,7 +94,7 @@ def _existing_registry(path: Path | None, workspace: Workspace, project: Snapsho
     for table in project.sources.tables:
         if table.is_generated:
             return table
-    missing = f"found no {_REGISTRY_NAME} to check. Name it with `-o FILE`."
+    missing = f"found no {REGISTRY_NAME} to check. Name it with `-o FILE`."
     raise UserError(next(iter(project.sources.unread), missing))
 
 

@@ -107,10 +107,13 @@ class DecoratedFile:
     def _decorated(self, decorator: re.Match[str]) -> tuple[Span, Span] | None:
         """A decorator's arguments, and the name of the function under it. None in a comment or a quoted example."""
         text = self._text
-        indent = text[text.rfind("\n", 0, decorator.start()) + 1 : decorator.start()].rpartition("\r")[2]
+        line_start = text.rfind("\n", 0, decorator.start()) + 1
+        indent = text[line_start : decorator.start()].rpartition("\r")[2]
         end = end_of_brackets(text, decorator.end() - 1)
-        function = re.compile(_DEF).search(text, end) if end and not indent.strip(" \t\ufeff") else None
-        return (Span(decorator.end(), end - 1), Span(*function.span(1))) if function and end else None
+        if end is None or indent.strip(" \t\ufeff"):
+            return None
+        function = re.compile(_DEF).search(text, end)
+        return (Span(decorator.end(), end - 1), Span(*function.span(1))) if function else None
 
     def _add_named(self, table: Table, arguments: Span, function: Span) -> None:
         for match in re.compile(_OPERATOR).finditer(self._text, *arguments):

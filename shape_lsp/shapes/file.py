@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -112,31 +112,18 @@ class ShapeFile:
             self.problems.append(syntax_problem(document, module))
 
     @cached_property
-    def has_computed_mappings(self) -> bool:
-        """Whether it makes mappings that cannot be read without running it, as in a loop."""
-        calls = re.findall(rf"(?m)^[^#\r\n]*?(?<!def )(?:{'|'.join(MAPPING_CALLS)})\(", self.document.text)
-        return len(calls) > len(self.mappings)
-
-    @cached_property
-    def _other_names(self) -> set[str]:
-        """What the module binds other than by a `def` that is read here. `*` stands for any name."""
-        names = set()
-        known = {function.node for function in self.functions}
-        pending: list[ast.AST] = [*self.statements]
-        while pending:
-            match node := pending.pop():
-                case ast.FunctionDef() if node in known:
-                    continue
-                case ast.FunctionDef(name=name) | ast.ClassDef(name=name) | ast.Name(id=name, ctx=ast.Store()):
-                    names.add(name)
-                case ast.alias():
-                    names.add(node.asname or node.name)
-            pending += ast.iter_child_nodes(node)
-        return names
-
-    def may_bind(self, name: str) -> bool:
-        """Whether a name may come from an import, an assignment or the like."""
-        return name in self._other_names or "*" in self._other_names
+    def computed_mappings(self) -> list[Location]:
+        """The mapping calls that cannot be read without running the file, as in a loop."""
+        mentions = re.findall(rf"(?<!def )(?:{'|'.join(MAPPING_CALLS)})", self.document.text)
+        if len(mentions) == len(self.mappings):  # The usual file, which needs no walk over its tree.
+            return []
+        calls = [
+            self._locate(node)
+            for statement in self.statements
+            for node in ast.walk(statement)
+            if isinstance(node, ast.Call) and _name_called(node) in MAPPING_CALLS
+        ]
+        return [call for call in calls if not any(call.span.overlaps(each.literal.span) for each in self.mappings)]
 
     def function_named(self, name: str) -> ShapeFunction | None:
         return next((function for function in reversed(self.functions) if function.name == name), None)
@@ -146,22 +133,19 @@ class ShapeFile:
 
     def _read(self, statements: list[ast.stmt]) -> None:
         """In the order of execution, so that a mapping gets the latest definition above it."""
-        for statement in statements:
+        for statement in _flattened(statements):
             match statement:
                 case ast.FunctionDef(name=name):
                     source = self._locate(statement)
                     start = self.document.text.find(name, source.span.start + len("def"))
                     name_location = Location(self.document, Span(start, start + len(name))) if start > 0 else source
                     self.functions.append(ShapeFunction(name, name_location, source, statement))
-                case ast.Expr(value=ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)) as call):
+                case ast.Expr(value=ast.Call() as call):
+                    name = _name_called(call)
                     if name in MAPPING_CALLS:
                         self._read_mapping(call, MAPPING_CALLS[name])
                     elif isinstance(call.func, ast.Name):
                         self.other_calls.append((self._locate(call.func), name))
-                case ast.If() | ast.Try():
-                    self._read(statement.body + statement.orelse)
-                case ast.With():
-                    self._read(statement.body)
 
     def _is_no_function(self, node: ast.expr | None) -> bool:
         """A literal, a lambda, or a shape function that is called rather than named."""
@@ -177,14 +161,34 @@ class ShapeFile:
         if any(self._is_no_function(given.get(parameter)) for parameter in parameters[1:]):
             self.wrong_calls.append((self._locate(call.func), parameters))
         elif isinstance(literal, ast.Constant) and isinstance(literal.value, str):
-            named = [given[parameter] for parameter in parameters[1:] if parameter in given]
-            names = [node.id if isinstance(node, ast.Name) else "" for node in named]
-            uses = [
-                FunctionUse(self._locate(node), self.function_named(name), name)
-                for node, name in zip(named, names, strict=True)
-            ]
+            uses = [self._use(given[parameter]) for parameter in parameters[1:] if parameter in given]
             self.mappings.append(Mapping(read_jit_schema(literal.value), self._locate(literal), uses))
             is_unpacked = "" in given or any(isinstance(each, ast.Starred) for each in call.args)
             fits = len(call.args) + len(call.keywords) == len(parameters) and given.keys() == set(parameters)
             if not (fits or is_unpacked):
                 self.wrong_calls.append((self._locate(call.func), parameters))
+
+    def _use(self, node: ast.expr) -> FunctionUse:
+        name = node.id if isinstance(node, ast.Name) else ""
+        return FunctionUse(self._locate(node), self.function_named(name), name)
+
+
+def _name_called(call: ast.Call) -> str:
+    """The `f` of `f()` and of `module.f()`."""
+    match call.func:
+        case ast.Name(id=name) | ast.Attribute(attr=name):
+            return name
+    return ""
+
+
+def _flattened(statements: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """With the blocks of `if`, `try` and `with` opened. Not recursive, since each `elif` nests once more."""
+    pending = statements[::-1]
+    while pending:
+        match statement := pending.pop():
+            case ast.If() | ast.Try():
+                pending += reversed(statement.body + statement.orelse)
+            case ast.With():
+                pending += reversed(statement.body)
+            case _:
+                yield statement

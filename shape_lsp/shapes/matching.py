@@ -9,10 +9,11 @@ from weakref import WeakKeyDictionary
 from shape_lsp.operators.families import Operator
 from shape_lsp.operators.file import OperatorFile
 from shape_lsp.syntax.jit_defaults import INTEGERS
-from shape_lsp.syntax.schema import Argument, OperatorName, Schema, Type
+from shape_lsp.syntax.schema import OperatorName, Schema, Type
 
 _SAME_AT_RUN_TIME = dict.fromkeys(INTEGERS, "int") | {"SymBool": "bool", "Dimname": "str"}
 
+#: The type and name of each argument, how many are positional, and the types of the returns.
 Key = tuple[tuple[tuple[str, str | None], ...], int, tuple[str, ...]]
 
 _overloads: WeakKeyDictionary[OperatorFile, dict[str, list[Operator]]] = WeakKeyDictionary()
@@ -29,19 +30,24 @@ def compared_type(type_: Type) -> str:
     return "SymBool" + runtime_type(type_).removeprefix("bool") if type_.base == "SymBool" else runtime_type(type_)
 
 
-def runtime_parameter(argument: Argument) -> tuple[str, str | None]:
-    return compared_type(argument.type), argument.name
-
-
 @lru_cache(maxsize=2048)
 def signature_key(schema: Schema) -> Key:
     """What the JIT compares, besides the namespace and the name."""
     returns = tuple(compared_type(result.type) for result in schema.returns)
-    return tuple(map(runtime_parameter, schema.arguments)), len(schema.positional), returns
+    arguments = tuple((compared_type(argument.type), argument.name) for argument in schema.arguments)
+    return arguments, len(schema.positional), returns
 
 
 def namespace_of(operator: Operator) -> str:
     return (operator.entry.schema and operator.entry.schema.namespace) or "aten"
+
+
+def mapping_string(operator: Operator) -> str:
+    """The operator's schema as a mapping writes it. PyTorch's generator cannot copy a double quote."""
+    text = operator.schema.text[operator.schema.name_span.start :]
+    if "'" not in text:
+        text = text.replace('"', "'")
+    return f"{namespace_of(operator)}::{text}"
 
 
 def overloads_in(namespace: str, name: OperatorName, operators: OperatorFile) -> list[Operator]:

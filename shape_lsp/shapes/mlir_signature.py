@@ -6,6 +6,7 @@ import re
 from functools import lru_cache
 
 from shape_lsp.shapes.matching import runtime_type
+from shape_lsp.syntax.jit_defaults import NAMED_INTEGERS
 from shape_lsp.syntax.schema import Argument, Schema, Type
 
 _ANY_NUMBER = "Union[int, float, complex]"
@@ -15,8 +16,6 @@ _STAND_INS = {
     "dtype": {"Tensor": "Tuple[int, int]", "Scalar": _ANY_NUMBER},
     "decomposition": {"Scalar": _ANY_NUMBER},
 }
-#: The defaults that a schema writes as words.
-_NUMBERED = {"strided": "0", "contiguous_format": "0", "Mean": "1", "long": "4", "float": "6", "complex": "9"}
 
 
 @lru_cache(maxsize=2048)
@@ -67,4 +66,4 @@ def _constant(constant: str, type_: Type) -> str:
     if re.fullmatch(r"-?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", constant) and (is_float or not constant.lstrip("-").isdigit()):
         value = float(constant)
         return f"{value:.0f}." if abs(value) < 1e10 and value.is_integer() else f"{value:.17g}"
-    return _NUMBERED.get(constant, constant)
+    return str(NAMED_INTEGERS.get(constant, constant))

@@ -12,7 +12,7 @@ from shape_lsp.shapes.tables import TableFile
 from shape_lsp.syntax.schema import Argument, OperatorName, Schema
 
 #: The loader knows these functions by name, and gives an operator's in-place twin the second.
-TWIN_FUNCTIONS = {"unary": "unary", "broadcast": "broadcast_inplace"}
+_TWIN_FUNCTIONS = {"unary": "unary", "broadcast": "broadcast_inplace"}
 
 
 class Binding(NamedTuple):
@@ -63,12 +63,12 @@ class Registry:
         exact = bounded = None
         for layer in self._layers:
             for base in bases:
-                mapping = _last(layer, base, functions=1)
-                if mapping and (name := TWIN_FUNCTIONS.get(mapping.uses[0].name)):
+                mapping = _last(layer, base, function_count=1)
+                if mapping and (name := _TWIN_FUNCTIONS.get(mapping.uses[0].name)):
                     exact = Binding(mapping, [(name, self.function_named(name))], base)
-            if mapping := _last(layer, operator, functions=1):
+            if mapping := _last(layer, operator, function_count=1):
                 exact = self._binding(mapping)
-            if mapping := _last(layer, operator, functions=2):
+            if mapping := _last(layer, operator, function_count=2):
                 bounded = self._binding(mapping)
         return [binding for binding in (exact, bounded) if binding]
 
@@ -76,12 +76,14 @@ class Registry:
         return Binding(mapping, [(use.name, self.definition_of(use)) for use in mapping.uses])
 
 
-def _last(mappings: list[Mapping], operator: Operator, functions: int) -> Mapping | None:
-    reaching = (each for each in reversed(mappings) if reaches(each.schema, operator) and len(each.uses) == functions)
-    return next(reaching, None)
+def _last(mappings: list[Mapping], operator: Operator, function_count: int) -> Mapping | None:
+    for mapping in reversed(mappings):
+        if len(mapping.uses) == function_count and reaches(mapping.schema, operator):
+            return mapping
+    return None
 
 
-def inplace_twin(base: Operator, operators: OperatorFile) -> Operator | None:
+def _inplace_twin(base: Operator, operators: OperatorFile) -> Operator | None:
     """The first overload of `name_` that takes the same arguments, and writes to its first and returns it."""
     variants = overloads_in(namespace_of(base), OperatorName.parse(base.schema.name.name + "_"), operators)
     return next((variant for variant in variants if _is_twin(variant.schema, base.schema)), None)
@@ -92,7 +94,7 @@ def _bases_of(operator: Operator, operators: OperatorFile) -> list[Operator]:
     if not name.name.endswith("_"):
         return []
     bases = overloads_in(namespace_of(operator), OperatorName.parse(name.name[:-1]), operators)
-    return [base for base in bases if (twin := inplace_twin(base, operators)) and twin.name == operator.name]
+    return [base for base in bases if (twin := _inplace_twin(base, operators)) and twin.name == operator.name]
 
 
 def _is_twin(twin: Schema, base: Schema) -> bool:

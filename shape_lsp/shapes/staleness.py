@@ -49,17 +49,24 @@ def stale_entries(shapes: ShapeFile, registry: TableFile) -> list[Staleness]:
             message = f"The registry maps {name} to {_functions(row)}, not to {_functions(mapping)}."
             found.append(Staleness(mapping, row, message))
     for key, row in present.items():
-        if key in wanted or shapes.has_computed_mappings:
-            continue
-        name = row.schema.name.text
-        unpaired = (
-            at for at, each in enumerate(found) if not each.row and each.mapping and _name(each.mapping) == name
-        )
-        if (index := next(unpaired, None)) is None:
-            found.append(Staleness(None, row, f"The registry still has a row for {quote(name)}, which is not mapped."))
-        else:
-            found[index] = found[index]._replace(row=row, message=f"The registry has another schema for {quote(name)}.")
+        if key not in wanted and not shapes.computed_mappings:
+            _add_leftover(found, row)
     return found
+
+
+def _add_leftover(found: list[Staleness], row: Mapping) -> None:
+    """A row without a mapping and a mapping of its name without a row are one difference: the schema has changed."""
+    name = row.schema.name.text
+    for index, (mapping, paired, _) in enumerate(found):
+        if mapping and not paired and mapping.schema.name.text == name:
+            found[index] = Staleness(mapping, row, f"The registry has another schema for {quote(name)}.")
+            return
+    found.append(Staleness(None, row, f"The registry still has a row for {quote(name)}, which is not mapped."))
+
+
+def generated_rows(mappings: list[Mapping]) -> list[Mapping]:
+    """As in PyTorch's generator, a string that is mapped twice keeps its first place and its last function."""
+    return list({(mapping.schema.text, len(mapping.uses)): mapping for mapping in mappings}.values())
 
 
 def identity_of(mapping: Mapping) -> tuple[object, ...]:
@@ -70,18 +77,12 @@ def identity_of(mapping: Mapping) -> tuple[object, ...]:
 
 
 def _in_force(mappings: list[Mapping]) -> dict[tuple[object, ...], Mapping]:
-    # The generator keeps one row for each string, in the place of its first use.
-    rows = {(mapping.schema.text, len(mapping.uses)): mapping for mapping in mappings}
-    return {identity_of(mapping): mapping for mapping in rows.values()}
+    return {identity_of(mapping): mapping for mapping in generated_rows(mappings)}
 
 
 def _is_same_function(use: FunctionUse, generated: FunctionUse) -> bool:
     """The name of a function that the file does not define may be an alias, so it proves nothing."""
     return use.function is None or use.name == generated.name
-
-
-def _name(mapping: Mapping) -> str:
-    return mapping.schema.name.text
 
 
 def _functions(mapping: Mapping) -> str:

@@ -29,7 +29,7 @@ class TableFile:
         #: The stretches of TorchScript.
         self.scripts: list[Span] = []
         tokens = list(tokens_of(document.text))
-        letters = "".join("s" if each.bodies else each.kind if each.kind in "{},;" else "x" for each in tokens)
+        letters = "".join(map(_letter, tokens))
         #: It defines the table that is generated from the Python mappings; the loader only calls for it.
         self.is_generated = re.search(GENERATED_MARK + r"\s*\(\s*\)\s*\{", document.text) is not None
         for row in re.finditer(_ROW, letters):
@@ -66,6 +66,12 @@ class TableFile:
         start = self.document.text.find(START_MARK, *body)
         end = self.document.text.find(_END_MARK, *body)
         return Span(start, end) if 0 <= start < end else body
+
+
+def _letter(token: Token) -> str:
+    if token.bodies:
+        return "s"
+    return token.kind if token.kind in "{},;" else "x"
 
 
 def _inside(string: Token) -> Span:

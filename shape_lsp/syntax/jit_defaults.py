@@ -10,9 +10,10 @@ from shape_lsp.syntax.spelling import did_you_mean
 
 #: The types that are `int` at run time.
 INTEGERS = ("int", "SymInt", "ScalarType", "Layout", "MemoryFormat", "DeviceIndex", "ConstQuantizerPtr")
-#: Each stands for an integer.
-_WORDS = ("float", "complex", "long", "strided", "Mean", "contiguous_format")
+#: The defaults that a schema writes as words, with the integers that the JIT passes for them.
+NAMED_INTEGERS = {"float": 6, "complex": 9, "long": 4, "strided": 0, "Mean": 1, "contiguous_format": 0}
 _LITERALS = ("True", "False", "None")
+_WORDS = (*NAMED_INTEGERS, *_LITERALS)
 _TAKE_ANY_CONSTANT = (*INTEGERS, "str", "Dimname", "Scalar", "bool", "float", "complex")
 
 
@@ -36,23 +37,31 @@ def complaint_about_default(type_: Type, value: str | list[str]) -> str | None:
 
 
 def _complaint_about_constant(constant: str) -> str | None:
-    if constant.isidentifier() and constant not in _WORDS + _LITERALS:
-        advice = did_you_mean(constant, _WORDS + _LITERALS) or "Write the operator's own default, or leave it out."
+    if constant.isidentifier() and constant not in _WORDS:
+        advice = did_you_mean(constant, _WORDS) or "Write the operator's own default, or leave it out."
         return f"The JIT does not know {quote(constant)} as a default. {advice}"
-    digits = constant.removeprefix("-")
-    if digits.isdigit() and (len(digits.lstrip("0")) > 19 or not -(2**63) <= int(constant) < 2**63):
+    if not _fits_64_bits(constant):
         return "This number does not fit in 64 bits. Write a smaller one."
     escapes = re.findall(r"\\([0-7]{3}|.)", constant)
     if wrong := next((each for each in escapes if len(each) == 1 and each not in "\\'\"abfnrtv"), None):
-        return f"The JIT does not know the escape {quote(chr(92) + wrong)}. Write the character itself."
+        escape = quote("\\" + wrong)
+        return f"The JIT does not know the escape {escape}. Write the character itself."
     return None
+
+
+def _fits_64_bits(constant: str) -> bool:
+    """True for what is no decimal integer."""
+    digits = constant.removeprefix("-").lstrip("0")
+    largest = 2**63 if constant.startswith("-") else 2**63 - 1
+    # The length comes first, since Python refuses to convert thousands of digits.
+    return not digits.isdigit() or (len(digits) <= 19 and int(digits) <= largest)
 
 
 def _complaint_about_list(type_: Type, value: str | list[str]) -> str | None:
     element = "int" if type_.base in INTEGERS else type_.base
     if len(type_.suffixes) > 1 or element not in ("int", "float", "bool", "complex"):
         return f"The JIT takes no default for {quote(type_.text)}. Leave it out."
-    if isinstance(value, str) and (type_.suffixes == ("[]",) or value in _WORDS):
+    if isinstance(value, str) and (type_.suffixes == ("[]",) or value in NAMED_INTEGERS):
         return f"The default of {quote(type_.text)} is a list. Write it in brackets."
     for constant in [value] if isinstance(value, str) else value:
         if not _is_of_type(constant, element):
@@ -63,8 +72,10 @@ def _complaint_about_list(type_: Type, value: str | list[str]) -> str | None:
 def _is_of_type(constant: str, element: str) -> bool:
     if element == "bool":
         return constant in ("True", "False")
-    if constant in _WORDS:
+    if constant in NAMED_INTEGERS:
         return element == "int"
     if constant in _LITERALS or constant[0] in "'\"":
         return False
-    return element == "complex" or not any(letter in constant for letter in (".ej" if element == "int" else "j"))
+    if element == "int":
+        return not any(letter in constant for letter in ".ej")
+    return element == "complex" or "j" not in constant

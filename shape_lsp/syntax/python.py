@@ -6,7 +6,7 @@ import ast
 import re
 import warnings
 
-from shape_lsp.syntax.problem import Fault, Problem
+from shape_lsp.syntax.problem import Fault, Problem, quote
 from shape_lsp.text import Document, Position, Span
 
 _STRING_OR_COMMENT = r"""#[^\r\n]*|(?P<prefix>[rRuU]?)(?P<quote>'''|\"\"\"|'|")(?P<body>(?:\\.|[^\\])*?)(?P=quote)"""
@@ -23,7 +23,9 @@ def parse_python(source: str) -> ast.Module | Exception:
 
 def syntax_problem(document: Document, error: Exception) -> Problem:
     if not isinstance(error, SyntaxError) or not error.lineno:
-        return Problem(Fault.SYNTAX, Span(0, 0), f"Python cannot read this file: {error or 'it is nested too deeply'}.")
+        # Python's parser reports a full stack as a lack of memory.
+        reason = "it is nested too deeply" if isinstance(error, RecursionError | MemoryError) else error
+        return Problem(Fault.SYNTAX, Span(0, 0), f"Python cannot read this file: {reason}.")
     start = document.offset(Position(error.lineno - 1, max((error.offset or 1) - 1, 0)))
     end = document.offset(Position(error.lineno - 1, max((error.end_offset or 1) - 1, 0)))
     span = Span(start, min(max(end, start + 1), len(document.text)))
@@ -33,18 +35,35 @@ def syntax_problem(document: Document, error: Exception) -> Problem:
     return Problem(Fault.SYNTAX, span, f"This is not valid Python: {error.msg}.")
 
 
-def span_of(document: Document, node: ast.stmt | ast.expr) -> Span:
-    start = Position(node.lineno - 1, node.col_offset)
-    end = Position((node.end_lineno or node.lineno) - 1, node.end_col_offset or 0)
-    return Span(_offset(document, start), _offset(document, end))
+def span_of(document: Document, node: ast.stmt | ast.expr | ast.arg) -> Span:
+    start = offset_of(document, node.lineno, node.col_offset)
+    return Span(start, offset_of(document, node.end_lineno or node.lineno, node.end_col_offset or 0))
 
 
-def _offset(document: Document, position: Position) -> int:
-    """Python counts columns in bytes. In the usual line these are characters, which saves a search."""
-    line = document.line_span(position.line)
-    if line.of(document.text).removeprefix("\ufeff").isascii():
-        return min(line.start + position.column, line.end)
-    return document.offset(position, "utf-8")
+def offset_of(document: Document, line: int, column: int) -> int:
+    """For a place as `ast` counts it: lines from 1, columns in bytes."""
+    span = document.line_span(line - 1)
+    text = span.of(document.text)
+    if text.isascii():  # The usual line, which needs no search.
+        return min(span.start + column, span.end)
+    if line == 1 and text.startswith("\ufeff"):
+        column += 2  # The BOM has three bytes, and the form feed that was parsed in its place has one.
+    return document.offset(Position(line - 1, column), "utf-8")
+
+
+def shown(node: ast.AST) -> str:
+    """The first line of some code, for a message."""
+    try:
+        return quote(ast.unparse(node).partition("\n")[0])
+    except ValueError:  # Python does not print every tree: not an integer of 5,000 digits, for one.
+        return quote("...")
+
+
+def root_name(node: ast.expr) -> str | None:
+    """The `a` of `a.b.c`."""
+    while isinstance(node, ast.Attribute):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else None
 
 
 def places_in_string(document: Document, literal: Span, value: str) -> list[Span]:

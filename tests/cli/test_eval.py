@@ -10,7 +10,7 @@ from shape_lsp.ide.shapes.runnable import runnables_named
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.shapes.interpreter.arguments import WrongCall, bind
 from shape_lsp.shapes.interpreter.limits import Raised
-from shape_lsp.shapes.interpreter.machine import Program
+from shape_lsp.shapes.interpreter.program import Program
 from shape_lsp.shapes.interpreter.results import shapes_from
 from shape_lsp.shapes.matching import reached_operator, runtime_type
 from shape_lsp.workspace.settings import Settings

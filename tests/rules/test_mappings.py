@@ -201,3 +201,12 @@ def test_a_bare_return_gives_no_shape():
     assert brief(findings_in(text, name=PYTHON, beside={YAML: OPERATORS})) == [
         ("warning", "shape-missing-return", "return")
     ]
+
+
+@pytest.mark.parametrize(
+    ("default", "fits"),
+    [("0" * 5000 + "1", True), (str(-(2**63)), True), (str(2**63), False), ("9" * 5000, False)],
+    ids=["zeros", "smallest", "too large", "far too large"],
+)
+def test_an_integer_default_has_64_bits(default, fits):
+    assert (read_jit_schema(f"aten::f(int a={default}) -> Tensor").problems == []) == fits

@@ -74,6 +74,9 @@ sizes, scale = pair(self, scale=1.5);;return copy(sizes) + copy([]) + copy((1, 2
 return [wrap(dim), wrap(rank=1, dim=dim), wrap(*(1, 2)), wrap(True)]
 for size in (1, 2):;;  last = size;;return [last]
 for size in (1, 2.5):;;  last = size;;return [int(last)]
+for i, size in enumerate((1, 2)):;;  last = size;;return [last, i]
+for a, b in zip((1, 2), (3, 4)):;;  last = a;;return [last]
+x = None;;for s in (1, 2):;;  if x is None:;;    x = s;;  else:;;    y = x;;return [y]
 sizes = (1, 2);;sizes += (3,);;return sizes + self
 if True if True else False:;;  size = 1;;return [size]
 def rule(self: list[int]) -> Union[int, list[int]]:;;  return [] if self else 1
@@ -141,6 +144,7 @@ return [len(«set»(self))]
 return «tuple(self)»
 return [«math.prod»(self)]
 return [«math.cel»(1.5)]
+return [«math.pi»()]
 return [sum(«range(dim)»)]
 assert dim in «range(3)»
 «self[1:2]» = [1]
@@ -218,6 +222,7 @@ if dim > 0:;;  return [1];;return «1»
 def rule(self: list[int]) -> list[int]:;;  return «self[0]»
 def rule(self: list[int], dim: int) -> list[int]:;;  if dim:;;    «return»;;  return [1]
 def rule(self) -> list[int]:;;  return «self + [1]»
+def h(x: int):;;  return «x + [1]»;;def rule(self: list[int]):;;  h = h(1);;  return [h]
 def rule(self: list[int], dim: int = «None»):;;  return [1]
 """,
     "script-call": r"""

@@ -7,7 +7,7 @@ import pytest
 
 from shape_lsp.shapes.file import ShapeFile
 from shape_lsp.shapes.interpreter.limits import Budget, Capped, Raised, Stop, Unsupported
-from shape_lsp.shapes.interpreter.machine import Program
+from shape_lsp.shapes.interpreter.program import Program
 from shape_lsp.shapes.script.reach import reachable_functions
 from shape_lsp.text import Document
 from tests.support import shape_programs
@@ -194,3 +194,11 @@ def test_any_mix_of_values_and_operations_ends_in_a_value_or_a_stop():
         except Stop:
             pass
     assert answered > 200
+
+
+def test_a_list_takes_a_tuple_in_place():
+    assert run("out = [1]\nsame = out\nout += (2, 3)\nreturn same") == [1, 2, 3]
+
+
+def test_zip_takes_strict():
+    assert run("return [a + b for a, b in zip([1], [2], strict=True)]") == [3]

@@ -85,6 +85,17 @@ def test_results_follow_a_function_that_moves_and_a_callee_that_changes():
     assert refusals_in(text.replace("return dim + rank if dim < 0 else dim", "return [dim]")) == []
 
 
+def test_a_bom_does_not_shift_a_finding_on_the_first_line():
+    text = "\ufeffdef rule(größe: Lisp[int]):\n    return [1]\n" + MAPPING
+    assert brief(refusals_in(text)) == [("error", "script-undefined-name", "Lisp")]
+
+
+@pytest.mark.parametrize("expression", ["-" * 20_000 + "1", "1 + " * 20_000 + "1"], ids=["signs", "sum"])
+def test_what_is_too_deep_for_python_says_so(expression):
+    (finding,) = findings_in(f"x = {expression}\n" + source_of("return [1]"), name=PYTHON)
+    assert finding.message == "Python cannot read this file: it is nested too deeply."
+
+
 def test_the_len_of_an_optional_is_a_warning():
     findings = findings_in(source_of("return [len(bias)]"), name=PYTHON)
     assert ("warning", "script-type", "bias") in brief(findings)
@@ -103,8 +114,10 @@ def test_the_len_of_an_optional_is_a_warning():
         "def f0():;;  return 1;;"
         + "".join(f"def f{n + 1}():;;  return f{n}();;" for n in range(1500))
         + "def rule():;;  return [f1500()]",
+        "def rule():;;  return [1];;if LIMIT:;;  pass;;" + "elif LIMIT:;;  pass;;" * 1500,
+        "def rule(self: Tuple[0x" + "f" * 9000 + ", ...]):;;  return [1]",
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_depth_does_not_crash_it(body):
     assert {each.rule for each in refusals_in(source_of(body))} <= ({"script-unsupported"} if "//=" in body else set())
@@ -139,3 +152,9 @@ def test_swapping_expressions_about_never_crashes_it():
 def test_reach_follows_calls_but_not_local_names():
     text = source_of("fail = 1;;return pair(self, scale=1.0)[fail]")
     assert [function.name for function in reachable_functions(shape_file(text))] == ["copy", "pair", "rule"]
+
+
+def test_a_helper_is_reached_where_its_result_takes_its_name():
+    text = source_of("wrap = wrap(dim);;return [wrap]")
+    assert [function.name for function in reachable_functions(shape_file(text))] == ["wrap", "rule"]
+    assert ("hint", "shape-unused-function", "wrap") not in brief(findings_in(text, name=PYTHON))

@@ -8,11 +8,13 @@ from typing import Any
 
 import yaml
 
+from shape_lsp.generate.declarations.values import Record
+
 _COLLECTIONS = (list, dict)
 _UNLIMITED_WIDTH = 2**31 - 1
 
 
-def to_yaml(records: list[dict[str, Any]]) -> str:
+def to_yaml(records: list[Record]) -> str:
     """Block style, without aliases.
 
     PyYAML takes seconds to lay out this many values, so it only quotes each distinct scalar, and the layout is ours.
@@ -20,12 +22,12 @@ def to_yaml(records: list[dict[str, Any]]) -> str:
     return _block(records, "", "") or "[]\n"
 
 
-def to_json(records: list[dict[str, Any]]) -> str:
+def to_json(records: list[Record]) -> str:
     """An array with a record on each line."""
     return "[" + ",".join("\n" + _json(record) for record in records) + "\n]\n"
 
 
-def _json(record: dict[str, Any]) -> str:
+def _json(record: Record) -> str:
     try:
         return json.dumps(record, allow_nan=False)
     except ValueError:  # JSON has no number for a default such as `inf`, so it becomes the string "Infinity".

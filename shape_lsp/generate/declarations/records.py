@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from shape_lsp.generate.declarations.legacy import legacy_declaration
 from shape_lsp.generate.declarations.values import Record, number_or_text
 from shape_lsp.operators.cpp.names import function_name, variants_of
@@ -16,8 +14,11 @@ from shape_lsp.syntax.schema import Argument, Schema, Type
 from shape_lsp.syntax.yaml_nodes import string_of
 from shape_lsp.workspace.files import UserError
 
+#: What `method_of` calls each variant.
+_OWNERS = {"method": "Tensor", "function": "namespace"}
 
-def declarations(file: OperatorFile) -> list[dict[str, Any]]:
+
+def declarations(file: OperatorFile) -> list[Record]:
     """The written operators, then the generated ones. The file must have no errors.
 
     Raises UserError for an entry that cannot be described, which a silenced error may let through.
@@ -60,7 +61,7 @@ def _declaration(operator: Operator) -> Record:
         "arguments": [arguments[each] if each else _options(schema) for each in api_arguments(schema)],
         "schema_order_cpp_signature": f"{types.results(schema.returns)} ({argument_types})",
         "schema_order_arguments": list(arguments.values()),
-        "method_of": ["Type"] + ["Tensor"] * ("method" in variants) + ["namespace"] * ("function" in variants),
+        "method_of": ["Type", *(owner for variant, owner in _OWNERS.items() if variant in variants)],
         "mode": "native",
         "python_module": string_of(values.get("python_module")) or "",
         "returns": [_result(index, schema, types) for index in range(len(schema.returns))],

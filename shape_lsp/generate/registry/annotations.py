@@ -5,9 +5,8 @@ from __future__ import annotations
 import ast
 
 from shape_lsp.generate.registry.names import Unprintable
-from shape_lsp.shapes.interpreter.module import ModuleNames
-from shape_lsp.syntax.problem import quote
-from shape_lsp.syntax.python import parse_python
+from shape_lsp.shapes.module import Module
+from shape_lsp.syntax.python import parse_python, shown
 
 _PLAIN = {
     **{name: name for name in ("int", "float", "bool", "complex", "str", "Any", "Tensor")},
@@ -23,7 +22,7 @@ _GENERIC = {
 }
 
 
-def print_type(written: ast.expr, module: ModuleNames) -> str:
+def print_type(written: ast.expr, module: Module) -> str:
     def text(node: ast.expr) -> str:
         match node := module.unaliased(node):
             case ast.Constant(value=None):
@@ -41,7 +40,7 @@ def print_type(written: ast.expr, module: ModuleNames) -> str:
             case ast.Name() | ast.Attribute() if name_of(node) in _PLAIN:
                 return _PLAIN[name_of(node)]
         advice = "Use int, float, bool, str, Any, or lists, tuples and unions of them."
-        raise Unprintable(written, f"The C++ loader has no type {quote(ast.unparse(node))}. {advice}")
+        raise Unprintable(written, f"The C++ loader has no type {shown(node)}. {advice}")
 
     def name_of(node: ast.expr) -> str:
         return module.dotted(node).removeprefix("typing.")

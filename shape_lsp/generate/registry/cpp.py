@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from shape_lsp.generate.registry.expressions import string_literal
 from shape_lsp.shapes.file import Mapping
+from shape_lsp.shapes.staleness import generated_rows
 
 #: MSVC refuses a literal of more than 16,380 bytes. This is the margin that PyTorch keeps.
 MAX_LITERAL = 2000
@@ -52,8 +53,7 @@ const OperatorMap<std::pair<std::string, std::string>>& GetBoundedShapeMappings(
 
 def registry_source(definitions: list[str], mappings: list[Mapping]) -> str:
     script = "".join(f'+ std::string(R"=====({piece})=====")\n' for piece in _pieces(definitions))
-    # As in PyTorch, a string that is mapped twice keeps its first place and its last function.
-    rows = {(mapping.schema.text, len(mapping.uses)): mapping for mapping in mappings}.values()
+    rows = generated_rows(mappings)
     return _TEMPLATE.format(
         script=script,
         plain="".join(_row(each) for each in rows if len(each.uses) == 1),
@@ -86,7 +86,7 @@ def _pieces(definitions: list[str]) -> Iterator[str]:
     yield piece
 
 
-def _parts(definitions: list[str]) -> Iterable[str]:
+def _parts(definitions: list[str]) -> Iterator[str]:
     for definition in definitions:
         text = "\n" + definition
         for line in [text] if len(text) <= MAX_LITERAL else text.splitlines(keepends=True):

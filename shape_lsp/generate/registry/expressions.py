@@ -14,12 +14,11 @@ from typing import NamedTuple
 from shape_lsp.generate.registry.annotations import print_type
 from shape_lsp.generate.registry.names import Names, Unprintable, fresh_name
 from shape_lsp.shapes.file import ShapeFunction
-from shape_lsp.shapes.interpreter.library import MATH_CONSTANTS, MATH_FUNCTIONS, SCRIPT_BUILTINS
-from shape_lsp.shapes.interpreter.module import root_name
-from shape_lsp.syntax.problem import quote
+from shape_lsp.shapes.intrinsics import MATH_CONSTANTS, MATH_FUNCTIONS, SCRIPT_BUILTINS
+from shape_lsp.syntax.python import root_name, shown
 
 
-class Binding(IntEnum):
+class Precedence(IntEnum):
     """How tightly an expression holds together."""
 
     CONDITIONAL = auto()
@@ -39,20 +38,20 @@ class Binding(IntEnum):
     ATOM = auto()
 
 
-OPERATORS: dict[type[ast.operator], tuple[str, Binding]] = {
-    ast.BitOr: ("|", Binding.BIT_OR),
-    ast.BitXor: ("^", Binding.BIT_XOR),
-    ast.BitAnd: ("&", Binding.BIT_AND),
-    ast.LShift: ("<<", Binding.SHIFT),
-    ast.RShift: (">>", Binding.SHIFT),
-    ast.Add: ("+", Binding.SUM),
-    ast.Sub: ("-", Binding.SUM),
-    ast.Mult: ("*", Binding.PRODUCT),
-    ast.Div: ("/", Binding.PRODUCT),
-    ast.FloorDiv: ("//", Binding.PRODUCT),
-    ast.Mod: ("%", Binding.PRODUCT),
-    ast.MatMult: ("@", Binding.PRODUCT),
-    ast.Pow: ("**", Binding.POWER),
+OPERATORS: dict[type[ast.operator], tuple[str, Precedence]] = {
+    ast.BitOr: ("|", Precedence.BIT_OR),
+    ast.BitXor: ("^", Precedence.BIT_XOR),
+    ast.BitAnd: ("&", Precedence.BIT_AND),
+    ast.LShift: ("<<", Precedence.SHIFT),
+    ast.RShift: (">>", Precedence.SHIFT),
+    ast.Add: ("+", Precedence.SUM),
+    ast.Sub: ("-", Precedence.SUM),
+    ast.Mult: ("*", Precedence.PRODUCT),
+    ast.Div: ("/", Precedence.PRODUCT),
+    ast.FloorDiv: ("//", Precedence.PRODUCT),
+    ast.Mod: ("%", Precedence.PRODUCT),
+    ast.MatMult: ("@", Precedence.PRODUCT),
+    ast.Pow: ("**", Precedence.POWER),
 }
 _COMPARISONS: dict[type[ast.cmpop], str] = {
     **{ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="},
@@ -69,18 +68,25 @@ _ESCAPES = {ord("\\"): "\\\\", ord('"'): '\\"', ord("\n"): "\\n"}
 
 class Printed(NamedTuple):
     text: str
-    binding: Binding = Binding.ATOM
+    precedence: Precedence = Precedence.ATOM
 
-    def within(self, binding: int) -> str:
-        return self.text if self.binding >= binding else f"({self.text})"
+    def within(self, precedence: int) -> str:
+        """The text for a place that needs this precedence."""
+        return self.text if self.precedence >= precedence else f"({self.text})"
 
 
 def string_literal(text: str) -> str:
     """In printable ASCII, with only the escapes that the loader and C++ share."""
     data = text.encode("utf-8", "backslashreplace")
-    body = "".join(_ESCAPES.get(byte) or (chr(byte) if 32 <= byte < 127 else f"\\{byte:03o}") for byte in data)
+    body = "".join(map(_escaped, data))
     # `)=` could begin the end of the raw string around the script, and `??` a trigraph.
     return '"' + body.replace(")=", ")\\075").replace("??", "?\\077") + '"'
+
+
+def _escaped(byte: int) -> str:
+    if byte in _ESCAPES:
+        return _ESCAPES[byte]
+    return chr(byte) if 32 <= byte < 127 else f"\\{byte:03o}"
 
 
 def _is_exception(name: str) -> bool:
@@ -104,8 +110,8 @@ class ExpressionPrinter:
         self._names = names
         self._locals = names.locals[function]
 
-    def text(self, node: ast.expr, binding: int = Binding.CONDITIONAL) -> str:
-        return self._print(node).within(binding)
+    def text(self, node: ast.expr, precedence: int = Precedence.CONDITIONAL) -> str:
+        return self._print(node).within(precedence)
 
     def exception(self, node: ast.expr) -> str:
         """What follows `raise`. The loader has only `AssertionError`."""
@@ -124,33 +130,33 @@ class ExpressionPrinter:
             case ast.Name(id=name) if name in self._locals:
                 return Printed(self._locals[name])
             case ast.Attribute(value=owner, attr=name) if root_name(node) in (None, *self._locals) and name.isascii():
-                return Printed(f"{self.text(owner, Binding.ATOM)}.{name}")
+                return Printed(f"{self.text(owner, Precedence.ATOM)}.{name}")
             case ast.Name() | ast.Attribute():
                 return Printed(self._global(node))
             case ast.List(elts=items):
                 return Printed(f"[{self._list(items)}]")
             case ast.Tuple(elts=items):
-                return Printed(f"({self._list(items)}{',' * (len(items) == 1)})")
+                return Printed(f"({self._list(items)},)" if len(items) == 1 else f"({self._list(items)})")
             case ast.Dict(keys=keys, values=values) if None not in keys:
                 pairs = (f"{self.text(key)}: {self.text(item)}" for key, item in zip(keys, values, strict=True) if key)
                 return Printed(f"{{{', '.join(pairs)}}}")
             case ast.Starred(value=value):
-                return Printed(f"*{self.text(value, Binding.ATOM)}")
+                return Printed(f"*{self.text(value, Precedence.ATOM)}")
             case ast.Subscript(value=owner, slice=index):
-                return Printed(f"{self.text(owner, Binding.ATOM)}[{self.text(index)}]")
+                return Printed(f"{self.text(owner, Precedence.ATOM)}[{self.text(index)}]")
             case ast.Slice(lower=lower, upper=upper, step=step):
                 parts = [lower, upper, step] if step else [lower, upper]
-                return Printed(":".join(self.text(each, Binding.BOOLEAN) if each else "" for each in parts))
+                return Printed(":".join(self.text(each, Precedence.BOOLEAN) if each else "" for each in parts))
             case ast.ListComp(elt=item) | ast.GeneratorExp(elt=item):
-                return Printed(f"[{self.text(item, Binding.BOOLEAN)} {self._clause(node)}]")
+                return Printed(f"[{self.text(item, Precedence.BOOLEAN)} {self._clause(node)}]")
             case ast.DictComp(key=key, value=item):
-                return Printed(f"{{{self.text(key)}: {self.text(item, Binding.BOOLEAN)} {self._clause(node)}}}")
+                return Printed(f"{{{self.text(key)}: {self.text(item, Precedence.BOOLEAN)} {self._clause(node)}}}")
             case ast.IfExp(body=body, test=test, orelse=other):
-                first, condition, second = (self.text(each, Binding.BOOLEAN) for each in (body, test, other))
-                return Printed(f"{first} if {condition} else {second}", Binding.CONDITIONAL)
+                first, condition, second = (self.text(each, Precedence.BOOLEAN) for each in (body, test, other))
+                return Printed(f"{first} if {condition} else {second}", Precedence.CONDITIONAL)
             case ast.BoolOp(op=operator, values=operands):
                 word = " and " if isinstance(operator, ast.And) else " or "
-                return Printed(word.join(self.text(each, Binding.NOT) for each in operands), Binding.BOOLEAN)
+                return Printed(word.join(self.text(each, Precedence.NOT) for each in operands), Precedence.BOOLEAN)
             case ast.UnaryOp():
                 return self._unary(node)
             case ast.BinOp():
@@ -161,9 +167,7 @@ class ExpressionPrinter:
                 return Printed(self._formatted(node))
             case ast.Call():
                 return Printed(self._call(node))
-        raise Unprintable(
-            node, f"The C++ loader cannot read {quote(ast.unparse(node))}. Write it with plain statements."
-        )
+        raise Unprintable(node, f"The C++ loader cannot read {shown(node)}. Write it with plain statements.")
 
     def _constant(self, node: ast.expr, value: object) -> Printed:
         if isinstance(value, str):
@@ -171,8 +175,8 @@ class ExpressionPrinter:
         if isinstance(value, int) and not -(2**63) <= value < 2**63:
             raise Unprintable(node, "The C++ loader's integers have 64 bits. Write a smaller number.")
         if not (value is None or isinstance(value, int | float | complex)):
-            raise Unprintable(node, f"The C++ loader has no constant {quote(ast.unparse(node))}.")
-        return Printed(repr(value), Binding.NEGATION if repr(value).startswith("-") else Binding.ATOM)
+            raise Unprintable(node, f"The C++ loader has no constant {shown(node)}.")
+        return Printed(repr(value), Precedence.NEGATION if repr(value).startswith("-") else Precedence.ATOM)
 
     def _global(self, node: ast.expr) -> str:
         name = self._names.module.dotted(node)
@@ -187,12 +191,12 @@ class ExpressionPrinter:
         if _is_exception(name):
             return "AssertionError"
         advice = "Use a function of this file, a built-in or `math`."
-        raise Unprintable(node, f"The C++ loader will not know {quote(ast.unparse(node))}. {advice}")
+        raise Unprintable(node, f"The C++ loader will not know {shown(node)}. {advice}")
 
     def _clause(self, node: ast.ListComp | ast.GeneratorExp | ast.DictComp) -> str:
         match node.generators:
             case [ast.comprehension(target=target, iter=items, ifs=[], is_async=0)]:
-                return f"for {self.text(target)} in {self.text(items, Binding.BOOLEAN)}"
+                return f"for {self.text(target)} in {self.text(items, Precedence.BOOLEAN)}"
         raise Unprintable(node, "The C++ loader's comprehensions have one `for` and no `if`. Write a loop.")
 
     def _unary(self, node: ast.UnaryOp) -> Printed:
@@ -205,15 +209,15 @@ class ExpressionPrinter:
             case ast.USub(), ast.UnaryOp(op=ast.USub(), operand=operand):
                 return self._print(operand)
             case ast.USub(), operand:
-                return Printed(f"-{self.text(operand, Binding.ATOM)}", Binding.NEGATION)
+                return Printed(f"-{self.text(operand, Precedence.ATOM)}", Precedence.NEGATION)
             case ast.Invert(), operand:
-                return Printed(f"~{self.text(operand, Binding.ATOM)}", Binding.NOT)
-        return Printed(f"not {_apart_from('in', self.text(node.operand, Binding.ATOM))}", Binding.NOT)
+                return Printed(f"~{self.text(operand, Precedence.ATOM)}", Precedence.NOT)
+        return Printed(f"not {_apart_from('in', self.text(node.operand, Precedence.ATOM))}", Precedence.NOT)
 
     def _binary(self, node: ast.BinOp) -> Printed:
-        symbol, binding = OPERATORS[type(node.op)]
-        left = self.text(node.left, Binding.ATOM if binding is Binding.POWER else binding)
-        return Printed(f"{left} {symbol} {self.text(node.right, binding + 1)}", binding)
+        symbol, precedence = OPERATORS[type(node.op)]
+        left = self.text(node.left, Precedence.ATOM if precedence is Precedence.POWER else precedence)
+        return Printed(f"{left} {symbol} {self.text(node.right, precedence + 1)}", precedence)
 
     def _chain(self, first: ast.expr | None, left: Printed, ops: list[ast.cmpop], operands: list[ast.expr]) -> Printed:
         """`a < b < c` becomes `a < b and b < c`. `first` is what `left` was printed from, or None for a temporary."""
@@ -223,7 +227,7 @@ class ExpressionPrinter:
             return _comparison(left, ops[0], right)
         if not (_may_have_effect(middle) or _has_chain(middle)):
             rest = self._chain(middle, right, ops[1:], operands[1:])
-            return Printed(f"{_comparison(left, ops[0], right).text} and {rest.text}", Binding.BOOLEAN)
+            return Printed(f"{_comparison(left, ops[0], right).text} and {rest.text}", Precedence.BOOLEAN)
 
         # The operand is needed twice and may run only once. A comprehension over one item gives it a name without
         # a statement, so it stays in its place in a loop's condition or behind an `or`.
@@ -256,7 +260,7 @@ class ExpressionPrinter:
         module = self._names.module
         name = module.dotted(node.func)
         # A local is never called. TorchScript allows `ceil = ceil(x)`, where the name is not yet assigned.
-        callee = self._global(node.func) if isinstance(node.func, ast.Name) else self.text(node.func, Binding.ATOM)
+        callee = self._global(node.func) if isinstance(node.func, ast.Name) else self.text(node.func, Precedence.ATOM)
         if callee == "annotate" and len(node.args) == 2:
             return f"annotate({print_type(node.args[0], module)}, {self.text(node.args[1])})"
         if callee == "isinstance" and len(node.args) == 2:
@@ -281,10 +285,10 @@ class ExpressionPrinter:
 
 
 def _comparison(left: Printed, operator: ast.cmpop, right: Printed) -> Printed:
-    second = right.within(Binding.BIT_OR)
+    second = right.within(Precedence.BIT_OR)
     if isinstance(operator, ast.Is):
         second = _apart_from("not", second)
-    return Printed(f"{left.within(Binding.BIT_OR)} {_COMPARISONS[type(operator)]} {second}", Binding.COMPARISON)
+    return Printed(f"{left.within(Precedence.BIT_OR)} {_COMPARISONS[type(operator)]} {second}", Precedence.COMPARISON)
 
 
 def _apart_from(keyword: str, operand: str) -> str:

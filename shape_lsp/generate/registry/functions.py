@@ -6,10 +6,11 @@ import ast
 from collections.abc import Iterator
 
 from shape_lsp.generate.registry.annotations import print_type
-from shape_lsp.generate.registry.expressions import OPERATORS, Binding, ExpressionPrinter
+from shape_lsp.generate.registry.expressions import OPERATORS, ExpressionPrinter, Precedence
 from shape_lsp.generate.registry.names import Names, Unprintable
 from shape_lsp.shapes.file import ShapeFunction
 from shape_lsp.syntax.problem import quote
+from shape_lsp.syntax.python import shown
 
 _INDENT = "  "
 
@@ -38,8 +39,9 @@ class FunctionPrinter:
         for decorator in node.decorator_list:
             if self._names.module.dotted(decorator) not in ("torch.jit.script", "torch.jit.script_if_tracing"):
                 raise Unprintable(decorator, "The C++ loader has no decorators. Remove it.")
-        for parameter in filter(None, (*node.args.posonlyargs, node.args.vararg, node.args.kwarg)):
-            raise Unprintable(parameter, "The C++ loader has no `/`, `*args` or `**kwargs`. Use plain parameters.")
+        special = [each for each in (*node.args.posonlyargs, node.args.vararg, node.args.kwarg) if each]
+        if special:
+            raise Unprintable(special[0], "The C++ loader has no `/`, `*args` or `**kwargs`. Use plain parameters.")
         defaults = [None] * (len(node.args.args) - len(node.args.defaults)) + node.args.defaults
         parameters = list(map(self._parameter, node.args.args, defaults))
         if node.args.kwonlyargs:
@@ -99,11 +101,10 @@ class FunctionPrinter:
                 yield f"while {text(test)}:"
                 yield from self._block(body)
             case ast.For(target=target, iter=items, body=body, orelse=[]):
-                yield f"for {self._target(target)} in {text(items, Binding.BOOLEAN)}:"
+                yield f"for {self._target(target)} in {text(items, Precedence.BOOLEAN)}:"
                 yield from self._block(body)
             case _:
-                first_line = ast.unparse(node).partition("\n")[0]
-                raise Unprintable(node, f"The C++ loader cannot read this form of {quote(first_line)}. Rewrite it.")
+                raise Unprintable(node, f"The C++ loader cannot read this form of {shown(node)}. Rewrite it.")
 
     def _target(self, node: ast.expr) -> str:
         return self._text(ast.Tuple(node.elts) if isinstance(node, ast.List) else node)

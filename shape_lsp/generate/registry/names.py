@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from itertools import count
 
 from shape_lsp.shapes.file import ShapeFunction
-from shape_lsp.shapes.interpreter.module import ModuleNames
+from shape_lsp.shapes.module import Module
 
 #: What the loader's lexer and environment have taken, and what our rewrites rely on.
 RESERVED = frozenset(
@@ -27,7 +27,7 @@ class Unprintable(Exception):
 
     def __init__(self, node: ast.stmt | ast.expr | ast.arg, message: str) -> None:
         super().__init__(message)
-        self.node = ast.copy_location(ast.Name(node.arg), node) if isinstance(node, ast.arg) else node
+        self.node = node
 
 
 def is_usable(name: str) -> bool:
@@ -55,7 +55,7 @@ def _identifiers(nodes: Iterable[ast.AST]) -> list[str]:
 class Names:
     """Only a name that the loader cannot use is changed, to one that nothing else in the functions has."""
 
-    def __init__(self, module: ModuleNames, functions: list[ShapeFunction]) -> None:
+    def __init__(self, module: Module, functions: list[ShapeFunction]) -> None:
         self.module = module
         self.functions = {function.name: function for function in functions}
         nodes = {function: list(ast.walk(function.node)) for function in functions}

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from shape_lsp.generate.registry.functions import FunctionPrinter
 from shape_lsp.generate.registry.names import Names, Unprintable, fresh_name, is_usable
-from shape_lsp.shapes.file import MAPPING_CALLS, ShapeFile, ShapeFunction
-from shape_lsp.shapes.interpreter.module import ModuleNames
+from shape_lsp.shapes.file import ShapeFile, ShapeFunction
+from shape_lsp.shapes.module import Module
 from shape_lsp.shapes.script.reach import reachable_functions
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.python import span_of
@@ -31,7 +30,7 @@ class Script(NamedTuple):
 
 def print_script(file: ShapeFile) -> Script:
     functions = reachable_functions(file)
-    names = Names(ModuleNames(file), functions)
+    names = Names(Module(file), functions)
     refusals = list(_table_refusals(file, functions))
     _separate_shared_bodies(file, names, functions)
 
@@ -53,10 +52,9 @@ def print_script(file: ShapeFile) -> Script:
 def _table_refusals(file: ShapeFile, functions: list[ShapeFunction]) -> Iterator[Refusal]:
     """The tables know a function by its name alone, so a mapped one cannot be renamed."""
     uses = [use for mapping in file.mappings for use in mapping.uses]
-    for location in _computed_mappings(file):
-        yield Refusal(
-            location, "This mapping is known only by running the file. Write plain calls, each with a string."
-        )
+    # Leaving these out would give a registry that loads, and silently lacks operators.
+    for call in file.computed_mappings:
+        yield Refusal(call, "This mapping is known only by running the file. Write plain calls, each with a string.")
     for use in uses:
         if use.function is None:
             yield Refusal(use.location, "The registry can hold only functions of this file. Define it here.")
@@ -69,16 +67,6 @@ def _table_refusals(file: ShapeFile, functions: list[ShapeFunction]) -> Iterator
         elif function in mapped and not is_usable(function.name):
             yield Refusal(function.name_location, f"The C++ loader cannot take the name {name}. Rename the function.")
         seen.add(function.name)
-
-
-def _computed_mappings(file: ShapeFile) -> Iterator[Location]:
-    """Leaving these out would give a registry that loads, and silently lacks operators."""
-    for node in (node for statement in file.statements for node in ast.walk(statement)):
-        match node:
-            case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)) if name in MAPPING_CALLS:
-                span = span_of(file.document, node)
-                if not any(span.overlaps(mapping.literal.span) for mapping in file.mappings):
-                    yield Location(file.document, span)
 
 
 def _separate_shared_bodies(file: ShapeFile, names: Names, functions: list[ShapeFunction]) -> None:

@@ -1,4 +1,4 @@
-"""Hover."""
+"""Hover: an operator shows the sources of its shapes, and a source shows its operator."""
 
 from __future__ import annotations
 
@@ -25,10 +25,9 @@ def hover(snapshot: Snapshot, offset: int) -> Hover | None:
         case Mapping() | Registration() | MlirFunction() as subject:
             parts = _describe_operators(snapshot, subject)
         case Definition() as function:
-            is_own_name = function.name_location == Location(snapshot.document, target.span)
-            parts = (
-                [] if is_own_name else [f"{inline_code(function.name)}, {address(function.source)}", _code(function)]
-            )
+            if function.name_location == Location(snapshot.document, target.span):
+                return None  # Its text is in view already.
+            parts = [f"{inline_code(function.name)}, {address(function.source)}", _code(function)]
     return Hover(target.span, "\n\n".join(parts)) if parts else None
 
 

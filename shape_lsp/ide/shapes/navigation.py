@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from shape_lsp.ide.shapes.sources import shape_sources
-from shape_lsp.ide.shapes.targets import mappings_of, operators_named_by, target_at
+from shape_lsp.ide.shapes.targets import operators_named_by, target_at
 from shape_lsp.operators.families import Operator
 from shape_lsp.shapes.decorators import Registration
 from shape_lsp.shapes.file import Definition, Mapping
@@ -32,13 +32,13 @@ def references(snapshot: Snapshot, offset: int, with_declaration: bool) -> list[
             declaration, found = function.name_location, _entries_of(snapshot, function)
         case Definition() as function:
             declaration, found = function.name_location, _users_of(snapshot, function)
-        case Operator() as operator if snapshot.operators:
+        case Operator() as operator if snapshot.operators and snapshot.sources:
             declaration = snapshot.operators.locate(operator.at_name())
-            found = [mapping.literal for mapping in mappings_of(snapshot, operator)]
+            found = [mapping.literal for mapping in snapshot.sources.registry.mappings_of(operator)]
             found += [source.registered_at for source in shape_sources(snapshot, operator)]
         case _:
             return []
-    return list(dict.fromkeys([declaration] * with_declaration + found))
+    return list(dict.fromkeys([declaration, *found] if with_declaration else found))
 
 
 def _users_of(snapshot: Snapshot, function: Definition) -> list[Location]:

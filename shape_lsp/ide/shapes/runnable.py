@@ -52,8 +52,9 @@ def runnables_named(snapshot: Snapshot, text: str) -> list[Runnable]:
     if not snapshot.shapes:
         raise UserError(f"found no {SHAPES_NAME} for {operators.document.path}.")
     for file in snapshot.shapes:
-        for problem in file.problems:
-            line = file.document.position(problem.span.start).line + 1
+        if file.problems:
+            problem = file.problems[0]
+            line = file.document.line_of(problem.span.start) + 1
             raise UserError(f"{file.document.path}:{line}: {problem.message}")
 
     # Also as Python spells it: `torch.ops.aten.mm.default`.

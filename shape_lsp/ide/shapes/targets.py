@@ -1,4 +1,4 @@
-"""What the cursor is on, and the links between operators and shape functions."""
+"""What the cursor is on, and the operators that it names."""
 
 from __future__ import annotations
 
@@ -7,10 +7,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from shape_lsp.ide.cursor import operator_at
-from shape_lsp.ide.shapes.sources import torchscript_sources
 from shape_lsp.operators.families import Operator
 from shape_lsp.shapes.decorators import DecoratedFile, Registration
-from shape_lsp.shapes.file import Definition, Mapping, ShapeFile, ShapeFunction
+from shape_lsp.shapes.file import Definition, Mapping, ShapeFile
 from shape_lsp.shapes.matching import operator_named, overloads_in, reached_operator
 from shape_lsp.shapes.mlir import MlirFile, MlirFunction
 from shape_lsp.shapes.tables import TableFile
@@ -69,10 +68,6 @@ def _in_decorated(file: DecoratedFile) -> Iterator[Target]:
     return (Target(each.span, each) for registrations in file.by_name.values() for each in registrations)
 
 
-def operator_of(snapshot: Snapshot, mapping: Mapping) -> Operator | None:
-    return reached_operator(mapping.schema, snapshot.operators) if snapshot.operators else None
-
-
 def operators_named_by(snapshot: Snapshot, subject: Mapping | Registration | MlirFunction) -> list[Operator]:
     operators = snapshot.operators
     if operators is None:
@@ -85,17 +80,3 @@ def operators_named_by(snapshot: Snapshot, subject: Mapping | Registration | Mli
     else:
         found = operator_named(subject.namespace, subject.operator, operators)
     return [found] if found else []
-
-
-def mappings_of(snapshot: Snapshot, operator: Operator) -> list[Mapping]:
-    """Every mapping and row of C++ that reaches an operator, in the order of loading."""
-    return snapshot.sources.registry.mappings_of(operator) if snapshot.sources else []
-
-
-def shape_functions_of(snapshot: Snapshot, operator: Operator) -> list[tuple[str, ShapeFunction]]:
-    """The Python functions in force, each with its role, be it by a mapping, by a C++ table or as an in-place twin."""
-    return [
-        (source.kind.label, source.definition)
-        for source in torchscript_sources(snapshot, operator)
-        if isinstance(source.definition, ShapeFunction)
-    ]

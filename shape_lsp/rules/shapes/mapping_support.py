@@ -10,7 +10,7 @@ from shape_lsp.operators.file import OperatorFile
 from shape_lsp.rules.rule import Report
 from shape_lsp.shapes.file import Mapping
 from shape_lsp.shapes.jit_only import is_jit_schema
-from shape_lsp.shapes.matching import candidates, namespace_of, reached_operator
+from shape_lsp.shapes.matching import candidates, mapping_string, reached_operator
 from shape_lsp.syntax.word_diff import word_edits
 from shape_lsp.text import Edit
 from shape_lsp.workspace.workspace import Snapshot
@@ -53,12 +53,6 @@ def unmatched(mappings: list[Mapping], operators: OperatorFile) -> Iterator[tupl
             continue
         if not (schema.namespace == "aten" and is_jit_schema(schema)) and not operators.may_hide(schema.name):
             yield mapping, candidates(schema, operators)
-
-
-def mapping_string(operator: Operator) -> str:
-    """The operator's schema as a mapping writes it. PyTorch's generator cannot copy a double quote."""
-    text = operator.schema.text[operator.schema.name_span.start :]
-    return f"{namespace_of(operator)}::{text if chr(39) in text else text.replace(chr(34), chr(39))}"
 
 
 def with_edits(report: Report, title: str, mapping: Mapping, changes: list[Edit], *, safe: bool) -> Report:

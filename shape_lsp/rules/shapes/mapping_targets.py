@@ -7,12 +7,11 @@ from shape_lsp.rules.rule import HINT, WARNING, Related, Report, Reports, snapsh
 from shape_lsp.rules.shapes.mapping_support import (
     authored_mappings,
     differences,
-    mapping_string,
     matched,
     with_schema_of,
 )
 from shape_lsp.shapes.file import Mapping
-from shape_lsp.shapes.matching import operator_named
+from shape_lsp.shapes.matching import mapping_string, operator_named
 from shape_lsp.shapes.staleness import identity_of
 from shape_lsp.syntax.cpp_strings import exclude_each_other
 from shape_lsp.syntax.problem import quote
@@ -91,7 +90,7 @@ def mapping_duplicate(snapshot: Snapshot) -> Reports:
     misnamed = _misnamed(snapshot) if repeats else {}
     for mapping, first in repeats.items():
         if mapping not in misnamed and first not in misnamed:
-            line = first.literal.document.position(first.literal.span.start).line + 1
+            line = first.literal.document.line_of(first.literal.span.start) + 1
             message = f"This replaces the mapping of {quote(first.schema.name.text)} on line {line}. Keep one of them."
             yield Report(mapping.locate(mapping.schema.name_span), message, ((first.literal, "The earlier one."),))
 

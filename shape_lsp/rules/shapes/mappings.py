@@ -8,7 +8,6 @@ from shape_lsp.operators.file import OperatorFile
 from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports, shape_file_rule, snapshot_rule
 from shape_lsp.rules.shapes.mapping_support import (
     authored_mappings,
-    mapping_string,
     modern_operators,
     own_mappings,
     unmatched,
@@ -16,7 +15,7 @@ from shape_lsp.rules.shapes.mapping_support import (
     with_schema_of,
 )
 from shape_lsp.shapes.file import Mapping, ShapeFile
-from shape_lsp.shapes.matching import candidates, compared_type, overloads_in, reaches, same_signature
+from shape_lsp.shapes.matching import candidates, compared_type, mapping_string, overloads_in, reaches, same_signature
 from shape_lsp.syntax.problem import Fault, quote
 from shape_lsp.syntax.schema import Argument, OperatorName, Schema
 from shape_lsp.syntax.spelling import closest, did_you_mean, similar
@@ -133,14 +132,32 @@ def _parameters(schema: Schema) -> Parameters:
     ]
 
 
+def _distance(schema: Schema, operator: Operator) -> int:
+    return distance(_parameters(schema), _parameters(operator.schema))
+
+
 def _nearest(schema: Schema, overloads: list[Operator]) -> Operator:
-    own = _parameters(schema)
-    return min(
-        overloads,
-        key=lambda each: (
-            distance(own, _parameters(each.schema)) + (each.schema.name.overload != schema.name.overload) * 1.5
-        ),
-    )
+    """The overload that a mapping names wins over one that is a single argument closer."""
+
+    def remoteness(operator: Operator) -> float:
+        is_named = operator.schema.name.overload == schema.name.overload
+        return _distance(schema, operator) + (0 if is_named else 1.5)
+
+    return min(overloads, key=remoteness)
+
+
+def _is_on_numbers(schema: Schema, overloads: list[Operator]) -> bool:
+    """The JIT adds overloads on plain numbers, such as `aten::add.int`, that are not in the YAML."""
+    has_tensors = "Tensor" in schema.text[schema.name_span.end :]
+    return not has_tensors and all(each.name != schema.name.text for each in overloads)
+
+
+def _first_difference(schema: Schema, operator: Operator) -> Difference:
+    other = operator.schema
+    if difference := parameter_difference(schema, _parameters(schema), other, _parameters(other)):
+        return difference
+    message = f"{quote(operator.name)} returns {quote(other.returns_span.of(other.text))}."
+    return Difference(schema.returns_span, other.returns_span, message)
 
 
 @snapshot_rule("mapping-mismatch", ERROR)
@@ -158,26 +175,16 @@ def mapping_mismatch(snapshot: Snapshot) -> Reports:
     operators, mappings = modern_operators(snapshot), own_mappings(snapshot)
     for mapping, overloads in unmatched(mappings, operators) if operators else ():
         schema = mapping.schema
-        # The JIT adds overloads on plain numbers, such as `aten::add.int`, that are not in the YAML.
-        is_on_numbers = "Tensor" not in schema.text[schema.name_span.end :] and all(
-            each.name != schema.name.text for each in overloads
-        )
-        if not overloads or is_on_numbers or _unknown_type(schema, operators):
+        if not overloads or _is_on_numbers(schema, overloads) or _unknown_type(schema, operators):
             continue
         nearest = _nearest(schema, overloads)
-        other = nearest.schema
-        difference = parameter_difference(schema, _parameters(schema), other, _parameters(other)) or Difference(
-            schema.returns_span,
-            other.returns_span,
-            f"{quote(nearest.name)} returns {quote(other.returns_span.of(other.text))}.",
-        )
+        difference = _first_difference(schema, nearest)
         message = f"This matches no overload. {difference.message} The nearest schema is `{mapping_string(nearest)}`."
         related = ((nearest.at(difference.other_span), "The nearest overload."),)
         # A string that names the overload most like it, which no other reaches, has merely fallen behind the YAML.
-        distances = {each.name: distance(_parameters(schema), _parameters(each.schema)) for each in overloads}
-        is_stale = distances.get(schema.name.text) == min(distances.values()) and not any(
-            reaches(each.schema, nearest) for each in mappings
-        )
+        distances = {each.name: _distance(schema, each) for each in overloads}
+        names_the_nearest = distances.get(schema.name.text) == min(distances.values())
+        is_stale = names_the_nearest and not any(reaches(each.schema, nearest) for each in mappings)
         yield with_schema_of(Report(mapping.locate(difference.span), message, related), mapping, nearest, safe=is_stale)
 
 
@@ -208,7 +215,8 @@ def _unknown_name(mapping: Mapping, operators: OperatorFile) -> Reports:
     message = f"There is no operator {quote(schema.name.name)} in {operators.document.path.name}."
     names = similar(schema.name.name, operators.names(), count=3)
     alike = [operators.overloads(OperatorName.parse(name)) for name in names]
-    if overloads := next((each for each in alike if same_signature(schema, each)), alike[0] if alike else None):
+    overloads = next((each for each in alike if same_signature(schema, each)), alike[0]) if alike else []
+    if overloads:
         nearest = _nearest(schema, overloads)
         message += f" Did you mean `{mapping_string(nearest)}`?"
         report = Report(place, message, ((nearest.at_name(), "The nearest operator."),))

@@ -74,10 +74,8 @@ def mlir_signature(snapshot: Snapshot) -> Reports:
             yield _wrong_kind(function)
         elif operator and operator.entry.is_readable():
             document = snapshot.document
-            written, wanted = (
-                function.header.of(document.text),
-                expected_header(function.name, function.kind, operator.schema),
-            )
+            written = function.header.of(document.text)
+            wanted = expected_header(function.name, function.kind, operator.schema)
             if written != wanted:
                 span = shown_span(differences(written, wanted)[0], written).shift(function.header.start)
                 message = f"torch-mlir wants this line exactly as the schema gives it. Write `{wanted}`"
@@ -158,12 +156,18 @@ def undefined_upstream_function(snapshot: Snapshot) -> Reports:
     file = _valid_file(snapshot)
     if not (file and file.upstream_uses and snapshot.sources and snapshot.sources.python):
         return
+    from shape_lsp.shapes.module import Module  # A check of YAML alone never loads it.
+
     upstream = snapshot.sources.python[0]
-    known = {function.name for function in upstream.functions}
-    for span in file.upstream_uses if not upstream.problems else ():
+    if upstream.problems:
+        return
+    module = Module(upstream)
+    for span in file.upstream_uses:
         name = span.of(file.document.text)
-        if name not in known and not upstream.may_bind(name):
-            report = undefined(Location(file.document, span), name, f"in {upstream.document.path.name}", known)
+        if not module.may_define(name):
+            report = undefined(
+                Location(file.document, span), name, f"in {upstream.document.path.name}", module.functions
+            )
             yield report._replace(accepted=not _is_compiled(file, span))
 
 

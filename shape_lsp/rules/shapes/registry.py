@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports, snapshot_rule
 from shape_lsp.rules.shapes.mapping_support import modern_operators, unmatched
+from shape_lsp.rules.shapes.torchscript import compiled_program
 from shape_lsp.shapes.file import MAPPING_CALLS, FunctionUse, ShapeFile
 from shape_lsp.shapes.staleness import stale_entries
 from shape_lsp.shapes.tables import TableFile
@@ -49,16 +50,15 @@ def _uses(file: ShapeFile | TableFile) -> list[FunctionUse]:
 
 
 def _in_python(file: ShapeFile) -> Reports:
+    module = compiled_program(file).module
     for call, name in file.other_calls:
-        if not (file.may_bind(name) or file.function_named(name)) and closest(name, MAPPING_CALLS):
+        if not module.may_define(name) and closest(name, MAPPING_CALLS):
             yield undefined(call, name, "in this file", MAPPING_CALLS)
     for call, parameters in file.wrong_calls:
-        yield Report(
-            call,
-            f"This call takes the schema as a string, and then {'the bare name of a function' if len(parameters) == 2 else 'the bare names of two functions'}.",
-        )
+        functions = "the bare name of a function" if len(parameters) == 2 else "the bare names of two functions"
+        yield Report(call, f"This call takes the schema as a string, and then {functions}.")
     for use in _uses(file):
-        if use.function or not use.name or file.may_bind(use.name):
+        if use.function or not use.name or module.may_bind_otherwise(use.name):
             continue
         if below := file.function_named(use.name):
             message = f"{quote(use.name)} is not defined yet when this line runs. Move the mapping below it."
@@ -90,13 +90,14 @@ def _in_table(table: TableFile, sources: ShapeSources) -> Reports:
 def _lost_to_tables(file: ShapeFile, sources: ShapeSources) -> Reports:
     """The functions that the hand-written tables get from the registry today, and would not from a fresh one."""
     registry = sources.registry_made_from(file)
-    if registry is None or file.has_computed_mappings or not all(use.function for use in _uses(file)):
+    if registry is None or file.computed_mappings or not all(use.function for use in _uses(file)):
         return
     mapped = {use.name for use in _uses(file)}
-    needed = {
-        use.name: use for table in reversed(sources.tables) if not table.is_generated for use in _uses(table)[::-1]
-    }
-    if "broadcast" in needed:
+    needed: dict[str, FunctionUse] = {}
+    for table in sources.tables:
+        for use in _uses(table) if not table.is_generated else ():
+            needed.setdefault(use.name, use)
+    if "broadcast" in needed:  # The loader asks for the function of the in-place twins too.
         needed.setdefault("broadcast_inplace", needed["broadcast"])
     for name, use in needed.items():
         if name not in mapped and registry.function_named(name):

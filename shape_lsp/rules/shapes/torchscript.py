@@ -137,7 +137,7 @@ def shape_missing_return(file: ShapeFile, operators: OperatorFile | None) -> Rep
             message = "A path through this returns nothing, so it gives no shape. End it with `return` or `raise`."
             yield Report(function.name_location, message, accepted=True)
         elif function in single - optional and not compiled.facts.refusals:
-            empty = [node for node, value in compiled.facts.returns if str(value.type) in ("None", "NoneType")]
+            empty = [node for node, value in compiled.facts.returns if value.type.name == "None"]
             # If it never returns anything else, the type of its result is what is wrong.
             for node in empty if len(empty) < len(compiled.facts.returns) else ():
                 message = "This path returns nothing, so it gives no shape. Return one, or `raise`."

@@ -8,11 +8,10 @@ from typing import Any
 
 from shape_lsp.shapes.interpreter.limits import MAX_LENGTH
 from shape_lsp.shapes.matching import runtime_type
+from shape_lsp.syntax.jit_defaults import NAMED_INTEGERS
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Argument, Schema, Type
 
-#: The names that schemas use as defaults, with the numbers that the JIT passes for them.
-_NAMED_DEFAULTS = {"Mean": 1, "contiguous_format": 0, "strided": 0, "long": 4, "float": 6, "complex": 9}
 #: By run-time type: the Python classes that it takes, and how to say so.
 _PLAIN_TYPES: dict[str, tuple[tuple[type, ...], str]] = {
     "int": ((int,), "an integer"),
@@ -56,7 +55,7 @@ def bind(schema: Schema, positional: list[Any], named: dict[str, Any]) -> list[A
 def _default_of(argument: Argument) -> Any:
     if argument.default is None:
         raise WrongCall(f"{quote(argument.name or '')} is missing.")
-    return _NAMED_DEFAULTS[argument.default] if argument.default in _NAMED_DEFAULTS else read_literal(argument.default)
+    return NAMED_INTEGERS[argument.default] if argument.default in NAMED_INTEGERS else read_literal(argument.default)
 
 
 def _argument_value(argument: Argument, value: Any) -> Any:

@@ -21,24 +21,11 @@ from shape_lsp.shapes.interpreter.limits import (
     check_bits,
     check_length,
 )
+from shape_lsp.shapes.intrinsics import MATH_FUNCTIONS
 from shape_lsp.syntax.problem import quote
 
 Function = Callable[..., Any]
 
-#: The functions of `math` that TorchScript has. The C++ loader knows them as `torch.ceil` and so on.
-MATH_FUNCTIONS = (
-    *("ceil", "floor", "fabs", "copysign", "fmod", "remainder", "modf", "frexp", "ldexp", "gcd", "factorial"),
-    *("pow", "sqrt", "exp", "expm1", "log", "log10", "log1p", "erf", "erfc", "gamma", "lgamma"),
-    *("sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh"),
-    *("degrees", "radians", "isnan", "isinf", "isfinite"),
-)
-MATH_CONSTANTS = {f"math.{name}": getattr(math, name) for name in ("pi", "e", "tau", "inf", "nan")}
-#: TorchScript looks these up before the functions of the file.
-SCRIPT_BUILTINS = (
-    *("abs", "all", "any", "bin", "bool", "chr", "complex", "dict", "divmod", "enumerate", "float", "getattr"),
-    *("hasattr", "hash", "hex", "id", "int", "isinstance", "len", "list", "max", "min", "oct", "ord", "pow", "print"),
-    *("range", "round", "sorted", "str", "sum", "tuple", "zip"),
-)
 CLASSES: dict[str, type] = {each.__name__: each for each in (int, float, bool, complex, str, list, tuple, dict)}
 
 UNARY: dict[type[ast.unaryop], Function] = {
@@ -117,7 +104,7 @@ _FUNCTIONS: dict[str, Function] = {
     "round": _round,
     "sum": _sum,
     "enumerate": lambda items, start=0: list(enumerate(items, start)),
-    "zip": lambda *lists: list(zip(*lists, strict=False)),
+    "zip": lambda *lists, strict=False: list(zip(*lists, strict=strict)),
     # Standard output belongs to the answer, or to the editor's protocol.
     "print": lambda *values: None,
 }
@@ -157,7 +144,7 @@ def text_of(budget: Budget, value: Any) -> str:
 
 
 def library_function(name: str) -> Function | None:
-    if name.startswith("torch."):
+    if name.startswith("torch."):  # The loader's spellings: `torch.ceil`, but `torch.mathremainder`.
         name = "math." + name.removeprefix("torch.").removeprefix("math")
     return _FUNCTIONS.get(name)
 

@@ -3,53 +3,24 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, auto
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NoReturn
 
-from shape_lsp.shapes.file import ShapeFile, ShapeFunction
+from shape_lsp.shapes.file import ShapeFunction
 from shape_lsp.shapes.interpreter import library
 from shape_lsp.shapes.interpreter.limits import MAX_CALL_DEPTH, Budget, Capped, Raised, Stop, Unsupported, capped
-from shape_lsp.shapes.interpreter.module import ModuleNames, root_name
+from shape_lsp.shapes.intrinsics import MATH_CONSTANTS, SCRIPT_BUILTINS
+from shape_lsp.shapes.module import Module
 from shape_lsp.syntax.problem import quote
-from shape_lsp.syntax.python import span_of
+from shape_lsp.syntax.python import root_name, shown, span_of
 from shape_lsp.text import Location
+
+if TYPE_CHECKING:
+    from shape_lsp.shapes.interpreter.program import Program
 
 #: What Python itself raises for a bad operation on plain data.
 _PYTHON_ERRORS = (ArithmeticError, LookupError, TypeError, ValueError, NameError, RuntimeError)
-_UPSTREAM = "torch.jit._shape_functions."
-
-
-class Module(NamedTuple):
-    names: ModuleNames
-    functions: dict[str, ShapeFunction]
-
-
-class Program:
-    """Files of shape functions that may call each other. It holds nothing of a run, so runs can share it."""
-
-    def __init__(self, files: Sequence[ShapeFile]) -> None:
-        self._modules = {
-            file: Module(ModuleNames(file), {each.name: each for each in file.functions}) for file in files
-        }
-        self._homes = {function: self._modules[file] for file in files for function in file.functions}
-
-    def call(self, function: ShapeFunction, arguments: list[Any], keywords: dict[str, Any], budget: Budget) -> Any:
-        """Raises `Stop` if there is no answer."""
-        return _Frame(self, budget, self._homes[function], None, 0).enter(function, arguments, keywords)
-
-    def evaluate(self, file: ShapeFile, expression: ast.expr, budget: Budget) -> Any:
-        """The value of an expression that stands outside the file's functions."""
-        return _Frame(self, budget, self._modules[file], None, 0).value(expression)
-
-    def home_of(self, function: ShapeFunction) -> Module:
-        return self._homes[function]
-
-    def function_named(self, name: str, caller: Module) -> ShapeFunction | None:
-        others = [module for module in self._modules.values() if module is not caller]
-        modules = others if name.startswith(_UPSTREAM) else [caller, *others]
-        name = name.removeprefix(_UPSTREAM)
-        return next((module.functions[name] for module in modules if name in module.functions), None)
 
 
 class _Exit(Enum):
@@ -58,11 +29,11 @@ class _Exit(Enum):
     RETURN = auto()
 
 
-class _Frame:
-    """One call of one function."""
+class Frame:
+    """One call of one function or, without a function, the place outside from which a run starts."""
 
     def __init__(
-        self, program: Program, budget: Budget, module: Module, function: ShapeFunction | None, depth: int
+        self, program: Program, budget: Budget, module: Module, function: ShapeFunction | None = None, depth: int = 0
     ) -> None:
         self.program = program
         self.budget = budget
@@ -78,7 +49,7 @@ class _Frame:
         try:
             self.budget.spend(1)
             handler = _HANDLERS.get(type(node))
-            return handler(self, node) if handler else self._unknown(node)
+            return handler(self, node) if handler else self._unsupported(node)
         except Stop as stop:
             raise self._marked(stop, node) from None
         except RecursionError:
@@ -94,14 +65,13 @@ class _Frame:
             stop.trail.append(Location(document, span_of(document, node)))
         return stop
 
-    def _unknown(self, node: ast.AST) -> Any:
-        first_line = ast.unparse(node).partition("\n")[0]
-        raise Unsupported(f"{quote(first_line)} is outside the part of TorchScript that can be run.")
+    def _unsupported(self, node: ast.AST) -> NoReturn:
+        raise Unsupported(f"{shown(node)} is outside the part of TorchScript that can be run.")
 
-    def enter(self, function: ShapeFunction, arguments: list[Any], keywords: dict[str, Any]) -> Any:
+    def call(self, function: ShapeFunction, arguments: list[Any], keywords: dict[str, Any]) -> Any:
         if self.depth >= MAX_CALL_DEPTH:
             raise Capped(f"Stopped at calls that are nested more than {MAX_CALL_DEPTH} deep.")
-        callee = _Frame(self.program, self.budget, self.program.home_of(function), function, self.depth + 1)
+        callee = Frame(self.program, self.budget, self.program.home_of(function), function, self.depth + 1)
         callee._bind(function, arguments, keywords)
         callee._block(function.node.body)
         return callee.result
@@ -126,7 +96,7 @@ class _Frame:
             if name not in given:
                 if default is None:
                     raise Raised(f"TypeError: {callee} needs a value for {quote(name)}.")
-                given[name] = self.value(self.module.names.unaliased(default))
+                given[name] = self.value(self.module.unaliased(default))
         self.locals = given
 
     # Statements
@@ -156,7 +126,7 @@ class _Frame:
             case ast.Tuple(elts=targets) | ast.List(elts=targets):
                 self._unpack(targets, self._listed(value))
             case _:
-                self._unknown(target)
+                self._unsupported(target)
 
     def _unpack(self, targets: list[ast.expr], items: list[Any]) -> None:
         for index, target in enumerate(targets):
@@ -187,7 +157,10 @@ class _Frame:
     def _augment(self, node: ast.AugAssign) -> None:
         place = self._place(node.target) if isinstance(node.target, ast.Subscript) else None
         old = place[0][place[1]] if place else self.value(node.target)
-        new = library.binary(self.budget, type(node.op), old, self.value(node.value))
+        operand = self.value(node.value)
+        if isinstance(old, list) and isinstance(operand, tuple):  # Unlike `+`, a list's `+=` takes a tuple.
+            operand = self._listed(operand)
+        new = library.binary(self.budget, type(node.op), old, operand)
         if isinstance(old, list):  # Every other name for the list sees the change.
             old[:] = new
             new = old
@@ -204,7 +177,7 @@ class _Frame:
             elif isinstance(target, ast.Name):
                 del self.locals[target.id]
             else:
-                self._unknown(node)
+                self._unsupported(node)
 
     def _if(self, node: ast.If) -> Any:
         return self._block(node.body if self.value(node.test) else node.orelse)
@@ -244,9 +217,8 @@ class _Frame:
     def _raise(self, node: ast.Raise) -> None:
         exception, arguments = (node.exc.func, node.exc.args) if isinstance(node.exc, ast.Call) else (node.exc, [])
         if exception is None or root_name(exception) in (None, *self.locals):
-            self._unknown(node)
-        else:
-            raise self._raised(self.module.names.dotted(exception), arguments)
+            self._unsupported(node)
+        raise self._raised(self.module.dotted(exception), arguments)
 
     def _assert(self, node: ast.Assert) -> None:
         if not self.value(node.test):
@@ -258,29 +230,37 @@ class _Frame:
 
     # Expressions
 
+    def _constant(self, node: ast.Constant) -> Any:
+        if isinstance(node.value, bytes):
+            self._unsupported(node)
+        return capped(node.value)
+
     def _name(self, node: ast.Name) -> Any:
         return self.locals[node.id] if node.id in self.locals else self._global(node)
 
     def _global(self, node: ast.Name | ast.Attribute) -> Any:
-        name = self.module.names.dotted(node)
-        if name in library.MATH_CONSTANTS:
-            return library.MATH_CONSTANTS[name]
+        name = self.module.dotted(node)
+        if name in MATH_CONSTANTS:
+            return MATH_CONSTANTS[name]
         if isinstance(node, ast.Attribute) or name in self.module.functions:
-            self._unknown(node)
-        if self.module.names.unaliased(node) is not node:
-            raise Unsupported(f"TorchScript cannot read {quote(ast.unparse(node))} from the module. Write its value.")
-        raise NameError(f"{quote(ast.unparse(node))} has no value here")
+            self._unsupported(node)
+        if self.module.unaliased(node) is not node:
+            raise Unsupported(f"TorchScript cannot read {shown(node)} from the module. Write its value.")
+        raise NameError(f"{shown(node)} has no value here")
 
     def _items(self, nodes: list[ast.expr]) -> list[Any]:
         items = []
         for node in nodes:
-            items += self._listed(self.value(node.value)) if isinstance(node, ast.Starred) else [self.value(node)]
+            if isinstance(node, ast.Starred):
+                items += self._listed(self.value(node.value))
+            else:
+                items.append(self.value(node))
         capped(items)
         return items
 
     def _dict(self, node: ast.Dict) -> Any:
         written = zip(node.keys, node.values, strict=True)
-        pairs = [(self.value(key) if key else self._unknown(node), self.value(item)) for key, item in written]
+        pairs = [(self.value(key) if key else self._unsupported(node), self.value(item)) for key, item in written]
         return library.call_library(self.budget, dict, [pairs], {})
 
     def _comprehension(self, node: ast.ListComp | ast.GeneratorExp | ast.DictComp) -> Any:
@@ -312,9 +292,10 @@ class _Frame:
         return library.binary(self.budget, type(node.op), self.value(node.left), self.value(node.right))
 
     def _boolean(self, node: ast.BoolOp) -> Any:
+        decisive = isinstance(node.op, ast.Or)
         for operand in node.values:
             value = self.value(operand)
-            if bool(value) is isinstance(node.op, ast.Or):
+            if bool(value) is decisive:
                 break
         return value
 
@@ -335,20 +316,20 @@ class _Frame:
     def _call(self, node: ast.Call) -> Any:
         callee = node.func
         if any(keyword.arg is None for keyword in node.keywords):
-            self._unknown(node)
+            self._unsupported(node)
         if isinstance(callee, ast.Attribute) and (root_name(callee) in self.locals or root_name(callee) is None):
             return library.call_method(self.budget, self.value(callee.value), callee.attr, *self._arguments(node))
-        name = self.module.names.dotted(callee)
+        name = self.module.dotted(callee)
         if not name or root_name(callee) in self.locals:
-            self._unknown(node)
+            self._unsupported(node)
         if name in ("isinstance", "torch.jit.isinstance") and len(node.args) == 2:
             return self._is_instance(self.value(node.args[0]), node.args[1])
         if name in ("torch.jit.annotate", "annotate", "unchecked_cast") and len(node.args) == 2:
             return self.value(node.args[1])
         # An example in a comment is not TorchScript, so there the file's own `sum` comes first.
-        is_builtin = name in library.SCRIPT_BUILTINS and self.function
+        is_builtin = name in SCRIPT_BUILTINS and self.function
         if not is_builtin and (function := self.program.function_named(name, self.module)):
-            return self.enter(function, *self._arguments(node))
+            return self.call(function, *self._arguments(node))
         if builtin := library.library_function(name):
             return library.call_library(self.budget, builtin, *self._arguments(node))
         raise Unsupported(f"{quote(name)} is neither a function of this file nor a built-in that can be run.")
@@ -359,7 +340,7 @@ class _Frame:
     def _is_instance(self, value: Any, type_: ast.expr) -> bool:
         """As in TorchScript, a bool is no int."""
         self.budget.spend(1)
-        match self.module.names.unaliased(type_):
+        match self.module.unaliased(type_):
             case ast.Tuple(elts=choices):
                 return any(self._is_instance(value, each) for each in choices)
             case ast.Subscript(value=outer, slice=item) if self._class_of(outer) is list:
@@ -367,44 +348,44 @@ class _Frame:
         return type(value) is self._class_of(type_)
 
     def _class_of(self, node: ast.expr) -> type:
-        name = self.module.names.dotted(node).removeprefix("typing.").lower()
+        name = self.module.dotted(node).removeprefix("typing.").lower()
         if name not in library.CLASSES:
-            self._unknown(node)
+            self._unsupported(node)
         return library.CLASSES[name]
 
 
-_HANDLERS: dict[type[ast.AST], Callable[[_Frame, Any], Any]] = {
-    ast.Expr: _Frame._expression_statement,
-    ast.Assign: _Frame._assign,
-    ast.AnnAssign: _Frame._assign,
-    ast.AugAssign: _Frame._augment,
-    ast.Delete: _Frame._delete,
-    ast.If: _Frame._if,
-    ast.For: _Frame._loop,
-    ast.While: _Frame._loop,
-    ast.Return: _Frame._return,
-    ast.Raise: _Frame._raise,
-    ast.Assert: _Frame._assert,
+_HANDLERS: dict[type[ast.AST], Callable[[Frame, Any], Any]] = {
+    ast.Expr: Frame._expression_statement,
+    ast.Assign: Frame._assign,
+    ast.AnnAssign: Frame._assign,
+    ast.AugAssign: Frame._augment,
+    ast.Delete: Frame._delete,
+    ast.If: Frame._if,
+    ast.For: Frame._loop,
+    ast.While: Frame._loop,
+    ast.Return: Frame._return,
+    ast.Raise: Frame._raise,
+    ast.Assert: Frame._assert,
     ast.Pass: lambda frame, node: None,
     ast.Break: lambda frame, node: _Exit.BREAK,
     ast.Continue: lambda frame, node: _Exit.CONTINUE,
-    ast.Constant: lambda frame, node: frame._unknown(node) if isinstance(node.value, bytes) else capped(node.value),
-    ast.Name: _Frame._name,
-    ast.Attribute: _Frame._global,
+    ast.Constant: Frame._constant,
+    ast.Name: Frame._name,
+    ast.Attribute: Frame._global,
     ast.List: lambda frame, node: frame._items(node.elts),
     ast.Tuple: lambda frame, node: tuple(frame._items(node.elts)),
-    ast.Dict: _Frame._dict,
-    ast.ListComp: _Frame._comprehension,
-    ast.GeneratorExp: _Frame._comprehension,
-    ast.DictComp: _Frame._comprehension,
-    ast.Subscript: _Frame._subscript,
-    ast.Slice: _Frame._slice,
+    ast.Dict: Frame._dict,
+    ast.ListComp: Frame._comprehension,
+    ast.GeneratorExp: Frame._comprehension,
+    ast.DictComp: Frame._comprehension,
+    ast.Subscript: Frame._subscript,
+    ast.Slice: Frame._slice,
     ast.UnaryOp: lambda frame, node: library.UNARY[type(node.op)](frame.value(node.operand)),
-    ast.BinOp: _Frame._binary,
-    ast.BoolOp: _Frame._boolean,
-    ast.Compare: _Frame._compare,
+    ast.BinOp: Frame._binary,
+    ast.BoolOp: Frame._boolean,
+    ast.Compare: Frame._compare,
     ast.IfExp: lambda frame, node: frame.value(node.body if frame.value(node.test) else node.orelse),
     ast.JoinedStr: lambda frame, node: capped("".join(frame._items(node.values))),
-    ast.FormattedValue: _Frame._field,
-    ast.Call: _Frame._call,
+    ast.FormattedValue: Frame._field,
+    ast.Call: Frame._call,
 }

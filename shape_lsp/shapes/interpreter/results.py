@@ -7,7 +7,7 @@ from typing import Any
 from shape_lsp.shapes.file import ShapeFunction
 from shape_lsp.shapes.interpreter.arguments import WrongCall, conform
 from shape_lsp.shapes.interpreter.limits import Budget, Raised
-from shape_lsp.shapes.interpreter.machine import Program
+from shape_lsp.shapes.interpreter.program import Program
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Schema
 

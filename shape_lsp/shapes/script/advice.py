@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from shape_lsp.shapes.script.refusal import Node, Reason, Refusal, Refused, Region, Rewrite
+from shape_lsp.shapes.script.refusal import Node, Reason, Refusal, Refused, Region, Rewrite, code_of
 from shape_lsp.shapes.script.types import ANY, FLOAT, INT, NONE, SHAPE, TENSOR, Type, is_optional, list_of
 from shape_lsp.shapes.script.values import Value
 from shape_lsp.syntax.problem import quote
@@ -43,18 +43,25 @@ def _by_origin(refusal: Refusal, value: Value, others: list[Type]) -> Refusal | 
         case ast.List() as display if is_of_tensors:
             return because(display, "A bare `[]` holds tensors. Annotate the result, or a name that holds it.")
         case ast.BinOp(op=ast.Div()) as division if FLOAT in (value.type, *value.type.members):
-            whole = ast.unparse(ast.BinOp(division.left, ast.FloorDiv(), division.right))
+            whole = code_of(ast.BinOp(division.left, ast.FloorDiv(), division.right))
             return because(division, "`/` gives a float. Write `//`.", Rewrite.of(division, whole))
         case ast.BinOp(op=ast.Pow()) as power if FLOAT in (value.type, *value.type.members):
-            rewrite = Rewrite.of(power, f"int({ast.unparse(power)})")
+            rewrite = Rewrite.of(power, f"int({code_of(power)})")
             return because(power, "In TorchScript `**` gives a float. Put `int(...)` round it.", rewrite)
-        case ast.AugAssign(target=target, op=operator, value=operand) as update if value.type == FLOAT:
-            result: ast.expr = ast.BinOp(target, ast.FloorDiv() if isinstance(operator, ast.Div) else operator, operand)
-            whole = f"int({ast.unparse(result)})" if isinstance(operator, ast.Pow) else ast.unparse(result)
-            text = f"{ast.unparse(target)} = {whole}"
+        case ast.AugAssign() as update if value.type == FLOAT:
+            text = _as_whole_number(update)
             advice = f"In TorchScript `/=`, `%=` and `**=` give a float. Write {quote(text)}."
             return because(update, advice, Rewrite.of(update, text))
     return None
+
+
+def _as_whole_number(update: ast.AugAssign) -> str:
+    """`x = x // y` for `x /= y`, and likewise for `%=` and `**=`."""
+    operator = ast.FloorDiv() if isinstance(update.op, ast.Div) else update.op
+    result = code_of(ast.BinOp(update.target, operator, update.value))
+    if isinstance(operator, ast.Pow):
+        result = f"int({result})"
+    return f"{code_of(update.target)} = {result}"
 
 
 def _meant_list(others: list[Type]) -> Type:

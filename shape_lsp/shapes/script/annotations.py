@@ -6,7 +6,7 @@ import ast
 import builtins
 from collections.abc import Callable
 
-from shape_lsp.shapes.script.refusal import Reason, Refused, Rewrite, refuse, shown
+from shape_lsp.shapes.script.refusal import Reason, Refused, Rewrite, code_of, refuse
 from shape_lsp.shapes.script.types import (
     ANY,
     BOOL,
@@ -22,6 +22,7 @@ from shape_lsp.shapes.script.types import (
     union_of,
 )
 from shape_lsp.shapes.script.values import Global, Meaning
+from shape_lsp.syntax.python import shown
 from shape_lsp.syntax.spelling import closest
 
 Lookup = Callable[[str], Global]
@@ -59,14 +60,19 @@ def type_of(node: ast.expr, lookup: Lookup) -> Type:
 def check_names(annotation: ast.expr, lookup: Lookup) -> None:
     """Python itself evaluates the annotations of a `def`, so their names must exist."""
     for node in ast.walk(annotation):
-        is_undefined = isinstance(node, ast.Name) and lookup(node.id).meaning is Meaning.UNDEFINED
-        if isinstance(node, ast.Name) and is_undefined and not hasattr(builtins, node.id):
-            message = f"{shown(node)} is not defined."
-            if node.id in ("List", "Dict", "Tuple"):
-                message += f" Write `{node.id.lower()}`, or import it from `typing`."
-                raise refuse(Reason.NAME, node, message, Rewrite.of(node, node.id.lower(), is_safe=True))
-            advice = "Import it from `typing`." if node.id in ("Any", "Optional", "Union") else "Import or define it."
-            raise refuse(Reason.NAME, node, f"{message} {advice}")
+        if not isinstance(node, ast.Name) or hasattr(builtins, node.id):
+            continue
+        if lookup(node.id).meaning is Meaning.UNDEFINED:
+            raise _undefined(node)
+
+
+def _undefined(node: ast.Name) -> Refused:
+    message = f"{shown(node)} is not defined."
+    if node.id in ("List", "Dict", "Tuple"):
+        message += f" Write `{node.id.lower()}`, or import it from `typing`."
+        return refuse(Reason.NAME, node, message, Rewrite.of(node, node.id.lower(), is_safe=True))
+    advice = "Import it from `typing`." if node.id in ("Any", "Optional", "Union") else "Import or define it."
+    return refuse(Reason.NAME, node, f"{message} {advice}")
 
 
 def _check_spelling(node: ast.expr, lookup: Lookup) -> None:
@@ -107,7 +113,7 @@ def _generic(node: ast.Subscript, lookup: Lookup) -> Type:
         return UNKNOWN
     if any(isinstance(each, ast.Constant) and each.value is ... for each in arguments):
         message = "In TorchScript a tuple has a fixed length. Write a list."
-        raise refuse(Reason.UNSUPPORTED, node, message, Rewrite.of(node, f"list[{ast.unparse(arguments[0])}]"))
+        raise refuse(Reason.UNSUPPORTED, node, message, Rewrite.of(node, f"list[{code_of(arguments[0])}]"))
     if _GENERIC[name] not in (None, len(arguments)):
         wanted = "one type" if _GENERIC[name] == 1 else "two types"
         raise refuse(Reason.UNSUPPORTED, node.slice, f"`{name}` takes {wanted}, not {len(arguments)}.")

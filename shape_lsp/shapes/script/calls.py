@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import ast
-import math
 from typing import TYPE_CHECKING
 
+from shape_lsp.shapes.intrinsics import MATH_CONSTANTS, MATH_FUNCTIONS, SCRIPT_BUILTINS
 from shape_lsp.shapes.script import conditions, containers
 from shape_lsp.shapes.script.advice import mismatch
 from shape_lsp.shapes.script.annotations import type_of
@@ -14,11 +14,10 @@ from shape_lsp.shapes.script.overloads import (
     FUNCTIONS,
     LIST_METHODS,
     MATH,
-    MISSING_FROM_MATH,
     fills_list,
     result_of,
 )
-from shape_lsp.shapes.script.refusal import Reason, Refused, refuse, shown
+from shape_lsp.shapes.script.refusal import Reason, Refused, code_of, refuse
 from shape_lsp.shapes.script.types import (
     BOOL,
     FLOAT,
@@ -34,18 +33,14 @@ from shape_lsp.shapes.script.types import (
 )
 from shape_lsp.shapes.script.values import UNKNOWN_VALUE, Meaning, Signature, Value, converted
 from shape_lsp.syntax.problem import quote
+from shape_lsp.syntax.python import shown
 from shape_lsp.syntax.spelling import did_you_mean
 
 if TYPE_CHECKING:
     from shape_lsp.shapes.script.expressions import Expressions
 
 _UNCHECKED_FUNCTIONS = ("dict", "complex", "getattr", "hasattr", "hash", "id")
-BUILT_IN_FUNCTIONS = (
-    *FUNCTIONS,
-    *containers.ITERATORS,
-    *("list", "tuple", "bool", "divmod", "isinstance", "print", "AssertionError"),
-    *_UNCHECKED_FUNCTIONS,
-)
+BUILT_IN_FUNCTIONS = (*SCRIPT_BUILTINS, "AssertionError")
 #: Python's, with what to write instead.
 _MISSING_FUNCTIONS = {
     "reversed": "Write `x[::-1]`, or a `range` that counts down.",
@@ -96,7 +91,7 @@ def attribute(checker: Expressions, node: ast.Attribute) -> Value:
     path = _path_of(checker, node)
     if path is None:
         _check_member(node, checker.value(node.value))
-    return Value(FLOAT) if path in ("math.pi", "math.e", "math.inf") else UNKNOWN_VALUE
+    return Value(FLOAT) if path in MATH_CONSTANTS else UNKNOWN_VALUE
 
 
 def _path_of(checker: Expressions, node: ast.expr) -> str | None:
@@ -175,8 +170,8 @@ def _list(checker: Expressions, node: ast.Call, wanted: Type | None) -> Value:
     if len(node.args) > 1:
         raise refuse(Reason.CALL, node, "`list` takes one argument. Write the elements in `[...]`.")
     source = node.args[0]
-    if isinstance(source, ast.Call) and containers.is_iterator(checker, source):
-        return containers.list_holding([(source, containers.element(checker, source))], wanted)
+    if containers.is_iterator(source, checker):
+        return containers.list_holding([(source, containers.iteration(checker, source).element)], wanted)
     iterable = checker.value(source)
     if iterable.type.name in ("list", "unknown"):
         return Value(iterable.type, origin=iterable.origin)
@@ -188,7 +183,7 @@ def _list(checker: Expressions, node: ast.Call, wanted: Type | None) -> Value:
 def _missing(checker: Expressions, node: ast.Call, name: str) -> Value:
     # TorchScript takes such a function for one on tensors that Python will run.
     first = checker.stored(node.args[0]).type if node.args else UNKNOWN
-    is_plain = bool(node.args) and (name in ("map", "filter") or ast.unparse(node.args[0]).startswith("range("))
+    is_plain = bool(node.args) and (name in ("map", "filter") or code_of(node.args[0]).startswith("range("))
     if first in (TENSOR, UNKNOWN) and not is_plain:
         return UNKNOWN_VALUE
     raise refuse(Reason.UNSUPPORTED, node.func, f"TorchScript has no `{name}`. {_MISSING_FUNCTIONS[name]}")
@@ -199,7 +194,7 @@ def _imported(checker: Expressions, node: ast.Call, path: str) -> Value:
     if module == "math":
         if name in MATH:
             return _overloaded(node, path, MATH[name], _arguments(checker, node))
-        if name in MISSING_FROM_MATH.split() or not hasattr(math, name):
+        if name not in MATH_FUNCTIONS:
             advice = "Multiply in a loop." if name == "prod" else did_you_mean(name, MATH) or "Write it out."
             raise refuse(Reason.UNSUPPORTED, node.func, f"TorchScript has no {quote(path)}. {advice}")
     if path == "torch.jit.annotate" and len(node.args) == 2:
@@ -219,7 +214,8 @@ def _check_member(node: ast.Attribute, owner: Value) -> None:
         raise mismatch(node, f"A Tensor has no {quote(name)}.", owner)
     if type_.name in ("unknown", "Tensor", "str", "dict") or name.startswith(("_", "bitwise_", "special_")):
         return
-    if name in ((*LIST_METHODS, *_ACCIDENTAL_LIST_METHODS) if type_.name == "list" else _ACCIDENTAL_NUMBER_METHODS):
+    methods = (*LIST_METHODS, *_ACCIDENTAL_LIST_METHODS) if type_.name == "list" else _ACCIDENTAL_NUMBER_METHODS
+    if name in methods:
         return
     advice = ""
     if type_.name == "list" and name in _INSTEAD_OF_TENSOR_METHOD:
@@ -278,7 +274,7 @@ def _bound_arguments(
 ) -> dict[int, tuple[ast.expr, Value]]:
     """By the position of their parameter."""
     parameters = signature.parameters
-    places = node.args if len(node.args) == len(values) else [node] * len(values)
+    places = containers.places_of(node, node.args, values)
     given = dict(enumerate(zip(places, values, strict=True)))
     room = sum(not each.is_keyword_only for each in parameters)
     if room and fills_list(values[room - 1 :], parameters[room - 1].type):
@@ -301,7 +297,7 @@ def _bound_arguments(
 
 def _wrong_call(place: ast.expr | ast.keyword, node: ast.Call, signature: Signature, fault: str) -> Refused:
     names = ", ".join(each.name for each in signature.parameters)
-    return refuse(Reason.CALL, place, f"{fault}: the function is {quote(f'{ast.unparse(node.func)}({names})')}.")
+    return refuse(Reason.CALL, place, f"{fault}: the function is {quote(f'{code_of(node.func)}({names})')}.")
 
 
 def _returned(result: Value, arguments: dict[int, Value]) -> Value:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from shape_lsp.shapes.script.advice import mismatch
 from shape_lsp.shapes.script.annotations import type_of
-from shape_lsp.shapes.script.refusal import Reason, Rewrite, Unsure, refuse
+from shape_lsp.shapes.script.refusal import Reason, Rewrite, Unsure, code_of, refuse
 from shape_lsp.shapes.script.scopes import Narrowing
 from shape_lsp.shapes.script.types import (
     ANY,
@@ -126,9 +126,9 @@ def _comparison(checker: Expressions, node: ast.Compare) -> Condition:
         test = _identity(node.left, left.type, right_node, right.type)
         return test if isinstance(operator, ast.Is) else test.negated()
     if isinstance(operator, ast.Eq | ast.NotEq) and _is_none(right_node) and left.type != UNKNOWN:
-        meant = ast.unparse(
-            ast.Compare(node.left, [ast.Is() if isinstance(operator, ast.Eq) else ast.IsNot()], [right_node])
-        )
+        identity = ast.Is() if isinstance(operator, ast.Eq) else ast.IsNot()
+        meant = code_of(ast.Compare(node.left, [identity], [right_node]))
+        # A link of a longer chain has the place of the whole chain, so it cannot be rewritten there.
         is_whole = (node.col_offset, node.end_col_offset) == (node.left.col_offset, right_node.end_col_offset)
         message = "TorchScript compares with None only by `is` and `is not`."
         raise refuse(Reason.TYPE, node, message, Rewrite.of(node, meant, is_safe=True) if is_whole else None)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple, TypeGuard
 
 from shape_lsp.shapes.script.advice import mismatch
 from shape_lsp.shapes.script.overloads import STORE_ITEM, result_of
@@ -24,11 +24,23 @@ from shape_lsp.shapes.script.types import (
     union_of,
 )
 from shape_lsp.shapes.script.values import UNKNOWN_VALUE, Value, converted, tuple_value
+from shape_lsp.syntax.python import shown
 
 if TYPE_CHECKING:
     from shape_lsp.shapes.script.expressions import Expressions
 
 ITERATORS = ("range", "zip", "enumerate")
+
+
+class Iteration(NamedTuple):
+    element: Value
+    #: It goes over a tuple. TorchScript then repeats the body in place, so the names that it sets live on.
+    is_unrolled: bool = False
+
+
+def places_of(whole: ast.expr, items: list[ast.expr], values: list[Value]) -> list[ast.expr]:
+    """Where to report each value. After a `*tuple` has been unpacked, items and values no longer line up."""
+    return items if len(items) == len(values) else [whole] * len(values)
 
 
 def _common(values: list[Value]) -> Type:
@@ -63,7 +75,7 @@ def list_display(checker: Expressions, node: ast.List, wanted: Type | None) -> V
     values = checker.values(node.elts)
     if values is None:
         return UNKNOWN_VALUE
-    places = node.elts if len(node.elts) == len(values) else [node] * len(values)
+    places = places_of(node, node.elts, values)
     made = list_holding(list(zip(places, values, strict=True)), wanted)
     return made if values or wanted else made._replace(origin=node, is_empty_display=True)
 
@@ -79,7 +91,7 @@ def comprehension(
     checker: Expressions, node: ast.ListComp | ast.GeneratorExp | ast.DictComp, wanted: Type | None
 ) -> Value:
     generator = node.generators[0]
-    each = element(checker, generator.iter)
+    each = iteration(checker, generator.iter).element
     checker.scopes.enter()
     bind(checker, generator.target, each)
     if isinstance(node, ast.DictComp):
@@ -91,15 +103,19 @@ def comprehension(
     return made
 
 
-def is_iterator(checker: Expressions, node: ast.Call) -> bool:
-    return isinstance(node.func, ast.Name) and node.func.id in ITERATORS and not checker.scopes.get(node.func.id)
+def is_iterator(node: ast.expr, checker: Expressions) -> TypeGuard[ast.Call]:
+    match node:
+        case ast.Call(func=ast.Name(id=name)):
+            return name in ITERATORS and not checker.scopes.get(name)
+    return False
 
 
-def element(checker: Expressions, node: ast.expr) -> Value:
+def iteration(checker: Expressions, node: ast.expr) -> Iteration:
     """What a loop over an expression gets."""
-    if isinstance(node, ast.Call) and is_iterator(checker, node):
-        return _iterator_element(checker, node)
-    return element_of(node, checker.value(node))
+    if is_iterator(node, checker):
+        return _iteration_of_call(checker, node)
+    iterable = checker.value(node)
+    return Iteration(element_of(node, iterable), is_unrolled=iterable.type.name == "tuple")
 
 
 def element_of(node: ast.expr, iterable: Value) -> Value:
@@ -114,21 +130,23 @@ def element_of(node: ast.expr, iterable: Value) -> Value:
     raise mismatch(node, f"TorchScript cannot loop over `{type_}`.", iterable, otherwise=advice)
 
 
-def _iterator_element(checker: Expressions, node: ast.Call) -> Value:
+def _iteration_of_call(checker: Expressions, node: ast.Call) -> Iteration:
     if any(isinstance(argument, ast.Starred) for argument in node.args):
-        return UNKNOWN_VALUE
+        return Iteration(UNKNOWN_VALUE)
     match node:
         case ast.Call(func=ast.Name(id="range"), args=bounds) if 1 <= len(bounds) <= 3:
             for bound in bounds:
                 _check_int(bound, checker.value(bound))
-            return Value(INT)
+            return Iteration(Value(INT))
         case ast.Call(func=ast.Name(id="zip"), args=[_, *_]):
-            return tuple_value([element(checker, each) for each in node.args])
+            parts = [iteration(checker, each) for each in node.args]
+            return Iteration(tuple_value([part.element for part in parts]), any(part.is_unrolled for part in parts))
         case ast.Call(func=ast.Name(id="enumerate"), args=[iterable, *starts]) if len(starts) <= 1:
             for start in starts + [keyword.value for keyword in node.keywords]:
                 _check_int(start, checker.value(start))
-            return tuple_value([Value(INT), element(checker, iterable)])
-    raise refuse(Reason.CALL, node, f"`{ast.unparse(node.func)}` does not take {len(node.args)} arguments.")
+            counted = iteration(checker, iterable)
+            return counted._replace(element=tuple_value([Value(INT), counted.element]))
+    raise refuse(Reason.CALL, node, f"{shown(node.func)} does not take {len(node.args)} arguments.")
 
 
 def _check_int(node: ast.expr, value: Value) -> None:

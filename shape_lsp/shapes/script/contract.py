@@ -13,7 +13,7 @@ from typing import NamedTuple
 from shape_lsp.operators.file import OperatorFile
 from shape_lsp.shapes.file import Mapping, ShapeFile
 from shape_lsp.shapes.matching import candidates, compared_type, same_signature
-from shape_lsp.shapes.script.module import Module
+from shape_lsp.shapes.module import Module
 from shape_lsp.shapes.script.program import Compiled, program_of
 from shape_lsp.shapes.script.types import (
     NONE,

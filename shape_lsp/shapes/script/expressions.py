@@ -9,10 +9,11 @@ from collections.abc import Mapping
 from shape_lsp.shapes.script import calls, conditions, containers
 from shape_lsp.shapes.script.advice import mismatch
 from shape_lsp.shapes.script.overloads import OPERATORS, result_of
-from shape_lsp.shapes.script.refusal import Node, Reason, Refusal, Refused, Rewrite, Unsure, refuse, shown
+from shape_lsp.shapes.script.refusal import Node, Reason, Refusal, Refused, Rewrite, Unsure, refuse
 from shape_lsp.shapes.script.scopes import Scopes
 from shape_lsp.shapes.script.types import BOOL, FLOAT, INT, NONE, STR, UNKNOWN, Type, unify
 from shape_lsp.shapes.script.values import UNKNOWN_VALUE, Global, Meaning, Value, either, tuple_value
+from shape_lsp.syntax.python import shown
 from shape_lsp.syntax.spelling import closest
 
 SYMBOLS: dict[type[ast.AST], str] = {
@@ -109,8 +110,8 @@ class Expressions:
         if isinstance(node, ast.Name) and not self.scopes.get(node.id):
             self.resolve(node)
             return UNKNOWN_VALUE
-        if isinstance(node, ast.Call) and containers.is_iterator(self, node):
-            containers.element(self, node)
+        if containers.is_iterator(node, self):
+            containers.iteration(self, node)
             return UNKNOWN_VALUE
         return self.value(node, wanted)
 
@@ -149,7 +150,7 @@ class Expressions:
         message = f"{shown(node)} is not defined here."
         if node.id in ("math", "torch"):
             return refuse(Reason.NAME, node, f"{message} Import it at the top of the file.")
-        own_names = self.scopes.names() | ({found.similar} if found.similar else set())
+        own_names = [*self.scopes.types(), found.similar] if found.similar else [*self.scopes.types()]
         if meant := closest(node.id, own_names) or closest(node.id, calls.BUILT_IN_FUNCTIONS):
             return refuse(Reason.NAME, node, f"{message} Did you mean `{meant}`?", Rewrite.of(node, meant))
         return refuse(Reason.NAME, node, f"{message} Assign, define or import it first.")

@@ -12,11 +12,12 @@ from shape_lsp.shapes.script.advice import mismatch
 from shape_lsp.shapes.script.annotations import check_names, type_of
 from shape_lsp.shapes.script.expressions import SYMBOLS, Expressions
 from shape_lsp.shapes.script.overloads import AUGMENTED, AUGMENTED_ON_LISTS, result_of
-from shape_lsp.shapes.script.refusal import Node, Reason, Refusal, Refused, Region, Unsure, refuse, shown
+from shape_lsp.shapes.script.refusal import Node, Reason, Refusal, Refused, Region, Unsure, refuse
 from shape_lsp.shapes.script.scopes import Branch, Narrowing
 from shape_lsp.shapes.script.survey import Survey
 from shape_lsp.shapes.script.types import ANY, INT, NONE, TENSOR, UNKNOWN, Type, is_subtype, unify, without_none
 from shape_lsp.shapes.script.values import UNKNOWN_VALUE, Global, Parameter, Signature, Value, converted, either
+from shape_lsp.syntax.python import shown
 
 #: By the type of a default, the parameter types that Python cannot convert it to.
 _UNFIT_FOR = {
@@ -74,9 +75,9 @@ def follow(survey: Survey, outside: Mapping[str, Global], evaluates_annotations:
     except Refused as refused:
         facts.refusals.append(refused.refusal)
     except (Unsure, RecursionError):
-        pass
+        pass  # What is known so far holds, and `is_complete` stays false.
     facts.changes, facts.traps = checker.changes, checker.traps
-    facts.callees = survey.read - survey.local if facts.refusals else checker.callees
+    facts.callees = survey.outer_names if facts.refusals else checker.callees
     return facts
 
 
@@ -166,8 +167,9 @@ class _Function(Expressions):
 
     def _assign(self, node: ast.Assign) -> None:
         value = self.stored(node.value)
-        if value.is_empty_display or isinstance(node.value, ast.Constant):
-            value = value._replace(origin=node if value.is_empty_display or value.type == NONE else None)
+        # `x = []` and `x = None` fix a type that a later error may have to point back to.
+        if value.is_empty_display or (isinstance(node.value, ast.Constant) and value.type == NONE):
+            value = value._replace(origin=node)
         for target in node.targets:
             containers.bind(self, target, value, node.value)
 
@@ -257,20 +259,24 @@ class _Function(Expressions):
         return Branch(self.scopes.leave(), exits)
 
     def _for(self, node: ast.For) -> bool:
-        if isinstance(node.iter, ast.Call) and containers.is_iterator(self, node.iter):
-            each = containers.element(self, node.iter)
-        else:
-            iterable = self.value(node.iter)
-            each = containers.element_of(node.iter, iterable)
-            if iterable.type.name == "tuple":
-                containers.bind(self, node.target, each)
-                return self._block(node.body)
+        each, is_unrolled = containers.iteration(self, node.iter)
+        if is_unrolled:
+            return self._unrolled(node, each)
         self.scopes.enter()
         containers.bind(self, node.target, each)
         self._loop_body(node)
         if each.type == UNKNOWN:
             raise Unsure  # It may have been unrolled, and then its names live on.
         return False
+
+    def _unrolled(self, node: ast.For, each: Value) -> bool:
+        """One round stands for all, unless it leaves the next with other types."""
+        containers.bind(self, node.target, each)
+        before = self.scopes.types()
+        exits = self._block(node.body)
+        if not exits and not before.items() <= self.scopes.types().items():
+            raise Unsure
+        return exits
 
     def _loop_body(self, node: ast.For | ast.While) -> None:
         self._loops.append(node)

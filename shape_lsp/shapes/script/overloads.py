@@ -79,7 +79,6 @@ MATH = {
     "log": f"{_REAL}, {_TO_FLOAT}",
     **dict.fromkeys(("sqrt", "exp", "fabs", "log10"), _REAL),
 }
-MISSING_FROM_MATH = "cbrt comb dist exp2 fsum hypot isclose isqrt lcm log2 nextafter perm prod sumprod trunc ulp"
 
 LIST_METHODS = {
     "append": "list[t] t>list[t]",

@@ -9,15 +9,16 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from shape_lsp.shapes.file import ShapeFile, ShapeFunction
+from shape_lsp.shapes.module import Module, line_of_mappings
 from shape_lsp.shapes.script.annotations import type_of
 from shape_lsp.shapes.script.function import Facts, follow
-from shape_lsp.shapes.script.module import Module, line_of_mappings
-from shape_lsp.shapes.script.refusal import Node, Refused, Region
+from shape_lsp.shapes.script.refusal import Node, Refused, Region, Unsure
 from shape_lsp.shapes.script.survey import Survey, survey_of
 from shape_lsp.shapes.script.types import UNKNOWN
 from shape_lsp.shapes.script.values import Global, Meaning
+from shape_lsp.syntax.python import offset_of
 from shape_lsp.syntax.spelling import closest
-from shape_lsp.text import Location, Position, Span
+from shape_lsp.text import Location, Span
 
 _OTHER, _UNDEFINED = Global(Meaning.OTHER), Global(Meaning.UNDEFINED)
 _LITERAL_NODES = (ast.Constant, ast.List, ast.Tuple, ast.Dict, ast.Set, ast.ListComp)
@@ -37,9 +38,9 @@ class Compiled(NamedTuple):
             return self.function.name_location
         line, column, end_line, end_column = place if isinstance(place, Region) else Region.of(place)
         document = self.function.source.document
-        shift = self.function.node.lineno - self.facts.survey.node.lineno - 1
-        start = document.offset(Position(line + shift, column), "utf-8")
-        return Location(document, Span(start, document.offset(Position(end_line + shift, end_column), "utf-8")))
+        shift = self.function.node.lineno - self.facts.survey.node.lineno
+        start = offset_of(document, line + shift, column)
+        return Location(document, Span(start, offset_of(document, end_line + shift, end_column)))
 
 
 @lru_cache(maxsize=1)
@@ -58,7 +59,6 @@ class Program:
     def __init__(self, file: ShapeFile) -> None:
         self.module = Module(file)
         self._evaluates_annotations = not self.module.imports("__future__.annotations")
-        self._function_names = [function.name for function in file.functions]
         self._followed: dict[ShapeFunction, Compiled] = {}
         self._waiting: set[ShapeFunction] = set()
         self._aliases: dict[ast.expr, Global] = {}
@@ -67,10 +67,6 @@ class Program:
             self._follow_from(function, line)
         #: The functions that TorchScript gets to see.
         self.compiled = self._used_by(lines)
-
-    def _function_named(self, name: str, line: int) -> ShapeFunction | None:
-        binding = self.module.binding(name, line)
-        return binding.target if binding and isinstance(binding.target, ShapeFunction) else None
 
     def _follow_from(self, root: ShapeFunction, line: int) -> None:
         # Not recursive, since a chain of calls may be longer than Python's stack.
@@ -83,10 +79,11 @@ class Program:
             survey = survey_of(function)
             if function not in self._waiting:
                 self._waiting.add(function)
-                callees = (self._function_named(name, line) for name in sorted(survey.read - survey.local))
+                callees = (self.module.function_at(name, line) for name in sorted(survey.outer_names))
                 pending += [callee for callee in callees if callee and callee not in self._waiting]
                 continue
-            outside = tuple((name, self._meaning(name, line, name in survey.local)) for name in survey.read)
+            outer = survey.outer_names
+            outside = tuple((name, self._meaning(name, line, is_local=name not in outer)) for name in survey.read)
             self._followed[function] = Compiled(function, _facts(survey, outside, self._evaluates_annotations), line)
             self._waiting.remove(function)
 
@@ -98,10 +95,12 @@ class Program:
             function = pending.pop()
             if function not in used and (compiled := self._followed.get(function)):
                 used[function] = compiled
-                pending += filter(None, (self._function_named(name, compiled.line) for name in compiled.facts.callees))
+                callees = (self.module.function_at(name, compiled.line) for name in compiled.facts.callees)
+                pending += filter(None, callees)
         return used
 
-    def _meaning(self, name: str, line: int, is_local: bool = False) -> Global:
+    def _meaning(self, name: str, line: int, is_local: bool) -> Global:
+        """A name that is the function's own gets no signature or suggestion, on which its facts would then depend."""
         binding = self.module.binding(name, line)
         if binding is None:
             if self.module.has_star_import and not hasattr(builtins, name):
@@ -110,7 +109,7 @@ class Program:
                 return _UNDEFINED
             if self.module.binds(name):
                 return Global(Meaning.TOO_LATE)
-            return Global(Meaning.UNDEFINED, similar=closest(name, self._function_names))
+            return Global(Meaning.UNDEFINED, similar=closest(name, self.module.functions))
         match binding.target:
             case ShapeFunction() if is_local:
                 return Global(Meaning.FUNCTION)
@@ -135,7 +134,7 @@ class Program:
         if value not in self._aliases:
             try:
                 type_ = type_of(value, lambda name: self._meaning(name, line, is_local=True))
-            except (Refused, RecursionError):
+            except (Refused, Unsure, RecursionError):
                 type_ = UNKNOWN
             self._aliases[value] = _OTHER if type_ == UNKNOWN else Global(Meaning.TYPE, type=type_)
         return self._aliases[value]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from shape_lsp.shapes.file import ShapeFile, ShapeFunction
-from shape_lsp.shapes.script.module import Module, line_of_mappings
+from shape_lsp.shapes.module import Module, line_of_mappings
 from shape_lsp.shapes.script.survey import survey_of
 
 
@@ -17,15 +17,11 @@ def reachable_functions(file: ShapeFile) -> list[ShapeFunction]:
             function = pending.pop()
             if function not in reached:
                 reached.add(function)
-                survey = survey_of(function)
-                callees = (_callee(module, name, line) for name in survey.read - survey.local)
+                callees = (_callee(module, name, line) for name in survey_of(function).outer_names)
                 pending += filter(None, callees)
     return [function for function in file.functions if function in reached]
 
 
 def _callee(module: Module, name: str, line: int) -> ShapeFunction | None:
-    binding = module.binding(name, line)
-    if binding and isinstance(binding.target, ShapeFunction):
-        return binding.target
     # One that is defined too late is an error of its own; it is still the function that was meant.
-    return next(iter(module.functions_named(name)), None)
+    return module.function_at(name, line) or next(iter(module.functions_named(name)), None)

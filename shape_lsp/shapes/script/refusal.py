@@ -79,5 +79,9 @@ def refuse(reason: Reason, node: Node, message: str, rewrite: Rewrite | None = N
     return Refused(Refusal(reason, Region.of(node), message, rewrite=rewrite))
 
 
-def shown(node: ast.AST) -> str:
-    return quote(ast.unparse(node))
+def code_of(node: ast.AST) -> str:
+    """The text of a node, for a rewrite."""
+    try:
+        return ast.unparse(node)
+    except ValueError:  # Python does not print every tree: not an integer of 5,000 digits, for one.
+        raise Unsure from None

@@ -35,8 +35,9 @@ class Scopes:
                 return scope[name]
         return None
 
-    def names(self) -> set[str]:
-        return {name for scope in self._stack for name in scope}
+    def types(self) -> dict[str, Type]:
+        """Of every name in reach."""
+        return {name: value.type for scope in self._stack for name, value in scope.items()}
 
     def why_lost(self, use: ast.Name) -> Refusal | None:
         lost = self._lost.get(use.id)

@@ -41,7 +41,13 @@ class Survey:
     read: set[str] = field(default_factory=set)
     #: The parameters and every name that is assigned.
     local: set[str] = field(default_factory=set)
+    called: set[str] = field(default_factory=set)
     unsupported: list[Refusal] = field(default_factory=list)
+
+    @property
+    def outer_names(self) -> set[str]:
+        """The names that it may take from the top level. Unlike Python, TorchScript allows `size = size(x)`."""
+        return (self.read - self.local) | self.called
 
     @property
     def parameters(self) -> list[ast.arg]:
@@ -55,6 +61,8 @@ class Survey:
 
 @dataclass(frozen=True, slots=True)
 class _Text:
+    """The key of a survey. The node rides along without being compared."""
+
     text: str
     column: int
     node: ast.FunctionDef = field(compare=False)
@@ -82,6 +90,8 @@ def _survey(source: _Text) -> Survey:
             survey.local.add(node.arg)
         elif isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
             survey.read.add(node.target.id)
+        elif isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
+            survey.called.add(node.func.id)
         if is_judged and (refusal := _judge(node)):
             survey.unsupported.append(refusal)
             is_judged = False

@@ -7,7 +7,7 @@ import builtins
 from itertools import takewhile
 
 from shape_lsp.shapes.file import MAPPING_CALLS, ShapeFile, ShapeFunction
-from shape_lsp.shapes.script.module import Module
+from shape_lsp.shapes.module import Module
 from shape_lsp.shapes.script.survey import Survey, survey_of
 from shape_lsp.syntax.spelling import closest
 
@@ -19,8 +19,7 @@ def unused_functions(file: ShapeFile, module: Module) -> list[ShapeFunction]:
     """Those that nothing names. The helpers of such a function are left out: mapping it would reach them too."""
     named = {*module.read, *MAPPING_CALLS, *_NAMED_IN_CPP}
     for function in file.functions:
-        survey = survey_of(function)
-        named |= survey.read - survey.local - {function.name}
+        named |= survey_of(function).outer_names - {function.name}
     unused = [each for each in file.functions if each.name not in named and not each.node.decorator_list]
     if unused:
         # A misspelt use is an error, and the function that it means needs no second finding.
