@@ -29,7 +29,7 @@ class Format(NamedTuple):
 
     @property
     def keys(self) -> list[str]:
-        return [key for keys in self for key in keys]
+        return [*self.texts, *self.flags, *self.name_lists, *self.schema_lists, *self.unread]
 
 
 TORCHGEN = Format(
@@ -54,12 +54,13 @@ class BackendFile(SiblingFile):
     def __init__(self, document: Document, release: Release) -> None:
         super().__init__(document, release)
         # An editor may hand us the BOM, which libyaml does not count. A line end is as wide.
-        text = document.text.replace("\ufeff", "\n", document.text.startswith("\ufeff"))
+        text = "\n" + document.text[1:] if document.text.startswith("\ufeff") else document.text
         chunk = Chunk(text, parse_yaml(text, {}))
         self.root = chunk.parsed.root
         self.problems = chunk.parsed.problems
         self.pairs = pairs_of(self.root)
         self.values = {key.value: value for key, value in self.pairs if isinstance(key, Scalar)}
+        self.keys = {key.value: key for key, _ in self.pairs if isinstance(key, Scalar)}
         self.backend = string_of(self.values.get("backend"))
         is_npu = self.backend == "NPU" or document.path.name.startswith("npu_")
         self.format = NPU if is_npu else TORCHGEN
@@ -80,11 +81,8 @@ class BackendFile(SiblingFile):
     def entry_starts(self) -> list[int]:
         """The lines of the keys, and of the items of their lists."""
         nodes = [node for key, value in self.pairs for node in (key, *items_of(value))]
-        lines = sorted({0, *(self.document.position(node.start).line for node in nodes)})
+        lines = sorted({0, *(self.document.line_of(node.start) for node in nodes)})
         return [self.document.line_span(line).start for line in lines]
-
-    def key(self, name: str) -> Node:
-        return next(key for key, _ in reversed(self.pairs) if isinstance(key, Scalar) and key.value == name)
 
     def definition_of(self, name: str) -> Entry | None:
         """The operator of the backend's own that a listed name stands for. `non_native` defines IR nodes, not those."""

@@ -10,8 +10,7 @@ from typing import NamedTuple
 from shape_lsp.operators.entry import Word
 from shape_lsp.operators.release import Release
 from shape_lsp.siblings.file import Mention, SiblingFile, problems_of
-from shape_lsp.syntax.problem import Problem
-from shape_lsp.syntax.schema import OperatorName
+from shape_lsp.syntax.schema import OperatorName, Schema
 from shape_lsp.syntax.schema_parser import parse_schema
 from shape_lsp.syntax.yaml_list import Chunk, YamlList, read_list
 from shape_lsp.syntax.yaml_nodes import Node, Scalar, items_of, pairs_of, string_of
@@ -44,6 +43,7 @@ class Derivative:
         self.node = node
         self.pairs = pairs_of(node)
         self.values = {key.value: value for key, value in self.pairs if isinstance(key, Scalar)}
+        self.keys = {key.value: key for key, _ in self.pairs if isinstance(key, Scalar)}
         name = self.values.get("name")
         self.name = name if isinstance(name, Scalar) and name.type == "str" else None
         self.schema = parse_schema(self.name.value) if self.name else None
@@ -54,8 +54,9 @@ class Derivative:
         if "dispatch" in self.values:
             self.tables = [_formulas_in(table) for _, table in pairs_of(self.values["dispatch"])]
 
-    def key(self, name: str) -> Node:
-        return next(key for key, _ in reversed(self.pairs) if isinstance(key, Scalar) and key.value == name)
+    @property
+    def formulas(self) -> list[Formula]:
+        return [formula for table in self.tables for formula in table]
 
 
 def _formulas_in(mapping: Node) -> list[Formula]:
@@ -67,19 +68,25 @@ def _formulas_in(mapping: Node) -> list[Formula]:
     return formulas
 
 
-def _reworded(problem: Problem) -> Problem:
-    """The reader's advice is meant for native_functions.yaml. Here, a stray colon comes from C++'s `a ? b : c`."""
-    message = problem.message.replace("- func:", "- name:")
-    message = message.replace("Write `type name`, with no colon.", "Put the formula in double quotes.")
-    return problem._replace(message=message.replace(" and kernels by 4", " for each level"))
+def schema_to_repeat(schema: Schema) -> str:
+    """An operator's schema as its derivative has to spell it: without a namespace."""
+    return schema.text[schema.name_span.start :]
+
+
+def names_in(schema: Schema) -> set[str]:
+    """The arguments and results that keys and formulas can refer to."""
+    return {each.name for each in schema.arguments + schema.returns if each.name}
 
 
 class DerivativeFile(SiblingFile):
     def __init__(self, document: Document, release: Release, previous: DerivativeFile | None = None) -> None:
         super().__init__(document, release)
         self.items: YamlList = read_list(document.text, previous.items if previous else None)
-        chunks, starts, problems = self.items
-        self.problems = [_reworded(problem) for problem in problems_of(chunks, starts) + problems]
+        chunks, starts = self.items.chunks, self.items.starts
+        # The list's reader shows how an entry of native_functions.yaml starts.
+        self.problems = [
+            each._replace(message=each.message.replace("`- func:`", "`- name:`")) for each in problems_of(self.items)
+        ]
         known = previous._derivatives_of if previous else {}
         self._derivatives_of: dict[Chunk, list[Derivative]] = {
             chunk: known.get(chunk) or [Derivative(chunk, node) for node in items_of(chunk.parsed.root)]

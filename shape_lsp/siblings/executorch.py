@@ -8,7 +8,7 @@ from dataclasses import replace
 from shape_lsp.operators.entry import Entry, Word
 from shape_lsp.operators.file import OperatorFile
 from shape_lsp.operators.release import Release
-from shape_lsp.siblings.file import Mention, SiblingFile, problems_of
+from shape_lsp.siblings.file import Mention, SiblingFile, problems_of, says_empty
 from shape_lsp.syntax.yaml_nodes import Scalar
 from shape_lsp.text import Document
 
@@ -16,15 +16,14 @@ KERNEL_KEYS = frozenset(("kernels", "type_alias", "dim_order_alias"))
 
 
 class ExecuTorchFile(SiblingFile):
+    """Unlike native_functions.yaml, it may be empty."""
+
     def __init__(self, document: Document, release: Release, previous: ExecuTorchFile | None = None) -> None:
         super().__init__(document, release)
         # The generator takes its own keys out and hands the rest to torchgen's parser for native_functions.yaml.
         dialect = replace(release, entry_keys=release.entry_keys | KERNEL_KEYS)
         self.listing: OperatorFile = OperatorFile(document, dialect, previous.listing if previous else None)
-        chunks, starts, problems = self.listing.items
-        self.problems = problems_of(chunks, starts)
-        # Unlike native_functions.yaml, it may be empty.
-        self.problems += [each for each in problems if each.span.end]
+        self.problems = [each for each in problems_of(self.listing.items) if not says_empty(each)]
 
     @property
     def title(self) -> str:

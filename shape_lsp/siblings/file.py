@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from shape_lsp.operators.release import Release
-from shape_lsp.syntax.problem import Problem
-from shape_lsp.syntax.yaml_list import Chunk
+from shape_lsp.syntax.problem import Fault, Problem
+from shape_lsp.syntax.yaml_list import YamlList
 from shape_lsp.text import Document, Location, Span
 
 
@@ -57,10 +57,16 @@ class SiblingFile(ABC):
         return Location(self.document, span)
 
 
-def problems_of(chunks: list[Chunk], starts: list[int]) -> list[Problem]:
-    """The chunks' problems, with spans that start at the top of the file."""
-    return [
+def problems_of(items: YamlList) -> list[Problem]:
+    """Those of each item and of the whole list, with spans that start at the top of the file."""
+    in_items = [
         problem.shift(start)._replace(first=problem.first and problem.first.shift(start))
-        for chunk, start in zip(chunks, starts, strict=True)
+        for chunk, start in zip(items.chunks, items.starts, strict=True)
         for problem in chunk.parsed.problems
     ]
+    return in_items + items.problems
+
+
+def says_empty(problem: Problem) -> bool:
+    """Whether it is the complaint about a list without any entry."""
+    return problem.fault is Fault.NOT_A_LIST and not problem.span.end

@@ -6,30 +6,26 @@ import json
 
 from shape_lsp.syntax.yaml_nodes import Scalar, pairs_of, string_of
 from shape_lsp.syntax.yaml_reader import parse_yaml
-from shape_lsp.text import Edit, Span
-
-
-def shared_length(one: str, other: str) -> int:
-    """How many characters two texts start with in common."""
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((index for index, (ours, theirs) in pairs if ours != theirs), min(len(one), len(other)))
+from shape_lsp.text import Edit, Span, common_length
 
 
 def changed_part(old: str, new: str) -> Edit:
     """The smallest edit from one text to the other. It replaces at least one character, so that it can be located."""
-    head = shared_length(old, new)
-    tail = shared_length(old[head:][::-1], new[head:][::-1])
+    head = common_length(old, new)
+    tail = common_length(old[head:][::-1], new[head:][::-1])
     if head + tail == len(old):
-        head, tail = (head - 1, tail) if head else (head, max(tail - 1, 0))
+        if head:
+            head -= 1
+        elif tail:
+            tail -= 1
     return Edit(Span(head, len(old) - tail), new[head : len(new) - tail])
 
 
 def rewrite_scalar(scalar: Scalar, value: str) -> Edit:
     part, text = changed_part(scalar.value, value)
     span = scalar.locate(part)
-    if scalar.source and _reads_as(
-        scalar.source[scalar.start : span.start] + text + scalar.source[span.end : scalar.end], value
-    ):
+    patched = scalar.source[scalar.start : span.start] + text + scalar.source[span.end : scalar.end]
+    if scalar.source and _reads_as(patched, value):
         return Edit(span, text)
     # The span of a block scalar takes in the line ends after it.
     written = scalar.span.of(scalar.source)

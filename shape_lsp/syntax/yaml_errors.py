@@ -1,4 +1,7 @@
-"""Finds the slip behind a YAML error. libyaml often stops a line later and describes its own state."""
+"""Finds the slip behind a YAML error. libyaml often stops a line later and describes its own state.
+
+The advice serves native_functions.yaml and its sibling files alike.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +24,7 @@ _SLIPS = [
     (re.compile(r"(```)"), "This is a Markdown fence, not YAML. Remove the line.", None),
     (re.compile(r" *-?(\t+)"), "YAML does not indent with tabs. Use spaces.", None),
     (re.compile(r"\s*(//|/\*)"), "This is a C++ comment. YAML comments start with `#`.", "#"),
-    (re.compile(r"(func):"), "An entry starts with a dash. Write `- func:`.", "- func"),
+    (re.compile(r"(func|name|op):"), "An entry starts with a dash. Put `- ` before this key.", r"- \1"),
     (re.compile(r"(-)\w"), "Put a space after the dash.", "- "),
     (re.compile(r"[ -]*\w[\w, ]*(:)[^\s:]"), "Put a space after this colon.", ": "),
     (re.compile(r"(?:- | +)(\w+(?:, \w+)*)(?: [^:]*(?:::[^:]*)*)?$"), "This key lacks its colon. Add it.", r"\1:"),
@@ -49,46 +52,55 @@ def _explain_marked(text: str, error: yaml.MarkedYAMLError, stop: int) -> Proble
     if "quoted scalar" in context and "escape" not in (error.problem or ""):
         return Problem(Fault.YAML, Span(opening, opening + 1), "This quotation is never closed. Add the closing quote.")
     if "flow sequence" in context or "flow mapping" in context:
-        closing = "]" if "sequence" in context else "}"
-        return Problem(
-            Fault.YAML, Span(opening, opening + 1), f"This bracket is not closed after its last item. Add `{closing}`."
-        )
+        return _unclosed_bracket(text, opening, "]" if "sequence" in context else "}")
 
     lines = [line for line in _CONTENT_LINE.finditer(text) if line.start() <= stop]
     if not lines:
         return Problem(Fault.YAML, Span(stop, stop), f"This is not valid YAML: {error.problem}.")
-    # The slip is on the line where libyaml stopped, or on the one that it took this line to continue.
+    if problem := _slip_in(lines) or _misplaced_colon_or_key(text, lines, stop):
+        return problem
+    end = lines[-1].end()
+    return Problem(Fault.YAML, Span(min(stop, end - 1), end), f"This is not valid YAML: {error.problem}.")
+
+
+def _unclosed_bracket(text: str, opening: int, closing: str) -> Problem:
+    """It gets a fix only where the items plainly end with the bracket's own line."""
+    message = f"This bracket is not closed after its last item. Add `{closing}`."
+    lines = _CONTENT_LINE.finditer(text, text.rfind("\n", 0, opening) + 1)
+    line, following = next(lines, None), next(lines, None)
+    if line and _KEY_LINE.match(line[0]) and not (following and _continues_value(line[0], following[0])):
+        written = text[opening : line.end()].partition(" #")[0].rstrip()
+        if set(written[1:]).isdisjoint("[]{}"):
+            span = Span(opening, opening + len(written))
+            return Problem(Fault.YAML, span, message, replacement=written + closing, is_guess=True)
+    return Problem(Fault.YAML, Span(opening, opening + 1), message)
+
+
+def _slip_in(lines: list[re.Match[str]]) -> Problem | None:
+    """A slip is on the line where libyaml stopped, or on the one that it took this line to continue."""
     suspects = lines[-2:]
     if len(lines) > 2 and _continues_value(lines[-3][0], lines[-2][0]):
         suspects = lines[-1:]
     for line in suspects:
         for pattern, message, template in _SLIPS:
             if slip := pattern.match(line[0]):
-                return Problem(
-                    Fault.YAML,
-                    Span(*slip.span(1)).shift(line.start()),
-                    message,
-                    replacement=template and slip.expand(template),
-                    is_guess=True,
-                )
+                span = Span(*slip.span(1)).shift(line.start())
+                return Problem(Fault.YAML, span, message, replacement=template and slip.expand(template), is_guess=True)
+    return None
 
-    last = lines[-1]
-    if key := _KEY_LINE.match(last[0]):
-        if key["value"] and stop >= last.start() + key.start("value"):
-            if text.startswith(":", stop):
-                return Problem(
-                    Fault.YAML,
-                    Span(stop, stop + 1),
-                    "YAML reads `: ` as the start of a mapping. Write `type name`, with no colon.",
-                )
-        elif culprit := _misindented(lines):
-            return Problem(
-                Fault.YAML,
-                culprit,
-                "This key is out of line. Indent keys by 2 spaces, and kernels by 4 below a `dispatch:` line.",
-            )
-    start = min(stop, last.end() - 1)
-    return Problem(Fault.YAML, Span(start, last.end()), f"This is not valid YAML: {error.problem}.")
+
+def _misplaced_colon_or_key(text: str, lines: list[re.Match[str]], stop: int) -> Problem | None:
+    key = _KEY_LINE.match(lines[-1][0])
+    is_in_value = key is None or (key["value"] and stop >= lines[-1].start() + key.start("value"))
+    if not is_in_value:
+        message = "This key is out of line. Align it with its neighbours, or indent it 2 spaces past its parent."
+        return Problem(Fault.YAML, _misindented(lines), message)
+    if not text.startswith(":", stop):
+        return None
+    # In a schema, the colon comes from Python's `name: type`. In a formula, from C++'s `a ? b : c`.
+    is_schema = key is not None and key["key"] in ("func", "name")
+    advice = "Write `type name`, with no colon." if is_schema else "Remove it, or put the value in double quotes."
+    return Problem(Fault.YAML, Span(stop, stop + 1), f"YAML reads `: ` as the start of a mapping. {advice}")
 
 
 def _continues_value(line: str, following: str) -> bool:
@@ -96,11 +108,11 @@ def _continues_value(line: str, following: str) -> bool:
     return bool(key and key["value"] and len(following) - len(following.lstrip(" ")) > key.start("key"))
 
 
-def _misindented(lines: list[re.Match[str]]) -> Span | None:
+def _misindented(lines: list[re.Match[str]]) -> Span:
     """The key that is out of line: the last one read, unless the one before it is plainly so."""
     keys = [(line, key) for line in lines[-3:] if (key := _KEY_LINE.match(line[0]))]
     columns = [key.start("key") for _, key in keys]
     # Level with a key such as `dispatch:`, whose value should follow below it.
     is_unindented = len(keys) == 3 and not keys[0][1]["value"] and columns[0] == columns[1]
-    culprit = -2 if len(keys) > 1 and (columns[-2] % 2 or is_unindented) else -1
-    return Span(*keys[culprit][1].span("key")).shift(keys[culprit][0].start()) if keys else None
+    line, key = keys[-2] if len(keys) > 1 and (columns[-2] % 2 or is_unindented) else keys[-1]
+    return Span(*key.span("key")).shift(line.start())

@@ -128,9 +128,20 @@ def test_the_fix_copies_the_native_schema_whatever_the_quoting(written):
     assert ("# kept" in fixed) == ("# kept" in text)
 
 
-def test_a_conditional_in_a_formula_needs_quotes():
-    [finding] = findings_of(DERIVATIVES, GAIN + "  self: a ? b : c", OPERATORS)
-    assert finding.message.endswith("Put the formula in double quotes.")
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        (GAIN + "  self: a ? b : c", "put the value in double quotes"),
+        (GAIN + "  self: f(grad,\n    a ? b : c)", "put the value in double quotes"),
+        (GAIN.replace("float alpha", "alpha: float"), "Write `type name`"),
+        (GAIN + PEAKS[2:], "Put `- ` before"),
+        (GAIN + "  self: grad\n   other: grad", "Align it"),
+        (GAIN[2:], "Start each with `- name:`"),
+    ],
+)
+def test_the_advice_on_broken_yaml_suits_a_derivative(text, advice):
+    [finding] = findings_of(DERIVATIVES, text, OPERATORS)
+    assert advice in finding.message
 
 
 def test_a_fix_that_leaves_stale_keys_is_unsafe():

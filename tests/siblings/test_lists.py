@@ -48,7 +48,7 @@ BACKEND_CASES = [
     (HEAD + "device_guard: 'true'", ("error", "wrong-value-type", "'true'")),
     (HEAD + "supported:\n  - func: stretch", ("error", "wrong-value-type", "func: stretch")),
     (HEAD + "supported: [stretch]\nsupported: [count]", ("error", "duplicate-key", "supported")),
-    (HEAD + "supported: [stretch", ("error", "yaml-syntax", "[")),
+    (HEAD + "supported: [stretch", ("error", "yaml-syntax", "[stretch")),
     (HEAD + "supported: [stretch]\nfull_codegen: [stretch]", ("warning", "duplicate-listing", "stretch")),
     (HEAD + "full_codegen: [stretch]\nautograd: [stretch]", ("error", "conflicting-lists", "stretch")),
     (HEAD + "supported: [stretch]\nautograd: [stretch.out]", ("error", "conflicting-lists", "stretch.out")),
@@ -184,3 +184,9 @@ def test_real_files_have_no_error_and_the_repeats_of_xpu_are_found(torch_213):
         ("duplicate-listing", name)
         for name in ("_softmax", "_softmax.out", "_softmax_backward_data", "_softmax_backward_data.out")
     ]
+
+
+def test_a_quoted_schema_gets_its_fix():
+    text = '- func: "mine::f.out(int64_t n, *, Tensor(a!) out) -> Tensor(a!)"' + KERNEL
+    [finding] = findings_of(EXECUTORCH, text, OPERATORS)
+    assert applied(text, finding.fix.edits) == text.replace("int64_t", "int")

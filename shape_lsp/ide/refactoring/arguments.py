@@ -9,7 +9,7 @@ from shape_lsp.ide.refactoring.editing import Editor, applied
 from shape_lsp.operators.entry import Entry
 from shape_lsp.operators.file import OperatorFile
 from shape_lsp.siblings.backends import value_under
-from shape_lsp.siblings.derivatives import DIFFERENTIABILITY, Derivative, DerivativeFile
+from shape_lsp.siblings.derivatives import DIFFERENTIABILITY, Derivative, DerivativeFile, names_in
 from shape_lsp.siblings.executorch import ExecuTorchFile, reference_in
 from shape_lsp.syntax.schema import Schema
 from shape_lsp.syntax.yaml_nodes import Scalar, items_of, pairs_of
@@ -18,20 +18,22 @@ from shape_lsp.text import Edit, Span
 #: From each old name to its new one.
 Renames = dict[str, str]
 
-# Comments, strings, members and qualified names are matched so that the words in them are passed over.
+# All but the last alternative are matched only so that the words in them are passed over.
 _CPP_WORD = re.compile(
-    r"""/\*.*?\*/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(?:\.|->|::)\s*\w+|\w+(?=\s*::)|\d[\w.]*|(?P<word>\w+)(?P<call>\s*\()?""",
-    re.DOTALL,
+    r"""
+      /\*.*?\*/ | //[^\n]*                      # comments
+    | "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\])*'     # literals
+    | (?:\.|->|::)\s*\w+ | \w+(?=\s*::)         # members and qualified names
+    | \d[\w.]*                                  # numbers
+    | (?P<word>\w+) (?P<call>\s*\()?
+    """,
+    re.DOTALL | re.VERBOSE,
 )
 
 
 def free_words(cpp: str) -> Iterator[re.Match[str]]:
     """The variables in a formula, and the functions that it calls without a namespace."""
     return (match for match in _CPP_WORD.finditer(cpp) if match["word"])
-
-
-def names_in(schema: Schema) -> set[str]:
-    return {each.name for each in schema.arguments + schema.returns if each.name}
 
 
 def renamed_schema(schema: Schema, renames: Renames) -> str:
@@ -53,22 +55,22 @@ def spellings(schema: Schema, renames: Renames) -> Renames:
 
 def cpp_in(derivative: Derivative) -> list[Scalar]:
     """Its formulas, and the condition that `output_differentiability` may hold."""
-    nodes = [formula.value for table in derivative.tables for formula in table]
+    nodes = [formula.value for formula in derivative.formulas]
     nodes += items_of(derivative.values.get(DIFFERENTIABILITY))
     return [node for node in nodes if isinstance(node, Scalar) and node.type == "str"]
 
 
 def rename_in_derivative(editor: Editor, file: DerivativeFile, derivative: Derivative, renames: Renames) -> None:
     assert derivative.schema
-    for formula in (each for table in derivative.tables for each in table):
+    for formula in derivative.formulas:
         for word in formula.names:
             if word.text in renames:
                 editor.replace(file.locate(derivative, word.span), renames[word.text])
     words = spellings(derivative.schema, renames)
     for scalar in cpp_in(derivative):
-        # An alias has no text of its own, and its anchor may serve another operator.
         found = [match for match in free_words(scalar.value) if match["word"] in words and not match["call"]]
         edits = [Edit(Span(*match.span("word")), words[match["word"]]) for match in found]
+        # An alias has no text of its own, and its anchor may serve another operator, so it is written out.
         if all(scalar.locate(span).of(scalar.source) == span.of(scalar.value) for span, _ in edits):
             for span, text in edits:
                 editor.replace(file.locate(derivative, scalar.locate(span)), text)
@@ -81,13 +83,15 @@ def rename_in_entry(editor: Editor, file: OperatorFile, entry: Entry, renames: R
     for key, pattern in (("cpp_no_default_args", r"\w+$"), ("precomputed", r"\w+(?= -> )")):
         for item in items_of(entry.values.get(key)):
             if isinstance(item, Scalar) and (name := re.match(pattern, item.value)) and name[0] in renames:
-                editor.set_scalar(item, file.locate(entry.at(item)), renames[name[0]] + item.value[name.end() :])
+                editor.set_in_entry(file, entry, item, renames[name[0]] + item.value[name.end() :])
 
 
 def rename_in_kernels(editor: Editor, file: ExecuTorchFile, operators: set[str], renames: Renames) -> None:
     for entry in file.listing.entries:
         word = reference_in(entry)
-        for kernel in items_of(entry.values.get("kernels")) if word and word.text in operators else ():
+        if word is None or word.text not in operators:
+            continue
+        for kernel in items_of(entry.values.get("kernels")):
             for key, _ in pairs_of(value_under(kernel, "arg_meta")):
                 if isinstance(key, Scalar) and key.value in renames:
-                    editor.set_scalar(key, file.listing.locate(entry.at(key)), renames[key.value])
+                    editor.set_in_entry(file.listing, entry, key, renames[key.value])

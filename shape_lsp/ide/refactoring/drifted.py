@@ -28,6 +28,7 @@ def left_behind(edited: Operator, catalog: Catalog, former: Schema | None) -> li
 
 
 def _stem(operator: Operator) -> str:
+    """`Tensor` for both `add.Tensor` and `add.Tensor_out`."""
     overload = operator.schema.name.overload
     return overload.removesuffix("out").removesuffix("_") if operator.kind is Kind.OUT else overload
 
@@ -45,28 +46,35 @@ def _is_orphan(family: Family) -> bool:
 
 
 def _partner(own: Family, edited: Operator, former: Schema | None) -> Family | None:
-    release = own.kin.release
+    """The family that holds the variants which `own` lacks."""
     kinds = {member.kind for member in own.written}
     parameters = shared_parameters(edited.schema)
-    ranked = []
-    for index, other in enumerate(own.kin.families):
-        members = [*own.written, *other.written]
+    ranks = {}
+    for other in own.kin.families:
         if any(member.kind in kinds for member in other.written):
             continue
         gap = distance(parameters, shared_parameters(other.written[0].schema))
         is_linked = _delegates_to(own, other) or _delegates_to(other, own)
         is_certain = is_linked or (former is not None and former.signature() == other.signature)
-        is_exempt = any(member.name in release.lone_outs | release.lone_inplaces for member in members)
-        is_namesake = any(_stem(ours) == _stem(theirs) for ours in own.written for theirs in other.written)
-        orphans = [family for family in (own, other) if _is_orphan(family)]
-        # An in-place operator often stands alone, and an out variant never does.
-        has_lone_out = any(member.kind is Kind.OUT for family in orphans for member in family.written)
-        has_lone_inplace = any(member.kind is Kind.INPLACE for family in orphans for member in family.written)
-        is_near = (gap <= _NEAR and (is_namesake or has_lone_out)) or (gap <= 1 and has_lone_inplace)
-        is_likely = bool(orphans) and is_near and not is_exempt
-        if is_certain or is_likely:
-            ranked.append((not is_certain, gap, not is_namesake, index))
-    return own.kin.families[min(ranked)[-1]] if ranked else None
+        if is_certain or _look_parted(own, other, gap):
+            ranks[other] = (not is_certain, gap, not _share_overload_name(own, other))
+    return min(ranks, key=lambda family: ranks[family], default=None)
+
+
+def _share_overload_name(one: Family, other: Family) -> bool:
+    return any(_stem(ours) == _stem(theirs) for ours in one.written for theirs in other.written)
+
+
+def _look_parted(one: Family, other: Family, gap: int) -> bool:
+    """Whether two families that nothing joins were probably one before the edit."""
+    release = one.kin.release
+    if any(member.name in release.lone_outs | release.lone_inplaces for member in one.written + other.written):
+        return False
+    orphaned = {member.kind for family in (one, other) if _is_orphan(family) for member in family.written}
+    if not orphaned or gap > _NEAR:
+        return False
+    # An in-place operator often stands alone, and an out variant never does.
+    return _share_overload_name(one, other) or Kind.OUT in orphaned or (gap <= 1 and Kind.INPLACE in orphaned)
 
 
 def _twin(families: list[Family], catalog: Catalog) -> Operator | None:
@@ -75,9 +83,8 @@ def _twin(families: list[Family], catalog: Catalog) -> Operator | None:
         name = member.schema.name
         overload = name.text[len(name.name) :]
         if member.is_view and not name.is_inplace:
-            twin_name = (
-                name.name.replace("_inverse", "_scatter") if name.name.endswith("_inverse") else f"{name.name}_copy"
-            )
+            is_inverse = name.name.endswith("_inverse")
+            twin_name = name.name.replace("_inverse", "_scatter") if is_inverse else f"{name.name}_copy"
             twin = catalog.find(twin_name + overload)
             if twin and "view_copy" in twin.entry.tags:
                 return twin

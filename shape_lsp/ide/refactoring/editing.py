@@ -4,21 +4,23 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
+from pathlib import Path
 
-from shape_lsp.ide.proposals import Change
+from shape_lsp.operators.entry import Entry
+from shape_lsp.operators.file import OperatorFile
 from shape_lsp.shapes.file import Mapping
+from shape_lsp.siblings.catalog import Catalog
 from shape_lsp.siblings.rewriting import changed_part, rewrite_scalar
 from shape_lsp.syntax.yaml_nodes import Scalar
-from shape_lsp.text import Document, Edit, Location, Span
+from shape_lsp.text import Document, Edit, Location
 from shape_lsp.workspace.kinds import OPERATORS_IN_CHECKOUT
 
 _PACKAGE_FOLDERS = {"site-packages", "dist-packages"}
 
 
 def applied(text: str, edits: Iterable[Edit]) -> str:
-    for span, replacement in sorted(set(edits), reverse=True):
-        text = text[: span.start] + replacement + text[span.end :]
-    return text
+    """For a text that is no file, such as a schema."""
+    return Document(Path(), text).edited(edits).text
 
 
 def reason_to_leave(document: Document) -> str | None:
@@ -38,9 +40,6 @@ class Editor:
     def __init__(self) -> None:
         self._edits: dict[Document, set[Edit]] = {}
 
-    def __bool__(self) -> bool:
-        return bool(self._edits)
-
     def replace(self, location: Location, text: str) -> None:
         if location.span.of(location.document.text) != text:
             self._edits.setdefault(location.document, set()).add(Edit(location.span, text))
@@ -51,6 +50,9 @@ class Editor:
             span, text = rewrite_scalar(scalar, value)
             self.replace(Location(location.document, span.shift(location.span.start - scalar.start)), text)
 
+    def set_in_entry(self, file: OperatorFile, entry: Entry, scalar: Scalar, value: str) -> None:
+        self.set_scalar(scalar, file.locate(entry.at(scalar)), value)
+
     def set_mapping(self, mapping: Mapping, schema: str) -> None:
         if schema != mapping.schema.text:
             whole = [(mapping.literal, json.dumps(schema, ensure_ascii=False))]
@@ -60,18 +62,20 @@ class Editor:
     def result_for(self, document: Document) -> Document:
         """The file as it would be."""
         edits = self._edits.get(document)
-        return Document(document.path, applied(document.text, edits)) if edits else document
+        return document.edited(edits) if edits else document
 
-    def change(self, title: str, notices: list[str]) -> Change:
-        edits = {}
-        skipped = []
-        for document, found in self._edits.items():
-            if reason := reason_to_leave(document):
-                skipped.append(f"{document.path.name} {reason}, and is left as it is.")
-            else:
-                edits[document] = sorted(found)
-        return Change(title, edits, " ".join([*notices, *skipped]))
+    def catalog_after(self, before: Catalog) -> Catalog:
+        """The operators as they would be."""
+        file = before.file
+        if file.document not in self._edits:
+            return before
+        return Catalog(OperatorFile(self.result_for(file.document), file.release, file), before)
 
+    def edits(self) -> dict[Document, list[Edit]]:
+        """Those in the files that are ours to edit."""
+        return {document: sorted(found) for document, found in self._edits.items() if not reason_to_leave(document)}
 
-def with_part(text: str, span: Span, replacement: str) -> str:
-    return applied(text, [Edit(span, replacement)])
+    def omissions(self) -> list[str]:
+        """For each of the other files, a sentence without its full stop."""
+        reasons = {document: reason_to_leave(document) for document in self._edits}
+        return [f"{each.path.name} {reason}, and is left as it is" for each, reason in reasons.items() if reason]

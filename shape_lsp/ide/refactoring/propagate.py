@@ -4,24 +4,22 @@ from __future__ import annotations
 
 from shape_lsp.ide.cursor import entry_at
 from shape_lsp.ide.proposals import Change
-from shape_lsp.ide.refactoring.arguments import Renames, rename_in_derivative, rename_in_entry, rename_in_kernels
+from shape_lsp.ide.refactoring.arguments import rename_in_derivative, rename_in_entry, rename_in_kernels
 from shape_lsp.ide.refactoring.drifted import left_behind
 from shape_lsp.ide.refactoring.editing import Editor, reason_to_leave
 from shape_lsp.ide.refactoring.signatures import carried_to_mapping, carried_to_variant, renames_between
 from shape_lsp.ide.siblings.targets import mappings_named, operator_of
 from shape_lsp.operators.difference import Parameter, Parameters, distance
 from shape_lsp.operators.families import Operator
-from shape_lsp.operators.file import OperatorFile
 from shape_lsp.shapes.file import Mapping
 from shape_lsp.shapes.matching import candidates, runtime_type
 from shape_lsp.siblings.catalog import Catalog
-from shape_lsp.siblings.derivatives import DerivativeFile
+from shape_lsp.siblings.derivatives import DerivativeFile, schema_to_repeat
 from shape_lsp.siblings.executorch import ExecuTorchFile
-from shape_lsp.syntax.schema import Schema
+from shape_lsp.syntax.schema import Argument, Schema
 from shape_lsp.workspace.workspace import Snapshot
 
-TITLE = "Update the rest of this operator"
-_NOTICE = "Kernels, the calls in formulas and the parameters of shape functions may need the change too."
+_TITLE = "Update the rest of this operator"
 
 
 def update_the_rest(snapshot: Snapshot, offset: int) -> Change | None:
@@ -34,18 +32,21 @@ def update_the_rest(snapshot: Snapshot, offset: int) -> Change | None:
     former = next((each.schema for each in written if each.schema and not each.schema.problems), None)
     stale = left_behind(edited, before, former)
 
-    editor, file = Editor(), before.file
     # Whatever still has the old signature tells which arguments were renamed, and which defaults changed.
-    witness = former if former and former.text != edited.schema.text else stale[0].schema if stale else None
+    witness = stale[0].schema if stale else None
+    if former and former.text != edited.schema.text:
+        witness = former
     renames = renames_between(witness, edited.schema) if witness else {}
-    for variant in stale:
-        func = variant.entry.func
-        assert func
-        editor.set_scalar(func, file.locate(variant.entry.at(func)), carried_to_variant(edited.schema, variant.schema))
-    for each in [edited, *stale] if renames else []:
-        rename_in_entry(editor, file, each.entry, renames)
 
-    after = Catalog(OperatorFile(editor.result_for(file.document), file.release, file), before) if editor else before
+    editor = Editor()
+    for variant in stale:
+        assert variant.entry.func
+        carried = carried_to_variant(edited.schema, variant.schema)
+        editor.set_in_entry(before.file, variant.entry, variant.entry.func, carried)
+    for each in [edited, *stale]:
+        rename_in_entry(editor, before.file, each.entry, renames)
+
+    after = editor.catalog_after(before)
     model = after.find(edited.name)
     if model is None:
         return None
@@ -55,15 +56,22 @@ def update_the_rest(snapshot: Snapshot, offset: int) -> Change | None:
             _update_derivatives(editor, sibling, relatives)
         elif isinstance(sibling, ExecuTorchFile) and renames:
             rename_in_kernels(editor, sibling, {each.name for each in relatives}, renames)
-    new_defaults = _changed_defaults(witness, edited.schema, renames) if witness else set()
+
+    # Mappings may leave a default out for good, so one is its own witness only if nothing else could be.
+    stands_alone = former is None and all(each is model or each.is_generated for each in relatives)
     for mapping in mappings_named(snapshot, relatives):
         is_former = former is not None and _has_arguments_of(mapping, former) and not operator_of(mapping, before)
         target = model if is_former else _meant_by(mapping, before, after)
+        old = mapping.schema if stands_alone else witness
+        new_defaults = _changed_defaults(old, edited.schema) if old else set()
         if target and target in relatives and (new_defaults or not operator_of(mapping, after)):
             editor.set_mapping(mapping, carried_to_mapping(target.schema, mapping.schema, new_defaults))
 
-    change = editor.change(TITLE, [_NOTICE])
-    return change if change.edits else None
+    # An editor shows nothing of a code action but its title.
+    omissions = editor.omissions()
+    title = f"{_TITLE} ({'; '.join(omissions)})" if omissions else _TITLE
+    edits = editor.edits()
+    return Change(title, edits) if edits else None
 
 
 def _is_model(operator: Operator, catalog: Catalog) -> bool:
@@ -76,7 +84,7 @@ def _is_model(operator: Operator, catalog: Catalog) -> bool:
 
 def _update_derivatives(editor: Editor, file: DerivativeFile, relatives: list[Operator]) -> None:
     for operator in relatives:
-        wanted = operator.schema.text[operator.schema.name_span.start :]
+        wanted = schema_to_repeat(operator.schema)
         for derivative in file.written_for(operator.schema.name):
             assert derivative.name and derivative.schema
             if derivative.name.value != wanted:
@@ -84,9 +92,16 @@ def _update_derivatives(editor: Editor, file: DerivativeFile, relatives: list[Op
                 rename_in_derivative(editor, file, derivative, renames_between(derivative.schema, operator.schema))
 
 
-def _changed_defaults(old: Schema, new: Schema, renames: Renames) -> set[str]:
-    defaults = {renames.get(each.name or "", each.name): each.default for each in old.inputs}
-    return {each.name for each in new.inputs if each.name and defaults.get(each.name, each.default) != each.default}
+def _changed_defaults(old: Schema, new: Schema) -> set[str]:
+    renames = renames_between(old, new)
+    defaults = {renames.get(each.name or "", each.name or ""): _default_of(each) for each in old.inputs}
+    return {each.name for each in new.inputs if each.name in defaults and defaults[each.name] != _default_of(each)}
+
+
+def _default_of(argument: Argument) -> str:
+    """Without what a mapping spells differently: quotes, and the spaces in a list."""
+    default = (argument.default or "").replace('"', "'")
+    return default.replace(" ", "") if default.startswith("[") else default
 
 
 def _parameters(schema: Schema) -> Parameters:
@@ -109,6 +124,7 @@ def _meant_by(mapping: Mapping, before: Catalog, after: Catalog) -> Operator | N
         overloads = [each for each in overloads if each.name == schema.name.text]
 
     def gap(operator: Operator) -> float:
+        """Another overload name weighs more than an added argument, and less than a changed one."""
         return distance(_parameters(schema), _parameters(operator.schema)) + 1.5 * (operator.name != schema.name.text)
 
     return after.find(min(overloads, key=gap).name) if overloads else None

@@ -4,23 +4,22 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from shape_lsp.ide.cursor import entry_at
 from shape_lsp.ide.proposals import Change
 from shape_lsp.ide.refactoring.editing import Editor, reason_to_leave
 from shape_lsp.ide.refactoring.rename_argument import rename_argument
 from shape_lsp.ide.refactoring.rename_operator import rename_operator, rename_overload, stem_of
-from shape_lsp.ide.siblings.targets import mapping_at, operator_of, shape_files, target_at
+from shape_lsp.ide.siblings.targets import Target, mapping_at, operator_of, shape_files, target_at
 from shape_lsp.operators.families import Operator
-from shape_lsp.operators.file import OperatorFile
 from shape_lsp.rules import all_rules  # noqa: F401 (the checks must be loaded before they are run)
 from shape_lsp.rules.operator_checker import OperatorChecker
 from shape_lsp.rules.rule import ERROR, Spoils
 from shape_lsp.rules.running import Result
 from shape_lsp.rules.siblings.derivative_scope import check_derivatives
 from shape_lsp.siblings.catalog import Catalog
-from shape_lsp.siblings.derivatives import DerivativeFile
+from shape_lsp.siblings.derivatives import DerivativeFile, names_in
 from shape_lsp.syntax.problem import quote
 from shape_lsp.text import Span
 from shape_lsp.workspace.files import UserError
@@ -28,8 +27,7 @@ from shape_lsp.workspace.workspace import Snapshot
 
 
 class _Subject(NamedTuple):
-    #: "operator", "overload" or "argument"
-    role: str
+    role: Literal["operator", "overload", "argument"]
     span: Span
     operator: Operator
     catalog: Catalog
@@ -60,34 +58,39 @@ def rename(snapshot: Snapshot, offset: int, new_name: str) -> Change:
         else:
             notices += rename_operator(editor, snapshot, operator, catalog, new_name)
         _refuse_new_errors(editor, snapshot, catalog)
-    return editor.change(f"Rename {quote(old_name)} to {quote(new_name)}", notices)
+    notices += [f"{omission}." for omission in editor.omissions()]
+    return Change(f"Rename {quote(old_name)} to {quote(new_name)}", editor.edits(), " ".join(notices))
 
 
 def _subject_at(snapshot: Snapshot, offset: int) -> _Subject | None:
     if target := target_at(snapshot, offset):
-        span, operator, catalog = target
-        written, name = span.of(snapshot.document.text), operator.schema.name
-        if written.partition(".")[0] != name.name:
-            return None
-        if offset <= span.start + len(name.name):
-            stem = stem_of(operator, catalog)
-            length = len(stem) if name.name.startswith(stem) else len(name.name)
-            return _Subject("operator", Span(span.start, span.start + length), operator, catalog)
-        # The overload of a generated variant follows from that of its source.
-        if written != name.text or operator.is_generated:
-            return None
-        return _Subject("overload", Span(span.end - len(name.overload), span.end), operator, catalog)
+        return _part_of_name(target, target.span.of(snapshot.document.text), offset)
+    catalog = snapshot.siblings.catalog if snapshot.siblings else None
+    if catalog is None:
+        return None
+    owner, spans = _argument_names_near(snapshot, offset, catalog)
+    span = next((each for each in spans if each.touches(offset)), None)
+    if owner is None or span is None:
+        return None
+    # A name that only a generated variant has cannot be chosen.
+    written = [each.schema for each in catalog.relatives_of(owner) if not each.is_generated]
+    is_written = any(span.of(snapshot.document.text) in names_in(schema) for schema in written)
+    return _Subject("argument", span, owner, catalog) if is_written else None
 
-    known = snapshot.siblings.catalog if snapshot.siblings else None
-    if known is None:
+
+def _part_of_name(target: Target, written: str, offset: int) -> _Subject | None:
+    span, operator, catalog = target
+    name = operator.schema.name
+    if written.partition(".")[0] != name.name:
         return None
-    owner, spans = _argument_names_near(snapshot, offset, known)
-    found = next((each for each in spans if each.touches(offset)), None)
-    if owner is None or found is None:
+    if offset <= span.start + len(name.name):
+        stem = stem_of(operator, catalog)
+        length = len(stem) if name.name.startswith(stem) else len(name.name)
+        return _Subject("operator", Span(span.start, span.start + length), operator, catalog)
+    # The overload of a generated variant follows from that of its source.
+    if written != name.text or operator.is_generated:
         return None
-    written_schemas = [each.schema for each in known.relatives_of(owner) if not each.is_generated]
-    names = {each.name for schema in written_schemas for each in schema.arguments + schema.returns}
-    return _Subject("argument", found, owner, known) if found.of(snapshot.document.text) in names else None
+    return _Subject("overload", Span(span.end - len(name.overload), span.end), operator, catalog)
 
 
 def _argument_names_near(snapshot: Snapshot, offset: int, catalog: Catalog) -> tuple[Operator | None, list[Span]]:
@@ -102,8 +105,9 @@ def _argument_names_near(snapshot: Snapshot, offset: int, catalog: Catalog) -> t
     if isinstance(file, DerivativeFile) and (derivative := file.derivative_at(offset)) and derivative.schema:
         parts = derivative.schema.arguments + derivative.schema.returns
         spans = [file.in_schema(derivative, each.name_span).span for each in parts]
-        words = [word for table in derivative.tables for formula in table for word in formula.names]
-        return catalog.find(derivative.schema.name.text), spans + [file.locate(derivative, w.span).span for w in words]
+        words = [word for formula in derivative.formulas for word in formula.names]
+        spans += [file.locate(derivative, word.span).span for word in words]
+        return catalog.find(derivative.schema.name.text), spans
     return None, []
 
 
@@ -126,23 +130,28 @@ def _refuse_if_unsafe(snapshot: Snapshot, operator: Operator, catalog: Catalog) 
         raise UserError(snapshot.siblings.unread[0])
 
 
-def _refuse_new_errors(editor: Editor, snapshot: Snapshot, before: Catalog) -> None:
+def _refuse_new_errors(editor: Editor, snapshot: Snapshot, catalog: Catalog) -> None:
     """The generator attaches meaning to many names. The rules know them all, so they judge the result."""
-    old = before.file
-    after = Catalog(OperatorFile(editor.result_for(old.document), old.release, old), before)
-    checker = OperatorChecker(old.release)
-    results = [checker.check(old), checker.check(after.file)]
-    if file := snapshot.siblings and snapshot.siblings.derivatives:
-        results[0] += check_derivatives(file, before)
-        results[1] += check_derivatives(DerivativeFile(editor.result_for(file.document), old.release, file), after)
-    known = Counter(result.check.name for result in results[0] if _is_fatal(result))
-    messages = {result.report.message for result in results[0]}
-    fatal = [result for result in results[1] if _is_fatal(result)]
-    counts = Counter(result.check.name for result in fatal)
-    added = [result for result in fatal if counts[result.check.name] > known[result.check.name]]
-    if added:
-        first = min(added, key=lambda result: result.report.message in messages)
-        raise UserError(f"PyTorch would refuse this name: {first.report.message}")
+    file = catalog.file
+    renamed = editor.catalog_after(catalog)
+    checker = OperatorChecker(file.release)
+    before, after = checker.check(file), checker.check(renamed.file)
+    if derivatives := snapshot.siblings and snapshot.siblings.derivatives:
+        edited = DerivativeFile(editor.result_for(derivatives.document), file.release, derivatives)
+        before = before + check_derivatives(derivatives, catalog)
+        after = after + check_derivatives(edited, renamed)
+
+    # Messages change with the names in them, so the errors of each rule are counted rather than compared.
+    grown = _fatal_counts(after) - _fatal_counts(before)
+    suspects = [result.report.message for result in after if _is_fatal(result) and result.check.name in grown]
+    if suspects:
+        known = {result.report.message for result in before}
+        message = next((each for each in suspects if each not in known), suspects[0])
+        raise UserError(f"PyTorch would refuse this name: {message}")
+
+
+def _fatal_counts(results: list[Result]) -> Counter[str]:
+    return Counter(result.check.name for result in results if _is_fatal(result))
 
 
 def _is_fatal(result: Result) -> bool:

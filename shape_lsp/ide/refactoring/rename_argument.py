@@ -6,7 +6,6 @@ from shape_lsp.ide.refactoring.arguments import (
     Renames,
     cpp_in,
     free_words,
-    names_in,
     rename_in_derivative,
     rename_in_entry,
     rename_in_kernels,
@@ -17,7 +16,7 @@ from shape_lsp.ide.refactoring.editing import Editor
 from shape_lsp.ide.siblings.targets import mappings_named, operator_of
 from shape_lsp.operators.families import Operator
 from shape_lsp.siblings.catalog import Catalog
-from shape_lsp.siblings.derivatives import Derivative, DerivativeFile
+from shape_lsp.siblings.derivatives import Derivative, DerivativeFile, names_in
 from shape_lsp.siblings.executorch import ExecuTorchFile
 from shape_lsp.syntax.problem import quote
 from shape_lsp.workspace.files import UserError
@@ -43,9 +42,7 @@ def rename_argument(
     for relative in relatives:
         entry = relative.entry
         if entry.func and not relative.is_generated:
-            editor.set_scalar(
-                entry.func, catalog.file.locate(entry.at(entry.func)), renamed_schema(relative.schema, {old: new})
-            )
+            editor.set_in_entry(catalog.file, entry, entry.func, renamed_schema(relative.schema, {old: new}))
             rename_in_entry(editor, catalog.file, entry, {old: new})
     for mapping in mappings_named(snapshot, relatives):
         if (reached := operator_of(mapping, catalog)) and reached in relatives:

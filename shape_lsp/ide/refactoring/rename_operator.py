@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from shape_lsp.ide.refactoring.editing import Editor, with_part
+from shape_lsp.ide.refactoring.editing import Editor
 from shape_lsp.ide.siblings.targets import mappings_named, operator_of
 from shape_lsp.operators import autogen
 from shape_lsp.operators.families import Operator
 from shape_lsp.siblings.catalog import Catalog
-from shape_lsp.siblings.rewriting import shared_length
 from shape_lsp.syntax.problem import quote
-from shape_lsp.syntax.schema import Kind, OperatorName
+from shape_lsp.syntax.schema import Kind, OperatorName, Schema
 from shape_lsp.syntax.yaml_nodes import Scalar
+from shape_lsp.text import common_length
 from shape_lsp.workspace.files import UserError
 from shape_lsp.workspace.workspace import Snapshot
 
@@ -21,7 +21,7 @@ def stem_of(operator: Operator, catalog: Catalog) -> str:
     """What the names of all its variants start with: `view` for `view_copy.out`, and `slice` for `slice_scatter`."""
     bases = sorted(each.schema.name.base for each in catalog.relatives_of(operator))
     first, last = bases[0], bases[-1]
-    return first if first == last else first[: shared_length(first, last)].removesuffix("_")
+    return first if first == last else first[: common_length(first, last)].removesuffix("_")
 
 
 def rename_operator(editor: Editor, snapshot: Snapshot, operator: Operator, catalog: Catalog, typed: str) -> list[str]:
@@ -78,29 +78,31 @@ def _apply(editor: Editor, snapshot: Snapshot, catalog: Catalog, names: dict[Ope
     file = catalog.file
     for name in names.values():
         if (other := catalog.find(name)) and other not in names:
-            line = file.document.position(file.locate(other.at_name()).span.start).line + 1
+            line = file.document.line_of(file.locate(other.at_name()).span.start) + 1
             raise UserError(f"{quote(name)} already exists, at {file.document.path.name}:{line}.")
     by_text = {operator.name: name for operator, name in names.items()}
 
     for operator, name in names.items():
         entry, schema = operator.entry, operator.schema
         if entry.func and not operator.is_generated:
-            editor.set_scalar(
-                entry.func, file.locate(entry.at(entry.func)), with_part(schema.text, schema.name_span, name)
-            )
+            editor.set_in_entry(file, entry, entry.func, _named(schema, name))
     for entry in file.entries:
         for key in ("autogen", "structured_delegate"):
             if isinstance(value := entry.values.get(key), Scalar):
                 listed = ", ".join(by_text.get(word, word) for word in value.value.split(", "))
-                editor.set_scalar(value, file.locate(entry.at(value)), listed)
+                editor.set_in_entry(file, entry, value, listed)
 
     for mapping in mappings_named(snapshot, list(names)):
         if (reached := operator_of(mapping, catalog)) and reached in names:
             # PyTorch ignores a mapping's overload name, so one that differs from the operator's stays as it is.
             written, new = mapping.schema.name, OperatorName.parse(names[reached])
             name = new.text if written.text == reached.name else new.name + written.text[len(written.name) :]
-            editor.set_mapping(mapping, with_part(mapping.schema.text, mapping.schema.name_span, name))
+            editor.set_mapping(mapping, _named(mapping.schema, name))
     for sibling in snapshot.siblings.files:
         for mention in sibling.mentions:
             if mention.name in by_text:
                 editor.replace(mention.location, by_text[mention.name])
+
+
+def _named(schema: Schema, name: str) -> str:
+    return schema.text[: schema.name_span.start] + name + schema.text[schema.name_span.end :]

@@ -19,7 +19,9 @@ def renames_between(old: Schema, new: Schema) -> Renames:
     if old.kind is new.kind:
         groups.append((old.returns, new.returns))
     for before, after in groups:
-        for one, other in zip(before, after, strict=True) if len(before) == len(after) else ():
+        if len(before) != len(after):
+            continue
+        for one, other in zip(before, after, strict=True):
             is_swap = one.name not in new_names and other.name not in old_names
             if one.name and other.name and is_swap and runtime_type(one.type) == runtime_type(other.type):
                 renames[one.name] = other.name
@@ -58,6 +60,7 @@ def carried_to_variant(model: Schema, variant: Schema) -> str:
 
     keywords = [carried(each) for each in model.shared_keywords()]
     if variant.options:
+        # They stay behind the last keyword that preceded them.
         earlier = variant.keyword_only[: variant.keyword_only.index(variant.options[0])]
         names = [each.name for each in model.shared_keywords()]
         kept = [names.index(name) + 1 for each in earlier if (name := renames.get(each.name or "", each.name)) in names]

@@ -91,11 +91,8 @@ def _similar(name: str, names: frozenset[str]) -> str | None:
 
 def _changed_length(one: str, other: str) -> int:
     """How long the stretch is in which two names differ."""
-    start = _common_length(one, other)
-    end = _common_length(one[start:][::-1], other[start:][::-1])
+    from shape_lsp.text import common_length
+
+    start = common_length(one, other)
+    end = common_length(one[start:][::-1], other[start:][::-1])
     return max(len(one), len(other)) - start - end
-
-
-def _common_length(one: str, other: str) -> int:
-    shorter = min(len(one), len(other))
-    return next((index for index in range(shorter) if one[index] != other[index]), shorter)

@@ -58,7 +58,7 @@ def missing_backend_key(snapshot: Snapshot) -> Reports:
 
 def _first_line(file: BackendFile, node: Node) -> Location:
     document = file.document
-    line = document.line_span(document.position(node.start).line)
+    line = document.line_span(document.line_of(node.start))
     # An empty item has no text but its dash.
     return file.at(Span(node.start, min(node.end, line.end)) if node.end > node.start else line)
 
@@ -79,7 +79,7 @@ def wrong_type_in_backend(snapshot: Snapshot) -> Reports:
         return
     known = file.format
     for name, value in file.values.items():
-        place = file.at(visible_span(file.key(name), value))
+        place = file.at(visible_span(file.keys[name], value))
         is_null = value.type == "null"
         if name in known.texts and value.type != "str" and (name in _REQUIRED or not is_null):
             yield Report(place, f"`{name}` takes a name.")
@@ -95,9 +95,15 @@ def wrong_type_in_backend(snapshot: Snapshot) -> Reports:
             for item in items_of(value):
                 if file.name_in(item) is None:
                     message = f"An item of `{name}` is the name of an operator, such as `add.Tensor`."
-                    yield Report(
-                        _first_line(file, item), message, accepted=name == "symint" and isinstance(item, Scalar)
-                    )
+                    is_skipped = name == "symint" and isinstance(item, Scalar)
+                    yield Report(_first_line(file, item), message, accepted=is_skipped)
+
+
+@snapshot_rule("wrong-value-type")
+def unknown_node_property(snapshot: Snapshot) -> Reports:
+    file = _backend_file(snapshot)
+    if file is None:
+        return
     for item in items_of(file.values.get("non_native")):
         for word in items_of(value_under(item, "properties")):
             name, choices = string_of(word) or "", _NODE_PROPERTIES.split()
@@ -145,7 +151,7 @@ def invalid_backend(snapshot: Snapshot) -> Reports:
         yield report.replaced_by(meant, safe=False)
     elif has_autograd and f"Autograd{backend}" not in keys:
         message = f"There is no dispatch key {quote('Autograd' + backend)} for these kernels. Move them to `supported`."
-        yield Report(file.at(file.key("autograd").span), message)
+        yield Report(file.at(file.keys["autograd"].span), message)
     # XPU moved into native_functions.yaml while its own generator went on reading the backend file.
     elif backend != "XPU" and (entry := next((each for each in entries if backend in each.dispatch_keys), None)):
         message = f"{quote(backend)} has its kernels in native_functions.yaml. Add these there, under `dispatch`."
@@ -184,7 +190,7 @@ def duplicate_listing(snapshot: Snapshot) -> Reports:
         message = f"{quote(mention.name)} is already listed under `{first.key}`. Keep one."
         report = Report(mention.location, message, ((first.location, "The first."),))
         document = file.document
-        row = document.position(mention.location.span.start).line
+        row = document.line_of(mention.location.span.start)
         line = document.line_span(row)
         if first.key == mention.key and line.of(document.text).split() == ["-", mention.name]:
             with_line_end = Span(document.line_span(row - 1).end, line.end)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from functools import partial
 
+from shape_lsp.operators.families import Operator
 from shape_lsp.rules.rule import ERROR, HINT, Report, Reports, snapshot_rule
 from shape_lsp.rules.running import Result
 from shape_lsp.siblings.backends import MODIFIER_LISTS, BackendFile
@@ -22,6 +23,7 @@ from shape_lsp.workspace.workspace import Snapshot
 _YAML_RULES = {
     Fault.YAML: "yaml-syntax",
     Fault.CONFLICT: "merge-conflict",
+    Fault.LIMIT: "limit-exceeded",
     Fault.DUPLICATE_KEY: "duplicate-key",
     Fault.NOT_A_LIST: "not-a-list",
 }
@@ -59,7 +61,8 @@ def _yaml_problems(fault: Fault, snapshot: Snapshot) -> Reports:
         for problem in file.problems:
             if problem.fault is fault:
                 related = ((file.at(problem.first), "The first."),) if problem.first else ()
-                yield Report(file.at(problem.span), problem.message, related)
+                report = Report(file.at(problem.span), problem.message, related)
+                yield report.replaced_by(problem.replacement, safe=not problem.is_guess)
 
 
 for _fault, _name in _YAML_RULES.items():
@@ -129,23 +132,35 @@ def is_unknown(name: str, catalog: Catalog) -> bool:
 
 def unknown_operator_report(mention: Mention, catalog: Catalog, earlier_misses: int) -> Report:
     message = f"There is no operator {quote(mention.name)} in {catalog.file.document.path.name}."
-    written = OperatorName.parse(mention.name.rpartition("::")[2].replace("_out", ".out", "." not in mention.name))
-    name: str | None = written.name
-    if not catalog.kin(written.base).operators:
-        name = closest(written.name, catalog.file.names()) if earlier_misses < _MAX_SUGGESTIONS else None
-    kin = catalog.kin(OperatorName.parse(name).base).operators if name else []
-    overloads = {each.name: each for each in kin if each.schema.name.name == name} or {each.name: each for each in kin}
+    text = mention.name.rpartition("::")[2]
+    # `add_out` is the C++ name of `add.out`.
+    written = OperatorName.parse(text if "." in text else text.replace("_out", ".out", 1))
+    overloads = _overloads_near(written, catalog, may_search=earlier_misses < _MAX_SUGGESTIONS)
     if not overloads:
         return Report(mention.location, message + " Correct the name, or remove it here.")
 
-    by_overload = {each.schema.name.overload: text for text, each in reversed(overloads.items())}
-    inputs_only = (text for text, each in overloads.items() if not each.schema.outs)
-    similar = closest(written.overload, by_overload) if written.overload else None
-    if similar is None and "out" in written.overload:
-        similar = next((each.schema.name.overload for each in overloads.values() if each.schema.outs), None)
-    meant = by_overload[similar] if similar else by_overload.get("") or next(inputs_only, next(iter(overloads)))
-    message += f" Did you mean {quote(meant)}?"
-    if others := [quote(each) for each in overloads if each != meant][:5]:
-        message += f" There is also {', '.join(others)}."
-    related = ((overloads[meant].at_name(), "The nearest operator."),)
-    return Report(mention.location, message, related).replaced_by(meant, safe=False)
+    meant = _likeliest(written.overload, overloads)
+    message += f" Did you mean {quote(meant.name)}?"
+    if others := list(dict.fromkeys(quote(each.name) for each in overloads if each.name != meant.name)):
+        message += f" There is also {', '.join(others[:5])}."
+    related = ((meant.at_name(), "The nearest operator."),)
+    return Report(mention.location, message, related).replaced_by(meant.name, safe=False)
+
+
+def _overloads_near(written: OperatorName, catalog: Catalog, may_search: bool) -> list[Operator]:
+    """Those of the name itself or of a similar one, or else its other variants."""
+    name: str | None = written.name
+    if not catalog.kin(written.base).operators:
+        name = closest(written.name, catalog.file.names()) if may_search else None
+    kin = catalog.kin(OperatorName.parse(name).base).operators if name else []
+    return [each for each in kin if each.schema.name.name == name] or kin
+
+
+def _likeliest(overload: str, operators: list[Operator]) -> Operator:
+    by_overload = {each.schema.name.overload: each for each in reversed(operators)}
+    if overload and (similar := closest(overload, by_overload)):
+        return by_overload[similar]
+    outs = [each for each in operators if each.schema.outs]
+    if "out" in overload and outs:
+        return outs[0]
+    return by_overload.get("") or next((each for each in operators if each not in outs), operators[0])

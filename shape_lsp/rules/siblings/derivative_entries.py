@@ -8,13 +8,13 @@ from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports
 from shape_lsp.rules.siblings.common import is_unknown, unknown_operator_report, visible_span
 from shape_lsp.rules.siblings.derivative_scope import Subject, form_rule, formula_rule, match_rule
 from shape_lsp.siblings.catalog import is_only_composite
-from shape_lsp.siblings.derivatives import DIFFERENTIABILITY
+from shape_lsp.siblings.derivatives import DIFFERENTIABILITY, names_in, schema_to_repeat
 from shape_lsp.siblings.file import Mention
 from shape_lsp.siblings.inheritance import owner_of
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Schema
 from shape_lsp.syntax.spelling import closest, did_you_mean
-from shape_lsp.syntax.yaml_nodes import pairs_of, string_of
+from shape_lsp.syntax.yaml_nodes import Node, pairs_of, string_of
 from shape_lsp.text import Span
 
 # Keys of the dispatcher that stand for no backend's autograd.
@@ -56,27 +56,35 @@ def missing_key(subject: Subject) -> Reports:
 def wrong_type_in_derivative(subject: Subject) -> Reports:
     derivative = subject.derivative
     values = derivative.values
-    wrong = []
+    wrong: list[tuple[Node, Node, str]] = []
     if "name" in values and not derivative.name:
-        wrong.append((derivative.key("name"), values["name"], "`name` takes the schema as one string."))
+        wrong.append((derivative.keys["name"], values["name"], "`name` takes the schema as one string."))
     if "dispatch" in values:
-        tables = [(derivative.key("dispatch"), values["dispatch"]), *pairs_of(values["dispatch"])]
+        tables = [(derivative.keys["dispatch"], values["dispatch"]), *pairs_of(values["dispatch"])]
         message = "`dispatch` maps `Default` and autograd keys to formulas. Indent those below it."
         wrong += [(key, value, message) for key, value in tables if value.type != "mapping"]
-    for table, formula in ((own, each) for own in derivative.tables for each in own):
-        is_misspelt_flags = formula.value.type == "list" and closest(formula.key.value, [DIFFERENTIABILITY])
-        if is_misspelt_flags and formula.key.value == DIFFERENTIABILITY:
-            yield Report(subject.at(formula.key), f"`{DIFFERENTIABILITY}` stands beside `dispatch`, not inside it.")
-        elif is_misspelt_flags:
-            report = Report(subject.at(formula.key), f"A formula is a string. Did you mean `{DIFFERENTIABILITY}`?")
-            yield report.replaced_by(DIFFERENTIABILITY, safe=False)
-        elif formula.value.type != "str":
-            # The generator reads a forward formula only to look for the inputs that have a backward one.
-            is_unread = bool(derivative.schema) and formula in subject.forward(table) and not subject.backward(table)
-            place = subject.file.locate(derivative, visible_span(formula.key, formula.value))
-            yield Report(place, "A formula is a string: C++, or `non_differentiable`.", accepted=is_unread)
     for key, value, message in wrong:
         yield Report(subject.file.locate(derivative, visible_span(key, value)), message)
+
+
+@form_rule("wrong-value-type")
+def formula_is_no_string(subject: Subject) -> Reports:
+    derivative = subject.derivative
+    for table in derivative.tables:
+        for formula in table:
+            key, value = formula.key, formula.value
+            if value.type == "list" and key.value == DIFFERENTIABILITY:
+                yield Report(subject.at(key), f"`{DIFFERENTIABILITY}` stands beside `dispatch`, not inside it.")
+            elif value.type == "list" and closest(key.value, [DIFFERENTIABILITY]):
+                report = Report(subject.at(key), f"A formula is a string. Did you mean `{DIFFERENTIABILITY}`?")
+                yield report.replaced_by(DIFFERENTIABILITY, safe=False)
+            elif value.type != "str":
+                # The generator reads a forward formula only to look for the inputs that have a backward one.
+                is_unread = (
+                    bool(derivative.schema) and formula in subject.forward(table) and not subject.backward(table)
+                )
+                place = subject.file.locate(derivative, visible_span(key, value))
+                yield Report(place, "A formula is a string: C++, or `non_differentiable`.", accepted=is_unread)
 
 
 @form_rule("unknown-dispatch-key")
@@ -92,8 +100,9 @@ def unknown_autograd_key(subject: Subject) -> Reports:
             yield Report(subject.at(key), message + advice).replaced_by(meant, safe=False)
 
 
-def _native_text(operator: Operator) -> str:
-    return operator.schema.text[operator.schema.name_span.start :]
+def _after_name(schema: Schema) -> str:
+    """The arguments and returns."""
+    return schema.text[schema.name_span.end :]
 
 
 def _parameters(schema: Schema) -> Parameters:
@@ -143,16 +152,15 @@ def derivative_mismatch(subject: Subject) -> Reports:
     # A schema that is broken in native_functions.yaml has its error there. Neither it nor a stand-in is a model.
     if not operator.entry.is_readable() or (operator.is_generated and catalog.file.may_hide(schema.name)):
         return
-    wanted = _native_text(operator)
+    wanted = schema_to_repeat(operator.schema)
     if scalar.value == wanted:
         if subject.owner is None:
             message = f"The generator files a derivative under the functional or in-place variant, and {quote(operator.name)} has neither."
             yield Report(file.at_name(derivative), message)
         return
 
-    rest = scalar.value[schema.name_span.end :]
     overloads = catalog.kin(schema.name.base).operators
-    twins = (each for each in overloads if each.schema.text[each.schema.name_span.end :] == rest)
+    twins = (each for each in overloads if _after_name(each.schema) == _after_name(schema))
     if twin := next((each for each in twins if each is not operator and each.kind is operator.kind), None):
         message = f"These are the arguments of {quote(twin.name)}, not of {quote(operator.name)}. Use that name."
         report = Report(file.at_name(derivative), message, ((twin.at_name(), "The overload with these arguments."),))
@@ -168,13 +176,9 @@ def derivative_mismatch(subject: Subject) -> Reports:
 
         span, text = rewrite_scalar(scalar, wanted)
         # With other names, the keys and formulas may have to change too.
-        keeps_names = _names(schema) <= _names(operator.schema)
+        keeps_names = names_in(schema) <= names_in(operator.schema)
         report = report.fixed_by("Copy the native schema", (file.locate(derivative, span), text), safe=keeps_names)
     yield report
-
-
-def _names(schema: Schema) -> set[str]:
-    return {each.name for each in schema.arguments + schema.returns if each.name}
 
 
 @match_rule("unknown-operator")
@@ -183,13 +187,11 @@ def derivative_of_nothing(subject: Subject) -> Reports:
     if not (schema and catalog and is_unknown(schema.name.text, catalog)) or schema.problems:
         return
     mention = Mention(schema.name.text, subject.file.at_name(derivative), "name")
-    rest = schema.text[schema.name_span.end :]
     namesakes = [each for each in catalog.kin(schema.name.base).operators if each.schema.name.name == schema.name.name]
-    if meant := next((each for each in namesakes if each.schema.text[each.schema.name_span.end :] == rest), None):
+    if meant := next((each for each in namesakes if _after_name(each.schema) == _after_name(schema)), None):
         message = f"There is no operator {quote(mention.name)}. These are the arguments of {quote(meant.name)}."
-        yield Report(mention.location, message, ((meant.at_name(), "The operator."),)).replaced_by(
-            meant.name, safe=True
-        )
+        report = Report(mention.location, message, ((meant.at_name(), "The operator."),))
+        yield report.replaced_by(meant.name, safe=True)
     else:
         yield unknown_operator_report(mention, catalog, subject.earlier_misses)
 
@@ -227,7 +229,7 @@ def duplicate_derivative(subject: Subject) -> Reports:
     namesakes = file.by_base[schema.name.base]
     for earlier in namesakes[: namesakes.index(derivative)]:
         is_repeat = earlier.schema and earlier.schema.text == schema.text
-        is_variant = catalog and earlier.schema and earlier.schema.name != schema.name
+        is_variant = earlier.schema and earlier.schema.name != schema.name
         if is_repeat or (is_variant and catalog and owner_of(earlier, catalog) is subject.owner):
             message = f"{quote(subject.schema.name.text)} already has a derivative, which this one replaces. Keep one."
             yield Report(file.at_name(derivative), message, ((file.at_name(earlier), "The first."),))

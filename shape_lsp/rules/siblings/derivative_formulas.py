@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 from shape_lsp.rules.rule import ERROR, Report, Reports
 from shape_lsp.rules.siblings.derivative_keys import result_names
@@ -13,13 +14,20 @@ from shape_lsp.syntax.schema import Kind
 from shape_lsp.syntax.yaml_nodes import Scalar
 from shape_lsp.text import Location, Span
 
-Use = tuple[Formula, re.Match[str]]
+
+class Use(NamedTuple):
+    formula: Formula
+    match: re.Match[str]
+
+    @property
+    def text(self) -> str:
+        return self.match[0]
 
 
 def _uses(formulas: list[Formula], *names: str) -> list[Use]:
     """Whole words, wherever they stand: the generator does not know comments or strings either."""
     suspects = [formula for formula in formulas if any(name in formula.text for name in names)]
-    return [(each, word) for each in suspects for word in re.finditer(r"\w+", each.text) if word[0] in names]
+    return [Use(each, word) for each in suspects for word in re.finditer(r"\w+", each.text) if word[0] in names]
 
 
 def _at(subject: Subject, use: Use) -> Location:
@@ -52,8 +60,8 @@ def derivative_formula(subject: Subject) -> Reports:
         slips = list(_gradients(subject, subject.backward(table)))
         slips += [report for formula in subject.forward(table) for report in _forward(subject, formula, table)]
         # One missing or misplaced key makes every forward formula wrong.
-        if first := next(iter(slips or _coverage(subject, table)), None):
-            yield first
+        if reports := slips or list(_coverage(subject, table)):
+            yield reports[0]
             return
 
 
@@ -62,14 +70,14 @@ def _gradients(subject: Subject, formulas: list[Formula]) -> Reports:
     flagged = zip(returns, subject.flags or [True] * len(returns), strict=False)
     named = [f"grad_{each.name}" for each, flag in flagged if flag and each.name and each.type.base == "Tensor"]
     lists = _uses(formulas, "grads")
-    indexed = [(each, match) for each in formulas for match in re.finditer(r"\bgrads\[(\d{1,9})\]", each.text)]
+    indexed = [Use(each, match) for each in formulas for match in re.finditer(r"\bgrads\[(\d{1,9})\]", each.text)]
     spellings = [uses for uses in (lists, _uses(formulas, *named), _uses(formulas, "grad")) if uses]
-    if beyond := next((use for use in indexed if int(use[1][1]) >= len(returns)), None):
+    if beyond := next((use for use in indexed if int(use.match[1]) >= len(returns)), None):
         message = f"{quote(subject.schema.name.text)} has no return with this index. They count from 0, and there are {len(returns)}."
         yield Report(_at(subject, beyond), message)
     elif len(spellings) > 1:
         usual, odd = spellings[0][0], spellings[-1][0]
-        message = f"This derivative reads both {quote(odd[1][0])} and {quote(usual[1][0])}. Use one of `grad`, `grads[i]` and `grad_<return>` throughout."
+        message = f"This derivative reads both {quote(odd.text)} and {quote(usual.text)}. Use one of `grad`, `grads[i]` and `grad_<return>` throughout."
         yield Report(_at(subject, odd), message, ((_at(subject, usual), "The other spelling."),))
     elif indexed and len(indexed) == len(lists) and all(int(match[1]) == 0 for _, match in indexed):
         report = Report(_at(subject, indexed[0]), "Only the first gradient is read, which is written `grad`.")
@@ -83,7 +91,7 @@ def _forward(subject: Subject, formula: Formula, table: list[Formula]) -> Report
     singles = [name for name in inputs if schema.name.base.startswith("_foreach_") or not _is_list(subject, name)]
     message = None
     if bare := _uses([formula], *singles):
-        name = bare[0][1][0]
+        name = bare[0].text
         message = f"A forward formula says which {quote(name)} it means: {quote(name + '_p')} for the value, or {quote(name + '_t')} for the tangent."
         yield Report(_at(subject, bare[0]), message).replaced_by(name + "_p", safe=False)
         return
@@ -111,13 +119,9 @@ def _is_list(subject: Subject, name: str) -> bool:
     return argument is not None and argument.type.text == "Tensor[]"
 
 
-def _excluded(table: list[Formula]) -> set[str]:
-    return {word.text for formula in table if formula.is_non_differentiable for word in formula.names}
-
-
 def _differentiable_inputs(subject: Subject, table: list[Formula]) -> list[str]:
-    tensors = (name for name, each in subject.inputs.items() if each and each.type.base == "Tensor")
-    return [name for name in tensors if name not in _excluded(table)]
+    excluded = {word.text for formula in table if formula.is_non_differentiable for word in formula.names}
+    return [name for name in subject.tensor_inputs if name not in excluded]
 
 
 def _differentiable_results(subject: Subject, table: list[Formula]) -> list[str]:

@@ -39,29 +39,31 @@ def derivative_key(subject: Subject) -> Reports:
           input: grad * factor
     """
     derivative = subject.derivative
-    for formula in derivative.direct if "dispatch" in derivative.values else ():
-        message = "Beside `dispatch`, the generator skips this key. Move it below `Default`."
-        yield Report(subject.at(formula.key), message, accepted=True)
+    if "dispatch" in derivative.values:
+        for formula in derivative.direct:
+            message = "Beside `dispatch`, the generator skips this key. Move it below `Default`."
+            yield Report(subject.at(formula.key), message, accepted=True)
     for table in derivative.tables:
         for formula in table:
-            is_backward = formula.names[0].text in subject.inputs
-            yield from (_backward_key if is_backward else _forward_key)(subject, formula, table)
+            if formula.names[0].text in subject.inputs:
+                yield from _backward_key(subject, formula, table)
+            else:
+                yield from _forward_key(subject, formula, table)
         yield from _repeated_names(subject, table)
 
 
 def _backward_key(subject: Subject, formula: Formula, table: list[Formula]) -> Reports:
     is_skipped = formula.is_non_differentiable or subject.is_unused
     for word in formula.names:
-        argument = subject.inputs.get(word.text)
         if word.text not in subject.inputs:
-            report = _unknown_name(subject, word, table, _tensor_inputs(subject), "argument")
+            report = _unknown_name(subject, word, table, subject.tensor_inputs, "argument")
             # The name of the only result leaves the formulas nothing to differentiate.
             is_fatal = result_names(subject.schema) == [word.text] and subject.backward(table) and not subject.flags
             yield report._replace(accepted=is_skipped and not is_fatal)
         elif any(result.name == word.text for result in subject.schema.returns):
             message = f"{quote(word.text)} names both an argument and a return. Rename one in the schema."
             yield Report(subject.at(word), message)
-        elif not (argument and argument.type.base == "Tensor") and not formula.is_non_differentiable:
+        elif word.text not in subject.tensor_inputs and not formula.is_non_differentiable:
             message = f"{quote(word.text)} is not a tensor, so it has no gradient. Remove it here."
             yield Report(subject.at(word), message, accepted=is_skipped)
 
@@ -70,7 +72,7 @@ def _forward_key(subject: Subject, formula: Formula, table: list[Formula]) -> Re
     """The generator is content once one name leads to a return; the others then fail in the C++ compiler."""
     returns = subject.schema.returns
     results, names = result_names(subject.schema), [word.text for word in formula.names]
-    indices = [int(name[6:]) for name in names if re.fullmatch(r"result\d{1,9}", name)]
+    indices = [int(name.removeprefix("result")) for name in names if re.fullmatch(r"result\d{1,9}", name)]
     is_accepted = (
         any(each.name in names for each in returns)
         or (names == ["result"] and len(returns) == 1)
@@ -82,18 +84,14 @@ def _forward_key(subject: Subject, formula: Formula, table: list[Formula]) -> Re
         formula.is_non_differentiable or re.search(r"\bgrads?\b", formula.text) or has_inputs
     )
     if is_meant_backward:
-        choices, role = _tensor_inputs(subject), "argument"
+        choices, role = subject.tensor_inputs, "argument"
     elif is_meant_forward:
         choices, role = results, "result"
     else:
-        choices, role = _tensor_inputs(subject) + results, "argument or result"
+        choices, role = subject.tensor_inputs + results, "argument or result"
     for word in formula.names:
         if word.text not in results and not (is_meant_backward and word.text in subject.inputs):
             yield _unknown_name(subject, word, table, choices, role)._replace(accepted=is_accepted)
-
-
-def _tensor_inputs(subject: Subject) -> list[str]:
-    return [name for name, argument in subject.inputs.items() if argument and argument.type.base == "Tensor"]
 
 
 def _unknown_name(subject: Subject, word: Word, table: list[Formula], choices: list[str], role: str) -> Report:
@@ -102,7 +100,12 @@ def _unknown_name(subject: Subject, word: Word, table: list[Formula], choices: l
     taken = {each.text for formula in table for each in formula.names}
     free = [name for name in choices if name not in taken]
     meant = free[0] if len(free) == 1 else closest(word.text, free)
-    advice = f"Did you mean {quote(meant)}?" if meant else f"Use one of: {', '.join(free)}." if free else "Remove it."
+    if meant:
+        advice = f"Did you mean {quote(meant)}?"
+    elif free:
+        advice = f"Use one of: {', '.join(free)}."
+    else:
+        advice = "Remove it."
     message = f"{quote(subject.schema.name.text)} has no {role} {quote(word.text)}. {advice}"
     return Report(subject.at(word), message).replaced_by(meant, safe=False)
 
@@ -152,7 +155,7 @@ def output_differentiability(subject: Subject) -> Reports:
     value = derivative.values.get(DIFFERENTIABILITY)
     if value is None:
         return
-    key, items = derivative.key(DIFFERENTIABILITY), items_of(value)
+    key, items = derivative.keys[DIFFERENTIABILITY], items_of(value)
     if not items:
         is_empty = (
             not isinstance(value, Scalar) or value.type == "null" or value.value.lower() in ("false", "no", "0", "")
@@ -165,7 +168,8 @@ def output_differentiability(subject: Subject) -> Reports:
     if odd := next((item for item in items if item.type != "bool" and (item.type != "str" or len(items) > 1)), None):
         message = "Write `True` or `False`. A C++ condition is possible only for an operator with one return."
         yield Report(subject.at(odd), message, accepted=all(item.type != "str" for item in items))
-    yield from _unfit_flags(subject) if odd is None or odd.type != "str" else ()
+    if odd is None or odd.type != "str":
+        yield from _unfit_flags(subject)
 
 
 def _unfit_flags(subject: Subject) -> Reports:

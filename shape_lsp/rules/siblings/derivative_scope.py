@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
+from shape_lsp.limits import MAX_OVERLOADS
 from shape_lsp.operators.entry import Word
 from shape_lsp.operators.families import Operator
 from shape_lsp.rules.rule import ERROR, Scope
@@ -23,13 +24,15 @@ _HANDWRITTEN = ("resize_", "resize_as_", "detach", "detach_", "copy_", "_fw_prim
 class Subject:
     """A derivative, and what the generator makes of it."""
 
-    def __init__(self, file: DerivativeFile, derivative: Derivative, catalog: Catalog | None) -> None:
+    def __init__(
+        self, file: DerivativeFile, derivative: Derivative, catalog: Catalog | None, earlier_misses: int
+    ) -> None:
         self.file = file
         self.derivative = derivative
         self.catalog = catalog
         self.owner = owner_of(derivative, catalog) if catalog else None
         #: How many derivatives above it name no operator.
-        self.earlier_misses = 0
+        self.earlier_misses = earlier_misses
 
     def at(self, part: Node | Word) -> Location:
         return self.file.locate(self.derivative, part.span)
@@ -48,6 +51,10 @@ class Subject:
             each.name or "": each for each in schema.inputs if each not in schema.options
         }
         return inputs | {"options": None} if schema.options else inputs
+
+    @cached_property
+    def tensor_inputs(self) -> list[str]:
+        return [name for name, argument in self.inputs.items() if argument and argument.type.base == "Tensor"]
 
     @cached_property
     def heirs(self) -> list[Operator]:
@@ -112,11 +119,12 @@ def check_derivatives(file: DerivativeFile, catalog: Catalog | None) -> list[Res
     results: list[Result] = []
     misses = 0
     for derivative in file.derivatives:
+        if derivative.schema and len(file.by_base[derivative.schema.name.base]) > MAX_OVERLOADS:
+            continue
         context = _context_of(derivative, file, catalog)
         if derivative.chunk.parsed.problems or _passed.get(derivative) == context:
             continue
-        subject = Subject(file, derivative, catalog)
-        subject.earlier_misses = misses
+        subject = Subject(file, derivative, catalog, misses)
         misses += subject.owner is None
         found = _check(subject)
         # A missing or generated operator may be the trace of a broken entry, which the context does not hold.

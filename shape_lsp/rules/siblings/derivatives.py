@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from weakref import WeakKeyDictionary
 
+from shape_lsp.limits import MAX_OVERLOADS
+from shape_lsp.rules.rule import Report, Reports, snapshot_rule
 from shape_lsp.rules.running import Result
 from shape_lsp.rules.siblings import derivative_entries, derivative_formulas, derivative_keys  # noqa: F401 (they declare the checks)
 from shape_lsp.rules.siblings.common import catalog_of, forward, own_file
@@ -26,3 +28,16 @@ def _results(snapshot: Snapshot) -> list[Result]:
 
 
 forward((check.name for stage in STAGES for check in stage.checks), _results)
+
+
+@snapshot_rule("limit-exceeded")
+def too_many_derivatives(snapshot: Snapshot) -> Reports:
+    """Each is held against all its namesakes, so `check_derivatives` passes these over."""
+    file = own_file(snapshot)
+    if isinstance(file, DerivativeFile):
+        for namesakes in file.by_base.values():
+            if len(namesakes) > MAX_OVERLOADS:
+                message = (
+                    f"More than {MAX_OVERLOADS} entries share this name, so they are not checked. Remove the repeats."
+                )
+                yield Report(file.at_name(namesakes[0]), message)
