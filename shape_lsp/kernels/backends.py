@@ -33,7 +33,7 @@ def source_folders(dispatch_key: str) -> list[str] | None:
     device = device_of_key(dispatch_key)
     if device not in (None, CPU, "CUDA", "MPS"):
         return None
-    folders = ["native"] + [
-        f"native/{folder}" for word, folder in _FUNCTIONALITY_FOLDERS.items() if word in dispatch_key
-    ]
-    return folders if device in (None, CPU) else [*folders, f"native/{str(device).lower()}"]
+    folders = [folder for word, folder in _FUNCTIONALITY_FOLDERS.items() if word in dispatch_key]
+    if device and device != CPU:
+        folders.append(device.lower())
+    return ["native", *(f"native/{folder}" for folder in folders)]

@@ -39,6 +39,7 @@ def defined_function(tokens: Sequence[str], namespaces: tuple[str, ...]) -> Func
     if parentheses is None:
         return None
     opening, closing = parentheses
+    # The name is at `index`, and its qualifiers start at `first`.
     index = first = opening - 1
     while first >= 2 and tokens[first - 1] == "::":
         first -= 2
@@ -61,7 +62,8 @@ def _parameter_list(tokens: Sequence[str]) -> tuple[int, int] | None:
     found, opening, depth = None, 0, 0
     for index, token in enumerate(tokens):
         if token == "(":
-            opening = opening if depth else index
+            if not depth:
+                opening = index
             depth += 1
         elif token == ")" and depth:
             depth -= 1

@@ -8,8 +8,10 @@ from typing import NamedTuple
 from shape_lsp.kernels.lexing import COMMENT, LITERAL, NAME
 from shape_lsp.text import Span
 
-#: How many characters one file may read as arguments and write as expansions. Real files need under a tenth.
-_BUDGET = 2_000_000
+#: How many characters one file may read as arguments and write as expansions. Real files need about a tenth.
+_BUDGET = 1_000_000
+#: What an expansion costs beyond its characters. Without it, macros with tiny bodies could double for seconds.
+_OVERHEAD = 100
 _DEFINE = re.compile(rf"#\s*define\s+({NAME})(?:\(([^()]*)\))?(.*)", re.DOTALL)
 _NOISE = re.compile(rf"{COMMENT}|{LITERAL}|\\\r?\n")
 _PASTE = re.compile(r"##\s*")
@@ -76,7 +78,7 @@ class Macros:
 
     def expand(self, macro: Macro, arguments: list[str]) -> str:
         """One level of expansion. Once the budget is spent, every macro expands to nothing."""
-        self._budget -= len(macro.body) + 1
+        self._budget -= len(macro.body) + _OVERHEAD
         if self._budget < 0:
             return ""
         parameters = macro.parameters or []

@@ -15,6 +15,7 @@ from shape_lsp.kernels.found import UNKNOWN, Definition, Found, Registration
 from shape_lsp.kernels.heads import defined_function, opened_namespaces
 from shape_lsp.kernels.lexing import COMMENT, DIRECTIVE, LITERAL, NAME
 from shape_lsp.kernels.macros import Macro, Macros
+from shape_lsp.limits import MAX_DEPTH
 from shape_lsp.text import Span
 
 _TOKEN = re.compile(rf"{NAME}|::|[{{}}();,<>=:&*\]]|{COMMENT}|{LITERAL}|{DIRECTIVE}|\d\w*")
@@ -29,12 +30,17 @@ _MAX_HEAD = 2000
 _STEPS_PER_PAUSE = 200
 
 
+class _Origin(NamedTuple):
+    text: str
+    span: Span
+
+
 class _Source(NamedTuple):
     """The file's text, or an expansion of a macro in it."""
 
     text: str
     #: For an expansion: the outermost macro's name and arguments, as they stand in the file.
-    origins: tuple[tuple[str, Span], ...] = ()
+    origins: tuple[_Origin, ...] = ()
     #: The macros being expanded. As in C++, none is expanded inside itself.
     active: tuple[str, ...] = ()
 
@@ -42,8 +48,9 @@ class _Source(NamedTuple):
         """A pasted name stands where its longest part does, or else where the macro is used."""
         if not self.origins:
             return span
-        parts = [origin for origin in self.origins[1:] if origin[0] and origin[0] in name]
-        return max(parts, key=lambda part: len(part[0]), default=self.origins[0])[1]
+        macro, *arguments = self.origins
+        parts = [each for each in arguments if each.text and each.text in name]
+        return max(parts, key=lambda part: len(part.text), default=macro).span
 
 
 class _Token(NamedTuple):
@@ -137,7 +144,7 @@ class _Scanner:
             return
         words = [token.text for token in state.head]
         names = opened_namespaces(words)
-        if names is not None:
+        if names is not None and len(state.namespaces) < MAX_DEPTH:
             state.namespaces += (names,)
         else:
             state.depth = 1
@@ -169,10 +176,11 @@ class _Scanner:
         name, start, source = token
         macro, end = self._macros.known[name], start + len(name)
         use = self._macros.use_at(macro, source.text, end)
-        arguments = [(span.of(source.text), span) for span in use.arguments] if use else []
-        inner = _Source("", source.origins or ((name, Span(start, end)), *arguments), (*source.active, name))
+        arguments = [_Origin(span.of(source.text), span) for span in use.arguments] if use else []
+        origins = source.origins or (_Origin(name, Span(start, end)), *arguments)
+        inner = _Source("", origins, (*source.active, name))
         if use:
-            expansion = self._macros.expand(macro, [text for text, _ in arguments])
+            expansion = self._macros.expand(macro, [each.text for each in arguments])
             return use.end, self.walk(inner._replace(text=expansion))
         return end, self._walk_callback(macro, inner) if self._state.open_parentheses else iter(())
 

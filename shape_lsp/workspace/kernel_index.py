@@ -39,6 +39,11 @@ class _Site(NamedTuple):
     definition: Definition
 
 
+class _Registered(NamedTuple):
+    path: str
+    registration: Registration
+
+
 class KernelIndex:
     def __init__(self, tree: Path) -> None:
         self.sources = tree / _SOURCES
@@ -50,7 +55,7 @@ class KernelIndex:
         self._sites: dict[Role, dict[str, list[_Site]]] = {role: {} for role in Role}
         #: The definitions whose names are known only in part.
         self._patterns: list[_Site] = []
-        self._registrations: dict[str, list[tuple[str, Registration]]] = {}
+        self._registrations: dict[str, list[_Registered]] = {}
         self._folders: set[str] = set()
 
     def refresh(self) -> Iterator[tuple[int, int]]:
@@ -90,13 +95,13 @@ class KernelIndex:
         stubs = self._stubs_behind(sites[:1] if schema else sites)
         self._rescan_changed(path for stub in stubs for path, _ in self._registrations[stub])
         # One file may register a stub once for each instruction set.
-        firsts: dict[tuple[str, str], Registration] = {}
+        firsts: dict[tuple[str, str], _Registered] = {}
         for stub in stubs:
-            for path, registration in sorted(self._registrations.get(stub, [])):
-                firsts.setdefault((path, stub), registration)
+            for place in sorted(self._registrations.get(stub, [])):
+                firsts.setdefault((place.path, stub), place)
         device = backends.device_of_key(dispatch_key) or backends.CPU
-        places = [(path, registration) for (path, _), registration in firsts.items()]
-        places.sort(key=lambda place: backends.device_of_registration(place[1], place[0]) != device)
+        places = list(firsts.values())
+        places.sort(key=lambda place: backends.device_of_registration(place.registration, place.path) != device)
         return self._locate((path, registration.span) for path, registration in places)
 
     def is_missing(self, kernel: str, dispatch_key: str) -> bool:
@@ -215,7 +220,7 @@ class KernelIndex:
             elif definition.name.strip(UNKNOWN + "_"):  # A name that is all unknown would stand for every kernel.
                 self._patterns.append(_Site(path, definition))
         for registration in file.found.registrations:
-            self._registrations.setdefault(registration.stub, []).append((path, registration))
+            self._registrations.setdefault(registration.stub, []).append(_Registered(path, registration))
 
     def _forget(self, path: str) -> None:
         file = self._files.pop(path, None)
@@ -226,7 +231,7 @@ class KernelIndex:
             if kept := [site for site in self._sites[role].pop(name, []) if site.path != path]:
                 self._sites[role][name] = kept
         for stub in {registration.stub for registration in file.found.registrations}:
-            if others := [each for each in self._registrations.pop(stub) if each[0] != path]:
+            if others := [each for each in self._registrations.pop(stub) if each.path != path]:
                 self._registrations[stub] = others
 
     def _stamp(self, path: str) -> _Stamp | None:

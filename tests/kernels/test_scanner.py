@@ -105,13 +105,22 @@ def test_a_macro_given_to_an_unknown_one_defines_a_pattern():
         "#define M0(x) M0(x) M0(x)",
         "#define M0(x) M1(x)\n#define M1(x) M0(x x)",
         "".join(f"#define M{n}(x) M{n + 1}(x x x x x x x x)\n" for n in range(30)),
-        "".join(f"#define M{n}(x) M{n + 1}(x) M{n + 1}(x) /*{' ' * 99}*/\n" for n in range(30)),
+        "".join(f"#define M{n}(x) M{n + 1}(x) M{n + 1}(x)\n" for n in range(30)),
+        "".join(f"#define M{n} M{n + 1} M{n + 1}\n" for n in range(30)),
         "".join(f"#define M{n}(x) M{n + 1}(x)\n" for n in range(2000)),
     ],
-    ids=["itself", "each other", "growing", "doubling", "deep"],
+    ids=["itself", "each other", "growing", "doubling", "doubling without arguments", "deep"],
 )
-def test_runaway_macros_end(macros):
-    assert names_in(f"{macros}\nM0(a);") == ["last"]
+def test_runaway_macros_end_soon(macros):
+    text = f"{macros}\nM0(a);"
+    assert names_in(text) == ["last"]
+    # The scan pauses once for each expansion, so this counts its work without a clock.
+    assert len(list(scan(text, Found()))) < 10_000
+
+
+def test_what_lies_in_absurdly_deep_namespaces_is_passed_over():
+    found = scanned("namespace a {" * 1000 + "void deep() {}" + "}" * 1000 + "void after() {}")
+    assert [each.name for each in found.definitions] == ["after"]
 
 
 def test_calls_leave_out_methods_comments_and_the_dispatcher():
