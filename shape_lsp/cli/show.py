@@ -10,7 +10,7 @@ from typing import Any
 from shape_lsp.cli.formats import place_of
 from shape_lsp.cli.project import add_project_arguments, complete_index, open_project, workspace_for
 from shape_lsp.cli.terminal import printable
-from shape_lsp.ide.overview import CppFunction, Overview, operators_called, overview
+from shape_lsp.ide.overview import CppFunction, Overview, kind_label, operators_called, overview
 from shape_lsp.operators.families import Operator
 from shape_lsp.text import Location
 
@@ -38,23 +38,21 @@ def _address(location: Location | None) -> str:
     return "  {path}:{line}".format_map(place_of(location)) if location else ""
 
 
+def _function_lines(function: CppFunction) -> Iterator[str]:
+    yield f"{', '.join(function.dispatch_keys) or 'meta'}: {function.name}{_address(function.definition)}"
+    if function.signature:
+        yield f"  {function.signature}"
+
+
 def _lines(shown: Overview) -> Iterator[str]:
     derivative, backends = shown.uses
     functions = [shown.meta, *shown.kernels] if shown.meta else shown.kernels
+    shapes = [f"{each.kind.label} {each.name}{_address(each.location)}" for each in shown.shape_sources]
     sections = {
-        "Variants": [f"{each.name} ({each.kind}{', generated' * each.is_generated})" for each in shown.variants],
+        "Variants": [f"{each.name} ({kind_label(each)})" for each in shown.variants],
         "C++": shown.signatures,
-        "Kernels": [
-            line
-            for each in functions
-            for line in (
-                f"{', '.join(each.dispatch_keys) or 'meta'}: {each.name}{_address(each.definition)}",
-                f"  {each.signature}",
-            )
-            if line.strip()
-        ],
-        "Shapes": [f"{each.kind.label} {each.name}{_address(each.location)}" for each in shown.shape_sources]
-        + ([shown.shape_note] if shown.shape_note else []),
+        "Kernels": [line for function in functions for line in _function_lines(function)],
+        "Shapes": [*shapes, shown.shape_note] if shown.shape_note else shapes,
         "Derivative": [f"{derivative.name}{_address(derivative.location)}"] if derivative else [],
         "Backends": [f"{each.backend} ({each.key}){_address(each.location)}" for each in backends],
     }

@@ -62,26 +62,31 @@ def _additions(snapshot: Snapshot, offset: int) -> list[Change]:
 def _ignore_comment(snapshot: Snapshot, finding: Finding) -> Edit | None:
     """A comment on a line of its own, above the entry or the statement."""
     document = snapshot.document
-    line = document.line_of(finding.location.span.start)
-    if snapshot.shape_file and document.path.suffix == ".py":
-        statements = [
-            node for top in snapshot.shape_file.statements for node in ast.walk(top) if isinstance(node, ast.stmt)
-        ]
-        starts = [node.lineno - 1 for node in statements if node.lineno - 1 <= line < (node.end_lineno or 0)]
-    elif document.path.suffix in (".yaml", ".yml"):
-        above = (
-            number
-            for number in range(line, -1, -1)
-            if re.match(r"-\s| *- func:", document.line_span(number).of(document.text))
-        )
-        starts = [next(above, line)]
-    else:
-        starts = []
-    if not starts:
+    line = _line_to_annotate(snapshot, finding.location.span.start)
+    if line is None:
         return None
-    start, end = document.line_span(max(starts))
+    start, end = document.line_span(line)
+    if document.text.startswith("\ufeff", start):
+        start += 1
     indent = re.split(r"\S", document.text[start:end])[0]
     return Edit(Span(start, start), f"{indent}# shape-lsp: ignore[{finding.rule}]{document.line_end}")
+
+
+def _line_to_annotate(snapshot: Snapshot, offset: int) -> int | None:
+    document = snapshot.document
+    if snapshot.shape_file and document.path.suffix == ".py":
+        line = document.line_of(offset)
+        nodes = (node for top in snapshot.shape_file.statements for node in ast.walk(top))
+        statements = [node for node in nodes if isinstance(node, ast.stmt)]
+        around = [node for node in statements if node.lineno - 1 <= line < (node.end_lineno or 0)]
+        return max((node.lineno - 1 for node in around), default=None)
+    if snapshot.operators and snapshot.operators.document is document:
+        starts = snapshot.operators.items.starts
+    elif snapshot.siblings and snapshot.siblings.own:
+        starts = snapshot.siblings.own.entry_starts
+    else:
+        return None
+    return document.line_of(max((start for start in starts if start <= offset), default=0))
 
 
 def rewrite_action(before: Document, after: Document) -> Action | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from shape_lsp.operators.entry import Entry
 from shape_lsp.operators.families import Operator
+from shape_lsp.operators.file import OperatorFile
 from shape_lsp.syntax.schema import OperatorName
 from shape_lsp.text import Span
 from shape_lsp.workspace.kinds import FileKind
@@ -23,6 +24,10 @@ def operator_at(snapshot: Snapshot, offset: int) -> tuple[Span, Operator] | None
         return span, Operator(entry, entry.schema)
     for word in entry.autogen:
         if (span := file.locate(entry.at(word)).span).touches(offset):
-            named = (each for each in file.overloads(OperatorName.parse(word.text)) if each.name == word.text)
-            return next(((span, operator) for operator in named), None)
+            operator = operator_named(file, word.text)
+            return (span, operator) if operator else None
     return None
+
+
+def operator_named(file: OperatorFile, name: str) -> Operator | None:
+    return next((each for each in file.overloads(OperatorName.parse(name)) if each.name == name), None)

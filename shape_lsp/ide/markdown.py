@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from shape_lsp.operators.entry import Place
 from shape_lsp.operators.families import Operator
 from shape_lsp.operators.file import OperatorFile
 from shape_lsp.text import Location, Span
@@ -32,7 +31,7 @@ def inline_code(text: str) -> str:
 
 
 def address(location: Location) -> str:
-    return inline_code(f"{location.document.path.name}:{location.document.position(location.span.start).line + 1}")
+    return inline_code(f"{location.document.path.name}:{location.document.line_of(location.span.start) + 1}")
 
 
 def plain(text: str) -> str:
@@ -44,7 +43,7 @@ def describe_entry(file: OperatorFile, operator: Operator) -> list[str]:
     """The paragraphs that show an operator's entry to somebody in another file."""
     entry = operator.entry
     assert entry.node
-    location = file.locate(Place(entry, entry.node.span))
+    location = file.locate(entry.at(entry.node))
     parts = [f"{inline_code(operator.name)}, {address(location)}"]
     if operator.is_generated:
         parts += [code_block(operator.schema.text, "text"), "Generated from:"]

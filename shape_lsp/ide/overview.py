@@ -42,7 +42,7 @@ class Overview(NamedTuple):
 
 
 def operators_called(file: OperatorFile, text: str) -> list[Operator]:
-    """One overload, or all overloads of a bare name."""
+    """One overload, or all overloads of a bare name. It may be spelt `aten::add` or `torch.ops.aten.add`."""
     name = OperatorName.parse(re.sub(r"^(.*::|torch\.(ops\.)?)?(aten\.)?", "", text))
     overloads = file.overloads(name)
     wanted = name.name if name.overload == "default" else name.text
@@ -65,14 +65,23 @@ def overview(snapshot: Snapshot, operator: Operator, index: KernelIndex | None) 
     return Overview(
         operator,
         file.locate(operator.at_name()),
-        [member for member in (family.members.values() if family else ()) if member.name != operator.name],
+        other_variants(file, operator),
         function_signatures(operator) + method_signatures(operator),
         meta,
-        _functions(kernels_of(operator, family) if family else [], index),
+        _functions(kernels_of(file, operator), index),
         shape_sources(snapshot, operator),
         other_means(operator),
         uses_of(snapshot, operator),
     )
+
+
+def other_variants(file: OperatorFile, operator: Operator) -> list[Operator]:
+    family = file.family_of(operator)
+    return [member for member in family.members.values() if member.name != operator.name] if family else []
+
+
+def kind_label(operator: Operator) -> str:
+    return f"{operator.kind}, generated" if operator.is_generated else operator.kind
 
 
 def _functions(uses: list[KernelUse], index: KernelIndex | None) -> list[CppFunction]:
@@ -81,7 +90,6 @@ def _functions(uses: list[KernelUse], index: KernelIndex | None) -> list[CppFunc
     for use in uses:
         definition = next(iter(use.definitions(index)), None) if index else None
         key = (use.name, use.signature, definition and (definition.document.path, definition.span))
-        functions.setdefault(key, CppFunction([], use.name, use.signature, definition)).dispatch_keys.append(
-            use.dispatch_key
-        )
+        function = functions.setdefault(key, CppFunction([], use.name, use.signature, definition))
+        function.dispatch_keys.append(use.dispatch_key)
     return list(functions.values())

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from shape_lsp.ide.cursor import entry_at
 from shape_lsp.ide.proposals import Completion
 from shape_lsp.operators.families import Operator
-from shape_lsp.shapes.matching import namespace_of
+from shape_lsp.shapes.matching import mapping_string
 from shape_lsp.syntax.schema import OperatorName, Schema
 from shape_lsp.syntax.schema_parser import split_at_commas
 from shape_lsp.text import Span
@@ -35,18 +35,19 @@ def mapping_completions(snapshot: Snapshot, offset: int) -> list[Completion]:
     file, string = snapshot.operators, _typed(_MAPPING_STRING, snapshot, offset)
     if not (file and string and snapshot.shape_file):
         return []
-    typed, quote = re.split(r"[.(]", string["typed"].rpartition("::")[2])[0], string[1]
-    typed = "" if "aten::".startswith(string["typed"]) and ":" in string["typed"] else typed
+    typed, quote = string["typed"], string[1]
+    # While the namespace is being finished, no name has been begun.
+    begun = "" if typed == "aten:" else re.split(r"[.(]", typed.rpartition("::")[2])[0]
     document = snapshot.document
     rest = document.text[offset : document.line_span(document.line_of(offset)).end]
     span = Span(string.start("typed"), offset + max(rest.find(quote), 0))
-    names = sorted((name for name in file.names() if name.startswith(typed)), key=lambda name: (len(name), name))
+    names = sorted((name for name in file.names() if name.startswith(begun)), key=lambda name: (len(name), name))
     operators = [each for name in names[:_MOST_NAMES] for each in file.overloads(OperatorName.parse(name))]
     return [_proposal(operator, span, quote) for operator in operators]
 
 
 def _proposal(operator: Operator, span: Span, quote: str) -> Completion:
-    schema = f"{namespace_of(operator)}::{operator.schema.text[operator.schema.name_span.start :]}"
+    schema = mapping_string(operator)
     return Completion(schema, span, schema.replace("\\", "\\\\").replace(quote, "\\" + quote), "operator")
 
 
@@ -54,18 +55,15 @@ def signature_help(snapshot: Snapshot, offset: int) -> SignatureHelp | None:
     """In a mapping, the overloads of its name. In an entry, the other variants, whose arguments it has to repeat."""
     match = _typed(_MAPPING_STRING if snapshot.shape_file else _FUNC_LINE, snapshot, offset)
     written, opening, arguments = match["typed"].partition("(") if match else ("", "", "")
-    if not (opening and snapshot.operators) or arguments.count(")") > arguments.count("("):
+    is_past_arguments = ") ->" in arguments or arguments.count(")") > arguments.count("(")
+    if not (opening and snapshot.operators) or is_past_arguments:
         return None
     name = OperatorName.parse(written.rpartition("::")[2])
     if snapshot.shape_file:
         operators = snapshot.operators.overloads(name)
     else:
-        own = entry_at(snapshot, offset)
-        operators = [
-            each
-            for each in snapshot.operators.kin_of(name).operators
-            if each.entry is not own and not each.is_generated
-        ]
+        own, kin = entry_at(snapshot, offset), snapshot.operators.kin_of(name)
+        operators = [each for each in kin.operators if each.entry is not own and not each.is_generated]
     if not operators:
         return None
     pieces = [span.of(arguments).strip() for span in split_at_commas(arguments, Span(0, len(arguments)))]

@@ -59,6 +59,7 @@ def test_completion_suits_the_place(text, offered, withheld):
         ENTRY + "  dispatch:\n    CUDA:$0",
         ENTRY + "  variants: function,$0",
         ENTRY + "  tags: core, $0",
+        "- fu$0nc: h() -> ()",
     ],
 )
 def test_nothing_is_offered_for_comments_and_new_names(text):
@@ -78,6 +79,16 @@ def test_a_mapping_string_completes_to_a_whole_schema():
     snapshot, offset = cursor_in({YAML: ENTRY, PYTHON: 'add_shape_compute_mapping(\n    "aten::g$0", f'})
     (proposal,) = completions(snapshot, offset)
     assert snapshot.document.edited([Edit(proposal.span, proposal.text)]).text.endswith(f'"aten::{ENTRY[8:-1]}", f')
+
+
+def test_a_completed_mapping_has_no_double_quote_inside():
+    operators = '- func: g(Tensor self, str how="a") -> Tensor\n'
+    (proposal,) = completions(*cursor_in({YAML: operators, PYTHON: 'add_shape_compute_mapping("aten:$0", f)'}))
+    assert proposal.text == "aten::g(Tensor self, str how='a') -> Tensor"
+
+
+def test_signature_help_ends_with_the_arguments():
+    assert signature_help(*cursor_in({YAML: OTHERS + "- func: g(Tensor self) -> (Tensor, $0"})) is None
 
 
 def test_signature_help_follows_the_variant_that_is_being_repeated():
@@ -102,6 +113,25 @@ def test_ignore_here_silences_the_finding():
     )
     assert text == "- func: a() -> ()\n# shape-lsp: ignore[invalid-variants]\n- func: f() -> ()\n  variants: methd\n"
     assert brief(findings_in(text)) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "rule"),
+    [
+        ("xla_functions.yaml", "backend: XLA\ncpp_namespace: a\nsupported:\n- g.out\nex$0tra: 1\n", "unknown-key"),
+        ("npu_functions.yaml", "backend: NPU\ncpp_namespace: a\nsupported:\n  - func: g.out\n  - no$0ne\n", "unknown-operator"),
+        ("derivatives.yaml", "  - name: no$0ne(Tensor self) -> Tensor\n    self: grad\n", "unknown-operator"),
+    ],
+)  # fmt: skip
+def test_ignore_here_finds_the_entry_in_each_kind_of_file(name, text, rule):
+    beside = {YAML: OTHERS}
+    ignored = after_action({**beside, name: text}, f"Ignore `{rule}` here")
+    assert brief(findings_in(ignored, name=name, beside=beside)) == []
+
+
+def test_ignore_here_leaves_a_bom_in_front():
+    text = after_action({YAML: "\ufeff- func: f(int6$04_t n) -> ()\n"}, "Ignore `legacy-type` here")
+    assert text.startswith("\ufeff# shape-lsp")
 
 
 @pytest.mark.parametrize("title", ["Add the in-place variant", "Add the out variant"])

@@ -37,10 +37,17 @@ def test_hover_on_an_entry_names_its_derivative_and_backends():
     assert hover(*cursor_in(edited(YAML, "ga$0in.Scalar("))) is None
 
 
+def test_a_name_leads_to_the_schema_that_its_backend_defines():
+    text = "backend: NPU\ncpp_namespace: demo\nsupported: [ca$0st]\ncustom:\n  - func: cast(Tensor self) -> Tensor\n"
+    snapshot, offset = cursor_in({**FILES, BACKEND: text})
+    assert [each.span.start for each in definitions(snapshot, offset)] == [snapshot.document.text.index("cast(")]
+    assert "cast(Tensor self) -> Tensor" in hover(snapshot, offset).markdown
+
+
 def test_uses_are_plain_data():
     snapshot, offset = cursor_in(edited(YAML, "ga$0in.out("))
     derivative, backends = uses_of(snapshot, operator_at(snapshot, offset)[1])
-    assert derivative.source == "\n".join(FILES[DERIVATIVES].splitlines()[:3])
+    assert derivative.name == underlined(derivative.location) == "gain.Tensor"
     assert [(each.backend, each.key) for each in backends] == [("ExecuTorch", "op")]
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from string import ascii_lowercase
 from typing import NamedTuple
 
 from shape_lsp.ide.cursor import entry_at
@@ -21,6 +22,10 @@ from shape_lsp.workspace.workspace import Snapshot
 
 _KEY_LINE = re.compile(r"^(?P<indent> *(?:- )?)(?P<key>\w+):[ \t]*(?P<value>[^\r\n]*)", re.MULTILINE)
 _MOST_KERNELS = 100
+#: Their values start on the next line.
+_BLOCK_KEYS = ("dispatch", "precomputed")
+#: Their kernels are often named after them, as in `halve_cpu`.
+_SUFFIX_BACKENDS = ("cpu", "cuda", "mps", "xpu", "meta")
 _BOOLEAN_KEYS = (
     "structured",
     "device_guard",
@@ -49,6 +54,7 @@ _DEFAULTS = {
     "ScalarType": ["long"],
     "MemoryFormat": ["contiguous_format"],
 }
+_ENTRY = "- func: ${1:name}(${2:Tensor self}) -> ${3:Tensor}"
 _STRUCTURED_FAMILY = """\
 - func: ${1:name}(Tensor self$2) -> Tensor
   variants: function, method
@@ -69,6 +75,7 @@ _STRUCTURED_FAMILY = """\
 class _Context(NamedTuple):
     file: OperatorFile
     entry: Entry | None
+    cursor: int
     #: The word that is being typed.
     word: Span
     #: The line up to the cursor.
@@ -79,6 +86,10 @@ class _Context(NamedTuple):
 
     def propose(self, kind: str, labels: Iterable[str], suffix: str = "") -> list[Completion]:
         return [Completion(label, self.word, label + suffix, kind) for label in labels]
+
+    def with_typed(self, typed: str) -> _Context:
+        """For a word that starts with a character which is no part of a name, such as `-1`."""
+        return self._replace(word=Span(self.cursor - len(typed), self.word.end))
 
     def schema(self) -> Schema | None:
         """The entry's schema, even if the YAML around it is broken."""
@@ -91,15 +102,14 @@ def completions(snapshot: Snapshot, offset: int, surroundings: Surroundings) -> 
     file, document = snapshot.operators, snapshot.document
     if file is None or file.document is not document:
         return []
-    text, line = document.text, document.line_span(document.position(offset).line)
+    text, line = document.text, document.line_span(document.line_of(offset))
     before, chunk = text[line.start : offset], file.chunk_span(offset)
     if re.search(r"(^|\s)#", before):
         return []
     start = offset - len(re.split(r"[^\w.]", before)[-1])
     word = Span(start, offset + len(re.split(r"\W", text[offset : line.end])[0]))
-    context = _Context(
-        file, entry_at(snapshot, offset), word, before, text[chunk.start : line.start], text[line.end : chunk.end]
-    )
+    above, below = text[chunk.start : line.start], text[line.end : chunk.end]
+    context = _Context(file, entry_at(snapshot, offset), offset, word, before, above, below)
 
     # The space after a colon or a comma has to come first.
     if re.search(r"[:,]\w*$", before):
@@ -109,7 +119,8 @@ def completions(snapshot: Snapshot, offset: int, surroundings: Surroundings) -> 
     key_indent = len(keys[0]["indent"]) if keys else 2
     parent = next((each["key"] for each in reversed(keys) if len(each["indent"]) == key_indent), None)
     if re.fullmatch(r"(- ?)?\w*", before):
-        return _new_entry(context, line)
+        # A snippet would cut into an entry that is already there.
+        return [] if text[word.end : line.end].strip() else _new_entry(context, line)
     if indent > key_indent or (indent == key_indent and before.lstrip().startswith("-")):
         return _nested(context, parent, surroundings)
     if own := _KEY_LINE.match(before):
@@ -119,21 +130,19 @@ def completions(snapshot: Snapshot, offset: int, surroundings: Surroundings) -> 
 
 def _new_entry(context: _Context, line: Span) -> list[Completion]:
     span = Span(line.start, context.word.end)
-    entry = Completion(
-        "- func", span, "- func: ${1:name}(${2:Tensor self}) -> ${3:Tensor}", "snippet", "An entry", True
-    )
-    family = Completion(
-        "- structured family", span, _STRUCTURED_FAMILY, "snippet", "Functional, in-place and out", True
-    )
-    return [entry] if context.file.release.is_legacy else [entry, family]
+    snippets = [("- func", _ENTRY, "An entry")]
+    if not context.file.release.is_legacy:
+        snippets.append(("- structured family", _STRUCTURED_FAMILY, "Functional, in-place and out"))
+    return [Completion(label, span, text, "snippet", detail, is_snippet=True) for label, text, detail in snippets]
 
 
 def _keys(context: _Context, has_colon: bool) -> list[Completion]:
     present = {line["key"] for line in _KEY_LINE.finditer(context.above + context.below)}
     proposals = []
     for key in sorted(context.file.release.entry_keys - present):
-        suffix = "" if has_colon else ":" if key in ("dispatch", "precomputed") else ": "
-        proposals.append(Completion(key, context.word, key + suffix, "key", glossary.KEYS.get(key, "")))
+        colon = ":" if key in _BLOCK_KEYS else ": "
+        text = key if has_colon else key + colon
+        proposals.append(Completion(key, context.word, text, "key", glossary.KEYS.get(key, "")))
     return proposals
 
 
@@ -143,37 +152,31 @@ def _nested(context: _Context, parent: str | None, surroundings: Surroundings) -
     if parent == "dispatch" and is_value:
         return context.propose("function", _kernel_names(context, surroundings))
     if parent == "dispatch":
-        lines = (context.above + context.below).splitlines()
-        used = {
-            key
-            for line in [*lines, context.before.rpartition(",")[0]]
-            for key in re.findall(r"\w+", line.partition(":")[0])
-        }
+        lines = [*(context.above + context.below).splitlines(), context.before.rpartition(",")[0]]
+        used = {key for line in lines for key in re.findall(r"\w+", line.partition(":")[0])}
         return [
             Completion(key, context.word, key, "key", glossary.describe_dispatch_key(key))
             for key in sorted(release.dispatch_keys - used)
         ]
+    if parent == "ufunc_inner_loop" and is_value:
+        return context.propose("value", sorted(release.dtypes))
     if parent == "ufunc_inner_loop":
-        return (
-            context.propose("value", sorted(release.dtypes))
-            if is_value
-            else context.propose("key", sorted(release.ufunc_keys), ": ")
-        )
+        return context.propose("key", sorted(release.ufunc_keys), ": ")
     return _values(context, parent) if parent == "tags" else []
+
+
+def _conventional_names(schema: Schema, backend: str) -> list[str]:
+    name = f"{schema.name.name}_out" if schema.outs else schema.name.name
+    if backend not in _SUFFIX_BACKENDS:
+        return [name]
+    return [name, f"{name.rstrip('_')}_{backend}_" if name.endswith("_") else f"{name}_{backend}"]
 
 
 def _kernel_names(context: _Context, surroundings: Surroundings) -> list[str]:
     """The conventional names first, then the C++ functions that start like the typed text or the operator."""
     schema = context.schema()
-    name = schema.name.name + "_out" * bool(schema.outs) if schema else ""
     backend = context.before.partition(":")[0].strip().lower()
-    names = (
-        [name, f"{name.rstrip('_')}_{backend}{'_' * name.endswith('_')}"][
-            : 1 + (backend in ("cpu", "cuda", "mps", "xpu", "meta"))
-        ]
-        if name
-        else []
-    )
+    names = _conventional_names(schema, backend) if schema and schema.name.name else []
     stem = context.word.of(context.file.document.text) or (schema.name.base if schema else "")
     if stem and surroundings.kernels:
         names += sorted(each for each in surroundings.kernels.kernel_names() if each.startswith(stem))[:_MOST_KERNELS]
@@ -196,8 +199,9 @@ def _values(context: _Context, key: str) -> list[Completion]:
         return context.propose("operator", _delegates(context.file, schema))
     if key == "autogen" and schema:
         choices = _generable(context, schema)
-    listed = re.findall(r"[\w.]+", context.before[: len(context.before) - len(re.split(r"[^\w.]", context.before)[-1])])
-    return context.propose("value", (choice for choice in choices if choice not in listed[1:]))
+    # Between the key and the word that is being typed.
+    listed = re.split(r"[^\w.]+", context.before.lstrip(" -"))[1:-1]
+    return context.propose("value", (choice for choice in choices if choice not in listed))
 
 
 def _delegates(file: OperatorFile, schema: Schema | None) -> list[str]:
@@ -220,16 +224,12 @@ def _in_schema(context: _Context, typed: str) -> list[Completion]:
     if not opening:
         return []
     if annotation := re.search(r"Tensor\(([a-z!]*)$", rest):
-        return _annotations(context, rest[: annotation.start()], len(annotation[1]))
+        return _annotations(context.with_typed(annotation[1]), rest[: annotation.start()])
     rest = rest.rpartition(") -> ")[2].removeprefix("(")
     piece = split_at_commas(rest, Span(0, len(rest)))[-1].of(rest).lstrip()
-    if default := re.fullmatch(r"(\w+)(\S*) \w+=([-\w.\[]*)", piece):
-        is_list = "[" in default[2]
-        choices = ["None"] * default[2].endswith("?") + ["[]"] * is_list
-        choices += ["Mean"] if " reduction=" in piece and default[1] == "int" else []
-        choices += [] if "[]" in default[2] else _DEFAULTS.get(default[1], [])
-        start = context.word.start + len(re.split(r"[^\w.]", piece)[-1]) - len(default[3])
-        return context._replace(word=Span(start, context.word.end)).propose("value", choices)
+    if default := re.fullmatch(r"(\w+)(\S*) (\w+)=([-\w.\[]*)", piece):
+        base, suffixes, name, begun = default.groups()
+        return context.with_typed(begun).propose("value", _defaults(base, suffixes, name))
     if not re.fullmatch(r"\w*", piece):
         return []
     release = context.file.release
@@ -241,11 +241,19 @@ def _in_schema(context: _Context, typed: str) -> list[Completion]:
     ]
 
 
-def _annotations(context: _Context, earlier: str, typed: int) -> list[Completion]:
+def _defaults(base: str, suffixes: str, name: str) -> list[str]:
+    choices = ["None"] if suffixes.endswith("?") else []
+    if "[" in suffixes:
+        choices.append("[]")
+    if (base, name) == ("int", "reduction"):
+        choices.append("Mean")
+    # One bare value can fill only a list that has a size.
+    return choices if "[]" in suffixes else choices + _DEFAULTS.get(base, [])
+
+
+def _annotations(context: _Context, earlier: str) -> list[Completion]:
     """In a return, the arguments' own annotations; in an argument, the next free letter."""
     used = re.findall(r"Tensor\(([a-z]!?)", earlier.partition(") -> ")[0])
-    letter = next((each for each in "abcdefghijklmnopqrstuvwxyz" if each not in "".join(used)), "a")
+    letter = next((each for each in ascii_lowercase if each not in "".join(used)), "a")
     choices = list(dict.fromkeys(used)) if ") -> " in earlier and used else [f"{letter}!", letter, f"{letter} -> *"]
-    cursor = context.word.start + len(re.split(r"[^\w.]", context.before)[-1])
-    span = Span(cursor - typed, context.word.end)
-    return [Completion(each, span, each, "value", glossary.describe_annotation(each)) for each in choices]
+    return [Completion(each, context.word, each, "value", glossary.describe_annotation(each)) for each in choices]

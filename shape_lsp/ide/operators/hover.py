@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from shape_lsp.ide.cursor import operator_at
+from shape_lsp.ide.cursor import operator_at, operator_named
 from shape_lsp.ide.markdown import Hover, code_block, inline_code, plain
 from shape_lsp.ide.operators import glossary
-from shape_lsp.ide.operators.navigation import delegate_of, kernels_at
+from shape_lsp.ide.operators.navigation import kernels_at
 from shape_lsp.ide.operators.parts import Part, Role, part_at
+from shape_lsp.ide.overview import kind_label, other_variants
 from shape_lsp.operators.cpp.signatures import function_signatures, meta_signature, method_signatures
 from shape_lsp.operators.families import Operator
 from shape_lsp.operators.file import OperatorFile
@@ -28,12 +29,8 @@ def hover(snapshot: Snapshot, offset: int, surroundings: Surroundings) -> Hover 
 
 def _describe_operator(file: OperatorFile, operator: Operator) -> str:
     parts = [code_block(operator.schema.text, "text")]
-    family = file.family_of(operator)
-    variants = [
-        f"{inline_code(member.name)} ({member.kind}{', generated' * member.is_generated})"
-        for member in (family.members.values() if family and not file.release.is_legacy else ())
-        if member.name != operator.name
-    ]
+    others = [] if file.release.is_legacy else other_variants(file, operator)
+    variants = [f"{inline_code(each.name)} ({kind_label(each)})" for each in others]
     if variants:
         parts.append("**Variants** " + ", ".join(variants))
     # Only the usual overload of each; `shape-lsp show` lists the `_symint` and `_outf` ones too.
@@ -59,7 +56,7 @@ def _describe_part(file: OperatorFile, part: Part, surroundings: Surroundings) -
             text = " ".join(tag.description.split())
             return plain(text if len(text) <= _LONGEST_DESCRIPTION else text[:_LONGEST_DESCRIPTION] + "…")
         case Role.DELEGATE:
-            delegate = delegate_of(file, part)
+            delegate = operator_named(file, part.text)
             return _describe_operator(file, delegate) if delegate else None
         case Role.KERNEL:
             uses = kernels_at(file, part)

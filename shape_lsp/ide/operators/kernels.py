@@ -8,6 +8,7 @@ from shape_lsp.operators.cpp.names import is_structured_kernel, kernel_name
 from shape_lsp.operators.cpp.signatures import kernel_signature
 from shape_lsp.operators.entry import IMPLICIT
 from shape_lsp.operators.families import Family, Operator
+from shape_lsp.operators.file import OperatorFile
 from shape_lsp.syntax.schema import Kind
 from shape_lsp.text import Location
 from shape_lsp.workspace.kernel_index import KernelIndex
@@ -37,18 +38,17 @@ class KernelUse(NamedTuple):
         return index.implementations(self.name, self.dispatch_key, self.is_structured, self.owner.schema)
 
 
-def kernels_of(operator: Operator, family: Family) -> list[KernelUse]:
-    if operator.is_generated:
+def kernels_of(file: OperatorFile, operator: Operator) -> list[KernelUse]:
+    family = file.family_of(operator)
+    if family is None or operator.is_generated:
         return []
     entry, out = operator.entry, family.members.get(Kind.OUT)
     owners = {kernel.key.text: operator for kernel in entry.kernels}
     if entry.is_implicit:
         owners[IMPLICIT] = operator
     if entry.delegate and out and not out.is_generated:
-        structured = (
-            kernel.key.text for kernel in out.entry.kernels if is_structured_kernel(out.entry, kernel.key.text)
-        )
-        owners = dict.fromkeys(structured, out) | owners
+        keys = [kernel.key.text for kernel in out.entry.kernels]
+        owners = {key: out for key in keys if is_structured_kernel(out.entry, key)} | owners
     return [KernelUse(key, name, owner, family) for key, owner in owners.items() if (name := kernel_name(owner, key))]
 
 

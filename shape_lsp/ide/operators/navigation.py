@@ -3,33 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from itertools import chain
 
-from shape_lsp.ide.cursor import operator_at
+from shape_lsp.ide.cursor import operator_at, operator_named
 from shape_lsp.ide.operators.kernels import KernelUse, kernels_of, meta_definitions
 from shape_lsp.ide.operators.parts import Part, Role, part_at
 from shape_lsp.operators.entry import IMPLICIT
 from shape_lsp.operators.families import Operator
 from shape_lsp.operators.file import OperatorFile
 from shape_lsp.operators.vocabulary import read_tags
-from shape_lsp.syntax.schema import OperatorName
 from shape_lsp.text import Location
 from shape_lsp.workspace.surroundings import Surroundings
 from shape_lsp.workspace.workspace import Snapshot
 
 
-def delegate_of(file: OperatorFile, part: Part) -> Operator | None:
-    return next((each for each in file.overloads(OperatorName.parse(part.text)) if each.name == part.text), None)
-
-
-def _kernels(file: OperatorFile, operator: Operator) -> list[KernelUse]:
-    family = file.family_of(operator)
-    return kernels_of(operator, family) if family else []
-
-
 def kernels_at(file: OperatorFile, part: Part) -> list[KernelUse]:
     """The uses of the kernel name under the cursor, one for each of its keys."""
-    uses = _kernels(file, Operator(part.entry, part.entry.schema)) if part.entry.schema else []
+    uses = kernels_of(file, Operator(part.entry, part.entry.schema)) if part.entry.schema else []
     return [use for use in uses if use.dispatch_key in part.dispatch_keys and use.owner.entry is part.entry]
 
 
@@ -43,15 +32,15 @@ def definitions(snapshot: Snapshot, offset: int, surroundings: Surroundings) -> 
     file, index = snapshot.operators, surroundings.kernels
     if file and index and (named := operator_at(snapshot, offset)):
         family = file.family_of(named[1])
-        implicit = [use for use in _kernels(file, named[1]) if use.dispatch_key == IMPLICIT]
+        implicit = [use for use in kernels_of(file, named[1]) if use.dispatch_key == IMPLICIT]
         functions = [location for use in implicit for location in use.definitions(index)[:1]]
         return (meta_definitions(family, index) if family else []) + functions
     part = part_at(snapshot, offset)
     if file is None or part is None:
         return []
     if part.role is Role.KERNEL and index:
-        return list(_distinct(chain.from_iterable(use.definitions(index) for use in kernels_at(file, part))))
-    if part.role is Role.DELEGATE and (delegate := delegate_of(file, part)):
+        return _distinct(use.definitions(index) for use in kernels_at(file, part))
+    if part.role is Role.DELEGATE and (delegate := operator_named(file, part.text)):
         return [file.locate(delegate.at_name())]
     if part.role is Role.TAG and surroundings.tags:
         tag = (read_tags(surroundings.tags.text) or {}).get(part.text)
@@ -65,13 +54,12 @@ def implementations(snapshot: Snapshot, offset: int, surroundings: Surroundings)
     if file is None or index is None:
         return []
     if named := operator_at(snapshot, offset):
-        uses = _kernels(file, named[1])
+        uses = kernels_of(file, named[1])
     else:
         uses = kernels_at(file, part) if part and part.role is Role.KERNEL else []
-    found = (use.implementations(index) or use.definitions(index)[:1] for use in uses)
-    return list(_distinct(chain.from_iterable(found)))
+    return _distinct(use.implementations(index) or use.definitions(index)[:1] for use in uses)
 
 
-def _distinct(locations: Iterable[Location]) -> Iterable[Location]:
+def _distinct(found: Iterable[list[Location]]) -> list[Location]:
     """Each look-up reads its files anew, so equal places are not equal objects."""
-    return {(location.document.path, location.span): location for location in locations}.values()
+    return list({(each.document.path, each.span): each for locations in found for each in locations}.values())

@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from shape_lsp.ide.operators.parts import Role, annotation_span, part_at
-from shape_lsp.operators.entry import Place
 from shape_lsp.text import Location, Span
 from shape_lsp.workspace.workspace import Snapshot
+
+_MOST_SYMBOLS = 300
 
 
 class Symbol(NamedTuple):
@@ -21,38 +22,35 @@ class Symbol(NamedTuple):
 def outline(snapshot: Snapshot, containing: str = "") -> list[Symbol]:
     """The project's entries. It is flat, because editors are slow to draw thousands of nested rows."""
     file = snapshot.operators
-    return [
-        Symbol(
-            schema.name.text,
-            schema.text[schema.name_span.end :],
-            file.locate(entry.at_name()),
-            file.locate(Place(entry, entry.node.span)),
-        )
-        for entry in (file.entries if file else ())
-        if file
-        and entry.node
-        and (schema := entry.schema)
-        and schema.name.text.strip()
-        and containing in schema.name.text.lower()
-    ]
+    if file is None:
+        return []
+    symbols = []
+    for entry in file.entries:
+        schema = entry.schema
+        if entry.node and schema and schema.name.text.strip() and containing in schema.name.text.lower():
+            detail = schema.text[schema.name_span.end :]
+            whole = file.locate(entry.at(entry.node))
+            symbols.append(Symbol(schema.name.text, detail, file.locate(entry.at_name()), whole))
+    return symbols
 
 
-def search_symbols(snapshots: list[Snapshot], query: str, most: int = 300) -> list[Symbol]:
+def search_symbols(snapshots: list[Snapshot], query: str) -> list[Symbol]:
     """Operators and shape functions whose names contain the query; those that equal it come first."""
     query = query.strip().lower()
     found: dict[Location, Symbol] = {}
     for snapshot in snapshots:
         functions = [
-            function for file in snapshot.shapes for function in file.functions if query in function.name.lower()
-        ]
-        symbols = [
             Symbol(each.name, "shape function", each.name_location, each.source, is_operator=False)
-            for each in functions
+            for file in snapshot.shapes
+            for each in file.functions
+            if query in each.name.lower()
         ]
-        found |= {symbol.name_location: symbol for symbol in outline(snapshot, query) + symbols}
-    return sorted(
-        found.values(), key=lambda symbol: (symbol.name.lower().partition(".")[0] != query, len(symbol.name))
-    )[:most]
+        found |= {symbol.name_location: symbol for symbol in outline(snapshot, query) + functions}
+
+    def rank(symbol: Symbol) -> tuple[bool, int]:
+        return symbol.name.lower().partition(".")[0] != query, len(symbol.name)
+
+    return sorted(found.values(), key=rank)[:_MOST_SYMBOLS]
 
 
 def folds(snapshot: Snapshot) -> list[tuple[int, int]]:
@@ -60,7 +58,7 @@ def folds(snapshot: Snapshot) -> list[tuple[int, int]]:
     document, file = snapshot.document, snapshot.operators
     if file is None or file.document is not document:
         return []
-    spans = [file.locate(Place(entry, entry.node.span)).span for entry in file.entries if entry.node]
+    spans = [file.locate(entry.at(entry.node)).span for entry in file.entries if entry.node]
     lines = [(document.line_of(span.start), document.line_of(max(span.end - 1, span.start))) for span in spans]
     return [(first, last) for first, last in lines if last > first]
 

@@ -54,9 +54,8 @@ def _parts_of(entry: Entry) -> Iterator[Part]:
     for argument in entry.schema.arguments + entry.schema.returns if entry.schema else ():
         yield Part(Role.TYPE, argument.type.text, entry, entry.in_schema(argument.base_span).span)
         if argument.annotation:
-            yield Part(
-                Role.ANNOTATION, argument.annotation.text, entry, entry.in_schema(annotation_span(argument)).span
-            )
+            span = entry.in_schema(annotation_span(argument)).span
+            yield Part(Role.ANNOTATION, argument.annotation.text, entry, span)
     for kernel in entry.kernels:
         keys = tuple(each.key.text for each in entry.kernels if each.name is kernel.name)
         yield Part(Role.DISPATCH_KEY, kernel.key.text, entry, kernel.key.span)

@@ -20,12 +20,10 @@ def variant_fixes(file: OperatorFile, entry: Entry) -> list[Fix]:
     if not (schema and entry.is_readable() and schema.kind is Kind.FUNCTIONAL) or file.release.is_legacy:
         return []
     family = file.family_of(Operator(entry, schema))
-    if (
-        family is None
-        or schema.namespace
-        or any(member.is_view for member in family.written)
-        or "view_copy" in entry.tags
-    ):
+    if family is None or schema.namespace:
+        return []
+    # The variants of a view and of its twin follow rules of their own.
+    if "view_copy" in entry.tags or any(member.is_view for member in family.written):
         return []
     written = {member.kind for member in family.written}
     fixes = []
@@ -51,9 +49,8 @@ def _shared_lines(entry: Entry, kernel_suffix: str) -> list[str]:
         names = {kernel.key.node.value: kernel.name.value for kernel in entry.kernels}
         lines += ["dispatch:", *(f"  {keys}: {name}{kernel_suffix}" for keys, name in names.items())]
     if tags := [tag for tag in entry.tags if tag not in _NOT_INHERITED]:
-        lines.append(
-            f"tags: {', '.join(tags)}" if len(tags) == 1 or entry.release.comma_tags else f"tags: [{', '.join(tags)}]"
-        )
+        listed = ", ".join(tags)
+        lines.append(f"tags: {listed}" if len(tags) == 1 or entry.release.comma_tags else f"tags: [{listed}]")
     return lines
 
 
@@ -61,12 +58,9 @@ def _inplace(file: OperatorFile, family: Family, entry: Entry, schema: Schema) -
     target = schema.self_argument
     is_plain = [each.type.text for each in schema.returns] == ["Tensor"] and "Tensor(" not in schema.text
     name = f"{schema.name.base}_{schema.name.text[len(schema.name.name) :]}"
-    if (
-        not (target and target.type.text == "Tensor" and is_plain)
-        or schema.options
-        or name.startswith("__")
-        or _is_taken(file, name)
-    ):
+    if not (target and target.type.text == "Tensor" and is_plain) or schema.options:
+        return None
+    if name.startswith("__") or _is_taken(file, name):
         return None
     arguments = schema.text[schema.name_span.end : schema.returns_span.start]
     at = target.base_span.end - schema.name_span.end

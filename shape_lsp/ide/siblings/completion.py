@@ -8,12 +8,15 @@ from shape_lsp.ide.proposals import Completion
 from shape_lsp.operators.families import Operator
 from shape_lsp.siblings.backends import BackendFile
 from shape_lsp.siblings.catalog import Catalog, is_only_composite
-from shape_lsp.siblings.derivatives import DerivativeFile
+from shape_lsp.siblings.derivatives import DerivativeFile, schema_to_repeat
 from shape_lsp.siblings.file import SiblingFile
 from shape_lsp.syntax.schema import Kind
 from shape_lsp.text import Span, with_plain_line_ends
 from shape_lsp.workspace.workspace import Snapshot
 
+_BLOCK_ITEM = r"\s*- +(?:func: +)?"
+#: In brackets, on the key's line or on a later one.
+_FLOW_ITEM = r"(?:\w+: +\[|\s+(?=\S.*,))(?:[^\]#]*,)? *"
 _TYPED = r"(?P<quote>['\"]?)(?:aten::)?(?P<typed>[\w.]*)"
 
 
@@ -22,18 +25,13 @@ def completions(snapshot: Snapshot, offset: int) -> list[Completion]:
     file, catalog = (siblings.own, siblings.catalog) if siblings else (None, None)
     if file is None or catalog is None:
         return []
-    line = document.line_span(document.position(offset).line)
+    line = document.line_span(document.line_of(offset))
     before, after = document.text[line.start : offset].lstrip("\ufeff"), document.text[offset : line.end]
-    key = (
-        _list_at(file, offset)
-        if isinstance(file, BackendFile)
-        else "name"
-        if isinstance(file, DerivativeFile)
-        else "op"
-    )
     if isinstance(file, BackendFile):
-        lead = r"\s*- +(?:func: +)?|(?:\w+: +\[|\s+(?=\S.*,))(?:[^\]#]*,)? *"
+        key = _list_at(file, offset)
+        lead = f"{_BLOCK_ITEM}|{_FLOW_ITEM}"
     else:
+        key = "name" if isinstance(file, DerivativeFile) else "op"
         lead = rf"\s*(?:- +)?{key}: +"
     match = re.fullmatch(f"(?:{lead}){_TYPED}", before)
     if key is None or match is None:
@@ -49,7 +47,7 @@ def completions(snapshot: Snapshot, offset: int) -> list[Completion]:
     # A derivative repeats the whole schema, which replaces whatever is left of an earlier one.
     end = re.search(rf"{match['quote']}\s*(?:\s#.*)?$", after)
     span = Span(span.start, offset + (end.start() if end else len(after)))
-    schemas = ((each, each.schema.text[each.schema.name_span.start :]) for each in operators)
+    schemas = ((each, schema_to_repeat(each.schema)) for each in operators)
     return [Completion(each.name, span, _escaped(text, match["quote"]), "operator", text) for each, text in schemas]
 
 

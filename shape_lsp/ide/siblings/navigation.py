@@ -5,10 +5,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from shape_lsp.ide.cursor import operator_at
-from shape_lsp.ide.siblings.targets import mappings_named, operator_of, target_at
+from shape_lsp.ide.siblings.targets import mappings_named, operator_of, own_definition_at, target_at
 from shape_lsp.operators.entry import Place
 from shape_lsp.operators.families import Operator
-from shape_lsp.siblings.backends import BackendFile
 from shape_lsp.siblings.derivatives import DerivativeFile
 from shape_lsp.siblings.inheritance import derivative_of
 from shape_lsp.text import Location
@@ -19,8 +18,6 @@ class DerivativeUse(NamedTuple):
     #: The operator that it is written for. A variant usually shares that of the functional one.
     name: str
     location: Location
-    #: The whole entry, as it is written.
-    source: str
 
 
 class BackendUse(NamedTuple):
@@ -52,8 +49,7 @@ def uses_of(snapshot: Snapshot, operator: Operator) -> Uses:
     derivative = derivative_of(known, file, catalog) if file else None
     if not (file and derivative and derivative.schema):
         return Uses(None, backends)
-    source = "- " + derivative.node.span.of(derivative.chunk.text).rstrip()
-    return Uses(DerivativeUse(derivative.schema.name.text, file.at_name(derivative), source), backends)
+    return Uses(DerivativeUse(derivative.schema.name.text, file.at_name(derivative)), backends)
 
 
 def definitions(snapshot: Snapshot, offset: int) -> list[Location]:
@@ -66,9 +62,8 @@ def definitions(snapshot: Snapshot, offset: int) -> list[Location]:
         return []
     if target := target_at(snapshot, offset):
         return [target.catalog.file.locate(target.operator.at_name())]
-    mention = own.mention_at(offset)
-    entry = own.definition_of(mention.name) if mention and isinstance(own, BackendFile) else None
-    return [own.at(entry.at_name().span)] if entry else []
+    defined = own_definition_at(snapshot, offset)
+    return [own.at(defined[1].at_name().span)] if defined else []
 
 
 def references(snapshot: Snapshot, offset: int) -> list[Location]:

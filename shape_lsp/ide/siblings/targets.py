@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from shape_lsp.ide.cursor import entry_at, operator_at
-from shape_lsp.operators.entry import Word
+from shape_lsp.operators.entry import Entry, Word
 from shape_lsp.operators.families import Operator
 from shape_lsp.shapes.file import Mapping, ShapeFile
 from shape_lsp.shapes.matching import reached_operator
+from shape_lsp.siblings.backends import BackendFile
 from shape_lsp.siblings.catalog import Catalog
 from shape_lsp.syntax.yaml_nodes import Scalar
 from shape_lsp.text import Span
@@ -25,8 +26,11 @@ class Target(NamedTuple):
 
 def target_at(snapshot: Snapshot, offset: int) -> Target | None:
     catalog = snapshot.siblings.catalog if snapshot.siblings else None
-    found = catalog and _name_at(snapshot, offset, catalog)
-    return Target(found[0], found[1], catalog) if catalog and found and found[1] else None
+    found = _name_at(snapshot, offset, catalog) if catalog else None
+    if not (catalog and found):
+        return None
+    span, operator = found
+    return Target(span, operator, catalog) if operator else None
 
 
 def _name_at(snapshot: Snapshot, offset: int, catalog: Catalog) -> tuple[Span, Operator | None] | None:
@@ -44,6 +48,16 @@ def _name_at(snapshot: Snapshot, offset: int, catalog: Catalog) -> tuple[Span, O
     if mapping and (span := mapping.locate(mapping.schema.name_span).span).touches(offset):
         return span, operator_of(mapping, catalog)
     return None
+
+
+def own_definition_at(snapshot: Snapshot, offset: int) -> tuple[Span, Entry] | None:
+    """A listed name for which the backend's file has a schema of its own, and that schema's entry."""
+    file = snapshot.siblings.own if snapshot.siblings else None
+    if not isinstance(file, BackendFile):
+        return None
+    mention = file.mention_at(offset)
+    entry = file.definition_of(mention.name) if mention else None
+    return (mention.location.span, entry) if mention and entry else None
 
 
 def mapping_at(snapshot: Snapshot, offset: int) -> Mapping | None:

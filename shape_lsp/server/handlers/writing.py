@@ -100,19 +100,19 @@ def _register_actions(session: Session) -> None:
             return []
         document = snapshot.document
         only = [getattr(kind, "value", kind) for kind in params.context.only or ()]
-        wanted = {
-            purpose
-            for purpose, kind in _ACTION_KINDS.items()
-            if not only or any(f"{kind}.".startswith(f"{each}.") for each in only)
-        }
+        wanted = {purpose for purpose, kind in _ACTION_KINDS.items() if not only or _is_among(kind, only)}
         found = actions(snapshot, session.publisher.findings(snapshot), session.documents.span(document, params.range))
         # Fixing the whole file is slow for every move of the cursor, so unless asked for it comes only beside a fix.
         if Purpose.FIX_ALL in wanted and (only or any(action.is_preferred for action in found)):
-            rewrite = rewrite_action(
-                document, fixed(session.sources, session.checker, document.path, allow_unsafe=False)
-            )
-            found += [rewrite] if rewrite else []
+            mended = fixed(session.sources, session.checker, document.path, allow_unsafe=False)
+            if rewrite := rewrite_action(document, mended):
+                found.append(rewrite)
         return [code_action(action) for action in found if action.purpose in wanted]
+
+
+def _is_among(kind: str, requested: list[str]) -> bool:
+    """Kinds are nested: `source` asks for `source.fixAll.shape-lsp` too."""
+    return any(f"{kind}.".startswith(f"{each}.") for each in requested)
 
 
 def _register_rename(session: Session) -> None:
