@@ -30,7 +30,11 @@ def rewrite_scalar(scalar: Scalar, value: str) -> Edit:
     # The span of a block scalar takes in the line ends after it.
     written = scalar.span.of(scalar.source)
     whole = Span(scalar.start, scalar.end - (len(written) - len(written.rstrip())))
-    return Edit(whole, value if _reads_as(value, value) else json.dumps(value, ensure_ascii=False))
+    return Edit(whole, json.dumps(value, ensure_ascii=False) if needs_quotes(value) else value)
+
+
+def needs_quotes(value: str) -> bool:
+    return not _reads_as(value, value)
 
 
 def _reads_as(written: str, value: str) -> bool:

@@ -119,6 +119,8 @@ def test_what_can_be_renamed(cursor, span):
         ("pe$0aks(", "two words", "not a name"),
         ("pe$0aks(", "peaks_", "ends like an in-place"),
         ("pe$0aks(", "peaks_out", "would refuse"),
+        ("pe$0aks(", "null", "YAML would not read"),
+        ("Tensor ot$0her", "on", "YAML would not read"),
         ("int d$0im", "other", "already has"),
         ("int d$0im", "out", "already has"),
         ("int d$0im", "grad", "another meaning"),
@@ -132,6 +134,15 @@ def test_what_can_be_renamed(cursor, span):
 def test_a_clash_or_a_bad_name_is_refused(cursor, new_name, reason):
     with pytest.raises(UserError, match=reason):
         rename(*cursor_in(edited(YAML, cursor)), new_name)
+
+
+def test_a_formula_that_an_anchor_shares_is_not_edited():
+    shared = {DERIVATIVES: FILES[DERIVATIVES].replace("self: part_backward", "self: &shared part_backward")}
+    with pytest.raises(UserError, match="anchor"):
+        rename(*cursor_in(edited(YAML, "SymInt st$0art") | shared), "first")
+    files = edited(YAML, "SymInt start", "SymInt first$0") | shared
+    result = changed(files, update_the_rest(*cursor_in(files)))
+    assert result[DERIVATIVES] == shared[DERIVATIVES].replace("SymInt start", "SymInt first")
 
 
 def test_a_file_that_cannot_be_read_stops_the_rename():

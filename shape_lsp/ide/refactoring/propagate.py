@@ -87,8 +87,9 @@ def _update_derivatives(editor: Editor, file: DerivativeFile, relatives: list[Op
         wanted = schema_to_repeat(operator.schema)
         for derivative in file.written_for(operator.schema.name):
             assert derivative.name and derivative.schema
-            if derivative.name.value != wanted:
-                editor.set_scalar(derivative.name, file.locate(derivative, derivative.name.span), wanted)
+            editor.set_scalar(derivative.name, file.locate(derivative, derivative.name.span), wanted)
+            # An anchor may lend a formula to another operator, whose arguments keep their names.
+            if derivative.name.value != wanted and not derivative.chunk.parsed.anchors:
                 rename_in_derivative(editor, file, derivative, renames_between(derivative.schema, operator.schema))
 
 

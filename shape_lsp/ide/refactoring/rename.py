@@ -20,6 +20,7 @@ from shape_lsp.rules.running import Result
 from shape_lsp.rules.siblings.derivative_scope import check_derivatives
 from shape_lsp.siblings.catalog import Catalog
 from shape_lsp.siblings.derivatives import DerivativeFile, names_in
+from shape_lsp.siblings.rewriting import needs_quotes
 from shape_lsp.syntax.problem import quote
 from shape_lsp.text import Span
 from shape_lsp.workspace.files import UserError
@@ -46,6 +47,8 @@ def rename(snapshot: Snapshot, offset: int, new_name: str) -> Change:
     old_name = span.of(snapshot.document.text)
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", new_name):
         raise UserError(f"{quote(new_name)} is not a name. Use letters, digits and `_`, and no digit first.")
+    if role != "overload" and needs_quotes(new_name):
+        raise UserError(f"In a list or as a key, YAML would not read {quote(new_name)} as a name. Choose another.")
     _refuse_if_unsafe(snapshot, operator, catalog)
 
     editor = Editor()

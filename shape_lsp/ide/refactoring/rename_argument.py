@@ -65,6 +65,11 @@ def _renames_for(operator: Operator, old: str, new: str) -> Renames:
 def _rename_derivative(editor: Editor, file: DerivativeFile, derivative: Derivative, renames: Renames) -> None:
     assert derivative.schema and derivative.name
     renames = {old: new for old, new in renames.items() if old in names_in(derivative.schema)}
+    if renames and derivative.chunk.parsed.anchors:
+        raise UserError(
+            f"The derivative of {quote(derivative.schema.name.text)} has a YAML anchor, through which the rename "
+            "could reach another operator. Write its aliases out and remove it."
+        )
     words = spellings(derivative.schema, renames)
     used = {match["word"] for scalar in cpp_in(derivative) for match in free_words(scalar.value)}
     if taken := sorted({*used, *_FORMULA_VARIABLES}.intersection(words.values())):
