@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import io
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -74,7 +76,10 @@ class Document:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in _LINE_END.finditer(self.text))]
+        lines = io.StringIO(self.text, newline="").readlines()
+        if lines and not lines[-1].endswith(("\r", "\n")):
+            lines.pop()
+        return list(accumulate(map(len, lines), initial=0))
 
     @property
     def line_end(self) -> str:

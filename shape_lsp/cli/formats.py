@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import json
 import os
 import sys
 import unicodedata
@@ -78,6 +77,8 @@ def _summary(outcome: Outcome) -> str:
 
 def _cells(text: str) -> int:
     """How many columns of a terminal a text fills."""
+    if text.isascii():
+        return len(text)
     return sum(0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
 
 
@@ -115,6 +116,12 @@ def render_concise(outcome: Outcome) -> str:
     return "".join(f"{_paint(_address(each.location), _BOLD)}: {_headline(each)}\n" for each in outcome.findings)
 
 
+def _json_line(value: object, indent: int | None = None) -> str:
+    import json  # The default format never needs it.
+
+    return json.dumps(value, indent=indent) + "\n"
+
+
 def render_json(outcome: Outcome) -> str:
     records = [
         {
@@ -126,7 +133,7 @@ def render_json(outcome: Outcome) -> str:
         }
         for finding in outcome.findings
     ]
-    return json.dumps(records, indent=2) + "\n"
+    return _json_line(records, indent=2)
 
 
 def _described(finding: Finding) -> str:
@@ -178,7 +185,7 @@ def render_lintrunner(outcome: Outcome) -> str:
             "original": rewrite and rewrite.before.decode(),
             "replacement": rewrite and rewrite.after.decode(),
         }
-        lines.append(json.dumps(record) + "\n")
+        lines.append(_json_line(record))
     return "".join(lines)
 
 

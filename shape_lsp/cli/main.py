@@ -5,13 +5,13 @@ from __future__ import annotations
 import argparse
 import gc
 import io
-import logging
 import os
 import sys
+from functools import partial
 from importlib import import_module
 from typing import Any, NoReturn
 
-from shape_lsp import __version__
+from shape_lsp import __version__, failures
 from shape_lsp.cli.terminal import complain, printable
 from shape_lsp.workspace.files import UserError
 
@@ -30,30 +30,31 @@ COMMANDS = {
 class _Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
         # No abbreviations: each would become a spelling that later options have to keep working.
-        super().__init__(allow_abbrev=False, **options)
+        # A fixed width: to ask for the terminal's, argparse would import three compression libraries on every run.
+        super().__init__(allow_abbrev=False, formatter_class=partial(argparse.HelpFormatter, width=80), **options)
 
     def error(self, message: str) -> NoReturn:
         self.exit(COULD_NOT_RUN, f"{self.prog}: error: {printable(message)} (see `{self.prog} --help`)\n")
 
 
-class _Failures(logging.Handler):
+class _Failures:
     """A rule that fails leaves the check incomplete, which must not pass for a clean one."""
 
     status = 0
 
-    def emit(self, record: logging.LogRecord) -> None:
+    def report(self, message: str, error: Exception) -> None:
         if not self.status:
-            complain(f"{record.getMessage()} This is a bug in shape-lsp: {record.exc_info and record.exc_info[1]!r}")
+            complain(f"{message} This is a bug in shape-lsp: {error!r}")
         self.status = COULD_NOT_RUN
 
 
-def _parser(chosen: str | None) -> argparse.ArgumentParser:
+def _parser(chosen: str) -> argparse.ArgumentParser:
     """Only the chosen command is imported, so that `--help` is instant and `check` loads no protocol library."""
     parser = _Parser(prog="shape-lsp", description="Checks PyTorch's operator and shape-function files.")
     parser.add_argument("--version", action="version", version=f"shape-lsp {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary)
+    for name in [chosen] if chosen in COMMANDS else COMMANDS:
+        command = commands.add_parser(name, help=COMMANDS[name], description=COMMANDS[name])
         if name == chosen:
             module = import_module(f"shape_lsp.cli.{name}")
             module.add_arguments(command)
@@ -62,12 +63,12 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
 
 
 def main(arguments: list[str]) -> int:
-    options = _parser(next(iter(arguments), None)).parse_args(arguments)
-    failures = _Failures()
+    options = _parser(next(iter(arguments), "")).parse_args(arguments)
+    failed = _Failures()
     if "stdio" not in options:  # The server's standard error is a log, and gets the whole traceback.
-        logging.getLogger("shape_lsp").addHandler(failures)
+        failures.report = failed.report
     try:
-        return max(int(options.run(options)), failures.status)
+        return max(int(options.run(options)), failed.status)
     except UserError as error:
         complain(str(error))
         return COULD_NOT_RUN

@@ -6,6 +6,7 @@ import gc
 import logging
 from argparse import ArgumentParser, Namespace
 
+from shape_lsp.rules.all_rules import load_rules
 from shape_lsp.server.handlers import create_server
 from shape_lsp.server.protocol import is_refusal
 
@@ -16,6 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     server = create_server()
+    load_rules()
     # pygls warns of each request that is cancelled after its answer, which editors show as an error.
     logging.getLogger("pygls").setLevel(logging.ERROR)
     # A refusal that we send on purpose is an answer, and needs no traceback.

@@ -1,11 +1,18 @@
-"""Loads every rule: each module of each package below this one."""
+"""Loads the rules: each module of each package below this one. A check loads only the packages that its file needs."""
 
-import pkgutil
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from functools import cache
 from importlib import import_module
 
-from shape_lsp import rules
-from shape_lsp.rules.rule import RULES, SCOPES
+from shape_lsp.rules.rule import DECLARED, SCOPES, Rule
+from shape_lsp.rules.running import plan
+from shape_lsp.workspace.kinds import FileKind
 
+#: A later package may add checks to the rules of an earlier one.
+_PACKAGES = ("operators", "shapes", "siblings")
 # These modules share topics, in which the earlier check speaks, so the more telling explanations come first.
 _PRECEDENCE = (
     *("legacy_types", "types", "defaults", "argument_names"),
@@ -14,19 +21,43 @@ _PRECEDENCE = (
 )
 
 
-def _load() -> None:
-    import_module(f"{rules.__name__}.ignores")
-    for package in pkgutil.iter_modules(rules.__path__, f"{rules.__name__}."):
-        for module in pkgutil.iter_modules(import_module(package.name).__path__) if package.ispkg else ():
-            import_module(f"{package.name}.{module.name}")
-    ranks = {f"{rules.__name__}.operators.{name}": rank for rank, name in enumerate(_PRECEDENCE)}
+@cache
+def _load(package: str) -> None:
+    import_module(f"{__package__}.ignores")
+    module = import_module(f"{__package__}.{package}")
+    for file_name in sorted(os.listdir(module.__path__[0])):  # noqa: PTH208 (only the names are needed)
+        name, _, suffix = file_name.partition(".")
+        if suffix == "py" and name != "__init__":
+            import_module(f"{module.__name__}.{name}")
+    ranks = {f"{__package__}.operators.{name}": rank for rank, name in enumerate(_PRECEDENCE)}
     for scope in SCOPES:
         # Rule modules import each other, so the order of declaration alone would be an accident.
         scope.checks.sort(
             key=lambda check: (ranks.get(check.function.__module__, len(ranks)), check.function.__module__)
         )
+    plan.cache_clear()
 
 
-_load()
+def load_rules(kind: FileKind | None = None) -> None:
+    """The rules that can apply to a kind of file, or else all."""
+    for package in _PACKAGES[:1] if kind is FileKind.OPERATORS else _PACKAGES:
+        _load(package)
 
-__all__ = ["RULES"]
+
+class _AllRules(Mapping[str, Rule]):
+    """Loads them when it is first looked into, which a run without rule names in its settings never does."""
+
+    def __getitem__(self, name: str) -> Rule:
+        load_rules()
+        return DECLARED[name]
+
+    def __iter__(self) -> Iterator[str]:
+        load_rules()
+        return iter(DECLARED)
+
+    def __len__(self) -> int:
+        load_rules()
+        return len(DECLARED)
+
+
+RULES = _AllRules()

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from shape_lsp.limits import MAX_FINDINGS
 from shape_lsp.operators.entry import Place
 from shape_lsp.rules import rule
-from shape_lsp.rules.all_rules import RULES
+from shape_lsp.rules.all_rules import load_rules
 from shape_lsp.rules.ignores import UNUSED_IGNORE, find_ignores, unused_ignore
 from shape_lsp.rules.operator_checker import OperatorChecker
 from shape_lsp.rules.operators.kernels import kernel_rule
-from shape_lsp.rules.rule import ERROR, Fix, Report, Severity
+from shape_lsp.rules.rule import ERROR, HINT, Fix, Report, Severity
 from shape_lsp.rules.running import Result, plan, run
 from shape_lsp.text import Edit, Location, Span
 from shape_lsp.workspace.kinds import FileKind
@@ -68,6 +68,7 @@ class Checker:
         self._operator_checkers = {path: each for path, each in self._operator_checkers.items() if path in paths}
 
     def _run(self, snapshot: Snapshot, kernels: KernelIndex | None) -> list[Result]:
+        load_rules(snapshot.kind)
         results = run(plan(rule.snapshot_rule), snapshot)
         operators = snapshot.operators
         if snapshot.kind is FileKind.OPERATORS and operators:
@@ -93,7 +94,7 @@ def _after_ignores(snapshot: Snapshot, findings: list[Finding], has_kernels: boo
         if not silencing:
             kept.append(finding)
     hints = unused_ignore(snapshot, [each for each in ignores if each not in used])
-    return kept + [_finding(snapshot, UNUSED_IGNORE, RULES[UNUSED_IGNORE].severity, report) for report in hints]
+    return kept + [_finding(snapshot, UNUSED_IGNORE, HINT, report) for report in hints]
 
 
 def _locate(snapshot: Snapshot, place: Place | Location) -> Location:

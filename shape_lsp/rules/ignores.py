@@ -7,7 +7,8 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from shape_lsp.rules.rule import HINT, RULES, Report, Reports, Rule
+from shape_lsp.rules.all_rules import RULES
+from shape_lsp.rules.rule import DECLARED, HINT, Report, Reports, Rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.python import span_of
 from shape_lsp.syntax.spelling import did_you_mean
@@ -108,4 +109,4 @@ def unused_ignore(snapshot: Snapshot, unused: list[Ignore]) -> Reports:
 
 
 # It looks at the other rules' findings, so the checker calls it after them rather than through a scope.
-RULES[UNUSED_IGNORE] = Rule(UNUSED_IGNORE, HINT, unused_ignore.__doc__ or "")
+DECLARED[UNUSED_IGNORE] = Rule(UNUSED_IGNORE, HINT, unused_ignore.__doc__ or "")

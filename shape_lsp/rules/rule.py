@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, IntEnum, StrEnum, auto
-from typing import Generic, NamedTuple, ParamSpec
+from typing import TYPE_CHECKING, Generic, NamedTuple, ParamSpec
 
 from shape_lsp.operators.entry import Entry, Place
 from shape_lsp.operators.families import Family, Kin, ViewSet
 from shape_lsp.operators.file import OperatorFile
-from shape_lsp.shapes.file import ShapeFile
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Argument, Schema
 from shape_lsp.text import Location
 from shape_lsp.workspace.workspace import Snapshot
+
+if TYPE_CHECKING:
+    from shape_lsp.shapes.file import ShapeFile
 
 Subject = ParamSpec("Subject")
 
@@ -108,11 +110,12 @@ class Check(NamedTuple):
     spoils: Spoils
 
     def severity_of(self, report: Report) -> Severity:
-        severity = RULES[self.name].severity
+        severity = DECLARED[self.name].severity
         return WARNING if report.accepted and severity is ERROR else severity
 
 
-RULES: dict[str, Rule] = {}
+#: The rules that are loaded so far. `all_rules.RULES` has them all.
+DECLARED: dict[str, Rule] = {}
 SCOPES: list[Scope[...]] = []
 
 
@@ -141,7 +144,7 @@ class Scope(Generic[Subject]):
 
         def declare(function: Callable[Subject, Reports]) -> Callable[Subject, Reports]:
             if severity:
-                RULES[name] = Rule(name, severity, function.__doc__ or "")
+                DECLARED[name] = Rule(name, severity, function.__doc__ or "")
             self.checks.append(Check(name, function, needs, topic, dialect, spoils))
             return function
 

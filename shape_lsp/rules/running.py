@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import logging
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from shape_lsp import failures
 from shape_lsp.operators.entry import Entry, Place
 from shape_lsp.rules.rule import ERROR, Check, Dialect, Report, Scope, Severity
-
-logger = logging.getLogger(__name__)
 
 NO_TRAITS: frozenset[str] = frozenset()
 
@@ -42,8 +40,8 @@ def run(checks: list[Check], *subject: Any) -> list[Result]:
                 # An earlier warning never hides an error.
                 if not spoken or (severity is ERROR and ERROR not in spoken):
                     results.append(Result(check, severity, report))
-        except Exception:
-            logger.exception("The rule %s failed; the other rules still report.", check.name)
+        except Exception as error:
+            failures.report(f"The rule {check.name} failed; the other rules still report.", error)
     return results
 
 

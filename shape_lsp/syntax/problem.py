@@ -41,4 +41,6 @@ class Problem(NamedTuple):
 def quote(text: str) -> str:
     """The user's text as it stands in a message: on one line, and cut if long."""
     shown = text if len(text) <= 200 else text[:199] + "…"
-    return "`" + "".join(char if char.isprintable() else ascii(char)[1:-1] for char in shown) + "`"
+    if not shown.isprintable():
+        shown = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in shown)
+    return f"`{shown}`"

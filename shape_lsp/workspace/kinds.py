@@ -6,9 +6,6 @@ import re
 from enum import Enum, auto
 from pathlib import Path
 
-from shape_lsp.shapes.file import MAPPING_CALLS
-from shape_lsp.shapes.mlir import BAR, DOT
-from shape_lsp.shapes.tables import GENERATED_MARK, START_MARK
 from shape_lsp.text import Document
 
 OPERATORS_NAME = "native_functions.yaml"
@@ -111,6 +108,10 @@ def _is_backend(name: str, lines: str) -> bool:
 
 
 def _kind_of_python(name: str, text: str) -> FileKind:
+    # Imported here, so that a check of YAML loads nothing of the shape functions.
+    from shape_lsp.shapes.file import MAPPING_CALLS
+    from shape_lsp.shapes.mlir import BAR, DOT
+
     if any(call + "(" in text for call in MAPPING_CALLS):
         return FileKind.SHAPES
     if name == MLIR_NAME or (BAR in text and re.search(rf"(?m)^\ufeff?def \w+{DOT}\w+{BAR}", text)):
@@ -123,6 +124,8 @@ def _kind_of_python(name: str, text: str) -> FileKind:
 
 def _has_shape_tables(name: str, text: str) -> bool:
     """Other parts of PyTorch map operators to strings too, and the names of the headers are common ones."""
+    from shape_lsp.shapes.tables import GENERATED_MARK, START_MARK
+
     if name in TABLE_NAMES and name.endswith(".cpp"):
         return True
     if "OperatorMap<std::string>" in text and (GENERATED_MARK in text or "shape_compute_functions" in text):

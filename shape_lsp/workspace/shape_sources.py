@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar, cast
 
 from shape_lsp.shapes.decorators import DecoratedFile
 from shape_lsp.shapes.file import ShapeFile
@@ -15,35 +14,13 @@ from shape_lsp.shapes.tables import TableFile
 from shape_lsp.text import Document, Span
 from shape_lsp.workspace.files import Files, UserError, resolve
 from shape_lsp.workspace.kinds import MLIR_NAME, REGISTRY_NAME, SHAPES_NAME, TABLE_NAMES, FileKind, kind_of
+from shape_lsp.workspace.parses import Parsed, Parses
 from shape_lsp.workspace.project import SHAPES_IN_TREE, Project, find_project
-
-Parsed = TypeVar("Parsed")
 
 #: In a checkout, and in a wheel.
 _RUNTIME_FOLDERS = (Path("torch/csrc/jit/runtime"), Path("torch/include/torch/csrc/jit/runtime"))
 _DECORATED_FILES = (Path("torch/_meta_registrations.py"), Path("torch/_decomp/decompositions.py"))
 _DECORATED_FOLDER = Path("torch/_refs")
-
-
-class Parses:
-    """What was made of each file, for as long as its text is unchanged."""
-
-    def __init__(self) -> None:
-        self._known: dict[tuple[Path, object], tuple[Document, Any]] = {}
-        #: For each file, the files on whose behalf it was parsed.
-        self._users: dict[Path, set[Path]] = {}
-
-    def of(self, document: Document, parse: Callable[[Document], Parsed], user: Path) -> Parsed:
-        self._users.setdefault(document.path, set()).add(user)
-        key = (document.path, parse)
-        if key not in self._known or self._known[key][0] is not document:
-            self._known[key] = document, parse(document)
-        return cast(Parsed, self._known[key][1])
-
-    def retain(self, paths: Collection[Path]) -> None:
-        """Frees what none of these files has asked for."""
-        self._users = {path: users for path, users in self._users.items() if not users.isdisjoint(paths)}
-        self._known = {key: known for key, known in self._known.items() if key[0] in self._users}
 
 
 class ShapeSources:

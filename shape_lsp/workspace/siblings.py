@@ -40,24 +40,18 @@ class SiblingParses:
     """What was made of each file. After an edit, the unchanged entries are taken over."""
 
     def __init__(self) -> None:
-        self._kinds: dict[Path, tuple[Document, FileKind]] = {}
         self._files: dict[Path, SiblingFile] = {}
         self._catalogs: dict[Path, Catalog] = {}
         #: For each file, the operator file on whose behalf it was last read.
         self._users: dict[Path, Path | None] = {}
 
-    def kind_of(self, document: Document) -> FileKind:
-        if document.path not in self._kinds or self._kinds[document.path][0] is not document:
-            self._kinds[document.path] = document, kind_of(document)
-        return self._kinds[document.path][1]
-
-    def parse(self, document: Document, release: Release, user: Path | None) -> SiblingFile:
+    def parse(self, document: Document, kind: FileKind, release: Release, user: Path | None) -> SiblingFile:
         self._users[document.path] = user
         known = self._files.get(document.path)
         if known and known.document is document and known.release == release:
             return known
         file: SiblingFile
-        match self.kind_of(document):
+        match kind:
             case FileKind.DERIVATIVES:
                 file = DerivativeFile(document, release, known if isinstance(known, DerivativeFile) else None)
             case FileKind.EXECUTORCH:
@@ -76,7 +70,6 @@ class SiblingParses:
     def retain(self, paths: Collection[Path]) -> None:
         """Frees all but these files and their siblings."""
         kept = {*paths, *(path for path, user in self._users.items() if user in paths)}
-        self._kinds = {path: each for path, each in self._kinds.items() if path in kept}
         self._files = {path: each for path, each in self._files.items() if path in kept}
         self._catalogs = {path: each for path, each in self._catalogs.items() if path in kept}
         self._users = {path: each for path, each in self._users.items() if path in kept}
@@ -84,15 +77,10 @@ class SiblingParses:
 
 class Siblings:
     def __init__(
-        self,
-        workspace: Workspace,
-        parses: SiblingParses,
-        document: Document,
-        operators: OperatorFile | None,
-        settings: Settings,
+        self, workspace: Workspace, document: Document, operators: OperatorFile | None, settings: Settings
     ) -> None:
         self._workspace = workspace
-        self._parses = parses
+        self._parses = workspace.sibling_parses
         self._document = document
         self._operators = operators
         self._settings = settings
@@ -102,7 +90,7 @@ class Siblings:
     @cached_property
     def own(self) -> SiblingFile | None:
         """The snapshot's own file, if it is a sibling."""
-        return self._parse(self._document) if self._parses.kind_of(self._document) in SIBLING_KINDS else None
+        return self._parse(self._document) if self._kind_of(self._document) in SIBLING_KINDS else None
 
     @cached_property
     def catalog(self) -> Catalog | None:
@@ -128,7 +116,7 @@ class Siblings:
 
     @cached_property
     def derivatives(self) -> DerivativeFile | None:
-        named = (each for each in self.documents if self._parses.kind_of(each) is FileKind.DERIVATIVES)
+        named = (each for each in self.documents if self._kind_of(each) is FileKind.DERIVATIVES)
         file = next(map(self._parse, named), None)
         return file if isinstance(file, DerivativeFile) else None
 
@@ -154,7 +142,7 @@ class Siblings:
         return [each for each in dict.fromkeys(resolve(each) for each in places if files.exists(each)) if each != path]
 
     def _is_sibling(self, document: Document) -> bool:
-        kind = self._parses.kind_of(document)
+        kind = self._kind_of(document)
         if kind not in SIBLING_KINDS:
             return False
         if document is self._document:
@@ -170,10 +158,14 @@ class Siblings:
         except UserError:
             return self._settings.root
 
+    def _kind_of(self, document: Document) -> FileKind:
+        return self._workspace.parses.of(document, kind_of, self._document.path)
+
     def _parse(self, document: Document) -> SiblingFile:
+        kind = self._kind_of(document)
         if self._operators:
-            return self._parses.parse(document, self._operators.release, self._operators.document.path)
-        return self._parses.parse(document, builtin_release(self._settings.torch_version or NEWEST), None)
+            return self._parses.parse(document, kind, self._operators.release, self._operators.document.path)
+        return self._parses.parse(document, kind, builtin_release(self._settings.torch_version or NEWEST), None)
 
 
 def _names_in(folder: Path) -> list[str]:

@@ -3,42 +3,73 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from shape_lsp.operators.file import OperatorFile
 from shape_lsp.operators.release import builtin_release
-from shape_lsp.shapes.file import ShapeFile
 from shape_lsp.text import Document
 from shape_lsp.workspace.files import Files, UserError
 from shape_lsp.workspace.kinds import FileKind, kind_of
+from shape_lsp.workspace.parses import Parses
 from shape_lsp.workspace.project import Project, find_project
 from shape_lsp.workspace.releases import find_release
 from shape_lsp.workspace.settings import Settings, find_settings
-from shape_lsp.workspace.shape_sources import Parses, ShapeSources
-from shape_lsp.workspace.siblings import SiblingParses, Siblings
+
+# A check of the operator file needs none of these, so each is imported where it is first used.
+if TYPE_CHECKING:
+    from shape_lsp.shapes.file import ShapeFile
+    from shape_lsp.workspace.shape_sources import ShapeSources
+    from shape_lsp.workspace.siblings import SiblingParses, Siblings
 
 
-@dataclass(frozen=True)
 class Snapshot:
     """One file, and the files of its project, at one moment."""
 
-    document: Document
-    kind: FileKind
-    settings: Settings
-    #: None if the project has no operator file that can be read.
-    operators: OperatorFile | None = None
-    shapes: tuple[ShapeFile, ...] = ()
-    #: The project is from between 2019 and 1.13.
-    is_unsupported: bool = False
-    #: Trouble with settings or related files. The snapshot makes do without them.
-    notices: tuple[str, ...] = ()
-    #: The checkout or wheel that the operators belong to.
-    tree: Path | None = None
-    #: The other places where the project computes shapes, read on demand. None for a file that is not ours.
-    sources: ShapeSources | None = None
-    #: The project's derivatives, backend and ExecuTorch files, read on demand. None for a file that is not ours.
-    siblings: Siblings | None = None
+    def __init__(
+        self,
+        workspace: Workspace,
+        document: Document,
+        kind: FileKind,
+        settings: Settings,
+        project: Project | None = None,
+        operators: OperatorFile | None = None,
+        shapes: tuple[ShapeFile, ...] = (),
+        is_unsupported: bool = False,
+        notices: tuple[str, ...] = (),
+    ) -> None:
+        self._workspace = workspace
+        self._project = project
+        self.document = document
+        self.kind = kind
+        self.settings = settings
+        #: None if the project has no operator file that can be read.
+        self.operators = operators
+        self.shapes = shapes
+        #: The project is from between 2019 and 1.13.
+        self.is_unsupported = is_unsupported
+        #: Trouble with settings or related files. The snapshot makes do without them.
+        self.notices = notices
+        #: The checkout or wheel that the operators belong to.
+        self.tree = project.tree if project else None
+
+    @cached_property
+    def sources(self) -> ShapeSources | None:
+        """The other places where the project computes shapes. None for a file that is not ours."""
+        from shape_lsp.workspace.shape_sources import ShapeSources
+
+        if self._project is None:
+            return None
+        files, parses = self._workspace.files, self._workspace.parses
+        return ShapeSources(files, parses, self.document, self.kind, self._project, self.settings.root, self.shapes)
+
+    @cached_property
+    def siblings(self) -> Siblings | None:
+        """The project's derivatives, backend and ExecuTorch files. None for a file that is not ours."""
+        from shape_lsp.workspace.siblings import Siblings
+
+        return Siblings(self._workspace, self.document, self.operators, self.settings) if self._project else None
 
     @property
     def shape_file(self) -> ShapeFile | None:
@@ -61,15 +92,20 @@ class Workspace:
         self.overrides = overrides
         self._rule_names = rule_names
         self._operator_files: dict[Path, OperatorFile] = {}
-        self._parses = Parses()
-        self._sibling_parses = SiblingParses()
+        self.parses = Parses()
+
+    @cached_property
+    def sibling_parses(self) -> SiblingParses:
+        from shape_lsp.workspace.siblings import SiblingParses
+
+        return SiblingParses()
 
     def snapshot(self, path: Path, with_shapes: bool = True) -> Snapshot:
         """Raises UserError if the file itself cannot be read. The checks of an operator file need no shapes."""
         document = self.files.read(path)
-        kind = self._sibling_parses.kind_of(document)
+        kind = self.parses.of(document, kind_of, path)
         if kind is FileKind.UNRELATED:
-            return Snapshot(document, kind, self.overrides)
+            return Snapshot(self, document, kind, self.overrides)
 
         notices = []
         try:
@@ -88,15 +124,12 @@ class Workspace:
         shapes = []
         for each in self._shape_paths(project, kind, settings) if with_shapes or kind is FileKind.SHAPES else []:
             try:
-                shapes.append(self._parses.of(document if each == path else self.files.read(each), ShapeFile, each))
+                shapes.append(self._shape_file(document if each == path else self.files.read(each)))
             except UserError as error:
                 notices.append(str(error))
-        sources = ShapeSources(self.files, self._parses, document, kind, project, settings.root, tuple(shapes))
-        siblings = Siblings(self, self._sibling_parses, document, operators, settings)
         return Snapshot(
-            document, kind, settings, operators, tuple(shapes), is_unsupported, tuple(notices), project.tree, sources,
-            siblings,
-        )  # fmt: skip
+            self, document, kind, settings, project, operators, tuple(shapes), is_unsupported, tuple(notices)
+        )
 
     def settings_for(self, path: Path) -> Settings:
         return find_settings(self.files, path, self._rule_names).overridden_by(self.overrides)
@@ -104,14 +137,14 @@ class Workspace:
     def retain(self, paths: Collection[Path]) -> None:
         """Frees what was parsed from every other file."""
         self._operator_files = {path: each for path, each in self._operator_files.items() if path in paths}
-        self._parses.retain(paths)
-        self._sibling_parses.retain(paths)
+        self.parses.retain(paths)
+        self.sibling_parses.retain(paths)
 
     def _operators(self, project: Project, settings: Settings) -> tuple[OperatorFile | None, bool]:
         if project.operators is None:
             return None, False
         document = self.files.read(project.operators)
-        if self._sibling_parses.kind_of(document) is not FileKind.OPERATORS:
+        if self.parses.of(document, kind_of, document.path) is not FileKind.OPERATORS:
             return None, False
         if settings.torch_version:
             release = builtin_release(settings.torch_version)
@@ -123,6 +156,11 @@ class Workspace:
         if known is None or known.document is not document or known.release != release:
             known = self._operator_files[document.path] = OperatorFile(document, release, known)
         return known, False
+
+    def _shape_file(self, document: Document) -> ShapeFile:
+        from shape_lsp.shapes.file import ShapeFile
+
+        return self.parses.of(document, ShapeFile, document.path)
 
     def _shape_paths(self, project: Project, kind: FileKind, settings: Settings) -> list[Path]:
         """A project's usual shape files, and open ones of any name that belong to its operators."""
