@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from shape_lsp.operators.release import Release
@@ -11,7 +12,7 @@ from shape_lsp.syntax.problem import Problem
 from shape_lsp.syntax.schema import Schema
 from shape_lsp.syntax.schema_parser import parse_schema
 from shape_lsp.syntax.yaml_list import Chunk
-from shape_lsp.syntax.yaml_nodes import Node, Scalar, boolean_of, items_of, pairs_of, string_of
+from shape_lsp.syntax.yaml_nodes import Node, Scalar, boolean_of, items_of, pairs_of, string_of, values_of
 from shape_lsp.text import Span
 
 IMPLICIT = "CompositeImplicitAutograd"
@@ -20,6 +21,7 @@ EXPLICIT = "CompositeExplicitAutograd"
 NON_FUNCTIONAL = "CompositeExplicitAutogradNonFunctional"
 COMPOSITES = frozenset([IMPLICIT, IMPLICIT_NESTED, EXPLICIT, NON_FUNCTIONAL])
 UFUNC_BACKENDS = ("CPU", "CUDA")
+_ONLY_IMPLICIT = frozenset([IMPLICIT])
 
 
 class Place(NamedTuple):
@@ -55,6 +57,19 @@ def words_of(node: Node | None, separator: str) -> list[Word]:
     return words
 
 
+def _table_lines(table: Node) -> list[tuple[Scalar, Scalar]]:
+    return [
+        (keys, name)
+        for keys, name in pairs_of(table)
+        if keys.type == name.type == "str" and isinstance(keys, Scalar) and isinstance(name, Scalar)
+    ]
+
+
+@lru_cache(maxsize=1024)
+def _keys_in(*lists: str) -> frozenset[str]:
+    return frozenset(key.strip() for keys in lists for key in keys.split(","))
+
+
 class Entry:
     """Values of the wrong type read as absent; the rules report them."""
 
@@ -64,8 +79,7 @@ class Entry:
         self.node = node
         self.problems = problems
         self.release = release
-        self.pairs = pairs_of(node)
-        self.values = values = {key.value: value for key, value in self.pairs if isinstance(key, Scalar)}
+        self.values = values = values_of(node)
 
         func = values.get("func")
         self.func = func if isinstance(func, Scalar) and func.type == "str" else None
@@ -74,19 +88,35 @@ class Entry:
             self.schema = (parse_legacy_schema if release.is_legacy else parse_schema)(self.func.value)
 
         self.is_structured = "structured" in values and self.flag("structured") is True
-        self.delegate = string_of(values.get("structured_delegate"))
+        self.delegate = string_of(values["structured_delegate"]) if "structured_delegate" in values else None
         self.tags = self._read_tags() if "tags" in values else {}
-        self.autogen = words_of(values["autogen"], ", ") if string_of(values.get("autogen")) else []
-        self.kernels = self._read_kernels() if "dispatch" in values else []
-        self.has_table = self.is_set("dispatch")
+        self.autogen = words_of(values["autogen"], ", ") if "autogen" in values and values["autogen"].value else []
+        self.has_table = "dispatch" in values and values["dispatch"].type != "null"
+        #: The lines of the dispatch table that have a string on both sides.
+        self.table_lines = _table_lines(values["dispatch"]) if self.has_table else []
         #: Every key under which this entry registers a kernel.
-        self.dispatch_keys = {kernel.key.text for kernel in self.kernels}
-        if not (self.has_table or self.is_structured or self.delegate is not None):
-            self.dispatch_keys.add(IMPLICIT)
+        self.dispatch_keys = _ONLY_IMPLICIT
+        if self.has_table or self.is_structured or self.delegate is not None:
+            self.dispatch_keys = _keys_in(*[keys.value for keys, _ in self.table_lines])
         if "ufunc_inner_loop" in values and self.ufunc_loops():
-            self.dispatch_keys.update(UFUNC_BACKENDS)
+            self.dispatch_keys = self.dispatch_keys.union(UFUNC_BACKENDS)
         self.is_implicit = IMPLICIT in self.dispatch_keys
         self.is_view = self._is_view()
+
+    @property
+    def pairs(self) -> list[tuple[Node, Node]]:
+        """Its keys and values as they are written, repeats included."""
+        return pairs_of(self.node)
+
+    @cached_property
+    def kernels(self) -> list[Kernel]:
+        kernels = []
+        for keys, name in self.table_lines:
+            offset = 0
+            for text in keys.value.split(","):
+                kernels.append(Kernel(Word(text.strip(), keys, offset + len(text) - len(text.lstrip())), name))
+                offset += len(text) + 1
+        return kernels
 
     def is_readable(self) -> bool:
         """Whether its schema can be compared with another."""
@@ -148,16 +178,6 @@ class Entry:
         nodes = [value] if isinstance(value, Scalar) else items_of(value)
         return {node.value: Word(node.value, node) for node in nodes if isinstance(node, Scalar) and node.type == "str"}
 
-    def _read_kernels(self) -> list[Kernel]:
-        kernels = []
-        for keys, name in pairs_of(self.values["dispatch"]):
-            if isinstance(keys, Scalar) and isinstance(name, Scalar) and keys.type == name.type == "str":
-                offset = 0
-                for text in keys.value.split(","):
-                    kernels.append(Kernel(Word(text.strip(), keys, offset + len(text) - len(text.lstrip())), name))
-                    offset += len(text) + 1
-        return kernels
-
     def _is_view(self) -> bool:
         schema = self.schema
         if schema is None:
@@ -178,7 +198,8 @@ def read_entries(chunk: Chunk, release: Release) -> list[Entry]:
     if root is None or root.type != "list":
         # Text before the first dash may be an entry that has lost its own.
         return [Entry(chunk, None, problems if root is None else [], release)] if problems or pairs_of(root) else []
-    return [
-        Entry(chunk, item, [problem for problem in problems if item.span.touches(problem.span.start)], release)
-        for item in items_of(root)
-    ]
+    entries = []
+    for item in items_of(root):
+        own = [problem for problem in problems if item.span.touches(problem.span.start)] if problems else problems
+        entries.append(Entry(chunk, item, own, release))
+    return entries

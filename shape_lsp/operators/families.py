@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from shape_lsp.operators import autogen
 from shape_lsp.operators.entry import EXPLICIT, Entry, Place, Word
@@ -48,7 +48,7 @@ class GeneratedOperator(Operator):
         self.name = (autogen.out_name if kind is Kind.OUT else autogen.functional_name)(base.schema)
         self.kind = kind
         self.is_implicit = self.is_view = self.is_structured = False
-        self.dispatch_keys = {EXPLICIT}
+        self.dispatch_keys = frozenset([EXPLICIT])
 
     @cached_property
     def schema(self) -> Schema:  # type: ignore[override]
@@ -63,17 +63,17 @@ class GeneratedOperator(Operator):
         return self.at_name()
 
 
-@dataclass(slots=True, eq=False)
 class Family:
     """The variants with one signature."""
 
-    kin: Kin
-    signature: Signature
-    written: list[Operator] = field(default_factory=list)
-    #: The first operator of each kind, generated ones included.
-    members: dict[Kind, Operator] = field(default_factory=dict)
-    #: The member that missing variants are generated from. None if torchgen passes the family over.
-    base: Operator | None = None
+    def __init__(self, kin: Kin, signature: Signature) -> None:
+        self.kin = kin
+        self.signature = signature
+        self.written: list[Operator] = []
+        #: The first operator of each kind, generated ones included.
+        self.members: dict[Kind, Operator] = {}
+        #: The member that missing variants are generated from. None if torchgen passes the family over.
+        self.base: Operator | None = None
 
     @property
     def is_group(self) -> bool:
@@ -85,13 +85,14 @@ class Family:
     def wants_out(self) -> bool:
         """Whether torchgen tries to generate an out variant. It only looks for the letters `out`."""
         base = self.base
-        if base is None or not base.entry.autogen or any(member.kind is Kind.OUT for member in self.written):
+        if base is None or not base.entry.autogen:
+            return False
+        if Kind.OUT in self.members and not self.members[Kind.OUT].is_generated:
             return False
         return can_have_out(base.schema) and any("out" in word.text for word in base.entry.autogen)
 
 
-@dataclass(slots=True, eq=False)
-class ViewSet:
+class ViewSet(NamedTuple):
     """The operators with one signature once `_copy` is dropped from their names."""
 
     kin: Kin
@@ -129,19 +130,21 @@ class Kin:
         self.release = release
         self.operators: list[Operator] = []
         families: dict[Signature, Family] = {}
+        may_have_views = False
         for entry in entries:
-            if entry.schema:
-                operator = Operator(entry, entry.schema)
-                signature = entry.schema.signature()
+            if schema := entry.schema:
+                operator, signature = Operator(entry, schema), schema.signature()
                 family = families.get(signature) or families.setdefault(signature, Family(self, signature))
                 family.written.append(operator)
                 family.members.setdefault(operator.kind, operator)
                 self.operators.append(operator)
+                may_have_views = may_have_views or entry.is_view or signature.base.endswith(("_copy", "_scatter"))
         self.families = list(families.values())
         for family in self.families:
             family.base = self._base_of(family)
             self._generate(family)
-        self.view_sets = self._view_sets()
+        #: Empty without a view or a twin, when there is nothing to check.
+        self.view_sets = self._view_sets() if may_have_views else []
 
     def _base_of(self, family: Family) -> Operator | None:
         release, members = self.release, family.members
@@ -178,10 +181,6 @@ class Kin:
         self.operators.append(operator)
 
     def _view_sets(self) -> list[ViewSet]:
-        """Only those that hold a view or join several families: the others have nothing to check."""
-        has_twins = any(family.signature.base.endswith(("_copy", "_scatter")) for family in self.families)
-        if not (has_twins or any(each.is_view for each in self.operators)):
-            return []
         joined: dict[Signature, list[Family]] = {}
         for family in self.families:
             key = family.signature._replace(base=view_root(family.signature.base, self.release))

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from shape_lsp.operators.release_history import HISTORY, LEGACY
 
@@ -13,8 +12,7 @@ RELEASE_NAMES = ("legacy", *HISTORY)
 NEWEST = RELEASE_NAMES[-1]
 
 
-@dataclass(frozen=True)
-class Release:
+class Release(NamedTuple):
     name: str
 
     entry_keys: Words = frozenset()
@@ -80,7 +78,7 @@ class Release:
                 words = {word.replace("/", " ") for word in change.split()}
                 removed = {word[1:] for word in words if word[0] == "-"}
                 values[field] = (getattr(self, field) | {word for word in words if word[0] != "-"}) - removed
-        return replace(self, **values)
+        return self._replace(**values)
 
 
 @cache

@@ -5,25 +5,44 @@ from __future__ import annotations
 from shape_lsp.operators.entry import Entry
 from shape_lsp.operators.release import Release
 from shape_lsp.rules import rule
-from shape_lsp.rules.operators.traits import entry_traits
+from shape_lsp.rules.operators.traits import entry_traits, prototype_traits
 from shape_lsp.rules.rule import ERROR, Spoils
-from shape_lsp.rules.running import NO_TRAITS, Result, plan, run, without_echoes
+from shape_lsp.rules.running import Result, plan, run, without_echoes
+from shape_lsp.syntax.schema import Schema
+
+#: Several times what a real file has. Every keystroke in a schema may add one.
+_MOST_REMEMBERED = 20_000
 
 
 class EntryChecker:
     def __init__(self, release: Release) -> None:
         self._is_legacy = is_legacy = release.is_legacy
-        on_types = plan(rule.type_rule, NO_TRAITS, is_legacy)
-        self._argument_checks = on_types + plan(rule.argument_rule, NO_TRAITS, is_legacy)
-        self._return_checks = on_types + plan(rule.return_rule, NO_TRAITS, is_legacy)
+        on_types = plan(rule.type_rule, (), is_legacy)
+        self._argument_checks = on_types + plan(rule.argument_rule, (), is_legacy)
+        self._return_checks = on_types + plan(rule.return_rule, (), is_legacy)
         self._clean_arguments: set[str] = set()
         self._clean_returns: set[str] = set()
+        self._clean_prototypes: set[tuple[str, bool, bool]] = set()
 
     def check(self, entry: Entry) -> tuple[list[Result], Spoils]:
         traits, schema = entry_traits(entry), entry.schema
         results = run(plan(rule.entry_rule, traits, self._is_legacy), entry)
-        if schema is None or "func" not in traits:
+        if schema is None or "unreadable" in traits:
             return results, Spoils.SCHEMA
+        prototype = schema.text[schema.name_span.end :], schema.name.is_inplace, schema.name.says_out
+        if prototype not in self._clean_prototypes:
+            results += self._check_prototype(entry, schema, prototype)
+        if schema.is_complete and (checks := plan(rule.schema_rule, traits, self._is_legacy)):
+            results += run(checks, entry, schema)
+        if not results:
+            return results, Spoils.NOTHING
+        spoils = max((each.check.spoils for each in results if each.severity is ERROR), default=Spoils.NOTHING)
+        return without_echoes(results), spoils
+
+    def _check_prototype(self, entry: Entry, schema: Schema, prototype: tuple[str, bool, bool]) -> list[Result]:
+        if len(self._clean_prototypes) + len(self._clean_arguments) > _MOST_REMEMBERED:
+            self._clean_arguments, self._clean_returns, self._clean_prototypes = set(), set(), set()
+        results = []
         for checks, arguments, clean in (
             (self._argument_checks, schema.arguments, self._clean_arguments),
             (self._return_checks, schema.returns, self._clean_returns),
@@ -35,8 +54,9 @@ class EntryChecker:
                     else:
                         clean.add(argument.text)
         if schema.is_complete:
-            results += run(plan(rule.schema_rule, traits, self._is_legacy), entry, schema)
-        if not results:
-            return results, Spoils.NOTHING
-        spoils = max((each.check.spoils for each in results if each.severity is ERROR), default=Spoils.NOTHING)
-        return without_echoes(results), spoils
+            traits = prototype_traits(entry, schema)
+            results += run(plan(rule.prototype_rule, traits, self._is_legacy), entry, schema)
+            # Keywords are allowed for some operators, by name.
+            if not (results or schema.problems or "keywords" in traits):
+                self._clean_prototypes.add(prototype)
+        return results

@@ -155,7 +155,10 @@ class Scope(Generic[Subject]):
 type_rule: Scope[[Entry, Argument]] = Scope()
 argument_rule: Scope[[Entry, Argument]] = Scope()
 return_rule: Scope[[Entry, Argument]] = Scope()
-#: Runs on schemas whose every piece could be read.
+#: For what follows the operator's name. Whether it reports may depend only on that text, on whether the name says
+#: in-place or out, and on the release: a prototype that passes once is not checked again.
+prototype_rule: Scope[[Entry, Schema]] = Scope()
+#: This and `prototype_rule` run on schemas whose every piece could be read.
 schema_rule: Scope[[Entry, Schema]] = Scope()
 entry_rule: Scope[[Entry]] = Scope()
 kin_rule: Scope[[Kin]] = Scope()

@@ -9,7 +9,7 @@ from shape_lsp import failures
 from shape_lsp.operators.entry import Entry, Place
 from shape_lsp.rules.rule import ERROR, Check, Dialect, Report, Scope, Severity
 
-NO_TRAITS: frozenset[str] = frozenset()
+Traits = tuple[str, ...] | frozenset[str]
 
 
 class Result(NamedTuple):
@@ -19,11 +19,9 @@ class Result(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def plan(scope: Scope[...], traits: frozenset[str] = NO_TRAITS, is_legacy: bool = False) -> list[Check]:
-    other = Dialect.MODERN if is_legacy else Dialect.LEGACY
-    return [
-        check for check in scope.checks if check.dialect is not other and (not check.needs or check.needs in traits)
-    ]
+def plan(scope: Scope[...], traits: Traits = (), is_legacy: bool = False) -> list[Check]:
+    other, met = Dialect.MODERN if is_legacy else Dialect.LEGACY, {None, *traits}
+    return [check for check in scope.checks if check.needs in met and check.dialect is not other]
 
 
 def run(checks: list[Check], *subject: Any) -> list[Result]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from shape_lsp.operators.entry import Entry, Word
 from shape_lsp.operators.file import OperatorFile
@@ -21,7 +20,7 @@ class ExecuTorchFile(SiblingFile):
     def __init__(self, document: Document, release: Release, previous: ExecuTorchFile | None = None) -> None:
         super().__init__(document, release)
         # The generator takes its own keys out and hands the rest to torchgen's parser for native_functions.yaml.
-        dialect = replace(release, entry_keys=release.entry_keys | KERNEL_KEYS)
+        dialect = release._replace(entry_keys=release.entry_keys | KERNEL_KEYS)
         self.listing: OperatorFile = OperatorFile(document, dialect, previous.listing if previous else None)
         self.problems = [each for each in problems_of(self.listing.items) if not says_empty(each)]
 

@@ -5,18 +5,22 @@ from __future__ import annotations
 import re
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
-
-from lark import Lark, Token, Tree, UnexpectedInput
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from shape_lsp.syntax.problem import Fault, Problem, quote
 from shape_lsp.syntax.schema import Annotation, Argument, Layout, Type
 from shape_lsp.text import Span, common_length
 
+if TYPE_CHECKING:
+    from lark import Lark, Token, Tree
+
 Role = Literal["argument", "result"]
 MEMO_SIZE = 8192
 _PYTHON_GENERICS = ("List", "list", "Optional", "Sequence", "Tuple", "tuple", "Union", "Dict")
-_LIST_SUFFIX = re.compile(r"\[([1-9][0-9]*)?\]")
+_ANNOTATED_SUFFIXES = ((), ("?",), ("[]",))
+_LIST_SUFFIX = re.compile(r"\[(?:[1-9][0-9]*)?\]")
+_SUFFIX = re.compile(rf"\?|{_LIST_SUFFIX.pattern}")
+_USUAL_TYPE = re.compile(rf"(?P<base>[A-Za-z]+)(?:\((?P<annotation>[a-z]!?(?: -> \*)?)\))?(?:{_SUFFIX.pattern})*")
 
 
 class Piece(NamedTuple):
@@ -35,19 +39,21 @@ class _WrittenType(NamedTuple):
 
 
 @cache
-def _parser(starts: tuple[str, ...]) -> Lark:
+def grammar_parser() -> Lark:
+    from lark import Lark  # With the building of the parser, this would be a seventh of a check. See `_usual_type`.
+
     package = Path(__file__).parent.parent
     # A wheel carries the grammar inside the package; a checkout has it beside the package.
     folder = package / "grammar" if (package / "grammar").is_dir() else package.parent / "grammar"
     grammar = (folder / "schema.lark").read_text("utf-8")
-    return Lark(grammar, parser="lalr", start=list(starts))
+    return Lark(grammar, parser="lalr", start=["argument", "result", "type", "annotation"])
 
 
 def _parse(text: str, start: str) -> Tree[Any] | None:
+    from lark import UnexpectedInput
+
     try:
-        # A sound operator file needs only the first of these parsers, which is the quicker to build.
-        starts = ("type", "annotation") if start in ("type", "annotation") else ("argument", "result")
-        return _parser(starts).parse(text, start)
+        return grammar_parser().parse(text, start)
     except UnexpectedInput:
         return None
 
@@ -63,7 +69,7 @@ def read_as_torchgen(text: str, role: Role) -> Argument | None:
     type_text, space, name = head.rpartition(" ")
     if not space and role == "result":
         type_text = text
-    written = _read_type(type_text)
+    written = _read_type(type_text) if type_text else None
     if (
         written is None
         or written.problems
@@ -116,12 +122,33 @@ def _argument(
 
 @lru_cache(maxsize=MEMO_SIZE)
 def _read_type(text: str) -> _WrittenType | None:
+    return _usual_type(text) or _type_by_grammar(text)
+
+
+def _usual_type(text: str) -> _WrittenType | None:
+    """What the grammar gives for the flawless types of everyday use, so that a sound file builds no parser.
+
+    This decides nothing: any other text goes to the grammar, and a test holds the two against each other.
+    """
+    match = _USUAL_TYPE.fullmatch(text)
+    if match is None or match["base"] in ("const", *_PYTHON_GENERICS):
+        return None
+    base, inside = match.groups()
+    suffixes = tuple(_SUFFIX.findall(text))
+    if inside and (base != "Tensor" or suffixes not in _ANNOTATED_SUFFIXES):
+        return None
+    annotation = Annotation(inside, (inside[0],), "!" in inside, ("*",) if "*" in inside else ()) if inside else None
+    type_ = Type(base + "".join(suffixes), base, suffixes)
+    return _WrittenType(type_, annotation, Span(0, len(base)), Span(0, len(text)), ())
+
+
+def _type_by_grammar(text: str) -> _WrittenType | None:
     tree = _parse(text, "type")
     return _build_type(text, tree) if tree else None
 
 
-def _build_type(text: str, tree: Tree[Any]) -> _WrittenType:
-    tokens: list[Token] = [token for token in tree.children if isinstance(token, Token)]
+def _build_type(text: str, tree: Any) -> _WrittenType:
+    tokens: list[Token] = [token for token in tree.children if token is not None]
     span = Span(_span(tokens[0]).start, _span(tokens[-1]).end)
     base_tokens = [token for token in tokens if token.type in ("CONST", "TYPE_NAME", "TEMPLATE", "POINTER")]
     if tokens[0] in _PYTHON_GENERICS and len(tokens) > 1 and tokens[1].type == "LIST":
@@ -138,7 +165,7 @@ def _build_type(text: str, tree: Tree[Any]) -> _WrittenType:
         annotation, complaint = _read_annotation(annotations[0][1:-1])
         if not complaint and "Tensor" not in base and base.isidentifier():
             complaint = f"Only a Tensor takes an alias annotation. Remove it from {quote(base)}."
-        elif not complaint and (len(annotations) > 1 or suffixes not in ((), ("?",), ("[]",))):
+        elif not complaint and (len(annotations) > 1 or suffixes not in _ANNOTATED_SUFFIXES):
             complaint = "An annotation has three forms: `Tensor(a)`, `Tensor(a)?` and `Tensor(a)[]`. Use one of them."
         if complaint:
             problems.append(
@@ -174,7 +201,7 @@ def _build_type(text: str, tree: Tree[Any]) -> _WrittenType:
 
 
 def _mend_annotation(written: str, base: str, suffixes: tuple[str, ...]) -> str | None:
-    if base != "Tensor" or suffixes not in ((), ("?",), ("[]",)):
+    if base != "Tensor" or suffixes not in _ANNOTATED_SUFFIXES:
         return ""
     letter = re.search("[a-z]", written.lower())
     return f"({letter[0] if letter else 'a'}{'!' * ('!' in written)}{' -> *' * ('*' in written)})"

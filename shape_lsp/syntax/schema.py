@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from enum import StrEnum
+from operator import attrgetter
 from typing import NamedTuple
 
 from shape_lsp.syntax.problem import Problem
@@ -12,10 +12,10 @@ from shape_lsp.text import Span
 AUGMENTED_OPERATORS = ("add", "sub", "mul", "div", "mod", "pow", "lshift", "rshift", "and", "xor", "or")
 #: The four keyword-only arguments that C++ folds into one `TensorOptions`, with their types.
 TENSOR_OPTIONS = {"dtype": "ScalarType", "layout": "Layout", "device": "Device", "pin_memory": "bool"}
-
-
 #: torchgen reads this overload with `p=0.5`, to pair it with `bernoulli_.float`.
 _BERNOULLI = "bernoulli.p"
+_AS_PARAMETER = attrgetter("name", "type.text", "default")
+_TYPE_TEXT = attrgetter("type.text")
 
 
 class Kind(StrEnum):
@@ -51,18 +51,30 @@ class Layout(NamedTuple):
     default: Span
 
 
-@dataclass(slots=True, eq=False)
 class Argument:
     """An argument or a return."""
 
-    text: str
-    type: Type
-    annotation: Annotation | None
-    is_write: bool
-    name: str | None
-    default: str | None
-    layout: Layout
-    start: int = 0
+    __slots__ = ("annotation", "default", "is_write", "layout", "name", "start", "text", "type")
+
+    def __init__(
+        self,
+        text: str,
+        type_: Type,
+        annotation: Annotation | None,
+        is_write: bool,
+        name: str | None,
+        default: str | None,
+        layout: Layout,
+        start: int = 0,
+    ) -> None:
+        self.text = text
+        self.type = type_
+        self.annotation = annotation
+        self.is_write = is_write
+        self.name = name
+        self.default = default
+        self.layout = layout
+        self.start = start
 
     def at(self, start: int) -> Argument:
         return Argument(
@@ -105,6 +117,11 @@ class OperatorName(NamedTuple):
     overload: str
     is_inplace: bool
 
+    @property
+    def says_out(self) -> bool:
+        """`out` is a word of the overload name."""
+        return "out" in self.overload and "out" in self.overload.split("_")
+
     @staticmethod
     def parse(text: str) -> OperatorName:
         name, _, overload = text.partition(".")
@@ -126,45 +143,49 @@ class Signature(NamedTuple):
     results: tuple[str, ...]
 
 
-@dataclass(slots=True, eq=False)
 class Schema:
-    text: str
-    namespace: str
-    name: OperatorName
-    name_span: Span
-    positional: list[Argument]
-    #: Everything after `*`, out arguments included.
-    keyword_only: list[Argument]
-    returns: list[Argument]
-    returns_span: Span
-    problems: list[Problem]
-    #: Every argument and return could be read.
-    is_complete: bool
+    def __init__(
+        self,
+        text: str,
+        namespace: str,
+        name: OperatorName,
+        name_span: Span,
+        positional: list[Argument],
+        keyword_only: list[Argument],
+        returns: list[Argument],
+        returns_span: Span,
+        problems: list[Problem],
+        is_complete: bool,
+    ) -> None:
+        self.text = text
+        self.namespace = namespace
+        self.name = name
+        self.name_span = name_span
+        self.positional = positional
+        #: Everything after `*`, out arguments included.
+        self.keyword_only = keyword_only
+        self.arguments = positional + keyword_only
+        self.returns = returns
+        self.returns_span = returns_span
+        self.problems = problems
+        #: Every argument and return could be read.
+        self.is_complete = is_complete
 
-    arguments: list[Argument] = field(init=False)
-    outs: list[Argument] = field(init=False)
-    self_argument: Argument | None = field(init=False)
-    #: The positional arguments other than `self` that are written to.
-    mutated: list[Argument] = field(init=False)
-    #: Each run of the four TensorOptions arguments, one after the other. A valid schema has at most one run.
-    options: list[Argument] = field(init=False)
-    kind: Kind = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.arguments = self.positional + self.keyword_only
-        self.self_argument = None
-        self.mutated = []
-        for argument in self.positional:
+        self.self_argument: Argument | None = None
+        #: The positional arguments other than `self` that are written to.
+        self.mutated: list[Argument] = []
+        for argument in positional:
             if argument.name == "self" and self.self_argument is None:
                 self.self_argument = argument
             elif argument.is_write:
                 self.mutated.append(argument)
-        self.outs = [argument for argument in self.keyword_only if argument.is_write] if self.keyword_only else []
-        self.options = _find_options(self.keyword_only) if len(self.keyword_only) >= len(TENSOR_OPTIONS) else []
-        if self.name.is_inplace:
+        self.outs = [argument for argument in keyword_only if argument.is_write] if keyword_only else []
+        #: Each run of the four TensorOptions arguments, one after the other. A valid schema has at most one run.
+        self.options = _find_options(keyword_only) if "pin_memory" in text else []
+        if name.is_inplace:
             self.kind = Kind.INPLACE
         elif self.outs:
-            self.kind = Kind.SCRATCH if any(map(is_scratch, self.outs)) else Kind.OUT
+            self.kind = Kind.SCRATCH if "_scratch_" in text and any(map(is_scratch, self.outs)) else Kind.OUT
         else:
             self.kind = Kind.MUTABLE if self.mutated else Kind.FUNCTIONAL
 
@@ -192,16 +213,13 @@ class Schema:
         return [argument for argument in written if argument.annotation not in returned]
 
     def signature(self) -> Signature:
-        positional = [(argument.name, argument.type.text, argument.default) for argument in self.positional]
-        keywords = self.shared_keywords() if self.keyword_only else []
+        positional = tuple(map(_AS_PARAMETER, self.positional))
         if self.name.text == _BERNOULLI:
-            positional = [("p", "float", "0.5") if each == ("p", "float", None) else each for each in positional]
-        return Signature(
-            self.name.base,
-            tuple(positional),
-            tuple([(argument.name, argument.type.text, argument.default) for argument in keywords]),
-            tuple([result.type.text for result in self.returns + self.written_results()]),
-        )
+            positional = tuple(("p", "float", "0.5") if each == ("p", "float", None) else each for each in positional)
+        has_shared_keywords = len(self.keyword_only) > len(self.outs)
+        keywords = tuple(map(_AS_PARAMETER, self.shared_keywords())) if has_shared_keywords else ()
+        results = self.returns + self.written_results() if "!" in self.text else self.returns
+        return Signature(self.name.base, positional, keywords, tuple(map(_TYPE_TEXT, results)))
 
 
 def has_implied_default(schema: Schema, argument: Argument) -> bool:

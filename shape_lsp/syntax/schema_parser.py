@@ -29,6 +29,45 @@ def parse_schema(text: str) -> Schema:
     """A schema as native_functions.yaml spells it. It has problems only if torchgen cannot cut it up."""
     if len(text) > MAX_SCHEMA_LENGTH:
         return too_long(text)
+    return _sound_schema(text) or _faulty_schema(text)
+
+
+def _sound_schema(text: str) -> Schema | None:
+    """None at the first flaw. Nearly every schema has none, and this is the short way for those."""
+    opening, arrow = text.find("("), text.rfind(_ARROW)
+    if not 0 <= opening < arrow or "\n" in text:
+        return None
+    start, end = arrow + len(_ARROW), len(text)
+    is_tuple = text.startswith("(", start)
+    listed = _cut_as_torchgen(text, opening + 1, arrow, "argument")
+    results = _cut_as_torchgen(text, start + is_tuple, end - is_tuple, "result")
+    if listed is None or results is None or (is_tuple and text[-1] != ")") or text[-1].isspace():
+        return None
+    (positional, stars), returns = listed, results[0]
+    keyword_only = [argument for argument in positional if argument.start > stars[0]] if stars else []
+    # Parentheses stand around any number of returns but one, and one star before the keyword-only arguments.
+    if is_tuple == (len(returns) == 1) or len(stars) != bool(keyword_only):
+        return None
+    del positional[len(positional) - len(keyword_only) :]
+    namespace, name, name_span = _read_name(text, 0, opening)
+    return Schema(text, namespace, name, name_span, positional, keyword_only, returns, Span(start, end), [], True)
+
+
+def _cut_as_torchgen(text: str, start: int, end: int, role: Role) -> tuple[list[Argument], list[int]] | None:
+    """The pieces of a comma-separated list and where its stars are, or None if torchgen fails on a piece."""
+    arguments, stars = [], []
+    for piece in text[start:end].split(", ") if start < end else ():
+        if argument := read_as_torchgen(piece, role):
+            arguments.append(argument.at(start))
+        elif piece == "*" and role == "argument":
+            stars.append(start)
+        else:
+            return None
+        start += len(piece) + 2
+    return arguments, stars
+
+
+def _faulty_schema(text: str) -> Schema:
     problems: list[Problem] = []
     body = text.rstrip("\n")
     if "\n" in text:
@@ -61,7 +100,7 @@ def parse_jit_schema(text: str) -> Schema:
 def unreadable(text: str, problems: list[Problem]) -> Schema:
     """A schema of which only the name can be told."""
     word = re.match(r"[\w.:]*", text)
-    namespace, name, name_span = read_name(text, Span(0, word.end() if word else 0))
+    namespace, name, name_span = _read_name(text, 0, word.end() if word else 0)
     return Schema(text, namespace, name, name_span, [], [], [], Span(len(text), len(text)), problems, False)
 
 
@@ -70,9 +109,9 @@ def too_long(text: str) -> Schema:
     return unreadable(text, [Problem(Fault.LIMIT, Span(0, 1), message)])
 
 
-def read_name(text: str, span: Span) -> tuple[str, OperatorName, Span]:
-    namespace, _, name = text[span.start : span.end].rpartition("::")
-    return namespace, OperatorName.parse(name), Span(span.end - len(name), span.end)
+def _read_name(text: str, start: int, end: int) -> tuple[str, OperatorName, Span]:
+    namespace, _, name = text[start:end].rpartition("::")
+    return namespace, OperatorName.parse(name), Span(end - len(name), end)
 
 
 def trim(text: str, span: Span) -> Span:
@@ -159,7 +198,7 @@ class _Cutter:
         self.is_complete = True
 
     def schema(self, frame: Frame) -> Schema:
-        namespace, name, name_span = read_name(self.text, frame.name)
+        namespace, name, name_span = _read_name(self.text, *frame.name)
         positional, keyword_only = self._arguments(frame.arguments)
         returns = self._returns(frame.returns)
         return Schema(
@@ -224,20 +263,7 @@ class _Cutter:
         """The pieces of a comma-separated list, and where its stars are."""
         if span.start == span.end:
             return [], []
-        return (self.strict and self._list_as_torchgen(span, role)) or self._list_as_meant(span, role)
-
-    def _list_as_torchgen(self, span: Span, role: Role) -> tuple[list[Argument], list[int]] | None:
-        arguments, stars = [], []
-        start = span.start
-        for piece in self.text[start : span.end].split(", "):
-            if argument := read_as_torchgen(piece, role):
-                arguments.append(argument.at(start))
-            elif piece == "*" and role == "argument":
-                stars.append(start)
-            else:
-                return None
-            start += len(piece) + 2
-        return arguments, stars
+        return (self.strict and _cut_as_torchgen(self.text, *span, role)) or self._list_as_meant(span, role)
 
     def _list_as_meant(self, span: Span, role: Role) -> tuple[list[Argument], list[int]]:
         arguments, stars = [], []

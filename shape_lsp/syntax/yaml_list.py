@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Mapping
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -22,12 +21,14 @@ _LONGEST_RUN_ON = 4_000
 _CONFLICT = re.compile(r"^<{7}\s.*?(?:^>{7}|\Z)", re.MULTILINE | re.DOTALL)
 
 
-@dataclass(slots=True, eq=False)
 class Chunk:
     """The text from one item's dash to the next, or the text before the first. Its spans start at its own start."""
 
-    text: str
-    parsed: Parsed
+    __slots__ = ("parsed", "text")
+
+    def __init__(self, text: str, parsed: Parsed) -> None:
+        self.text = text
+        self.parsed = parsed
 
 
 class YamlList(NamedTuple):
@@ -42,10 +43,12 @@ def read_list(text: str, previous: YamlList | None = None) -> YamlList:
     bounds = _chunk_bounds(text)
     if refusal := _past_a_limit(text, bounds):
         return YamlList([_read_chunk("", {})], [0], [Problem(Fault.LIMIT, Span(0, 0), refusal)])
-    if previous is None and not bounds[0] and (items := parse_items(text, bounds[1:])):
-        chunks = [_read_chunk(text[: bounds[1]], {})]
-        chunks += [Chunk(text[start:end], item) for (start, end), item in zip(pairwise(bounds[1:]), items, strict=True)]
-        return YamlList(chunks, bounds[:-1], _document_problems(chunks, bounds[:-1]))
+    if previous is None and not bounds[0]:
+        stretches = [(start, text[start:end]) for start, end in pairwise(bounds[1:])]
+        if items := parse_items(text, stretches):
+            chunks = [_read_chunk(text[: bounds[1]], {})]
+            chunks += [Chunk(stretch, item) for (_, stretch), item in zip(stretches, items, strict=True)]
+            return YamlList(chunks, bounds[:-1], _document_problems(chunks, bounds[:-1]))
     anchors: dict[str, Node] = {}
     chunks, starts = [], []
     covered = 0

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from operator import attrgetter
 
 from shape_lsp.text import Span
 
+VALUE_OF = attrgetter("value")
 
-@dataclass(slots=True, eq=False)
+
 class Scalar:
-    start: int
-    end: int
-    value: str
-    #: The YAML 1.1 type: "str", "bool", "null", "int" and so on.
-    type: str
-    #: The text that `start` and `end` point into. Empty for an alias, which has no text of its own.
-    source: str
+    __slots__ = ("end", "source", "start", "type", "value")
+
+    def __init__(self, start: int, end: int, value: str, type_: str, source: str) -> None:
+        self.start = start
+        self.end = end
+        self.value = value
+        #: The YAML 1.1 type: "str", "bool", "null", "int" and so on.
+        self.type = type_
+        #: The text that `start` and `end` point into. Empty for an alias, which has no text of its own.
+        self.source = source
 
     @property
     def span(self) -> Span:
@@ -50,14 +54,18 @@ class Scalar:
         return [*offsets, min(at, len(written))]
 
 
-@dataclass(slots=True, eq=False)
 class Collection:
-    start: int
-    end: int
-    #: "list" or "mapping"
-    type: str
-    #: For a mapping, keys and values in turn.
-    children: list[Node]
+    __slots__ = ("children", "end", "start", "type")
+    #: So that the values of any nodes can be taken in one sweep.
+    value = None
+
+    def __init__(self, start: int, end: int, type_: str, children: list[Node]) -> None:
+        self.start = start
+        self.end = end
+        #: "list" or "mapping"
+        self.type = type_
+        #: For a mapping, keys and values in turn.
+        self.children = children
 
     @property
     def span(self) -> Span:
@@ -83,5 +91,14 @@ def items_of(node: Node | None) -> list[Node]:
 
 def pairs_of(node: Node | None) -> list[tuple[Node, Node]]:
     if isinstance(node, Collection) and node.type == "mapping":
-        return list(zip(node.children[::2], node.children[1::2], strict=True))
+        return list(zip(node.children[::2], node.children[1::2]))  # noqa: B905
     return []
+
+
+def values_of(node: Node | None) -> dict[str, Node]:
+    """A mapping's values by their keys. Of a key that is written twice, the last counts."""
+    if not isinstance(node, Collection) or node.type != "mapping":
+        return {}
+    values = dict(zip(map(VALUE_OF, node.children[::2]), node.children[1::2]))  # noqa: B905 (`strict` is slow)
+    values.pop(None, None)
+    return values

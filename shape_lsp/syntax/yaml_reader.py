@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import yaml
+from yaml import MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent, SequenceStartEvent
 from yaml._yaml import CParser
 
 from shape_lsp.limits import MAX_ALIASED_NODES, MAX_DEPTH
 from shape_lsp.syntax.problem import Fault, Problem, quote
 from shape_lsp.syntax.yaml_errors import TOO_DEEP, explain
-from shape_lsp.syntax.yaml_nodes import Collection, Node, Scalar, items_of
+from shape_lsp.syntax.yaml_nodes import VALUE_OF, Collection, Node, Scalar, items_of
 from shape_lsp.text import Span
 
 _TAG_PREFIX = "tag:yaml.org,2002:"
@@ -52,12 +52,11 @@ def parse_yaml(text: str, earlier_anchors: Mapping[str, Node]) -> Parsed:
     return Parsed(root, reader.problems, reader.anchors, reader.uses_anchors, reader.end_marker, unfinished)
 
 
-def parse_items(text: str, bounds: list[int]) -> list[Parsed] | None:
-    """What `parse_yaml` gives for each stretch between the bounds, each a list of one mapping, but in one faster pass.
+def parse_items(text: str, stretches: list[tuple[int, str]]) -> list[Parsed] | None:
+    """What `parse_yaml` gives for each (start, text), each a list of one mapping, but in one faster pass.
 
     None if the text is anything but plain and sound.
     """
-    stretches = [(start, text[start:end]) for start, end in pairwise(bounds)]
     reader = _Reader(text, {}, iter(stretches))
     try:
         root = reader.read()
@@ -66,13 +65,13 @@ def parse_items(text: str, bounds: list[int]) -> list[Parsed] | None:
     items = items_of(root)
     if reader.problems or reader.uses_anchors or reader.end_marker or len(items) != len(stretches):
         return None
-    # The dash comes first in its stretch, and no item has run on into the next.
-    if not all(
-        item.type == "mapping" and 0 < item.start <= item.end <= len(each)
-        for item, (_, each) in zip(items, stretches, strict=True)
-    ):
-        return None
-    return [Parsed(Collection(0, item.end, "list", [item]), [], {}, False, None, False) for item in items]
+    parsed = []
+    for item, (_, stretch) in zip(items, stretches, strict=True):
+        # The dash comes first in its stretch, and no item has run on into the next.
+        if item.type != "mapping" or not 0 < item.start <= item.end <= len(stretch):
+            return None
+        parsed.append(Parsed(Collection(0, item.end, "list", [item]), [], {}, False, None, False))
+    return parsed
 
 
 def end_of_first_item(text: str) -> int | None:
@@ -120,28 +119,30 @@ class _Reader:
         node: Node
         for event in iter(CParser(text).get_event, None):
             kind = type(event)
-            if kind is yaml.ScalarEvent:
+            if kind is ScalarEvent:
                 value = event.value
                 resolved = _plain_type(value) if value[:1] in _IMPLICIT_TYPES and not event.style else "str"
                 node = Scalar(event.start_mark.index - base, event.end_mark.index - base, value, resolved, text)
                 siblings.append(node)
-            elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+            elif kind is MappingStartEvent or kind is SequenceStartEvent:
                 if len(stack) == MAX_DEPTH:
                     raise _Refusal(event, TOO_DEEP, Fault.LIMIT)
-                resolved = "mapping" if kind is yaml.MappingStartEvent else "list"
+                resolved = "mapping" if kind is MappingStartEvent else "list"
                 if self.items and len(stack) == 1:
                     base, text = next(self.items)
                 node = Collection(event.start_mark.index - base, event.end_mark.index - base, resolved, [])
                 siblings.append(node)
                 stack.append(node)
                 siblings = node.children
-            elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
+            elif kind is MappingEndEvent or kind is SequenceEndEvent:
                 closed = stack.pop()
                 # A block collection ends with its last child, not with the comments after it.
                 end = event.end_mark.index
                 closed.end = end - base if end > event.start_mark.index or not siblings else siblings[-1].end
-                if len(siblings) > 2 and kind is yaml.MappingEndEvent:
-                    self._find_repeated_keys(siblings)
+                if len(siblings) > 2 and kind is MappingEndEvent:
+                    keys = siblings[::2]
+                    if len(set(map(VALUE_OF, keys))) < len(keys):
+                        self._find_repeated_keys(keys)
                 siblings = stack[-1].children if stack else documents
                 continue
             else:
@@ -168,9 +169,9 @@ class _Reader:
             if isinstance(node, Scalar):
                 node.type = event.tag.removeprefix(_TAG_PREFIX)
 
-    def _find_repeated_keys(self, children: list[Node]) -> None:
+    def _find_repeated_keys(self, keys: list[Node]) -> None:
         seen: dict[str, Scalar] = {}
-        for key in children[::2]:
+        for key in keys:
             if isinstance(key, Scalar) and (first := seen.setdefault(key.value, key)) is not key:
                 message = f"{quote(key.value)} is written twice here. Keep one."
                 self.problems.append(Problem(Fault.DUPLICATE_KEY, key.span, message, first=first.span))

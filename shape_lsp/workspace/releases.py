@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +47,7 @@ def find_release(files: Files, tree: Path | None, operators: Document) -> Releas
         release = nearest_release(version) if version else guess_release(operators.text, tags)
     if release is None or release.is_legacy:
         return release
-    return replace(release, name=version if version and nearest_release(version) else release.name, **words)
+    return release._replace(name=version if version and nearest_release(version) else release.name, **words)
 
 
 def find_tags(files: Files, tree: Path | None, operators: Document) -> Document | None:

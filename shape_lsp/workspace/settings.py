@@ -5,9 +5,8 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from shape_lsp.operators.release import NEWEST, RELEASE_NAMES
 from shape_lsp.syntax.problem import quote
@@ -15,8 +14,7 @@ from shape_lsp.syntax.spelling import advise, did_you_mean
 from shape_lsp.workspace.files import Files, UserError, resolve
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     """None means that a setting is not given."""
 
     root: Path | None = None
@@ -27,12 +25,12 @@ class Settings:
     error_on_warning: bool | None = None
 
     def overridden_by(self, other: Settings) -> Settings:
-        given = {name: value for name, value in vars(other).items() if value is not None}
+        given = {name: value for name, value in other._asdict().items() if value is not None}
         if other.select is None:
             given["extend_select"] = self.extend_select | other.extend_select
         # Asking for a rule by name outranks a file that ignores it.
         given["ignore"] = (self.ignore - (other.select or frozenset()) - other.extend_select) | other.ignore
-        return replace(self, **given)
+        return self._replace(**given)
 
     def asks_for(self, rule: str) -> bool:
         """The rule is selected by its name."""
@@ -42,7 +40,7 @@ class Settings:
         return rule not in self.ignore and (self.select is None or rule in self.select or rule in self.extend_select)
 
 
-SETTING_NAMES = [field.name.replace("_", "-") for field in fields(Settings)]
+SETTING_NAMES = [field.replace("_", "-") for field in Settings._fields]
 
 
 def parse_settings(table: Mapping[str, Any], folder: Path, rule_names: Collection[str]) -> Settings:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from copy import copy
 
 from shape_lsp.ide.refactoring.editing import Editor
 from shape_lsp.ide.siblings.targets import mappings_named, operator_of
@@ -68,7 +68,8 @@ def rename_overload(editor: Editor, snapshot: Snapshot, operator: Operator, cata
     for relative in relatives:
         source = catalog.operator_of(relative.entry)
         if relative.is_generated and source and source in names:
-            schema = replace(source.schema, name=OperatorName.parse(names[source]))
+            schema = copy(source.schema)
+            schema.name = OperatorName.parse(names[source])
             names[relative] = autogen.out_name(schema) if relative.schema.outs else autogen.functional_name(schema)
     _apply(editor, snapshot, catalog, names)
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from shape_lsp.operators.entry import Entry
 from shape_lsp.operators.families import Family
 from shape_lsp.rules.operators.inplace import MUTATION, unused_letter
-from shape_lsp.rules.rule import ERROR, Report, Reports, Spoils, family_rule, schema_rule
+from shape_lsp.rules.rule import ERROR, Report, Reports, Spoils, family_rule, prototype_rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Argument, Schema
 
 
-@schema_rule("mutable-before-self", ERROR, needs="mutated", topic=MUTATION, spoils=Spoils.SCHEMA)
+@prototype_rule("mutable-before-self", ERROR, needs="mutated", topic=MUTATION, spoils=Spoils.SCHEMA)
 def mutable_before_self(entry: Entry, schema: Schema) -> Reports:
     """No argument before `self` is written to.
 
@@ -27,7 +27,7 @@ def mutable_before_self(entry: Entry, schema: Schema) -> Reports:
         )
 
 
-@schema_rule("unbound-return-alias", ERROR, needs="aliasing", topic=MUTATION, spoils=Spoils.SCHEMA)
+@prototype_rule("unbound-return-alias", ERROR, needs="aliasing", topic=MUTATION, spoils=Spoils.SCHEMA)
 def unbound_return_alias(entry: Entry, schema: Schema) -> Reports:
     """An annotated return is, or is a view of, an argument with the same letter. Without `!` the generator does not
     check this, which makes it a warning.
@@ -67,7 +67,7 @@ def unbound_return_alias(entry: Entry, schema: Schema) -> Reports:
             return
 
 
-@schema_rule("mixed-returns", ERROR, needs="aliasing", topic=MUTATION, spoils=Spoils.SCHEMA)
+@prototype_rule("mixed-returns", ERROR, needs="aliasing", topic=MUTATION, spoils=Spoils.SCHEMA)
 def mixed_returns(entry: Entry, schema: Schema) -> Reports:
     """Either every return is written to or none is, and a list that is written to is never returned.
 
@@ -109,7 +109,7 @@ def _shared_alias_report(entry: Entry, sharing: list[Argument], accepted: bool) 
     ).replaced_by(own, safe=False)
 
 
-@schema_rule("shared-alias", ERROR, needs="several aliases", topic=MUTATION, spoils=Spoils.SCHEMA)
+@prototype_rule("shared-alias", ERROR, needs="several aliases", topic=MUTATION, spoils=Spoils.SCHEMA)
 def shared_alias(entry: Entry, schema: Schema) -> Reports:
     """A return aliases at most one argument. The generator checks this only in a family with a functional and an out
     variant; elsewhere it is a warning.

@@ -6,7 +6,16 @@ import keyword
 import re
 
 from shape_lsp.operators.entry import Entry
-from shape_lsp.rules.rule import ERROR, WARNING, Dialect, Report, Reports, Spoils, schema_rule, type_rule
+from shape_lsp.rules.rule import (
+    ERROR,
+    WARNING,
+    Dialect,
+    Report,
+    Reports,
+    Spoils,
+    prototype_rule,
+    type_rule,
+)
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Argument, Schema
 from shape_lsp.text import Span
@@ -17,7 +26,7 @@ _CPP_KEYWORDS_TEXT = """alignas alignof asm auto bitand bitor bool case catch ch
     signed sizeof static static_assert static_cast struct switch template this throw true typedef typeid typename union
     unsigned using virtual void volatile xor"""
 _PYTHON_KEYWORDS = frozenset(keyword.kwlist)
-_KEYWORDS = _PYTHON_KEYWORDS | frozenset(_CPP_KEYWORDS_TEXT.split())
+KEYWORDS = _PYTHON_KEYWORDS | frozenset(_CPP_KEYWORDS_TEXT.split())
 
 
 @type_rule("invalid-argument-name", ERROR, topic="type", spoils=Spoils.SCHEMA)
@@ -52,7 +61,7 @@ def invalid_argument_name(entry: Entry, argument: Argument) -> Reports:
     ).replaced_by(name.replace(",", ", ").removesuffix(", ") if "," in name else None, safe=True)
 
 
-@schema_rule("reserved-argument-name", ERROR)
+@prototype_rule("reserved-argument-name", ERROR, needs="keywords")
 def reserved_argument_name(entry: Entry, schema: Schema) -> Reports:
     """An argument is named after a keyword. The generator refuses Python's from 2.6 on; one of C++ is a warning, and stops the compiler.
 
@@ -63,7 +72,7 @@ def reserved_argument_name(entry: Entry, schema: Schema) -> Reports:
     """
     release = entry.release
     for argument in schema.arguments:
-        if argument.name in _KEYWORDS:
+        if argument.name in KEYWORDS:
             is_python = argument.name in _PYTHON_KEYWORDS
             if not is_python or (
                 release.refuses_python_keywords
@@ -73,7 +82,7 @@ def reserved_argument_name(entry: Entry, schema: Schema) -> Reports:
                 yield Report(entry.in_schema(argument.name_span), message, accepted=not is_python)
 
 
-@schema_rule("duplicate-argument", WARNING, dialect=Dialect.BOTH)
+@prototype_rule("duplicate-argument", WARNING, needs="repeated names", dialect=Dialect.BOTH)
 def duplicate_argument(entry: Entry, schema: Schema) -> Reports:
     """Two arguments have one name. The generator takes it, and the compiler does not.
 

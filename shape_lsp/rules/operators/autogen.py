@@ -143,7 +143,7 @@ def _name_clashes(family: Family) -> Reports:
                 yield Report(member.at_name(), message, ((other.at_name(), "The other overload."),), accepted)
 
 
-@family_rule("autogen-mismatch", needs="no group", topic=MEMBERSHIP)
+@family_rule("autogen-mismatch", needs="autogen alone", topic=MEMBERSHIP)
 def generated_tag_by_hand(family: Family) -> Reports:
     for member in family.written:
         if "generated" in member.entry.tags:
@@ -154,7 +154,7 @@ def generated_tag_by_hand(family: Family) -> Reports:
             )
 
 
-@family_rule("autogen-ignored", WARNING, needs="autogen", topic=MEMBERSHIP)
+@family_rule("autogen-ignored", WARNING, needs="autogen alone", topic=MEMBERSHIP)
 def autogen_ignored(family: Family) -> Reports:
     """`autogen` names a variant that the generator silently does not make.
 
@@ -167,7 +167,7 @@ def autogen_ignored(family: Family) -> Reports:
             CompositeExplicitAutograd: halve
           autogen: halve.out
     """
-    if family.is_group or stranded_member(family):
+    if stranded_member(family):
         return
     if any(member.is_view for member in family.written):
         reason = "a view gets no generated variants"

@@ -6,7 +6,17 @@ import re
 
 from shape_lsp.operators.entry import Entry
 from shape_lsp.operators.release import Release
-from shape_lsp.rules.rule import ERROR, WARNING, Dialect, Report, Reports, Spoils, argument_rule, schema_rule
+from shape_lsp.rules.rule import (
+    ERROR,
+    WARNING,
+    Dialect,
+    Report,
+    Reports,
+    Spoils,
+    argument_rule,
+    prototype_rule,
+    schema_rule,
+)
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Argument, Schema, has_implied_default
 from shape_lsp.text import Span
@@ -113,7 +123,7 @@ def default_type_mismatch(entry: Entry, argument: Argument) -> Reports:
     yield _mended(Report(entry.in_schema(argument.default_span), message), entry, argument)
 
 
-@schema_rule("invalid-default", needs="bernoulli", spoils=Spoils.SCHEMA)
+@schema_rule("invalid-default", needs="special name", spoils=Spoils.SCHEMA)
 def bernoulli_default(entry: Entry, schema: Schema) -> Reports:
     for argument in schema.arguments:
         if has_implied_default(schema, argument) and argument.default:
@@ -124,7 +134,7 @@ def bernoulli_default(entry: Entry, schema: Schema) -> Reports:
             yield Report(place, message).replaced_by("", safe=False)
 
 
-@schema_rule("required-after-default", WARNING, needs="defaults")
+@prototype_rule("required-after-default", WARNING, needs="defaults")
 def required_after_default(entry: Entry, schema: Schema) -> Reports:
     """A positional argument without a default follows one that has a default. The JIT refuses that schema at start-up.
 

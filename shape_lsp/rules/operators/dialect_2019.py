@@ -11,7 +11,7 @@ from shape_lsp.rules.operators.edits import (
 )
 from shape_lsp.rules.operators.inplace import MUTATION, write_annotation
 from shape_lsp.rules.operators.tensor_options import span_over
-from shape_lsp.rules.rule import Dialect, Report, Reports, entry_rule, schema_rule
+from shape_lsp.rules.rule import Dialect, Report, Reports, entry_rule, prototype_rule, schema_rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import TENSOR_OPTIONS, Argument, Schema
 from shape_lsp.syntax.yaml_nodes import items_of, string_of
@@ -55,7 +55,7 @@ def option_forms(entry: Entry, schema: Schema) -> Reports:
                 yield Report(entry.in_schema(span_over(options)), message)
 
 
-@schema_rule("out-return-mismatch", needs="outs", topic=MUTATION, dialect=Dialect.LEGACY)
+@prototype_rule("out-return-mismatch", needs="outs", topic=MUTATION, dialect=Dialect.LEGACY)
 def out_returns(entry: Entry, schema: Schema) -> Reports:
     outs = _outs(schema)
     for index, out in enumerate(outs):
@@ -92,7 +92,7 @@ def _is_checked_inplace(schema: Schema) -> bool:
     return schema.returns[0].type.text != "void"
 
 
-@schema_rule("inplace-without-self", needs="in-place", topic=MUTATION, dialect=Dialect.LEGACY)
+@prototype_rule("inplace-without-self", needs="in-place", topic=MUTATION, dialect=Dialect.LEGACY)
 def inplace_has_self(entry: Entry, schema: Schema) -> Reports:
     if _is_checked_inplace(schema) and all(argument.name != "self" for argument in schema.arguments):
         yield Report(
@@ -100,7 +100,7 @@ def inplace_has_self(entry: Entry, schema: Schema) -> Reports:
         )
 
 
-@schema_rule("inplace-self-not-mutable", needs="in-place", topic=MUTATION, dialect=Dialect.LEGACY)
+@prototype_rule("inplace-self-not-mutable", needs="in-place", topic=MUTATION, dialect=Dialect.LEGACY)
 def inplace_writes_self(entry: Entry, schema: Schema) -> Reports:
     for argument in schema.arguments if _is_checked_inplace(schema) else ():
         if argument.name == "self" and not (argument.is_write and argument.type.text.rstrip("?") == "Tensor"):
@@ -110,7 +110,7 @@ def inplace_writes_self(entry: Entry, schema: Schema) -> Reports:
             )
 
 
-@schema_rule("inplace-return-mismatch", needs="in-place", topic=MUTATION, dialect=Dialect.LEGACY)
+@prototype_rule("inplace-return-mismatch", needs="in-place", topic=MUTATION, dialect=Dialect.LEGACY)
 def inplace_returns_self(entry: Entry, schema: Schema) -> Reports:
     outs = _outs(schema)
     ordered = outs + [argument for argument in schema.arguments if argument not in outs]

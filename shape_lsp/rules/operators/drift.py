@@ -94,7 +94,7 @@ def _report(family: Family, partner: Family, accepted: bool) -> Reports:
         )
 
 
-@family_rule("variant-drift", ERROR, needs="mutating", topic=MEMBERSHIP)
+@family_rule("variant-drift", ERROR, needs="mutating among several", topic=MEMBERSHIP)
 def variant_drift(family: Family) -> Reports:
     """The functional, in-place and out variants of an operator take the same arguments: same names, types, defaults and
     `*`. If all of them are CompositeImplicitAutograd the generator does not insist, which makes it a warning.
@@ -114,8 +114,6 @@ def variant_drift(family: Family) -> Reports:
           dispatch:
             CPU: trim_out
     """
-    if len(family.kin.families) == 1:
-        return
     if _is_refused_alone(family):
         if partner := _partner(family, by_name_only=False):
             yield from _report(family, partner, accepted=False)

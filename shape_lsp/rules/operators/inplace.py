@@ -5,7 +5,7 @@ from __future__ import annotations
 from string import ascii_lowercase
 
 from shape_lsp.operators.entry import Entry
-from shape_lsp.rules.rule import ERROR, Report, Reports, Spoils, schema_rule
+from shape_lsp.rules.rule import ERROR, Report, Reports, Spoils, prototype_rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Argument, Schema
 from shape_lsp.text import Span
@@ -27,7 +27,7 @@ def unused_letter(schema: Schema) -> str:
     return next((letter for letter in [*returned, *ascii_lowercase] if letter not in taken), "a")
 
 
-@schema_rule("inplace-with-out", ERROR, needs="in-place", topic=MUTATION, spoils=Spoils.SCHEMA)
+@prototype_rule("inplace-with-out", ERROR, needs="in-place", topic=MUTATION, spoils=Spoils.SCHEMA)
 def inplace_with_out(entry: Entry, schema: Schema) -> Reports:
     """An operator is in-place or has out arguments, never both.
 
@@ -43,7 +43,7 @@ def inplace_with_out(entry: Entry, schema: Schema) -> Reports:
         ).replaced_by(schema.name.base + schema.name.text[len(schema.name.name) :], safe=False)
 
 
-@schema_rule("inplace-without-self", ERROR, needs="in-place", topic=MUTATION, spoils=Spoils.SCHEMA)
+@prototype_rule("inplace-without-self", ERROR, needs="in-place", topic=MUTATION, spoils=Spoils.SCHEMA)
 def inplace_without_self(entry: Entry, schema: Schema) -> Reports:
     """A name that ends in `_` promises to write to a positional argument named `self`.
 
@@ -63,7 +63,7 @@ def inplace_without_self(entry: Entry, schema: Schema) -> Reports:
             )
 
 
-@schema_rule("inplace-self-not-mutable", ERROR, needs="in-place", topic=MUTATION, spoils=Spoils.SCHEMA)
+@prototype_rule("inplace-self-not-mutable", ERROR, needs="in-place", topic=MUTATION, spoils=Spoils.SCHEMA)
 def inplace_self_not_mutable(entry: Entry, schema: Schema) -> Reports:
     """The `self` of an in-place operator is annotated as written to.
 
@@ -84,7 +84,7 @@ def inplace_self_not_mutable(entry: Entry, schema: Schema) -> Reports:
         )
 
 
-@schema_rule("inplace-return-mismatch", ERROR, needs="in-place", topic=MUTATION, spoils=Spoils.SCHEMA)
+@prototype_rule("inplace-return-mismatch", ERROR, needs="in-place", topic=MUTATION, spoils=Spoils.SCHEMA)
 def inplace_return_mismatch(entry: Entry, schema: Schema) -> Reports:
     """An in-place operator returns exactly its `self`; if that is a list, it returns nothing.
 
@@ -121,7 +121,7 @@ def lacks_underscore(schema: Schema) -> bool:
     return [result.annotation for result in schema.returns] == [target.annotation]
 
 
-@schema_rule("inplace-name-missing", ERROR, needs="not in-place", topic=MUTATION, spoils=Spoils.SCHEMA)
+@prototype_rule("inplace-name-missing", ERROR, needs="not in-place", topic=MUTATION, spoils=Spoils.SCHEMA)
 def inplace_name_missing(entry: Entry, schema: Schema) -> Reports:
     """An operator writes to `self` and returns it, but its name lacks the `_`. The generator takes it for a functional
     operator; where no other rule trips over that, it is a warning.

@@ -48,6 +48,10 @@ _TRUTH = dict.fromkeys(["true", "yes", "1"], "True") | dict.fromkeys(["false", "
 _VARIANTS = ("function", "method")
 
 
+def has_wrong_type(key: str, yaml_type: str) -> bool:
+    return key in _VALUE_TYPES and yaml_type not in _VALUE_TYPES[key][0]
+
+
 def is_in_doubt(entry: Entry, *keys: str) -> bool:
     """Whether the author may have given one of these keys, but misspelt, misplaced or with a bad value."""
     known = entry.release.entry_keys
@@ -55,7 +59,7 @@ def is_in_doubt(entry: Entry, *keys: str) -> bool:
     strays += [string_of(key) or "" for key, _ in pairs_of(entry.values.get("dispatch")) if string_of(key) in known]
     if "dispatch" in keys and any(_is_dispatch_line(entry, name) for name in strays):
         return True
-    has_bad_value = any(key in entry.values and entry.values[key].type not in _VALUE_TYPES[key][0] for key in keys)
+    has_bad_value = any(key in entry.values and has_wrong_type(key, entry.values[key].type) for key in keys)
     return has_bad_value or any(closest(name, known) in keys for name in strays)
 
 
@@ -97,7 +101,7 @@ def unknown_key(entry: Entry) -> Reports:
         yield report._replace(message=message)
 
 
-@entry_rule("wrong-value-type", ERROR, needs="func", spoils=Spoils.ENTRY)
+@entry_rule("wrong-value-type", ERROR, needs="wrong types", spoils=Spoils.ENTRY)
 def wrong_value_type(entry: Entry) -> Reports:
     """A key has a value of the wrong YAML type, such as a list for a name or a quoted boolean.
 
@@ -109,7 +113,7 @@ def wrong_value_type(entry: Entry) -> Reports:
           variants: function, method
     """
     for key, value in entry.values.items():
-        if key in _VALUE_TYPES and value.type not in _VALUE_TYPES[key][0]:
+        if has_wrong_type(key, value.type):
             is_one_line = value.end > value.start and "\n" not in value.span.of(entry.chunk.text)
             yield Report(
                 entry.at(value) if is_one_line else entry.at_key(key),
@@ -138,7 +142,7 @@ def function_only(entry: Entry, *, safe: bool) -> Fix | None:
     return set_key(entry, "variants", "function", safe=safe)
 
 
-@entry_rule("invalid-variants", ERROR, needs="variants", dialect=Dialect.BOTH)
+@entry_rule("invalid-variants", ERROR, needs="unusual variants", dialect=Dialect.BOTH)
 def invalid_variants(entry: Entry) -> Reports:
     """`variants` lists `function`, `method` or both, joined by a comma and one space.
 
@@ -161,7 +165,7 @@ def invalid_variants(entry: Entry) -> Reports:
                 yield respelt(report._replace(message=message), word.text, _VARIANTS)
 
 
-@schema_rule("method-without-self", ERROR, needs="variants")
+@schema_rule("method-without-self", ERROR, needs="method")
 def method_without_self(entry: Entry, schema: Schema) -> Reports:
     """A method is called on its positional `Tensor self`.
 
@@ -217,7 +221,7 @@ def invalid_device_check(entry: Entry) -> Reports:
         )
 
 
-@schema_rule("foreach-device-check", ERROR, needs="foreach")
+@schema_rule("foreach-device-check", ERROR, needs="special name")
 def foreach_device_check(entry: Entry, schema: Schema) -> Reports:
     """A `_foreach` operator falls back to a slow path for mixed devices, so it turns the device check off.
 
@@ -239,7 +243,7 @@ def foreach_device_check(entry: Entry, schema: Schema) -> Reports:
             )
 
 
-@entry_rule("python-module-with-method", ERROR, needs="python_module")
+@entry_rule("python-module-with-method", ERROR, needs="method")
 def python_module_with_method(entry: Entry) -> Reports:
     """An operator in a Python submodule cannot also be a method.
 
@@ -252,7 +256,7 @@ def python_module_with_method(entry: Entry) -> Reports:
           python_module: nn
     """
     if (
-        string_of(entry.values["python_module"]) is not None
+        string_of(entry.values.get("python_module")) is not None
         and (method := entry.method_variant())
         and not (entry.schema and entry.schema.outs)
     ):

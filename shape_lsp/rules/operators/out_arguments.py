@@ -10,7 +10,7 @@ from shape_lsp.rules.operators.edits import (
 )
 from shape_lsp.rules.operators.inplace import MUTATION, write_annotation
 from shape_lsp.rules.operators.keys import function_only
-from shape_lsp.rules.rule import ERROR, Dialect, Report, Reports, Spoils, schema_rule
+from shape_lsp.rules.rule import ERROR, Dialect, Report, Reports, Spoils, prototype_rule, schema_rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Argument, Schema, is_scratch
 
@@ -21,11 +21,9 @@ def _unbound_writes(schema: Schema) -> list[Argument]:
     return [result for result in schema.returns if result.is_write and result.annotation not in annotations]
 
 
-def _is_named_out(schema: Schema) -> bool:
-    return "out" in schema.name.overload.split("_")
-
-
-@schema_rule("out-not-keyword-only", ERROR, needs="mutated", topic=MUTATION, dialect=Dialect.BOTH, spoils=Spoils.SCHEMA)
+@prototype_rule(
+    "out-not-keyword-only", ERROR, needs="mutated", topic=MUTATION, dialect=Dialect.BOTH, spoils=Spoils.SCHEMA
+)
 def out_not_keyword_only(entry: Entry, schema: Schema) -> Reports:
     """An argument that is written to and returned is an out argument, and stands after `*`.
 
@@ -61,13 +59,13 @@ def is_written_as_in_cpp(schema: Schema) -> bool:
     last = schema.positional[-1].text if schema.positional and not schema.keyword_only else ""
     return (
         last == "Tensor out"
-        and _is_named_out(schema)
+        and schema.name.says_out
         and texts_of(schema.returns) == ["Tensor"]
         and "Tensor(" not in schema.text
     )
 
 
-@schema_rule("out-not-keyword-only", needs="not in-place", topic=MUTATION, spoils=Spoils.SCHEMA)
+@prototype_rule("out-not-keyword-only", needs="not in-place", topic=MUTATION, spoils=Spoils.SCHEMA)
 def out_as_in_cpp(entry: Entry, schema: Schema) -> Reports:
     if is_written_as_in_cpp(schema):
         place = entry.in_schema(schema.positional[-1].span)
@@ -78,7 +76,7 @@ def out_as_in_cpp(entry: Entry, schema: Schema) -> Reports:
         )
 
 
-@schema_rule("out-not-mutable", ERROR, needs="not in-place", topic=MUTATION, spoils=Spoils.SCHEMA)
+@prototype_rule("out-not-mutable", ERROR, needs="not in-place", topic=MUTATION, spoils=Spoils.SCHEMA)
 def out_not_mutable(entry: Entry, schema: Schema) -> Reports:
     """An out argument is annotated as written to. With no `!` anywhere the generator takes the entry for a functional
     one, which alone is a warning.
@@ -94,7 +92,7 @@ def out_not_mutable(entry: Entry, schema: Schema) -> Reports:
     unbound = _unbound_writes(schema)
     if unbound or (schema.outs and len(schema.outs) < len(schema.returns)):
         suspects, accepted = plain[-max(len(schema.returns) - len(schema.outs), 1) :], False
-    elif not schema.outs and _is_named_out(schema):
+    elif not schema.outs and schema.name.says_out:
         suspects, accepted = plain[-max(len(schema.returns), 1) :], True
     else:
         return
@@ -110,7 +108,7 @@ def out_not_mutable(entry: Entry, schema: Schema) -> Reports:
     )
 
 
-@schema_rule("out-not-last", ERROR, needs="readable outs", topic=MUTATION, spoils=Spoils.SCHEMA)
+@prototype_rule("out-not-last", ERROR, needs="readable outs", topic=MUTATION, spoils=Spoils.SCHEMA)
 def out_not_last(entry: Entry, schema: Schema) -> Reports:
     """Only out arguments follow the first out argument.
 
@@ -138,7 +136,7 @@ def out_not_last(entry: Entry, schema: Schema) -> Reports:
             return
 
 
-@schema_rule("out-return-mismatch", ERROR, needs="readable outs", topic=MUTATION, spoils=Spoils.SCHEMA)
+@prototype_rule("out-return-mismatch", ERROR, needs="readable outs", topic=MUTATION, spoils=Spoils.SCHEMA)
 def out_return_mismatch(entry: Entry, schema: Schema) -> Reports:
     """The i-th return is the i-th out argument, with the same annotation. If an out argument is a list, nothing is returned.
 
@@ -195,7 +193,7 @@ def out_return_mismatch(entry: Entry, schema: Schema) -> Reports:
         return
 
 
-@schema_rule("out-as-method", ERROR, needs="outs")
+@schema_rule("out-as-method", ERROR, needs="method")
 def out_as_method(entry: Entry, schema: Schema) -> Reports:
     """An out variant is only a function.
 
@@ -205,7 +203,7 @@ def out_as_method(entry: Entry, schema: Schema) -> Reports:
     Good:
         - func: halve.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
     """
-    if "variants" in entry.values and not schema.name.is_inplace and (method := entry.method_variant()):
+    if schema.outs and not schema.name.is_inplace and (method := entry.method_variant()):
         message = "An operator with out arguments cannot be a method. Write `variants: function`, or remove the line."
         yield Report(
             entry.at(method),

@@ -152,7 +152,7 @@ def needs_structured(entry: Entry) -> Reports:
             )
 
 
-@entry_rule("structured-name-qualified", ERROR, needs="namespaces", spoils=Spoils.ENTRY)
+@entry_rule("structured-name-qualified", ERROR, needs="structured keys", spoils=Spoils.ENTRY)
 def structured_name_qualified(entry: Entry) -> Reports:
     """`structured_delegate` and `structured_inherits` take a name without a namespace.
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from shape_lsp.operators.entry import Entry
 from shape_lsp.operators.families import Family
-from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports, Spoils, family_rule, schema_rule
+from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports, Spoils, family_rule, prototype_rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import TENSOR_OPTIONS, Argument, Kind, Schema
 from shape_lsp.text import Span
@@ -14,7 +14,7 @@ def span_over(arguments: list[Argument]) -> Span:
     return Span(arguments[0].start, arguments[-1].span.end)
 
 
-@schema_rule("invalid-tensor-options", ERROR, needs="options", spoils=Spoils.SCHEMA)
+@prototype_rule("invalid-tensor-options", ERROR, needs="options", spoils=Spoils.SCHEMA)
 def invalid_tensor_options(entry: Entry, schema: Schema) -> Reports:
     """The keyword-only `dtype`, `layout`, `device` and `pin_memory` stand once, on a functional schema, and are optional,
     as is a `memory_format` beside them.
@@ -48,7 +48,7 @@ def invalid_tensor_options(entry: Entry, schema: Schema) -> Reports:
                 yield Report(entry.in_schema(argument.type_span), message).replaced_by("MemoryFormat?", safe=False)
 
 
-@schema_rule("tensor-options-order", WARNING, needs="dtype")
+@prototype_rule("tensor-options-order", WARNING, needs="pin_memory")
 def tensor_options_order(entry: Entry, schema: Schema) -> Reports:
     """All four tensor options are there, but out of order. They are then four plain arguments, and C++ gets no `TensorOptions`.
 

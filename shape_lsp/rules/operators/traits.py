@@ -6,60 +6,66 @@ A trait is a cheap sign that a check may have something to say. Without them, ca
 from __future__ import annotations
 
 import re
+from functools import lru_cache
+from operator import attrgetter
 
 from shape_lsp.operators.entry import COMPOSITES, Entry
 from shape_lsp.operators.families import Family
+from shape_lsp.rules.operators.argument_names import KEYWORDS
+from shape_lsp.rules.operators.keys import has_wrong_type
+from shape_lsp.rules.running import Traits
 from shape_lsp.syntax.problem import Fault
 from shape_lsp.syntax.schema import Kind, Schema
-from shape_lsp.syntax.yaml_nodes import Collection
+from shape_lsp.syntax.yaml_nodes import Collection, Node
 
-#: Traits that a piece of text anywhere in the entry gives.
-_TELLTALES = (
-    *((text, "random") for text in ("rand", "dropout", "Generator")),
-    *((text, "factory") for text in ("new_", "_like", "pin_memory")),
-    *((text, "structured keys") for text in ("structured_inherits", "precomputed", "ufunc_inner_loop")),
-    ("_foreach", "foreach"),
-    ("_symint", "symint"),
-    ("bernoulli.p", "bernoulli"),
-    ("::", "namespaces"),
-    ("!)?", "optional write"),
-    ("dtype", "dtype"),
-    ("=", "defaults"),
-)
 _USUAL_NAME = re.compile(r"(?!__|.*functional|\w*_out\b)[A-Za-z_]\w*(\.(?!__|default$)\w+)?", re.ASCII)
+_STRUCTURED_KEYS = frozenset(["structured_inherits", "precomputed", "ufunc_inner_loop"])
+_USUAL_VARIANTS = {"function": [], "method": ["method"], "function, method": ["method"], "method, function": ["method"]}
+_NAME_OF, _TYPE_OF = attrgetter("name"), attrgetter("type")
 
 
-def _is_disguised(entry: Entry) -> bool:
-    """Through an alias or an escape, an entry may hold text that is not written in it."""
-    return entry.chunk.parsed.uses_anchors or "\\" in entry.chunk.text
-
-
-def entry_traits(entry: Entry) -> frozenset[str]:
-    schema, text = entry.schema, entry.chunk.text
-    if schema is None or (entry.problems and not entry.release.is_legacy and lacks_dash(entry)):
-        return frozenset(["unreadable", "yaml problems"])
-    is_disguised = _is_disguised(entry)
-    traits = [trait for telltale, trait in _TELLTALES if telltale in text or is_disguised]
-    traits += entry.values
+def entry_traits(entry: Entry) -> Traits:
+    """For the checks of an entry and of its schema."""
+    schema, values, release = entry.schema, entry.values, entry.release
+    if schema is None or (entry.problems and not release.is_legacy and lacks_dash(entry)):
+        return ("unreadable", "yaml problems")
+    name, text = schema.name.text, schema.text
+    traits = [*_key_traits(release.entry_keys, tuple(values), tuple(map(_TYPE_OF, values.values())))]
     if entry.problems:
         traits.append("yaml problems")
+    if isinstance(entry.node, Collection) and len(entry.node.children) > 2 * len(values):
+        traits.append("odd keys")
     if schema.problems:
         traits.append("schema problems")
-    if not entry.release.entry_keys.issuperset(entry.values) or len(entry.pairs) > len(entry.values):
-        traits.append("odd keys")
-    if schema.namespace or not _USUAL_NAME.fullmatch(schema.name.text) or entry.release.is_legacy:
+    if schema.namespace or not _USUAL_NAME.fullmatch(name) or release.is_legacy:
         traits.append("unusual name")
-    if schema.outs:
-        traits.append("outs")
-    if schema.options:
-        traits.append("options")
+    if name.startswith(("_foreach", "bernoulli.p")):
+        traits.append("special name")
+    if "rand" in name or "dropout" in text or "Generator" in text:
+        traits.append("random")
+    if "!)?" in text:
+        traits.append("optional write")
+    if "variants" in values:
+        traits += _USUAL_VARIANTS.get(values["variants"].value or "", ["unusual variants", "method"])
     if entry.is_view:
         traits.append("view")
+    if entry.delegate and "::" in entry.delegate:
+        traits.append("structured keys")
     if entry.has_table:
-        traits += _table_traits(entry)
-    if schema.name.is_inplace or schema.text.count("(") > 1 or "out" in schema.name.overload:
-        traits += _aliasing_traits(entry, schema)
-    return frozenset(traits)
+        traits += _table_traits(entry, values["dispatch"])
+    elif schema.options or name.startswith("new_") or "_like" in name or "_symint" in name:
+        traits += ["factory", "symint"]
+    return tuple(traits)
+
+
+@lru_cache(maxsize=1024)
+def _key_traits(known: frozenset[str], keys: tuple[str, ...], types: tuple[str, ...]) -> list[str]:
+    traits = [key if key in known else "odd keys" for key in keys]
+    if any(map(has_wrong_type, keys, types)):
+        traits.append("wrong types")
+    if not _STRUCTURED_KEYS.isdisjoint(keys):
+        traits.append("structured keys")
+    return sorted(traits)
 
 
 def lacks_dash(entry: Entry) -> bool:
@@ -67,17 +73,42 @@ def lacks_dash(entry: Entry) -> bool:
     return any(problem.span.of(entry.chunk.text) == "func" for problem in entry.problems)
 
 
-def _table_traits(entry: Entry) -> list[str]:
-    table, kernels, keys = entry.values["dispatch"], entry.kernels, entry.dispatch_keys
-    names = {kernel.name for kernel in kernels if kernel.name.value.isidentifier()}
-    has_one_kernel_a_line = isinstance(table, Collection) and len(table.children) == 2 * len(names) > 0
-    is_usual = has_one_kernel_a_line and len(keys) == len(kernels) and keys <= entry.release.dispatch_keys
-    traits = [] if is_usual and "ufunc_inner_loop" not in entry.values else ["unusual table"]
+def _table_traits(entry: Entry, table: Node) -> list[str]:
+    lines, keys = entry.table_lines, entry.dispatch_keys
+    traits = []
+    is_usual = isinstance(table, Collection) and len(table.children) == 2 * len(lines) > 0
+    written_keys = 0
+    for listed, name in lines:
+        written_keys += listed.value.count(",") + 1
+        is_usual = is_usual and name.value.isidentifier()
+        if "_symint" in name.value:
+            traits = ["symint"]
+    has_sound_keys = len(keys) == written_keys and keys <= entry.release.dispatch_keys
+    if not (is_usual and has_sound_keys) or "ufunc_inner_loop" in entry.values:
+        traits.append("unusual table")
     if entry.is_implicit:
         traits.append("implicit table")
-    if len(keys & COMPOSITES) > 1:
+    if len(keys) > 1 and len(keys & COMPOSITES) > 1:
         traits.append("several composites")
     return traits
+
+
+def prototype_traits(entry: Entry, schema: Schema) -> Traits:
+    traits = []
+    names = set(map(_NAME_OF, schema.arguments))
+    if len(names) < len(schema.arguments):
+        traits.append("repeated names")
+    if not KEYWORDS.isdisjoint(names):
+        traits.append("keywords")
+    if "pin_memory" in names:
+        traits += ["pin_memory", "options"] if schema.options else ["pin_memory"]
+    if "=" in schema.text:
+        traits.append("defaults")
+    if schema.outs:
+        traits.append("outs")
+    if schema.name.is_inplace or schema.text.count("(") > 1 or "out" in schema.name.overload:
+        traits += _aliasing_traits(entry, schema)
+    return tuple(traits)
 
 
 def _aliasing_traits(entry: Entry, schema: Schema) -> list[str]:
@@ -112,33 +143,43 @@ def _has_readable_aliasing(entry: Entry, schema: Schema) -> bool:
     return {result.type.base for result in schema.returns} <= types
 
 
-def family_traits(family: Family) -> frozenset[str]:
-    is_group, members = family.is_group, family.members
-    traits = ["group" if is_group else "no group"]
+def family_traits(family: Family) -> Traits:
+    is_group = family.is_group
+    traits = _group_traits(family) if is_group else {"no group"}
     for member in family.written:
         entry = member.entry
         if entry.autogen or "generated" in entry.tags:
-            traits += ["autogen", "autogen group"] if is_group else ["autogen"]
+            traits.add("autogen group" if is_group else "autogen alone")
+            traits.add("autogen")
         if member.is_structured:
-            traits.append("structured")
+            traits.add("structured")
         if "ufunc_inner_loop" in entry.values:
-            traits.append("ufunc")
-        if member.kind is not Kind.FUNCTIONAL:
-            traits.append("mutating")
-        if "::" in entry.chunk.text or _is_disguised(entry):
-            traits.append("namespaces")
-        if is_group and _has_several_aliases(member.schema):
-            traits.append("several aliases")
-        if is_group and (member.is_view or (member.kind is Kind.FUNCTIONAL and "Tensor(" in member.schema.text)):
-            traits.append("aliasing group")
-        if is_group and member.schema.options:
-            traits.append("options")
-    if Kind.SCRATCH in members:
-        traits.append("scratch")
-    if is_group and Kind.MUTABLE in members:
-        traits.append("mutable group")
-    if is_group and members[Kind.OUT].name in family.kin.release.cumulative_outs:
-        traits.append("cumulative")
-    if is_group and members[Kind.FUNCTIONAL].is_generated:
-        traits.append("autogen group")
+            traits.add("ufunc")
+        if member.kind is not Kind.FUNCTIONAL and len(family.kin.families) > 1:
+            traits.add("mutating among several")
+        # Through an alias or an escape, an entry may hold text that is not written in it.
+        text = entry.chunk.text
+        if "::" in text or "\\" in text or entry.chunk.parsed.uses_anchors:
+            traits.add("namespaces")
+    if Kind.SCRATCH in family.members:
+        traits.add("scratch")
     return frozenset(traits)
+
+
+def _group_traits(family: Family) -> set[str]:
+    members, traits = family.members, set()
+    for member in family.written:
+        schema = member.schema
+        if _has_several_aliases(schema):
+            traits.add("several aliases")
+        if member.is_view or (member.kind is Kind.FUNCTIONAL and "Tensor(" in schema.text):
+            traits.add("aliasing group")
+        if schema.options:
+            traits.add("options")
+    if Kind.MUTABLE in members:
+        traits.add("mutable group")
+    if members[Kind.OUT].name in family.kin.release.cumulative_outs:
+        traits.add("cumulative")
+    if members[Kind.FUNCTIONAL].is_generated:
+        traits.add("autogen group")
+    return traits

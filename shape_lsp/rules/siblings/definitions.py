@@ -16,7 +16,7 @@ from shape_lsp.siblings.file import SiblingFile
 from shape_lsp.text import Location
 from shape_lsp.workspace.workspace import Snapshot
 
-_SCOPES = (rule.entry_rule, rule.type_rule, rule.argument_rule, rule.return_rule, rule.schema_rule)
+_SCOPES = (rule.entry_rule, rule.type_rule, rule.argument_rule, rule.return_rule, rule.prototype_rule, rule.schema_rule)
 
 _latest: WeakKeyDictionary[SiblingFile, list[Result]] = WeakKeyDictionary()
 
