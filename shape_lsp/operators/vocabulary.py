@@ -32,7 +32,10 @@ DEFINITIONS = {
     "gen_functionalization_type.py": {"MUTABLE_OPS_NOT_USING_FUNCTIONALIZATION": "not_functionalized"},
     "gen.py": {"EXCLUSION_LIST": "keyword_exceptions"},
 }
-_KEY_READ = re.compile(r"""\be\.pop\(\s*["'](\w+)["']""")
+# The `\b` looks behind, because a pattern that starts with plain text is searched for ten times faster.
+_KEY_READ = re.compile(r"""e\.pop(?<=\be\.pop)\(\s*["'](\w+)["']""")
+#: What follows a name that is being defined or extended.
+_DEFINING = re.compile(r"\(\w*Enum\):|(?::[^=\n]+)? [+|]?= |\.(?:append|extend|add|update)\(")
 
 
 @lru_cache(maxsize=16)
@@ -66,10 +69,12 @@ def read_tags(text: str) -> dict[str, Tag] | None:
 def _read_definition(source: str, name: str) -> frozenset[str]:
     """Parses only the statements that define or extend a name: whole files would cost a fifth of a check."""
     words: set[str] = set()
-    for match in re.finditer(rf"{name}(?:\(\w*Enum\):|(?::[^=\n]+)? [+|]?= |\.(?:append|extend|add|update)\()", source):
-        line_start = source.rfind("\n", 0, match.start()) + 1
-        indent = source[line_start : match.start()].removesuffix("class ")
-        if indent.strip():
+    start = -1
+    while (start := source.find(name, start + 1)) >= 0:
+        line_start = source.rfind("\n", 0, start) + 1
+        indent = source[line_start:start].removesuffix("class ")
+        match = None if indent.strip() else _DEFINING.match(source, start + len(name))
+        if match is None:
             continue
         following = re.compile(rf"\n[ \t]{{0,{len(indent)}}}[^\s#)\]}}]").search(source, match.end())
         module = parse_python(source[line_start + len(indent) : following.start() if following else None])

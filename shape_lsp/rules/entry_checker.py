@@ -5,7 +5,7 @@ from __future__ import annotations
 from shape_lsp.operators.entry import Entry
 from shape_lsp.operators.release import Release
 from shape_lsp.rules import rule
-from shape_lsp.rules.operators.traits import entry_traits, prototype_traits
+from shape_lsp.rules.operators.traits import entry_traits, piece_traits, prototype_traits
 from shape_lsp.rules.rule import ERROR, Spoils
 from shape_lsp.rules.running import Result, plan, run, without_echoes
 from shape_lsp.syntax.schema import Schema
@@ -16,10 +16,7 @@ _MOST_REMEMBERED = 20_000
 
 class EntryChecker:
     def __init__(self, release: Release) -> None:
-        self._is_legacy = is_legacy = release.is_legacy
-        on_types = plan(rule.type_rule, (), is_legacy)
-        self._argument_checks = on_types + plan(rule.argument_rule, (), is_legacy)
-        self._return_checks = on_types + plan(rule.return_rule, (), is_legacy)
+        self._is_legacy = release.is_legacy
         self._clean_arguments: set[str] = set()
         self._clean_returns: set[str] = set()
         self._clean_prototypes: set[tuple[str, bool, bool]] = set()
@@ -43,16 +40,18 @@ class EntryChecker:
         if len(self._clean_prototypes) + len(self._clean_arguments) > _MOST_REMEMBERED:
             self._clean_arguments, self._clean_returns, self._clean_prototypes = set(), set(), set()
         results = []
-        for checks, arguments, clean in (
-            (self._argument_checks, schema.arguments, self._clean_arguments),
-            (self._return_checks, schema.returns, self._clean_returns),
+        for scope, pieces, clean in (
+            (rule.argument_rule, schema.arguments, self._clean_arguments),
+            (rule.return_rule, schema.returns, self._clean_returns),
         ):
-            for argument in arguments:
-                if argument.text not in clean:
-                    if found := run(checks, entry, argument):
+            for piece in pieces:
+                if piece.text not in clean:
+                    traits = piece_traits(piece, entry.release)
+                    checks = plan(rule.type_rule, traits, self._is_legacy) + plan(scope, traits, self._is_legacy)
+                    if checks and (found := run(checks, entry, piece)):
                         results += found
                     else:
-                        clean.add(argument.text)
+                        clean.add(piece.text)
         if schema.is_complete:
             traits = prototype_traits(entry, schema)
             results += run(plan(rule.prototype_rule, traits, self._is_legacy), entry, schema)

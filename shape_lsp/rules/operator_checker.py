@@ -12,7 +12,7 @@ from shape_lsp.operators.file import OperatorFile
 from shape_lsp.operators.release import Release
 from shape_lsp.rules import rule
 from shape_lsp.rules.entry_checker import EntryChecker
-from shape_lsp.rules.operators.traits import family_traits
+from shape_lsp.rules.operators.traits import family_traits, kin_traits
 from shape_lsp.rules.rule import ERROR, Spoils
 from shape_lsp.rules.running import Result, plan, run, without_echoes
 
@@ -80,7 +80,7 @@ class OperatorChecker:
         self, entries: tuple[Entry, ...], doubtful: tuple[Entry, ...], gaps: tuple[Entry, ...]
     ) -> list[Result]:
         kin = Kin(entries, self.release)
-        results = run(plan(rule.kin_rule), kin) if len(kin.operators) > 1 else []
+        results = run(plan(rule.kin_rule, kin_traits(kin)), kin) if len(kin.operators) > 1 else []
         if len(kin.operators) > MAX_OVERLOADS:
             return results
         held = _held_back(kin, {*doubtful, *_spoilt_by(results)}, gaps) if doubtful or gaps or results else set()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from shape_lsp.limits import MAX_SCHEMA_LENGTH
@@ -15,6 +16,11 @@ from shape_lsp.text import Span
 _ARROW = ") -> "
 _MISTYPED_ARROW = re.compile(r"\s*([-=<>:\u2013\u2014\u2192][-=<> ]*(?<! ))?\s*")
 _NESTING = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|->|[][(){}<>,]""")
+#: Schemas that share a list mostly stand close together.
+_LISTS_REMEMBERED = 1024
+
+#: The pieces before the first star, those after it, and where the stars are.
+_Pieces = tuple[list[Argument], list[Argument], list[int]]
 
 
 class Frame(NamedTuple):
@@ -39,32 +45,32 @@ def _sound_schema(text: str) -> Schema | None:
         return None
     start, end = arrow + len(_ARROW), len(text)
     is_tuple = text.startswith("(", start)
-    listed = _cut_as_torchgen(text, opening + 1, arrow, "argument")
-    results = _cut_as_torchgen(text, start + is_tuple, end - is_tuple, "result")
+    listed = _cut_as_torchgen(text[opening + 1 : arrow], opening + 1, "argument")
+    results = _cut_as_torchgen(text[start + is_tuple : end - is_tuple], start + is_tuple, "result")
     if listed is None or results is None or (is_tuple and text[-1] != ")") or text[-1].isspace():
         return None
-    (positional, stars), returns = listed, results[0]
-    keyword_only = [argument for argument in positional if argument.start > stars[0]] if stars else []
+    (positional, keyword_only, stars), returns = listed, results[0]
     # Parentheses stand around any number of returns but one, and one star before the keyword-only arguments.
     if is_tuple == (len(returns) == 1) or len(stars) != bool(keyword_only):
         return None
-    del positional[len(positional) - len(keyword_only) :]
     namespace, name, name_span = _read_name(text, 0, opening)
     return Schema(text, namespace, name, name_span, positional, keyword_only, returns, Span(start, end), [], True)
 
 
-def _cut_as_torchgen(text: str, start: int, end: int, role: Role) -> tuple[list[Argument], list[int]] | None:
-    """The pieces of a comma-separated list and where its stars are, or None if torchgen fails on a piece."""
-    arguments, stars = [], []
-    for piece in text[start:end].split(", ") if start < end else ():
+@lru_cache(maxsize=_LISTS_REMEMBERED)
+def _cut_as_torchgen(text: str, start: int, role: Role) -> _Pieces | None:
+    """A comma-separated list at an offset, or None if torchgen fails on a piece. Schemas share the result."""
+    pieces: _Pieces = [], [], []
+    before, after, stars = pieces
+    for piece in text.split(", ") if text else ():
         if argument := read_as_torchgen(piece, role):
-            arguments.append(argument.at(start))
+            (after if stars else before).append(argument.at(start))
         elif piece == "*" and role == "argument":
             stars.append(start)
         else:
             return None
         start += len(piece) + 2
-    return arguments, stars
+    return pieces
 
 
 def _faulty_schema(text: str) -> Schema:
@@ -218,15 +224,12 @@ class _Cutter:
         self._report(Span(start, star + 1), message, "", is_guess=True)
 
     def _arguments(self, span: Span) -> tuple[list[Argument], list[Argument]]:
-        arguments, stars = self._list(span, "argument")
-        if not stars:
-            return arguments, []
+        positional, keyword_only, stars = self._list(span, "argument")
         for star in stars[1:]:
             self._report_star(star, "An earlier `*` already starts the keyword-only arguments. Remove this one.")
-        positional = [argument for argument in arguments if argument.start < stars[0]]
-        if len(positional) == len(arguments) and len(stars) == 1 and self.is_complete and self.strict:
+        if len(stars) == 1 and not keyword_only and self.is_complete and self.strict:
             self._report_star(stars[0], "No keyword-only argument follows this `*`. Remove it.")
-        return positional, arguments[len(positional) :]
+        return positional, keyword_only
 
     def _returns(self, span: Span) -> list[Argument]:
         written = span.of(self.text)
@@ -247,26 +250,28 @@ class _Cutter:
                 )
                 self.is_complete = False
                 return []
-            returns, _ = self._list(span, "result")
+            returns, _, _ = self._list(span, "result")
             if len(returns) > 1:
                 self._report(span, f"Several returns stand in parentheses. Write {quote(f'({bare})')}.", f"({bare})")
             return returns
         if bare != written:
             self._respace(span, "Remove the extra space around the returns.", bare)
             span = trim(self.text, span)
-        returns, _ = self._list(Span(span.start + 1, span.end - 1), "result")
+        returns, _, _ = self._list(Span(span.start + 1, span.end - 1), "result")
         if len(returns) == 1 and self.is_complete and self.strict:
             self._report(span, f"A single return has no parentheses. Write {quote(returns[0].text)}.", returns[0].text)
         return returns
 
-    def _list(self, span: Span, role: Role) -> tuple[list[Argument], list[int]]:
-        """The pieces of a comma-separated list, and where its stars are."""
+    def _list(self, span: Span, role: Role) -> _Pieces:
         if span.start == span.end:
-            return [], []
-        return (self.strict and _cut_as_torchgen(self.text, *span, role)) or self._list_as_meant(span, role)
+            return [], [], []
+        return (self.strict and _cut_as_torchgen(span.of(self.text), span.start, role)) or self._list_as_meant(
+            span, role
+        )
 
-    def _list_as_meant(self, span: Span, role: Role) -> tuple[list[Argument], list[int]]:
-        arguments, stars = [], []
+    def _list_as_meant(self, span: Span, role: Role) -> _Pieces:
+        pieces: _Pieces = [], [], []
+        before, after, stars = pieces
         stretches = split_at_commas(self.text, span)
         for index, stretch in enumerate(stretches):
             inner = trim(self.text, stretch)
@@ -287,10 +292,10 @@ class _Cutter:
                 argument, problems = read_piece(text, role)
                 self.problems.extend(problem.shift(inner.start) for problem in problems)
             if argument:
-                arguments.append(argument.at(inner.start))
+                (after if stars else before).append(argument.at(inner.start))
             else:
                 self.is_complete = False
-        return arguments, stars
+        return pieces
 
     def _check_margins(self, stretch: Span, inner: Span, is_first: bool) -> None:
         before = self.text[stretch.start : inner.start]

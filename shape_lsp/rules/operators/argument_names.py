@@ -29,7 +29,7 @@ _PYTHON_KEYWORDS = frozenset(keyword.kwlist)
 KEYWORDS = _PYTHON_KEYWORDS | frozenset(_CPP_KEYWORDS_TEXT.split())
 
 
-@type_rule("invalid-argument-name", ERROR, topic="type", spoils=Spoils.SCHEMA)
+@type_rule("invalid-argument-name", ERROR, needs="unusual name", topic="type", spoils=Spoils.SCHEMA)
 def invalid_argument_name(entry: Entry, argument: Argument) -> Reports:
     """The name of an argument or a return is not an identifier. The generator takes most such text, which makes it a warning.
 

@@ -87,10 +87,11 @@ def autogen_mismatch(family: Family) -> Reports:
     """
     listed = family.autogen()
     made = [member for member in family.members.values() if member.is_generated or "generated" in member.entry.tags]
-    if not listed and not made:
-        return
-    names = sorted(member.name for member in made)
+    names = sorted([member.name for member in made])
     words = {word.text for _, word in listed}
+    if words == set(names):
+        yield from _name_clashes(family)
+        return
     wanted = f"Write {quote('autogen: ' + ', '.join(names))}." if names else "Remove it."
 
     def relisted(entry: Entry) -> Fix | None:
@@ -126,18 +127,16 @@ def autogen_mismatch(family: Family) -> Reports:
             others(family, family.base or missing),
             fix=relisted(missing.entry),
         )
-    else:
-        yield from _name_clashes(family)
 
 
 def _name_clashes(family: Family) -> Reports:
+    operators = family.kin.operators
     for member in family.members.values():
-        for other in family.kin.operators if member.is_generated else ():
-            if (
-                other.name == member.name
-                and other is not member
-                and not (other.is_generated and family.kin.operators.index(other) > family.kin.operators.index(member))
-            ):
+        for other in operators if member.is_generated else ():
+            if other.name != member.name or other is member:
+                continue
+            # Of two generated namesakes, the later one is reported.
+            if not other.is_generated or operators.index(other) < operators.index(member):
                 message = f"This generates {quote(member.name)}, but another overload has that name. Give one of them another overload name."
                 accepted = member.dispatch_keys.isdisjoint(other.dispatch_keys)
                 yield Report(member.at_name(), message, ((other.at_name(), "The other overload."),), accepted)

@@ -77,7 +77,7 @@ def _mended(report: Report, entry: Entry, argument: Argument) -> Report:
     return report.replaced_by(f"[{default}]" if is_bare_item else None, safe=False)
 
 
-@argument_rule("invalid-default", ERROR, topic="default", spoils=Spoils.SCHEMA)
+@argument_rule("invalid-default", ERROR, needs="default", topic="default", spoils=Spoils.SCHEMA)
 def invalid_default(entry: Entry, argument: Argument) -> Reports:
     """A default holds `, `, `=` or `::`, at which the generator cuts the schema, or does not suit an unsized list.
 
@@ -90,7 +90,7 @@ def invalid_default(entry: Entry, argument: Argument) -> Reports:
         yield _mended(Report(entry.in_schema(argument.default_span), refusal), entry, argument)
 
 
-@argument_rule("default-type-mismatch", WARNING, topic="default", dialect=Dialect.BOTH)
+@argument_rule("default-type-mismatch", WARNING, needs="default", topic="default", dialect=Dialect.BOTH)
 def default_type_mismatch(entry: Entry, argument: Argument) -> Reports:
     """A default does not suit its type. The generator copies it into C++ unchecked.
 

@@ -48,7 +48,8 @@ def delegate_with_kernel(entry: Entry) -> Reports:
           dispatch:
             CPU: halve_out
     """
-    keys = [kernel.key for kernel in entry.kernels if kernel.key.text in entry.release.structured_keys]
+    clashing = entry.dispatch_keys & entry.release.structured_keys
+    keys = [kernel.key for kernel in entry.kernels if kernel.key.text in clashing] if clashing else []
     if keys and entry.delegate is not None and not (entry.schema and entry.schema.outs):
         message = f"The {', '.join(key.text for key in keys)} kernel comes from {quote(entry.delegate)}. Remove it here, or stop delegating."
         related = [(entry.at_value(DELEGATE), "The delegate.")] + [(entry.at(key), "This one too.") for key in keys[1:]]
@@ -181,7 +182,9 @@ def delegate_mismatch(family: Family) -> Reports:
 @family_rule("delegate-mismatch", needs="structured", topic=MEMBERSHIP)
 def foreign_delegate(family: Family) -> Reports:
     member = family.members.get(Kind.FUNCTIONAL)
-    is_drifted = any(each.name == (member and member.entry.delegate) for each in family.kin.operators)
-    if member and member.entry.delegate and not family.is_group and not is_drifted:
+    if member is None or family.is_group or not member.entry.delegate:
+        return
+    # If the delegate is a namesake, `variant-drift` shows the difference.
+    if all(each.name != member.entry.delegate for each in family.kin.operators):
         message = f"{quote(member.entry.delegate)} has another signature, so no kernel is generated for this entry. Delegate to its own out variant."
         yield Report(member.entry.at_value(DELEGATE), message, accepted=True)

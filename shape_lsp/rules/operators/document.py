@@ -72,7 +72,7 @@ def schema_too_long(entry: Entry) -> Reports:
             yield Report(entry.in_schema(problem.span), problem.message)
 
 
-@kin_rule("limit-exceeded")
+@kin_rule("limit-exceeded", needs="collisions")
 def too_many_overloads(kin: Kin) -> Reports:
     if len(kin.operators) > MAX_OVERLOADS:
         message = f"More than {MAX_OVERLOADS} entries share this name, so they are not compared. Use other names."

@@ -10,7 +10,7 @@ from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports, Spoils, kin_ru
 from shape_lsp.syntax.problem import quote
 
 
-@kin_rule("duplicate-operator", ERROR, spoils=Spoils.ENTRY)
+@kin_rule("duplicate-operator", ERROR, needs="collisions", spoils=Spoils.ENTRY)
 def duplicate_operator(kin: Kin) -> Reports:
     """Two entries have the same name and overload. If their signatures differ and they share no dispatch key, the
     generator lets it through, which makes it a warning.
@@ -52,7 +52,7 @@ def _are_rivals(one: Operator, other: Operator) -> bool:
     return one.kind is other.kind and one.schema.signature() == other.schema.signature()
 
 
-@kin_rule("duplicate-signature", ERROR, spoils=Spoils.ENTRY)
+@kin_rule("duplicate-signature", ERROR, needs="collisions", spoils=Spoils.ENTRY)
 def duplicate_signature(kin: Kin) -> Reports:
     """Two overloads take the same arguments and are of the same kind, so no call could tell them apart.
 

@@ -73,7 +73,7 @@ def replacement_type(written: str, known: frozenset[str]) -> str | None:
     return plain
 
 
-@type_rule("legacy-type", ERROR, topic="type", dialect=Dialect.BOTH, spoils=Spoils.SCHEMA)
+@type_rule("legacy-type", ERROR, needs="unusual type", topic="type", dialect=Dialect.BOTH, spoils=Spoils.SCHEMA)
 def legacy_type(entry: Entry, argument: Argument) -> Reports:
     """A type is spelt as in C++ or Python. The 2019 parser refuses only some of these; the others are warnings there.
 
@@ -145,7 +145,7 @@ def replacement_default(argument: Argument) -> str | None:
     return replacement if replacement != written else None
 
 
-@argument_rule("legacy-default", ERROR, topic="default", dialect=Dialect.BOTH, spoils=Spoils.SCHEMA)
+@argument_rule("legacy-default", ERROR, needs="default", topic="default", dialect=Dialect.BOTH, spoils=Spoils.SCHEMA)
 def legacy_default(entry: Entry, argument: Argument) -> Reports:
     """A default is spelt as in C++. Where the generator lets it through it is a warning: the JIT cannot parse it.
 

@@ -153,6 +153,10 @@ def out_return_mismatch(entry: Entry, schema: Schema) -> Reports:
             ).replaced_by("()", safe=True)
         return
     count = sum(not is_scratch(out) for out in schema.outs)
+    if [(each.annotation, each.type) for each in schema.returns] == [
+        (out.annotation, out.type) for out in schema.outs[:count]
+    ]:
+        return
     types = [out.type_span.of(schema.text) for out in schema.outs[:count]]
     returns = types[0] if count == 1 else f"({', '.join(types)})"
     wanted = quote(returns)

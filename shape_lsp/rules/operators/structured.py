@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from shape_lsp.operators.entry import IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL, Entry
+from shape_lsp.operators.entry import COMPOSITES, IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL, Entry
 from shape_lsp.operators.families import Family, Operator
 from shape_lsp.rules.operators.delegates import DELEGATE
 from shape_lsp.rules.operators.edits import (
@@ -204,7 +204,7 @@ def unsupported_in_structured(family: Family) -> Reports:
     if not (out and family.is_group and out.is_structured):
         return
     cause = ((out.entry.at_key("structured"), "The family is structured."),)
-    for kernel in out.entry.kernels:
+    for kernel in out.entry.kernels if out.dispatch_keys & {"Meta", *COMPOSITES} else ():
         if kernel.key.text in ("Meta", NON_FUNCTIONAL):
             yield Report(
                 out.entry.at(kernel.key),

@@ -5,20 +5,20 @@ A trait is a cheap sign that a check may have something to say. Without them, ca
 
 from __future__ import annotations
 
-import re
 from functools import lru_cache
 from operator import attrgetter
 
+from shape_lsp.limits import MAX_OVERLOADS
 from shape_lsp.operators.entry import COMPOSITES, Entry
-from shape_lsp.operators.families import Family
+from shape_lsp.operators.families import Family, Kin
+from shape_lsp.operators.release import Release
 from shape_lsp.rules.operators.argument_names import KEYWORDS
 from shape_lsp.rules.operators.keys import has_wrong_type
 from shape_lsp.rules.running import Traits
 from shape_lsp.syntax.problem import Fault
-from shape_lsp.syntax.schema import Kind, Schema
+from shape_lsp.syntax.schema import Argument, Kind, OperatorName, Schema
 from shape_lsp.syntax.yaml_nodes import Collection, Node
 
-_USUAL_NAME = re.compile(r"(?!__|.*functional|\w*_out\b)[A-Za-z_]\w*(\.(?!__|default$)\w+)?", re.ASCII)
 _STRUCTURED_KEYS = frozenset(["structured_inherits", "precomputed", "ufunc_inner_loop"])
 _USUAL_VARIANTS = {"function": [], "method": ["method"], "function, method": ["method"], "method, function": ["method"]}
 _NAME_OF, _TYPE_OF = attrgetter("name"), attrgetter("type")
@@ -37,7 +37,7 @@ def entry_traits(entry: Entry) -> Traits:
         traits.append("odd keys")
     if schema.problems:
         traits.append("schema problems")
-    if schema.namespace or not _USUAL_NAME.fullmatch(name) or release.is_legacy:
+    if schema.namespace or not _is_usual(schema.name) or release.is_legacy:
         traits.append("unusual name")
     if name.startswith(("_foreach", "bernoulli.p")):
         traits.append("special name")
@@ -56,6 +56,13 @@ def entry_traits(entry: Entry) -> Traits:
     elif schema.options or name.startswith("new_") or "_like" in name or "_symint" in name:
         traits += ["factory", "symint"]
     return tuple(traits)
+
+
+def _is_usual(name: OperatorName) -> bool:
+    text, plain, _, overload, _ = name
+    is_well_formed = text.isascii() and plain.isidentifier() and (overload.isidentifier() or text == plain)
+    is_reserved = "__" in text or "functional" in text or plain.endswith("_out") or overload == "default"
+    return is_well_formed and not is_reserved
 
 
 @lru_cache(maxsize=1024)
@@ -91,6 +98,19 @@ def _table_traits(entry: Entry, table: Node) -> list[str]:
     if len(keys) > 1 and len(keys & COMPOSITES) > 1:
         traits.append("several composites")
     return traits
+
+
+def piece_traits(piece: Argument, release: Release) -> Traits:
+    """For the checks of one argument or return."""
+    base, name = piece.type.base, piece.name
+    traits = ["default"] if piece.default else []
+    if base not in release.types or base in release.types_without_cpp:
+        traits.append("unusual type")
+    if piece.type.suffixes and base in ("bool", "SymInt"):
+        traits.append("unusual type")
+    if name is not None and not (name.isidentifier() and name.isascii()):
+        traits += ["unusual type", "unusual name"]  # In `Tensor &self`, the name takes a part of the type.
+    return tuple(traits)
 
 
 def prototype_traits(entry: Entry, schema: Schema) -> Traits:
@@ -141,6 +161,14 @@ def _has_readable_aliasing(entry: Entry, schema: Schema) -> bool:
         ):
             return False
     return {result.type.base for result in schema.returns} <= types
+
+
+def kin_traits(kin: Kin) -> Traits:
+    operators = kin.operators
+    is_crowded = len(operators) > MAX_OVERLOADS
+    has_repeats = len(set(map(_NAME_OF, operators))) < len(operators)
+    has_rivals = sum([len(family.members) for family in kin.families]) < len(operators)
+    return ("collisions",) if is_crowded or has_repeats or has_rivals else ()
 
 
 def family_traits(family: Family) -> Traits:

@@ -53,7 +53,7 @@ def missing_cpp_form(type_: Type, release: Release) -> str | None:
     return None
 
 
-@type_rule("unknown-type", ERROR, topic="type", dialect=Dialect.BOTH, spoils=Spoils.SCHEMA)
+@type_rule("unknown-type", ERROR, needs="unusual type", topic="type", dialect=Dialect.BOTH, spoils=Spoils.SCHEMA)
 def unknown_type(entry: Entry, argument: Argument) -> Reports:
     """A type is not one of this release's. The 2019 parser lets it through, so there it is a warning.
 
@@ -70,7 +70,7 @@ def unknown_type(entry: Entry, argument: Argument) -> Reports:
         )
 
 
-@type_rule("type-without-cpp-form", ERROR, topic="type", spoils=Spoils.SCHEMA)
+@type_rule("type-without-cpp-form", ERROR, needs="unusual type", topic="type", spoils=Spoils.SCHEMA)
 def type_without_cpp_form(entry: Entry, argument: Argument) -> Reports:
     """A type parses, but the generator cannot write it in C++ or convert it between its C++ interfaces.
 
@@ -83,7 +83,7 @@ def type_without_cpp_form(entry: Entry, argument: Argument) -> Reports:
         yield Report(entry.in_schema(argument.type_span), message)
 
 
-@argument_rule("type-without-cpp-form", topic="type", spoils=Spoils.SCHEMA)
+@argument_rule("type-without-cpp-form", needs="unusual type", topic="type", spoils=Spoils.SCHEMA)
 def nested_symint(entry: Entry, argument: Argument) -> Reports:
     if argument.type.base == "SymInt" and not re.fullmatch(r"(\[\d*\])?\??", "".join(argument.type.suffixes)):
         message = f"The generator cannot convert {quote(argument.type.text)} to plain integers. Use `SymInt[]`, `SymInt[]?` or `int`."
