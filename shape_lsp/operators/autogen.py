@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from string import ascii_lowercase
-
-from shape_lsp.syntax.schema import Argument, Kind, Schema
+from shape_lsp.syntax.schema import ALIAS_LETTERS, FUNCTIONAL, INPLACE, MUTABLE, Argument, Schema
 from shape_lsp.syntax.schema_parser import parse_schema
 
 
@@ -13,13 +11,13 @@ def out_name(base: Schema) -> str:
 
 
 def functional_name(base: Schema) -> str:
-    name = base.name.base + ("_functional" if base.kind is Kind.MUTABLE else "")
+    name = base.name.base + ("_functional" if base.kind is MUTABLE else "")
     return f"{name}.{base.name.overload}" if base.name.overload else name
 
 
 def obstacle_to_out(base: Schema) -> tuple[Argument, str] | None:
     """The part of a schema from which no valid out variant can be made, and why."""
-    if base.kind is Kind.INPLACE:
+    if base.kind is INPLACE:
         return None
     for result in base.returns:
         if result.is_write:
@@ -28,13 +26,13 @@ def obstacle_to_out(base: Schema) -> tuple[Argument, str] | None:
             return result, "it returns other values beside tensors"
         if result.type.text not in ("Tensor", "Tensor[]"):
             return result, f"`{result.type.text}` cannot be an out argument"
-    if base.kind is Kind.FUNCTIONAL and base.self_argument and base.self_argument.is_write:
+    if base.kind is FUNCTIONAL and base.self_argument and base.self_argument.is_write:
         return base.self_argument, "it writes to `self`, yet is not named as in-place"
     return None
 
 
 def generate_out(base: Schema) -> Schema:
-    if base.kind is Kind.INPLACE:
+    if base.kind is INPLACE:
         assert base.self_argument
         positional = [_plain(each) if each is base.self_argument else each.text for each in base.positional]
         keywords = [each.text for each in base.keyword_only]
@@ -42,11 +40,11 @@ def generate_out(base: Schema) -> Schema:
         return _assemble(out_name(base), positional, keywords + outs, [result.text for result in base.returns])
 
     taken = {alias for each in base.arguments if each.annotation for alias in each.annotation.aliases}
-    letters = [letter for letter in ascii_lowercase if letter not in taken]
+    letters = [letter for letter in ALIAS_LETTERS if letter not in taken]
     types = [result.annotated(letter + "!") for result, letter in zip(base.returns, letters, strict=False)]
     outs = [f"{type_} out{index if len(types) > 1 else ''}" for index, type_ in enumerate(types)]
     returns = types if all(result.type.text == "Tensor" for result in base.returns) else []
-    spell = _plain if base.kind is Kind.FUNCTIONAL else lambda argument: argument.text
+    spell = _plain if base.kind is FUNCTIONAL else lambda argument: argument.text
     keywords = [*map(spell, base.shared_keywords()), *outs]
     return _assemble(out_name(base), [*map(spell, base.positional)], keywords, returns)
 

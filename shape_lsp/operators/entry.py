@@ -7,7 +7,6 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from shape_lsp.operators.release import Release
-from shape_lsp.syntax.legacy_schema import parse_legacy_schema
 from shape_lsp.syntax.problem import Problem
 from shape_lsp.syntax.schema import Schema
 from shape_lsp.syntax.schema_parser import parse_schema
@@ -84,8 +83,12 @@ class Entry:
         func = values.get("func")
         self.func = func if isinstance(func, Scalar) and func.type == "str" else None
         self.schema: Schema | None = None
-        if self.func:
-            self.schema = (parse_legacy_schema if release.is_legacy else parse_schema)(self.func.value)
+        if self.func and release.is_legacy:
+            from shape_lsp.syntax.legacy_schema import parse_legacy_schema
+
+            self.schema = parse_legacy_schema(self.func.value)
+        elif self.func:
+            self.schema = parse_schema(self.func.value)
 
         self.is_structured = "structured" in values and self.flag("structured") is True
         self.delegate = string_of(values["structured_delegate"]) if "structured_delegate" in values else None

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from shape_lsp.operators import autogen
 from shape_lsp.operators.entry import EXPLICIT, Entry, Place, Word
 from shape_lsp.operators.release import Release
-from shape_lsp.syntax.schema import Kind, OperatorName, Schema, Signature
+from shape_lsp.syntax.schema import FUNCTIONAL, INPLACE, MUTABLE, OUT, Kind, OperatorName, Schema, Signature
 from shape_lsp.text import Span
 
 
@@ -45,7 +45,7 @@ class GeneratedOperator(Operator):
     def __init__(self, base: Operator, kind: Kind) -> None:
         self._base = base
         self.entry = base.entry
-        self.name = (autogen.out_name if kind is Kind.OUT else autogen.functional_name)(base.schema)
+        self.name = (autogen.out_name if kind is OUT else autogen.functional_name)(base.schema)
         self.kind = kind
         self.is_implicit = self.is_view = self.is_structured = False
         self.dispatch_keys = frozenset([EXPLICIT])
@@ -53,7 +53,7 @@ class GeneratedOperator(Operator):
     @cached_property
     def schema(self) -> Schema:  # type: ignore[override]
         """Made on demand, because a check rarely needs more than the name."""
-        return (autogen.generate_out if self.kind is Kind.OUT else autogen.generate_functional)(self._base.schema)
+        return (autogen.generate_out if self.kind is OUT else autogen.generate_functional)(self._base.schema)
 
     def at_name(self) -> Place:
         word = next((word for word in self.entry.autogen if word.text == self.name), None)
@@ -77,7 +77,7 @@ class Family:
 
     @property
     def is_group(self) -> bool:
-        return Kind.FUNCTIONAL in self.members and Kind.OUT in self.members
+        return FUNCTIONAL in self.members and OUT in self.members
 
     def autogen(self) -> list[tuple[Entry, Word]]:
         return [(member.entry, word) for member in self.written for word in member.entry.autogen]
@@ -87,7 +87,7 @@ class Family:
         base = self.base
         if base is None or not base.entry.autogen:
             return False
-        if Kind.OUT in self.members and not self.members[Kind.OUT].is_generated:
+        if OUT in self.members and not self.members[OUT].is_generated:
             return False
         return can_have_out(base.schema) and any("out" in word.text for word in base.entry.autogen)
 
@@ -105,7 +105,7 @@ class ViewSet(NamedTuple):
 
 
 def can_have_out(schema: Schema) -> bool:
-    return schema.kind is Kind.INPLACE or any(result.type.base == "Tensor" for result in schema.returns)
+    return schema.kind is INPLACE or any(result.type.base == "Tensor" for result in schema.returns)
 
 
 def intended_base(base: str) -> str:
@@ -160,21 +160,21 @@ class Kin:
             is_implicit = (
                 is_implicit and member.is_implicit and not (release.core_needs_variants and "core" in member.entry.tags)
             )
-        inplace = members.get(Kind.INPLACE)
+        inplace = members.get(INPLACE)
         if is_manual or is_implicit or (inplace and inplace.name in release.lone_inplaces):
             return None
-        mutable = members.get(Kind.MUTABLE)
+        mutable = members.get(MUTABLE)
         first = (mutable or inplace) if release.generates_from_mutable_first else (inplace or mutable)
-        return first or members.get(Kind.OUT) or members.get(Kind.FUNCTIONAL)
+        return first or members.get(OUT) or members.get(FUNCTIONAL)
 
     def _generate(self, family: Family) -> None:
         base = family.base
         if base is None:
             return
         if family.wants_out() and not autogen.obstacle_to_out(base.schema):
-            self._add(family, GeneratedOperator(base, Kind.OUT))
-        if Kind.OUT in family.members and Kind.FUNCTIONAL not in family.members and base.kind is not Kind.OUT:
-            self._add(family, GeneratedOperator(base, Kind.FUNCTIONAL))
+            self._add(family, GeneratedOperator(base, OUT))
+        if OUT in family.members and FUNCTIONAL not in family.members and base.kind is not OUT:
+            self._add(family, GeneratedOperator(base, FUNCTIONAL))
 
     def _add(self, family: Family, operator: Operator) -> None:
         family.members[operator.kind] = operator
@@ -188,8 +188,8 @@ class Kin:
         view_sets = []
         for families in joined.values():
             operators = [operator for family in families for operator in family.members.values()]
-            view = next((each for each in operators if each.is_view and each.kind is not Kind.INPLACE), None)
-            inplace = next((each for each in operators if each.is_view and each.kind is Kind.INPLACE), None)
-            twin = next((each for each in operators if not each.is_view and each.kind is Kind.FUNCTIONAL), None)
+            view = next((each for each in operators if each.is_view and each.kind is not INPLACE), None)
+            inplace = next((each for each in operators if each.is_view and each.kind is INPLACE), None)
+            twin = next((each for each in operators if not each.is_view and each.kind is FUNCTIONAL), None)
             view_sets.append(ViewSet(self, families, operators, view, inplace, twin))
         return view_sets

@@ -5,8 +5,10 @@ from __future__ import annotations
 from enum import Enum, auto
 from typing import NamedTuple
 
+from shape_lsp.limits import MAX_DEPTH
 from shape_lsp.text import Span
 
+TOO_DEEP = f"This is nested more than {MAX_DEPTH} levels deep; entries need three."
 NO_BREAK_SPACE = "This is a no-break space, as copied from a web page. Write a plain space."
 
 

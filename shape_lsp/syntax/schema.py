@@ -10,6 +10,8 @@ from shape_lsp.syntax.problem import Problem
 from shape_lsp.text import Span
 
 AUGMENTED_OPERATORS = ("add", "sub", "mul", "div", "mod", "pow", "lshift", "rshift", "and", "xor", "or")
+#: What an alias set can be called.
+ALIAS_LETTERS = "abcdefghijklmnopqrstuvwxyz"
 #: The four keyword-only arguments that C++ folds into one `TensorOptions`, with their types.
 TENSOR_OPTIONS = {"dtype": "ScalarType", "layout": "Layout", "device": "Device", "pin_memory": "bool"}
 #: torchgen reads this overload with `p=0.5`, to pair it with `bernoulli_.float`.
@@ -24,6 +26,10 @@ class Kind(StrEnum):
     OUT = "out"
     MUTABLE = "mutable"
     SCRATCH = "scratch"
+
+
+# For the code that every entry passes through: in Python 3.11, `Kind.OUT` takes ten times as long as `OUT`.
+FUNCTIONAL, INPLACE, OUT, MUTABLE, SCRATCH = Kind
 
 
 class Type(NamedTuple):
@@ -183,11 +189,11 @@ class Schema:
         #: Each run of the four TensorOptions arguments, one after the other. A valid schema has at most one run.
         self.options = _find_options(keyword_only) if "pin_memory" in text else []
         if name.is_inplace:
-            self.kind = Kind.INPLACE
+            self.kind = INPLACE
         elif self.outs:
-            self.kind = Kind.SCRATCH if "_scratch_" in text and any(map(is_scratch, self.outs)) else Kind.OUT
+            self.kind = SCRATCH if "_scratch_" in text and any(map(is_scratch, self.outs)) else OUT
         else:
-            self.kind = Kind.MUTABLE if self.mutated else Kind.FUNCTIONAL
+            self.kind = MUTABLE if self.mutated else FUNCTIONAL
 
     @property
     def inputs(self) -> list[Argument]:

@@ -9,11 +9,9 @@ import re
 
 import yaml
 
-from shape_lsp.limits import MAX_DEPTH
-from shape_lsp.syntax.problem import NO_BREAK_SPACE, Fault, Problem, quote
+from shape_lsp.syntax.problem import NO_BREAK_SPACE, TOO_DEEP, Fault, Problem, quote
 from shape_lsp.text import Span, with_plain_line_ends
 
-TOO_DEEP = f"This is nested more than {MAX_DEPTH} levels deep; entries need three."
 _CONFLICT_MARKER = re.compile(r"^(?:<{7}|={7}|>{7})(?=\s|$)", re.MULTILINE)
 _CONTENT_LINE = re.compile(r"^(?![ \t]*(?:#|\r?$))[^\r\n]+", re.MULTILINE)
 _KEY_LINE = re.compile(r"(?P<indent> *(?:- +)?)(?P<key>\w[\w, ]*):(?: +(?P<value>[^#\s].*)|\s|$)")

@@ -11,8 +11,7 @@ from yaml import MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEve
 from yaml._yaml import CParser
 
 from shape_lsp.limits import MAX_ALIASED_NODES, MAX_DEPTH
-from shape_lsp.syntax.problem import Fault, Problem, quote
-from shape_lsp.syntax.yaml_errors import TOO_DEEP, explain
+from shape_lsp.syntax.problem import TOO_DEEP, Fault, Problem, quote
 from shape_lsp.syntax.yaml_nodes import VALUE_OF, Collection, Node, Scalar, items_of
 from shape_lsp.text import Span
 
@@ -46,6 +45,8 @@ def parse_yaml(text: str, earlier_anchors: Mapping[str, Node]) -> Parsed:
     except _Refusal as refusal:
         reader.problems = [refusal.problem]
     except (yaml.YAMLError, UnicodeEncodeError) as error:
+        from shape_lsp.syntax.yaml_errors import explain  # A sound file never needs its many patterns.
+
         reader.problems = [explain(text, error)]
         mark = getattr(error, "problem_mark", None)
         unfinished = mark is not None and mark.index >= len(text)
@@ -120,9 +121,13 @@ class _Reader:
         for event in iter(CParser(text).get_event, None):
             kind = type(event)
             if kind is ScalarEvent:
-                value = event.value
-                resolved = _plain_type(value) if value[:1] in _IMPLICIT_TYPES and not event.style else "str"
-                node = Scalar(event.start_mark.index - base, event.end_mark.index - base, value, resolved, text)
+                # Filled in here, because calling `Scalar` for each would be a tenth of the time that reading takes.
+                node = scalar = object.__new__(Scalar)
+                scalar.start = event.start_mark.index - base
+                scalar.end = event.end_mark.index - base
+                scalar.value = value = event.value
+                scalar.type = _plain_type(value) if value[:1] in _IMPLICIT_TYPES and not event.style else "str"
+                scalar.source = text
                 siblings.append(node)
             elif kind is MappingStartEvent or kind is SequenceStartEvent:
                 if len(stack) == MAX_DEPTH:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from string import ascii_lowercase
 from typing import NamedTuple
 
 from shape_lsp.ide.cursor import entry_at
@@ -14,7 +13,7 @@ from shape_lsp.operators import autogen
 from shape_lsp.operators.entry import Entry
 from shape_lsp.operators.families import Operator
 from shape_lsp.operators.file import OperatorFile
-from shape_lsp.syntax.schema import Kind, Schema
+from shape_lsp.syntax.schema import ALIAS_LETTERS, Kind, Schema
 from shape_lsp.syntax.schema_parser import parse_schema, split_at_commas
 from shape_lsp.text import Span
 from shape_lsp.workspace.surroundings import Surroundings
@@ -254,6 +253,6 @@ def _defaults(base: str, suffixes: str, name: str) -> list[str]:
 def _annotations(context: _Context, earlier: str) -> list[Completion]:
     """In a return, the arguments' own annotations; in an argument, the next free letter."""
     used = re.findall(r"Tensor\(([a-z]!?)", earlier.partition(") -> ")[0])
-    letter = next((each for each in ascii_lowercase if each not in "".join(used)), "a")
+    letter = next((each for each in ALIAS_LETTERS if each not in "".join(used)), "a")
     choices = list(dict.fromkeys(used)) if ") -> " in earlier and used else [f"{letter}!", letter, f"{letter} -> *"]
     return [Completion(each, context.word, each, "value", glossary.describe_annotation(each)) for each in choices]

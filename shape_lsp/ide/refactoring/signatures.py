@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from string import ascii_lowercase
 
 from shape_lsp.ide.refactoring.arguments import Renames
 from shape_lsp.shapes.matching import runtime_type
-from shape_lsp.syntax.schema import Argument, Kind, Schema, has_implied_default
+from shape_lsp.syntax.schema import ALIAS_LETTERS, Argument, Kind, Schema, has_implied_default
 
 
 def renames_between(old: Schema, new: Schema) -> Renames:
@@ -80,7 +79,7 @@ def _results(model: Schema, variant: Schema) -> tuple[list[str], str]:
         return [], _listed([_spelt(each, None) for each in model.returns] or list(types))
 
     taken = {alias for each in model.inputs if each.annotation for alias in each.annotation.aliases}
-    letters = [letter for letter in ascii_lowercase if letter not in taken]
+    letters = [letter for letter in ALIAS_LETTERS if letter not in taken]
     outs, returns = [], []
     for index, (result, letter) in enumerate(zip(model.returns, letters, strict=False)):
         fallback = variant.outs[index].name if index < len(variant.outs) else f"out{index}"

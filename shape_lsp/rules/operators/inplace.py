@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from string import ascii_lowercase
-
 from shape_lsp.operators.entry import Entry
 from shape_lsp.rules.rule import ERROR, Report, Reports, Spoils, prototype_rule
 from shape_lsp.syntax.problem import quote
-from shape_lsp.syntax.schema import Argument, Schema
+from shape_lsp.syntax.schema import ALIAS_LETTERS, Argument, Schema
 from shape_lsp.text import Span
 
 #: The topic of every check on what a schema writes to and returns.
@@ -24,7 +22,7 @@ def write_annotation(schema: Schema, argument: Argument) -> str:
 def unused_letter(schema: Schema) -> str:
     taken = {each.annotation.aliases[0] for each in schema.arguments if each.annotation}
     returned = [result.annotation.aliases[0] for result in schema.returns if result.annotation]
-    return next((letter for letter in [*returned, *ascii_lowercase] if letter not in taken), "a")
+    return next((letter for letter in [*returned, *ALIAS_LETTERS] if letter not in taken), "a")
 
 
 @prototype_rule("inplace-with-out", ERROR, needs="in-place", topic=MUTATION, spoils=Spoils.SCHEMA)

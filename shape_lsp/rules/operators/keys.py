@@ -165,7 +165,7 @@ def invalid_variants(entry: Entry) -> Reports:
                 yield respelt(report._replace(message=message), word.text, _VARIANTS)
 
 
-@schema_rule("method-without-self", ERROR, needs="method")
+@schema_rule("method-without-self", ERROR, needs="unusual method")
 def method_without_self(entry: Entry, schema: Schema) -> Reports:
     """A method is called on its positional `Tensor self`.
 
@@ -197,7 +197,7 @@ def method_without_self(entry: Entry, schema: Schema) -> Reports:
         )
 
 
-@entry_rule("invalid-device-check", ERROR, needs="device_check")
+@entry_rule("invalid-device-check", ERROR, needs="unusual device check")
 def invalid_device_check(entry: Entry) -> Reports:
     """`device_check` is `NoCheck` or `ExactSame`.
 
@@ -243,7 +243,7 @@ def foreach_device_check(entry: Entry, schema: Schema) -> Reports:
             )
 
 
-@entry_rule("python-module-with-method", ERROR, needs="method")
+@entry_rule("python-module-with-method", ERROR, needs="unusual method")
 def python_module_with_method(entry: Entry) -> Reports:
     """An operator in a Python submodule cannot also be a method.
 

@@ -197,7 +197,7 @@ def out_return_mismatch(entry: Entry, schema: Schema) -> Reports:
         return
 
 
-@schema_rule("out-as-method", ERROR, needs="method")
+@schema_rule("out-as-method", ERROR, needs="unusual method")
 def out_as_method(entry: Entry, schema: Schema) -> Reports:
     """An out variant is only a function.
 

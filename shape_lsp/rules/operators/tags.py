@@ -20,7 +20,7 @@ from shape_lsp.syntax.yaml_nodes import items_of, string_of
 _SEEDED = "nondeterministic_seeded"
 
 
-@entry_rule("unknown-tag", ERROR, needs="tags", spoils=Spoils.ENTRY)
+@entry_rule("unknown-tag", ERROR, needs="unusual tags", spoils=Spoils.ENTRY)
 def unknown_tag(entry: Entry) -> Reports:
     """A tag is not declared in `tags.yaml`. Several tags are a list; in 1.13 they are one string, joined by `, `.
 

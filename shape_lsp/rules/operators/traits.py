@@ -16,11 +16,11 @@ from shape_lsp.rules.operators.argument_names import KEYWORDS
 from shape_lsp.rules.operators.keys import has_wrong_type
 from shape_lsp.rules.running import Traits
 from shape_lsp.syntax.problem import Fault
-from shape_lsp.syntax.schema import Argument, Kind, OperatorName, Schema
+from shape_lsp.syntax.schema import FUNCTIONAL, MUTABLE, OUT, SCRATCH, Argument, OperatorName, Schema
 from shape_lsp.syntax.yaml_nodes import Collection, Node
 
 _STRUCTURED_KEYS = frozenset(["structured_inherits", "precomputed", "ufunc_inner_loop"])
-_USUAL_VARIANTS = {"function": [], "method": ["method"], "function, method": ["method"], "method, function": ["method"]}
+_WITH_METHOD = ("method", "function, method", "method, function")
 _NAME_OF, _TYPE_OF = attrgetter("name"), attrgetter("type")
 
 
@@ -46,7 +46,11 @@ def entry_traits(entry: Entry) -> Traits:
     if "!)?" in text:
         traits.append("optional write")
     if "variants" in values:
-        traits += _USUAL_VARIANTS.get(values["variants"].value or "", ["unusual variants", "method"])
+        traits += _variant_traits(entry, schema, values["variants"].value)
+    if "tags" in values and not (values["tags"].type == "str" and entry.tags.keys() <= release.tags):
+        traits.append("unusual tags")
+    if "device_check" in values and values["device_check"].value not in release.device_checks:
+        traits.append("unusual device check")
     if entry.is_view:
         traits.append("view")
     if entry.delegate and "::" in entry.delegate:
@@ -78,6 +82,14 @@ def _key_traits(known: frozenset[str], keys: tuple[str, ...], types: tuple[str, 
 def lacks_dash(entry: Entry) -> bool:
     """Two entries have run together, because the second does not start with a dash."""
     return any(problem.span.of(entry.chunk.text) == "func" for problem in entry.problems)
+
+
+def _variant_traits(entry: Entry, schema: Schema, variants: str | None) -> list[str]:
+    if variants not in _WITH_METHOD:
+        return [] if variants == "function" else ["unusual variants", "unusual method"]
+    receiver = schema.self_argument
+    is_usual = receiver and receiver.type.text == "Tensor" and not schema.outs and "python_module" not in entry.values
+    return [] if is_usual else ["unusual method"]
 
 
 def _table_traits(entry: Entry, table: Node) -> list[str]:
@@ -183,13 +195,13 @@ def family_traits(family: Family) -> Traits:
             traits.add("structured")
         if "ufunc_inner_loop" in entry.values:
             traits.add("ufunc")
-        if member.kind is not Kind.FUNCTIONAL and len(family.kin.families) > 1:
+        if member.kind is not FUNCTIONAL and len(family.kin.families) > 1:
             traits.add("mutating among several")
         # Through an alias or an escape, an entry may hold text that is not written in it.
         text = entry.chunk.text
         if "::" in text or "\\" in text or entry.chunk.parsed.uses_anchors:
             traits.add("namespaces")
-    if Kind.SCRATCH in family.members:
+    if SCRATCH in family.members:
         traits.add("scratch")
     return frozenset(traits)
 
@@ -200,14 +212,14 @@ def _group_traits(family: Family) -> set[str]:
         schema = member.schema
         if _has_several_aliases(schema):
             traits.add("several aliases")
-        if member.is_view or (member.kind is Kind.FUNCTIONAL and "Tensor(" in schema.text):
+        if member.is_view or (member.kind is FUNCTIONAL and "Tensor(" in schema.text):
             traits.add("aliasing group")
         if schema.options:
             traits.add("options")
-    if Kind.MUTABLE in members:
+    if MUTABLE in members:
         traits.add("mutable group")
-    if members[Kind.OUT].name in family.kin.release.cumulative_outs:
+    if members[OUT].name in family.kin.release.cumulative_outs:
         traits.add("cumulative")
-    if members[Kind.FUNCTIONAL].is_generated:
+    if members[FUNCTIONAL].is_generated:
         traits.add("autogen group")
     return traits
