@@ -30,4 +30,4 @@ def operator_at(snapshot: Snapshot, offset: int) -> tuple[Span, Operator] | None
 
 
 def operator_named(file: OperatorFile, name: str) -> Operator | None:
-    return next((each for each in file.overloads(OperatorName.parse(name)) if each.name == name), None)
+    return next((each for each in file.overloads(OperatorName(name)) if each.name == name), None)

@@ -43,7 +43,7 @@ class Overview(NamedTuple):
 
 def operators_called(file: OperatorFile, text: str) -> list[Operator]:
     """One overload, or all overloads of a bare name. It may be spelt `aten::add` or `torch.ops.aten.add`."""
-    name = OperatorName.parse(re.sub(r"^(.*::|torch\.(ops\.)?)?(aten\.)?", "", text))
+    name = OperatorName(re.sub(r"^(.*::|torch\.(ops\.)?)?(aten\.)?", "", text))
     overloads = file.overloads(name)
     wanted = name.name if name.overload == "default" else name.text
     found = [each for each in overloads if each.name == wanted] if name.overload else overloads

@@ -42,7 +42,7 @@ def mapping_completions(snapshot: Snapshot, offset: int) -> list[Completion]:
     rest = document.text[offset : document.line_span(document.line_of(offset)).end]
     span = Span(string.start("typed"), offset + max(rest.find(quote), 0))
     names = sorted((name for name in file.names() if name.startswith(begun)), key=lambda name: (len(name), name))
-    operators = [each for name in names[:_MOST_NAMES] for each in file.overloads(OperatorName.parse(name))]
+    operators = [each for name in names[:_MOST_NAMES] for each in file.overloads(OperatorName(name))]
     return [_proposal(operator, span, quote) for operator in operators]
 
 
@@ -58,7 +58,7 @@ def signature_help(snapshot: Snapshot, offset: int) -> SignatureHelp | None:
     is_past_arguments = ") ->" in arguments or arguments.count(")") > arguments.count("(")
     if not (opening and snapshot.operators) or is_past_arguments:
         return None
-    name = OperatorName.parse(written.rpartition("::")[2])
+    name = OperatorName(written.rpartition("::")[2])
     if snapshot.shape_file:
         operators = snapshot.operators.overloads(name)
     else:

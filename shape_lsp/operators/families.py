@@ -89,7 +89,7 @@ class Family:
             return False
         if OUT in self.members and not self.members[OUT].is_generated:
             return False
-        return can_have_out(base.schema) and any("out" in word.text for word in base.entry.autogen)
+        return "out" in (base.entry.values["autogen"].value or "") and can_have_out(base.schema)
 
 
 class ViewSet(NamedTuple):
@@ -105,13 +105,13 @@ class ViewSet(NamedTuple):
 
 
 def can_have_out(schema: Schema) -> bool:
-    return schema.kind is INPLACE or any(result.type.base == "Tensor" for result in schema.returns)
+    return schema.kind is INPLACE or "Tensor" in [result.type.base for result in schema.returns]
 
 
 def intended_base(base: str) -> str:
     """A name without the stray characters that torchgen takes for part of it, so that its variants are still found."""
     word = None if base.isidentifier() else re.search(r"[^\W\d]\w*", base)
-    return OperatorName.parse(word[0]).base if word else base
+    return OperatorName(word[0]).base if word else base
 
 
 def view_root(base: str, release: Release) -> str:

@@ -50,7 +50,7 @@ class OperatorFile:
         """The roots that a broken entry may have been meant to have, judged by the words in its text."""
         words = {first or second for first, second in _POSSIBLE_NAME.findall(entry.chunk.text)}
         words |= {word.removesuffix("_out").removesuffix("_functional_") for word in words}
-        roots = {self.root_of(OperatorName.parse(word)) for word in words}
+        roots = {self.root_of(OperatorName(word)) for word in words}
         if not (entry.schema and entry.schema.name.base.isidentifier()):
             index = self.entries.index(entry)
             neighbours = self.entries[max(index - 1, 0) : index + 2]

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from shape_lsp.limits import MAX_FINDINGS, MAX_OVERLOADS
 from shape_lsp.operators.difference import distance, shared_parameters
 from shape_lsp.operators.entry import Entry, Place
@@ -16,12 +14,8 @@ from shape_lsp.rules.operators.traits import family_traits, kin_traits
 from shape_lsp.rules.rule import ERROR, Spoils
 from shape_lsp.rules.running import Result, plan, run, without_echoes
 
-
-class _Verdict(NamedTuple):
-    results: list[Result]
-    spoils: Spoils
-    #: Names its kin.
-    root: str
+#: An entry's own results, what they spoil, and the root that names its kin.
+_Verdict = tuple[list[Result], Spoils, str]
 
 
 class OperatorChecker:
@@ -35,9 +29,9 @@ class OperatorChecker:
         known, verdicts = self._verdicts, {}
         results: list[Result] = []
         for entry in file.entries:
-            verdict = verdicts[entry] = known.get(entry) or self._judge(file, entry)
-            if verdict.results:
-                results += verdict.results
+            own, _, _ = verdicts[entry] = known.get(entry) or self._judge(file, entry)
+            if own:
+                results += own
                 if len(results) > MAX_FINDINGS:
                     break
         self._verdicts = verdicts
@@ -62,7 +56,8 @@ class OperatorChecker:
 
         file_results = run(plan(rule.operator_file_rule), file, sound, {*gaps, *doubtful})
         for entry in (place.entry for each in file_results if each.severity is ERROR for place in _places(each)):
-            doubtful.setdefault(verdicts[entry].root, []).append(entry)
+            _, _, root = verdicts[entry]
+            doubtful.setdefault(root, []).append(entry)
 
         across = file_results
         earlier, self._kin_results = self._kin_results, {}
@@ -74,7 +69,7 @@ class OperatorChecker:
 
     def _judge(self, file: OperatorFile, entry: Entry) -> _Verdict:
         results, spoils = self._entry_checker.check(entry)
-        return _Verdict(results, spoils, file.root_of(entry.schema.name) if entry.schema else "")
+        return results, spoils, file.root_of(entry.schema.name) if entry.schema else ""
 
     def _check_kin(
         self, entries: tuple[Entry, ...], doubtful: tuple[Entry, ...], gaps: tuple[Entry, ...]

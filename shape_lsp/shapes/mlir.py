@@ -98,7 +98,7 @@ class MlirFile:
         header = Span(start, rest_of_line.end() if rest_of_line else closing)
         extent = Span(decorators[0] if decorators else start, end)
         is_exempt = any(text.startswith(_EXEMPTION, each) for each in decorators)
-        operator_name = OperatorName.parse(operator.replace(DOT, "."))
+        operator_name = OperatorName(operator.replace(DOT, "."))
         self.functions.append(
             MlirFunction(name, name_location, source, namespace, operator_name, kind, header, extent, is_exempt)
         )

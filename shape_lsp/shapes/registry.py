@@ -85,7 +85,7 @@ def _last(mappings: list[Mapping], operator: Operator, function_count: int) -> M
 
 def _inplace_twin(base: Operator, operators: OperatorFile) -> Operator | None:
     """The first overload of `name_` that takes the same arguments, and writes to its first and returns it."""
-    variants = overloads_in(namespace_of(base), OperatorName.parse(base.schema.name.name + "_"), operators)
+    variants = overloads_in(namespace_of(base), OperatorName(base.schema.name.name + "_"), operators)
     return next((variant for variant in variants if _is_twin(variant.schema, base.schema)), None)
 
 
@@ -93,7 +93,7 @@ def _bases_of(operator: Operator, operators: OperatorFile) -> list[Operator]:
     name = operator.schema.name
     if not name.name.endswith("_"):
         return []
-    bases = overloads_in(namespace_of(operator), OperatorName.parse(name.name[:-1]), operators)
+    bases = overloads_in(namespace_of(operator), OperatorName(name.name[:-1]), operators)
     return [base for base in bases if (twin := _inplace_twin(base, operators)) and twin.name == operator.name]
 
 

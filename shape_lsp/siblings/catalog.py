@@ -36,7 +36,7 @@ class Catalog:
         return self._kins[base][1]
 
     def find(self, name: str) -> Operator | None:
-        return next((each for each in self.kin(OperatorName.parse(name).base).operators if each.name == name), None)
+        return next((each for each in self.kin(OperatorName(name).base).operators if each.name == name), None)
 
     def operator_of(self, entry: Entry) -> Operator | None:
         operators = self.kin(entry.schema.name.base).operators if entry.schema else []

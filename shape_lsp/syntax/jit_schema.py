@@ -152,7 +152,7 @@ class _Parser:
                 message = f"The JIT refuses the overload name {quote(overload.text)}. Leave it out, with its dot."
                 self._refuse(Span(name.end, overload.end), message)
             text += "." + overload.text
-        return namespace, OperatorName.parse(text), Span(name.start, self._end)
+        return namespace, OperatorName(text), Span(name.start, self._end)
 
     def _dots(self) -> bool:
         dots = self._take("...")

@@ -44,7 +44,8 @@ def parse_legacy_schema(text: str) -> Schema:
     returns = [_read(text, span, "result", problems) for span in _pieces(text, inner) or [inner]]
 
     name = text[head.start : opening]
-    parsed = OperatorName.parse(name)._replace(is_inplace=bool(_INPLACE_NAME.search(name)))
+    parsed = OperatorName(name)
+    parsed.is_inplace = bool(_INPLACE_NAME.search(name))
     return Schema(text, "", parsed, Span(head.start, opening), positional, keyword_only, returns, tail, problems, True)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from enum import StrEnum
-from operator import attrgetter
 from typing import NamedTuple
 
 from shape_lsp.syntax.problem import Problem
@@ -16,8 +15,6 @@ ALIAS_LETTERS = "abcdefghijklmnopqrstuvwxyz"
 TENSOR_OPTIONS = {"dtype": "ScalarType", "layout": "Layout", "device": "Device", "pin_memory": "bool"}
 #: torchgen reads this overload with `p=0.5`, to pair it with `bernoulli_.float`.
 _BERNOULLI = "bernoulli.p"
-_AS_PARAMETER = attrgetter("name", "type.text", "default")
-_TYPE_TEXT = attrgetter("type.text")
 
 
 class Kind(StrEnum):
@@ -57,10 +54,14 @@ class Layout(NamedTuple):
     default: Span
 
 
+#: What the variants of an operator must have in common in an argument: its name, type and default.
+Parameter = tuple[str | None, str, str | None]
+
+
 class Argument:
     """An argument or a return."""
 
-    __slots__ = ("annotation", "default", "is_write", "layout", "name", "start", "text", "type")
+    __slots__ = ("annotation", "default", "is_write", "layout", "name", "parameter", "start", "text", "type")
 
     def __init__(
         self,
@@ -81,11 +82,15 @@ class Argument:
         self.default = default
         self.layout = layout
         self.start = start
+        self.parameter: Parameter = name, type_.text, default
 
     def at(self, start: int) -> Argument:
-        return Argument(
-            self.text, self.type, self.annotation, self.is_write, self.name, self.default, self.layout, start
-        )
+        # Calling the class takes twice as long, and a file has ten thousand arguments.
+        placed = object.__new__(Argument)
+        placed.text, placed.type, placed.annotation = self.text, self.type, self.annotation
+        placed.is_write, placed.name, placed.default = self.is_write, self.name, self.default
+        placed.layout, placed.parameter, placed.start = self.layout, self.parameter, start
+        return placed
 
     @property
     def span(self) -> Span:
@@ -113,38 +118,38 @@ class Argument:
         return self.type.base + (f"({annotation})" if annotation else "") + "".join(self.type.suffixes)
 
 
-class OperatorName(NamedTuple):
-    #: `add_.Tensor`
-    text: str
-    #: `add_`
-    name: str
-    #: What the variants of a family share: `add`. For `__iadd__` it is `__add__`.
-    base: str
-    overload: str
-    is_inplace: bool
+class OperatorName:
+    __slots__ = ("base", "is_inplace", "name", "overload", "says_out", "text")
 
-    @property
-    def says_out(self) -> bool:
-        """`out` is a word of the overload name."""
-        return "out" in self.overload and "out" in self.overload.split("_")
-
-    @staticmethod
-    def parse(text: str) -> OperatorName:
+    def __init__(self, text: str) -> None:
         name, _, overload = text.partition(".")
-        if name.startswith("__") and name.endswith("__") and name[2:-2] and "_" not in name[2:-2]:
-            is_inplace = name[2] == "i" and name[3:-2] in AUGMENTED_OPERATORS
-            return OperatorName(text, name, "__" + name[3:] if is_inplace else name, overload, is_inplace)
-        base = name.removesuffix("_").removesuffix("_functional")
-        return OperatorName(text, name, base, overload, name.endswith("_"))
+        #: `add_.Tensor`
+        self.text = text
+        #: `add_`
+        self.name = name
+        self.overload = overload
+        #: `out` is a word of the overload name.
+        self.says_out = "out" in overload and "out" in overload.split("_")
+        #: What the variants of a family share: `add`. For `__iadd__` it is `__add__`.
+        self.base = name.removesuffix("_").removesuffix("_functional")
+        self.is_inplace = name[-1:] == "_"
+        if self.is_inplace and name[:2] == name[-2:] == "__" and name[2:-2] and "_" not in name[2:-2]:
+            self.is_inplace = name[2] == "i" and name[3:-2] in AUGMENTED_OPERATORS
+            self.base = "__" + name[3:] if self.is_inplace else name
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, OperatorName) and self.text == other.text
+
+    def __hash__(self) -> int:
+        return hash(self.text)
 
 
 class Signature(NamedTuple):
     """What the variants of one operator have in common."""
 
     base: str
-    #: Name, type and default of each.
-    positional: tuple[tuple[str | None, str, str | None], ...]
-    keyword_only: tuple[tuple[str | None, str, str | None], ...]
+    positional: tuple[Parameter, ...]
+    keyword_only: tuple[Parameter, ...]
     #: The types returned, then those of the arguments that are written to and not returned.
     results: tuple[str, ...]
 
@@ -210,22 +215,21 @@ class Schema:
 
     def written_results(self) -> list[Argument]:
         """The arguments that are written to and not returned. A functional variant returns them."""
-        written = [*self.outs, *self.mutated]
+        written = self.outs + self.mutated
         if self.self_argument and self.self_argument.is_write:
             written.insert(0, self.self_argument)
-        if not written:
-            return written
-        returned = [result.annotation for result in self.returns]
-        return [argument for argument in written if argument.annotation not in returned]
+        for result in self.returns:
+            written = [argument for argument in written if argument.annotation != result.annotation]
+        return written
 
     def signature(self) -> Signature:
-        positional = tuple(map(_AS_PARAMETER, self.positional))
+        positional = tuple([argument.parameter for argument in self.positional])
         if self.name.text == _BERNOULLI:
             positional = tuple(("p", "float", "0.5") if each == ("p", "float", None) else each for each in positional)
         has_shared_keywords = len(self.keyword_only) > len(self.outs)
-        keywords = tuple(map(_AS_PARAMETER, self.shared_keywords())) if has_shared_keywords else ()
+        keywords = tuple([argument.parameter for argument in self.shared_keywords()]) if has_shared_keywords else ()
         results = self.returns + self.written_results() if "!" in self.text else self.returns
-        return Signature(self.name.base, positional, keywords, tuple(map(_TYPE_TEXT, results)))
+        return Signature(self.name.base, positional, keywords, tuple([result.type.text for result in results]))
 
 
 def has_implied_default(schema: Schema, argument: Argument) -> bool:

@@ -117,7 +117,7 @@ def too_long(text: str) -> Schema:
 
 def _read_name(text: str, start: int, end: int) -> tuple[str, OperatorName, Span]:
     namespace, _, name = text[start:end].rpartition("::")
-    return namespace, OperatorName.parse(name), Span(end - len(name), end)
+    return namespace, OperatorName(name), Span(end - len(name), end)
 
 
 def trim(text: str, span: Span) -> Span:

@@ -35,7 +35,7 @@ def variant_fixes(file: OperatorFile, entry: Entry) -> list[Fix]:
 
 
 def _is_taken(file: OperatorFile, name: str) -> bool:
-    return any(each.name == name and not each.is_generated for each in file.overloads(OperatorName.parse(name)))
+    return any(each.name == name and not each.is_generated for each in file.overloads(OperatorName(name)))
 
 
 def _shared_lines(entry: Entry, kernel_suffix: str) -> list[str]:

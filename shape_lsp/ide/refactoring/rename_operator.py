@@ -28,8 +28,8 @@ def rename_operator(editor: Editor, snapshot: Snapshot, operator: Operator, cata
     """Returns what the user should be told."""
     stem, own = stem_of(operator, catalog), operator.schema.name
     # The variant's own ending may have been typed as well.
-    new = typed.removesuffix(own.name[len(stem) :]) if own.name.startswith(stem) else OperatorName.parse(typed).base
-    if not new or OperatorName.parse(new).base != new:
+    new = typed.removesuffix(own.name[len(stem) :]) if own.name.startswith(stem) else OperatorName(typed).base
+    if not new or OperatorName(new).base != new:
         raise UserError(
             f"{quote(typed)} ends like an in-place or functional variant. Give the name without that ending."
         )
@@ -69,7 +69,7 @@ def rename_overload(editor: Editor, snapshot: Snapshot, operator: Operator, cata
         source = catalog.operator_of(relative.entry)
         if relative.is_generated and source and source in names:
             schema = copy(source.schema)
-            schema.name = OperatorName.parse(names[source])
+            schema.name = OperatorName(names[source])
             names[relative] = autogen.out_name(schema) if relative.schema.outs else autogen.functional_name(schema)
     _apply(editor, snapshot, catalog, names)
 
@@ -96,7 +96,7 @@ def _apply(editor: Editor, snapshot: Snapshot, catalog: Catalog, names: dict[Ope
     for mapping in mappings_named(snapshot, list(names)):
         if (reached := operator_of(mapping, catalog)) and reached in names:
             # PyTorch ignores a mapping's overload name, so one that differs from the operator's stays as it is.
-            written, new = mapping.schema.name, OperatorName.parse(names[reached])
+            written, new = mapping.schema.name, OperatorName(names[reached])
             name = new.text if written.text == reached.name else new.name + written.text[len(written.name) :]
             editor.set_mapping(mapping, _named(mapping.schema, name))
     for sibling in snapshot.siblings.files:

@@ -60,7 +60,7 @@ def runnables_named(snapshot: Snapshot, text: str) -> list[Runnable]:
     # Also as Python spells it: `torch.ops.aten.mm.default`.
     text = re.sub(r"^torch\.ops\.(\w+)\.", r"\1::", text).removesuffix(".default")
     namespace, _, rest = text.rpartition("::")
-    namespace, name = namespace or "aten", OperatorName.parse(rest)
+    namespace, name = namespace or "aten", OperatorName(rest)
     overloads = overloads_in(namespace, name, operators)
     found = {each.schema.name.overload: each for each in _outside_the_yaml(sources, namespace, name, overloads)}
     for operator in overloads:

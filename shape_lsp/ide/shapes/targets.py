@@ -73,7 +73,7 @@ def operators_named_by(snapshot: Snapshot, subject: Mapping | Registration | Mli
     if operators is None:
         return []
     if isinstance(subject, Registration):
-        overloads = overloads_in("aten", OperatorName.parse(subject.name), operators)
+        overloads = overloads_in("aten", OperatorName(subject.name), operators)
         return [each for each in overloads if subject.covers(each.schema.name.overload)]
     if isinstance(subject, Mapping):
         found = reached_operator(subject.schema, operators)

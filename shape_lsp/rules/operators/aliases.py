@@ -38,18 +38,12 @@ def unbound_return_alias(entry: Entry, schema: Schema) -> Reports:
         - func: halve(Tensor self) -> Tensor
     """
     writable = [each.annotation for each in schema.arguments if each.name == "self" or each in schema.outs]
-    letters = {
-        letter
-        for each in schema.arguments
-        if each.annotation
-        for letter in each.annotation.aliases + each.annotation.aliases_after
-    }
     for result in schema.returns:
         if result.is_write and result.annotation not in writable:
             message = f"{quote(result.type_span.of(schema.text))} is neither `self` nor an out argument. Annotate one of them alike, or return {quote(result.type.text)}."
             yield Report(entry.in_schema(result.type_span), message).replaced_by(result.type.text, safe=False)
             return
-        if result.annotation and letters.isdisjoint(result.annotation.aliases):
+        if result.annotation and not result.is_write and _letters_in(schema).isdisjoint(result.annotation.aliases):
             letter = result.annotation.aliases[0]
             message = f"No argument is in the alias set `{letter}`. Annotate the one that this is a view of, or return {quote(result.type.text)}."
             report = Report(entry.in_schema(result.type_span), message, accepted=True)
@@ -57,14 +51,16 @@ def unbound_return_alias(entry: Entry, schema: Schema) -> Reports:
                 (each for each in schema.arguments[:1] if each.type.text == "Tensor" and not each.annotation), None
             )
             wanted = f"Tensor({letter} -> *)" if result.type.suffixes == ("[]",) else f"Tensor({letter})"
-            yield (
-                report.fixed_by(
-                    f"Write `{wanted} {first.name}`", (entry.in_schema(first.type_span), wanted), safe=False
-                )
-                if first
-                else report
-            )
+            if first:
+                edit = entry.in_schema(first.type_span), wanted
+                report = report.fixed_by(f"Write `{wanted} {first.name}`", edit, safe=False)
+            yield report
             return
+
+
+def _letters_in(schema: Schema) -> set[str]:
+    annotations = (each.annotation for each in schema.arguments if each.annotation)
+    return {letter for annotation in annotations for letter in annotation.aliases + annotation.aliases_after}
 
 
 @prototype_rule("mixed-returns", ERROR, needs="aliasing", topic=MUTATION, spoils=Spoils.SCHEMA)

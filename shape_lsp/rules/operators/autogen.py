@@ -32,7 +32,7 @@ def invalid_autogen(entry: Entry) -> Reports:
             CPU: ranked_cpu
     """
     for word in entry.autogen:
-        name = OperatorName.parse(word.text)
+        name = OperatorName(word.text)
         if refusal := name_refusal(name):
             yield Report(entry.at(word), refusal).replaced_by(
                 without_out_suffix(name) if name.name.endswith("_out") else None, safe=False
@@ -44,30 +44,18 @@ def impossible_out(family: Family) -> Reports:
     base = family.base
     if not (base and family.wants_out()):
         return
-    place = base.entry.at_value("autogen")
     if obstacle := obstacle_to_out(base.schema):
         message = f"No out variant can be generated for {quote(base.name)}: {obstacle[1]}. Remove it from `autogen`."
-        yield Report(
-            place,
-            message,
-            ((base.at(obstacle[0].span), "This is in the way."),),
-            fix=remove_key(base.entry, "autogen", safe=False),
-        )
+        cause = base.at(obstacle[0].span), "This is in the way."
     elif "functional" in base.schema.name.overload:
-        yield Report(
-            place,
-            "The out variant would have `functional` in its overload name. Rename this overload.",
-            ((base.at_name(), "The name."),),
-            fix=remove_key(base.entry, "autogen", safe=False),
-        )
+        message = "The out variant would have `functional` in its overload name. Rename this overload."
+        cause = base.at_name(), "The name."
     elif base.kind is Kind.MUTABLE and family.members[Kind.OUT].schema.signature() != family.signature:
         message = f"The out variant generated for {quote(base.name)} would order its results differently. Write that variant by hand."
-        yield Report(
-            place,
-            message,
-            ((base.at(base.schema.returns_span), "The results."),),
-            fix=remove_key(base.entry, "autogen", safe=False),
-        )
+        cause = base.at(base.schema.returns_span), "The results."
+    else:
+        return
+    yield Report(base.entry.at_value("autogen"), message, (cause,), fix=remove_key(base.entry, "autogen", safe=False))
 
 
 @family_rule("autogen-mismatch", ERROR, needs="autogen group", topic=MEMBERSHIP)

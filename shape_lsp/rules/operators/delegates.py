@@ -83,7 +83,7 @@ def unknown_delegate(file: OperatorFile, entries: list[Entry], broken_roots: set
             unresolved.setdefault(entry.delegate, []).append(entry)
     for count, (name, (first, *rest)) in enumerate(unresolved.items()):
         target = by_name.get(name)
-        if target is None and file.root_of(OperatorName.parse(name)) in broken_roots:
+        if target is None and file.root_of(OperatorName(name)) in broken_roots:
             continue
         related = [(each.at_value(DELEGATE), "This delegates to it too.") for each in rest]
         if target and target.schema and target.schema.outs:
@@ -117,7 +117,7 @@ def misspelt_variant(file: OperatorFile, entries: list[Entry], broken_roots: set
             f"{schema.name.base}."
         ):
             continue
-        name = OperatorName.parse(entry.delegate)
+        name = OperatorName(entry.delegate)
         out = next((each for each in file.overloads(name) if each.name == name.text and each.entry.is_structured), None)
         family = file.family_of(out) if out and file.root_of(name) not in broken_roots else None
         if not (out and family and family.base) or any(each.kind is Kind.FUNCTIONAL for each in family.written):

@@ -76,7 +76,7 @@ def name_refusal(name: OperatorName) -> str | None:
         )
     if name.name.endswith("_functional_"):
         return "A name cannot be both `_functional` and in-place. Remove one of the two endings."
-    if re.fullmatch(r"__i[^_]*__", name.name) and not name.is_inplace:
+    if name.name.startswith("__i") and re.fullmatch(r"__i[^_]*__", name.name) and not name.is_inplace:
         return f"A name like `__i…__` is read as in-place, and must be one of {', '.join(f'__i{each}__' for each in AUGMENTED_OPERATORS)}."
     return None
 

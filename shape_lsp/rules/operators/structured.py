@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from shape_lsp.operators.entry import COMPOSITES, IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL, Entry
+from shape_lsp.operators.entry import IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL, Entry
 from shape_lsp.operators.families import Family, Operator
 from shape_lsp.rules.operators.delegates import DELEGATE
 from shape_lsp.rules.operators.edits import (
@@ -18,7 +18,6 @@ from shape_lsp.rules.operators.tensor_options import span_over
 from shape_lsp.rules.rule import (
     ERROR,
     WARNING,
-    Related,
     Report,
     Reports,
     Spoils,
@@ -30,6 +29,7 @@ from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Kind, Schema
 from shape_lsp.syntax.yaml_nodes import pairs_of, string_of
 
+_FORBIDDEN_KEYS = frozenset(["Meta", NON_FUNCTIONAL, IMPLICIT, IMPLICIT_NESTED])
 #: The types that the generator cannot hand to a structured kernel.
 _UNCONVERTIBLE = re.compile(r"Scalar\??\[.*|Scalar\?\?.*|SymInt\[\d*\]\?|Tensor\?\?.*|Tensor\?\[\d*\].+")
 
@@ -203,58 +203,40 @@ def unsupported_in_structured(family: Family) -> Reports:
     out = family.members.get(Kind.OUT)
     if not (out and family.is_group and out.is_structured):
         return
-    cause = ((out.entry.at_key("structured"), "The family is structured."),)
-    for kernel in out.entry.kernels if out.dispatch_keys & {"Meta", *COMPOSITES} else ():
-        if kernel.key.text in ("Meta", NON_FUNCTIONAL):
-            yield Report(
-                out.entry.at(kernel.key),
-                f"The {kernel.key.text} kernel of a structured operator is generated. Remove this one.",
-                cause,
-            )
-        elif kernel.key.text in (IMPLICIT, IMPLICIT_NESTED):
-            yield Report(
-                out.entry.at(kernel.key),
-                f"A structured operator cannot have a {kernel.key.text} kernel. Remove it.",
-                cause,
-            )
-    # The generator meets the rest only while it writes a structured kernel.
+    # The generator meets the unwritable parts only while it writes a structured kernel.
     is_unused = out.dispatch_keys.isdisjoint(family.kin.release.structured_keys)
-    yield from (report._replace(accepted=is_unused) for report in _unwritable(family, out, cause))
+    unwritable = [report._replace(accepted=is_unused) for report in _unwritable(family, out)]
+    for report in [*_forbidden_kernels(out.entry), *unwritable]:
+        yield report._replace(related=((out.entry.at_key("structured"), "The family is structured."), *report.related))
 
 
-def _unwritable(family: Family, out: Operator, cause: Related) -> Reports:
+def _forbidden_kernels(entry: Entry) -> Reports:
+    for key in entry.dispatch_keys & _FORBIDDEN_KEYS:
+        if key in (IMPLICIT, IMPLICIT_NESTED):
+            message = f"A structured operator cannot have a {key} kernel. Remove it."
+        else:
+            message = f"The {key} kernel of a structured operator is generated. Remove this one."
+        yield from (Report(entry.at(kernel.key), message) for kernel in entry.kernels if kernel.key.text == key)
+
+
+def _unwritable(family: Family, out: Operator) -> Reports:
     for member in family.written:
         if member.entry.flag("manual_kernel_registration"):
-            yield Report(
-                member.entry.at_key("manual_kernel_registration"),
-                "Structured kernels are registered by the generator. Remove this line.",
-                cause,
-            )
+            message = "Structured kernels are registered by the generator. Remove this line."
+            yield Report(member.entry.at_key("manual_kernel_registration"), message)
         if member.kind is Kind.MUTABLE:
-            yield Report(
-                member.at_name(),
-                "A structured family cannot have a variant that writes to other inputs than `self`. Make it unstructured.",
-                cause,
-            )
+            message = "A structured family cannot have a variant that writes to other inputs than `self`. Make it unstructured."
+            yield Report(member.at_name(), message)
         if member.schema.options:
-            yield Report(
-                member.at(span_over(member.schema.options)),
-                "A structured operator cannot take the tensor options. Remove them, or make it unstructured.",
-                cause,
-            )
+            message = "A structured operator cannot take the tensor options. Remove them, or make it unstructured."
+            yield Report(member.at(span_over(member.schema.options)), message)
     for argument in out.schema.arguments:
-        if argument in out.schema.outs and argument.type.text != "Tensor":
-            yield Report(
-                out.at(argument.type_span),
-                "The outs of a structured operator are plain tensors. Change this, or make it unstructured.",
-                cause,
-            )
-        elif _UNCONVERTIBLE.fullmatch(argument.type.text):
-            yield Report(
-                out.at(argument.type_span),
-                f"A structured kernel cannot take {quote(argument.type.text)}. Use another type, or make it unstructured.",
-                cause + others(family, out),
-            )
+        if argument.type.text != "Tensor" and argument in out.schema.outs:
+            message = "The outs of a structured operator are plain tensors. Change this, or make it unstructured."
+            yield Report(out.at(argument.type_span), message)
+        elif argument.type.suffixes and _UNCONVERTIBLE.fullmatch(argument.type.text):
+            message = f"A structured kernel cannot take {quote(argument.type.text)}. Use another type, or make it unstructured."
+            yield Report(out.at(argument.type_span), message, others(family, out))
 
 
 @entry_rule("structured-without-kernel", WARNING, needs="structured")

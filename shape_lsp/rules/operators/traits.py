@@ -63,7 +63,7 @@ def entry_traits(entry: Entry) -> Traits:
 
 
 def _is_usual(name: OperatorName) -> bool:
-    text, plain, _, overload, _ = name
+    text, plain, overload = name.text, name.name, name.overload
     is_well_formed = text.isascii() and plain.isidentifier() and (overload.isidentifier() or text == plain)
     is_reserved = "__" in text or "functional" in text or plain.endswith("_out") or overload == "default"
     return is_well_formed and not is_reserved

@@ -214,7 +214,7 @@ def _unknown_name(mapping: Mapping, operators: OperatorFile) -> Reports:
     place = mapping.locate(schema.name_span)
     message = f"There is no operator {quote(schema.name.name)} in {operators.document.path.name}."
     names = similar(schema.name.name, operators.names(), count=3)
-    alike = [operators.overloads(OperatorName.parse(name)) for name in names]
+    alike = [operators.overloads(OperatorName(name)) for name in names]
     overloads = next((each for each in alike if same_signature(schema, each)), alike[0]) if alike else []
     if overloads:
         nearest = _nearest(schema, overloads)

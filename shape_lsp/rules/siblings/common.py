@@ -127,14 +127,14 @@ def unknown_operator(snapshot: Snapshot) -> Reports:
 
 def is_unknown(name: str, catalog: Catalog) -> bool:
     """An entry that cannot be read may be the operator, and has its own error."""
-    return catalog.find(name) is None and not catalog.file.may_hide(OperatorName.parse(name))
+    return catalog.find(name) is None and not catalog.file.may_hide(OperatorName(name))
 
 
 def unknown_operator_report(mention: Mention, catalog: Catalog, earlier_misses: int) -> Report:
     message = f"There is no operator {quote(mention.name)} in {catalog.file.document.path.name}."
     text = mention.name.rpartition("::")[2]
     # `add_out` is the C++ name of `add.out`.
-    written = OperatorName.parse(text if "." in text else text.replace("_out", ".out", 1))
+    written = OperatorName(text if "." in text else text.replace("_out", ".out", 1))
     overloads = _overloads_near(written, catalog, may_search=earlier_misses < _MAX_SUGGESTIONS)
     if not overloads:
         return Report(mention.location, message + " Correct the name, or remove it here.")
@@ -152,7 +152,7 @@ def _overloads_near(written: OperatorName, catalog: Catalog, may_search: bool) -
     name: str | None = written.name
     if not catalog.kin(written.base).operators:
         name = closest(written.name, catalog.file.names()) if may_search else None
-    kin = catalog.kin(OperatorName.parse(name).base).operators if name else []
+    kin = catalog.kin(OperatorName(name).base).operators if name else []
     return [each for each in kin if each.schema.name.name == name] or kin
 
 
