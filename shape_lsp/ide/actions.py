@@ -15,7 +15,7 @@ from shape_lsp.ide.proposals import Change
 from shape_lsp.ide.refactoring.propagate import update_the_rest
 from shape_lsp.ide.shape_stub import shape_stub
 from shape_lsp.rules.checker import Finding, remedy_of
-from shape_lsp.rules.ignores import UNUSED_IGNORE
+from shape_lsp.rules.ignores import UNUSED_IGNORE, entry_starts
 from shape_lsp.text import Document, Edit, Span, common_length
 from shape_lsp.workspace.workspace import Snapshot
 
@@ -80,11 +80,8 @@ def _line_to_annotate(snapshot: Snapshot, offset: int) -> int | None:
         statements = [node for node in nodes if isinstance(node, ast.stmt)]
         around = [node for node in statements if node.lineno - 1 <= line < (node.end_lineno or 0)]
         return max((node.lineno - 1 for node in around), default=None)
-    if snapshot.operators and snapshot.operators.document is document:
-        starts = snapshot.operators.items.starts
-    elif snapshot.siblings and snapshot.siblings.own:
-        starts = snapshot.siblings.own.entry_starts
-    else:
+    starts = entry_starts(snapshot)
+    if not starts:
         return None
     return document.line_of(max((start for start in starts if start <= offset), default=0))
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from shape_lsp.operators.entry import Entry, Place, read_entries
 from shape_lsp.operators.families import Family, Kin, Operator, intended_base, view_root
 from shape_lsp.operators.release import Release
-from shape_lsp.syntax.schema import OperatorName
+from shape_lsp.syntax.schema import OperatorName, Schema
 from shape_lsp.syntax.yaml_list import Chunk, YamlList, read_list
 from shape_lsp.text import Document, Location, Span
 
@@ -78,14 +78,17 @@ class OperatorFile:
         """The written names, without overloads."""
         return {entry.schema.name.name for entry in self.entries if entry.schema}
 
+    @cached_property
+    def groupable(self) -> dict[str, list[Entry]]:
+        """By base name, the entries that can be sorted into families."""
+        return {base: kept for base in self._by_base if (kept := self._groupable_in(base))}
+
+    def _groupable_in(self, base: str) -> list[Entry]:
+        return [each for each in self._by_base.get(base, []) if each.schema and _can_be_grouped(each.schema)]
+
     def kin_of(self, name: OperatorName) -> Kin:
         """The readable entries that share this name's base, in their families."""
-        entries = [entry for entry in self._by_base.get(name.base, []) if entry.schema and entry.schema.is_complete]
-        # An in-place entry without `self` is an error, and nothing can be generated from it.
-        sound = [
-            each for each in entries if each.schema and (each.schema.self_argument or not each.schema.name.is_inplace)
-        ]
-        return Kin(sound, self.release)
+        return Kin(self._groupable_in(name.base), self.release)
 
     def overloads(self, name: OperatorName) -> list[Operator]:
         """Every readable operator of this name, whatever its overload, generated ones included."""
@@ -101,3 +104,8 @@ class OperatorFile:
         """Whether an entry that cannot be read may be an overload of this name."""
         suspects = [*self._by_base.get(name.base, []), *self._misfiled]
         return any(not each.is_readable() and self.root_of(name) in self.possible_roots(each) for each in suspects)
+
+
+def _can_be_grouped(schema: Schema) -> bool:
+    # An in-place entry without `self` is an error, and nothing can be generated from it.
+    return schema.is_complete and (schema.self_argument is not None or not schema.name.is_inplace)

@@ -23,7 +23,6 @@ _PRECEDENCE = (
 
 @cache
 def _load(package: str) -> None:
-    import_module(f"{__package__}.ignores")
     module = import_module(f"{__package__}.{package}")
     for file_name in sorted(os.listdir(module.__path__[0])):  # noqa: PTH208 (only the names are needed)
         name, _, suffix = file_name.partition(".")
@@ -40,6 +39,7 @@ def _load(package: str) -> None:
 
 def load_rules(kind: FileKind | None = None) -> None:
     """The rules that can apply to a kind of file, or else all."""
+    import_module(f"{__package__}.ignores")  # It declares the one rule that belongs to no package.
     for package in _PACKAGES[:1] if kind is FileKind.OPERATORS else _PACKAGES:
         _load(package)
 

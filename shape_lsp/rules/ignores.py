@@ -52,7 +52,7 @@ def _comment_mark(snapshot: Snapshot) -> str:
     return "//" if snapshot.kind is FileKind.SHAPE_TABLES else "#"
 
 
-def _entry_starts(snapshot: Snapshot) -> list[int]:
+def entry_starts(snapshot: Snapshot) -> list[int]:
     """Empty for a file that is not YAML."""
     if snapshot.kind is FileKind.OPERATORS and snapshot.operators:
         return snapshot.operators.items.starts
@@ -63,11 +63,11 @@ def _target(snapshot: Snapshot, offset: int) -> Span | None:
     """A comment applies to what it stands in or, on a line of its own, to what follows."""
     document = snapshot.document
     line = document.line_span(document.position(offset).line)
-    indent = document.text[line.start : offset]
+    indent = document.text[line.start : offset].lstrip("\ufeff")  # An editor may hand us the BOM.
     skipped = re.compile(_ONLY_COMMENTS).match(document.text, offset)
     following = skipped.end() if skipped and not indent.strip() else offset
 
-    if starts := _entry_starts(snapshot):
+    if starts := entry_starts(snapshot):
         # An indented comment after an entry's last line still belongs to that entry.
         is_above = len(indent) <= document.position(following).column
         at = following if is_above else offset

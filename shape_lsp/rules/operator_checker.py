@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
 from shape_lsp.limits import MAX_FINDINGS, MAX_OVERLOADS
 from shape_lsp.operators.difference import distance, shared_parameters
 from shape_lsp.operators.entry import Entry, Place
@@ -16,16 +20,32 @@ from shape_lsp.rules.running import Result, plan, run, without_echoes
 
 #: An entry's own results, what they spoil, and the root that names its kin.
 _Verdict = tuple[list[Result], Spoils, str]
+#: A kin's entries that have a spoiling error, and the unreadable ones that may belong to it.
+_Trouble = tuple[Sequence[Entry], Sequence[Entry]]
+_NO_TROUBLE: _Trouble = (), ()
+
+
+class _KinVerdict(NamedTuple):
+    entries: list[Entry]
+    trouble: _Trouble
+    results: list[Result]
 
 
 class OperatorChecker:
     def __init__(self, release: Release) -> None:
         self.release = release
         self._verdicts: dict[Entry, _Verdict] = {}
-        self._kin_results: dict[tuple[tuple[Entry, ...], ...], list[Result]] = {}
+        self._kin_verdicts: dict[str, _KinVerdict] = {}
         self._entry_checker = EntryChecker(release)
 
     def check(self, file: OperatorFile) -> list[Result]:
+        results = self._check_entries(file)
+        # Past the limit the rest is not looked at: suggestions for thousands of mistakes would take minutes.
+        if self.release.is_legacy or len(results) > MAX_FINDINGS:
+            return results
+        return without_echoes(_blame_causes(results, self._check_across_entries(file)))
+
+    def _check_entries(self, file: OperatorFile) -> list[Result]:
         known, verdicts = self._verdicts, {}
         results: list[Result] = []
         for entry in file.entries:
@@ -35,45 +55,45 @@ class OperatorChecker:
                 if len(results) > MAX_FINDINGS:
                     break
         self._verdicts = verdicts
-        # Past the limit the rest is not looked at: suggestions for thousands of mistakes would take minutes.
-        if self.release.is_legacy or len(results) > MAX_FINDINGS:
-            return results
+        return results
 
-        by_root: dict[str, list[Entry]] = {}
-        gaps: dict[str, list[Entry]] = {}
-        doubtful: dict[str, list[Entry]] = {}
+    def _check_across_entries(self, file: OperatorFile) -> list[Result]:
+        # By root: all entries, those with a spoiling error, and the unreadable ones that may have it.
+        by_root: dict[str, list[Entry]] = defaultdict(list)
+        doubtful: dict[str, list[Entry]] = defaultdict(list)
+        gaps: dict[str, list[Entry]] = defaultdict(list)
         sound = []
-        for entry, (_, spoils, root) in verdicts.items():
-            if spoils is Spoils.SCHEMA:
-                for possible in file.possible_roots(entry):
-                    gaps.setdefault(possible, []).append(entry)
-                continue
-            by_root.setdefault(root, []).append(entry)
-            if spoils:
-                doubtful.setdefault(root, []).append(entry)
-            else:
+        for entry, (_, spoils, root) in self._verdicts.items():
+            if not spoils:
+                by_root[root].append(entry)
                 sound.append(entry)
+            elif spoils is Spoils.ENTRY:
+                by_root[root].append(entry)
+                doubtful[root].append(entry)
+            else:
+                for possible in file.possible_roots(entry):
+                    gaps[possible].append(entry)
 
-        file_results = run(plan(rule.operator_file_rule), file, sound, {*gaps, *doubtful})
-        for entry in (place.entry for each in file_results if each.severity is ERROR for place in _places(each)):
-            _, _, root = verdicts[entry]
-            doubtful.setdefault(root, []).append(entry)
+        results = run(plan(rule.operator_file_rule), file, sound, {*gaps, *doubtful})
+        for entry in (place.entry for each in results if each.severity is ERROR for place in _places(each)):
+            _, _, root = self._verdicts[entry]
+            doubtful[root].append(entry)
 
-        across = file_results
-        earlier, self._kin_results = self._kin_results, {}
+        known, self._kin_verdicts = self._kin_verdicts, {}
         for root, entries in by_root.items():
-            key = (tuple(entries), tuple(doubtful.get(root, ())), tuple(gaps.get(root, ())))
-            found = earlier.get(key)
-            across += self._kin_results.setdefault(key, self._check_kin(*key) if found is None else found)
-        return without_echoes(_blame_causes(results, across))
+            trouble = (doubtful[root], gaps[root]) if root in doubtful or root in gaps else _NO_TROUBLE
+            verdict = known.get(root)
+            if verdict is None or verdict.entries != entries or verdict.trouble != trouble:
+                verdict = _KinVerdict(entries, trouble, self._check_kin(entries, *trouble))
+            self._kin_verdicts[root] = verdict
+            results += verdict.results
+        return results
 
     def _judge(self, file: OperatorFile, entry: Entry) -> _Verdict:
         results, spoils = self._entry_checker.check(entry)
         return results, spoils, file.root_of(entry.schema.name) if entry.schema else ""
 
-    def _check_kin(
-        self, entries: tuple[Entry, ...], doubtful: tuple[Entry, ...], gaps: tuple[Entry, ...]
-    ) -> list[Result]:
+    def _check_kin(self, entries: list[Entry], doubtful: Sequence[Entry], gaps: Sequence[Entry]) -> list[Result]:
         kin = Kin(entries, self.release)
         results = run(plan(rule.kin_rule, kin_traits(kin)), kin) if len(kin.operators) > 1 else []
         if len(kin.operators) > MAX_OVERLOADS:
@@ -118,7 +138,7 @@ def _blame_causes(within: list[Result], across: list[Result]) -> list[Result]:
     return results
 
 
-def _held_back(kin: Kin, doubtful: set[Entry], gaps: tuple[Entry, ...]) -> set[Family]:
+def _held_back(kin: Kin, doubtful: set[Entry], gaps: Sequence[Entry]) -> set[Family]:
     """The families whose errors could merely follow from a broken entry."""
     held = {family for family in kin.families if any(member.entry in doubtful for member in family.written)}
     for gap in gaps:

@@ -16,19 +16,9 @@ class Catalog:
         self.file = file
         self._kins: dict[str, tuple[list[Entry], Kin]] = dict(previous._kins) if previous else {}
 
-    @cached_property
-    def _entries(self) -> dict[str, list[Entry]]:
-        by_base: dict[str, list[Entry]] = {}
-        for entry in self.file.entries:
-            schema = entry.schema
-            # Nothing can be generated from an in-place entry without `self`.
-            if schema and schema.is_complete and (schema.self_argument or not schema.name.is_inplace):
-                by_base.setdefault(schema.name.base, []).append(entry)
-        return by_base
-
     def kin(self, base: str) -> Kin:
         """Every overload and variant of one name."""
-        entries = self._entries.get(base)
+        entries = self.file.groupable.get(base)
         if entries is None:
             return Kin((), self.file.release)
         if base not in self._kins or self._kins[base][0] != entries:
@@ -64,7 +54,7 @@ class Catalog:
 
     @cached_property
     def operators(self) -> list[Operator]:
-        return [operator for base in self._entries for operator in self.kin(base).operators]
+        return [operator for base in self.file.groupable for operator in self.kin(base).operators]
 
 
 def variants_in(family: Family) -> list[Operator]:
