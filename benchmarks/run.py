@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from itertools import count, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,6 +30,8 @@ functions = gen.parse_native_yaml(sys.argv[1] + "/native_functions.yaml", sys.ar
 gen.get_grouped_native_functions(functions)
 gen.get_grouped_by_view_native_functions(functions)
 """
+#: Long enough for our server to finish what it does when the typing stops.
+REST_SECONDS = 1.5
 
 Row = tuple[str, str, str, str]
 
@@ -50,14 +53,12 @@ def run_process(command: list[str], folder: Path) -> Run:
 def side_by_side(title: str, ours: list[str], peer: list[str], folder: Path, rounds: int, inverse: bool = False) -> Row:
     """Each round runs both, so that a slow moment of the machine slows both. The first round only warms the caches."""
     pairs = [(run_process(ours, folder), run_process(peer, folder)) for _ in range(rounds + 1)][1:]
-    ratios = sorted(a.seconds / b.seconds if inverse else b.seconds / a.seconds for a, b in pairs)
+    ratios = [a.seconds / b.seconds if inverse else b.seconds / a.seconds for a, b in pairs]
 
     def summary(runs: list[Run]) -> str:
         return f"{statistics.median(run.seconds for run in runs):.2f} s, {max(run.megabytes for run in runs):.0f} MB"
 
-    ratio = (
-        f"{statistics.median(ratios):.1f}x {'the time' if inverse else 'faster'} ({ratios[0]:.1f} to {ratios[-1]:.1f})"
-    )
+    ratio = spread(ratios, "the time" if inverse else "faster")
     return title, summary([a for a, _ in pairs]), summary([b for _, b in pairs]), ratio
 
 
@@ -66,15 +67,21 @@ def latencies(seconds: list[float]) -> str:
     return f"{statistics.median(seconds) * 1000:.1f} ms, p99 {p99 * 1000:.0f} ms"
 
 
-def edit_times(client: Client, path: Path, count: int, anchor: str = "- func: ", breaking: str = ": [") -> list[float]:
-    """Each odd edit breaks the syntax at another place, and each even one mends it."""
+def edits(client: Client, path: Path, anchor: str = "- func: ", breaking: str = ": [") -> Iterator[float]:
+    """The time of each edit. Each odd one breaks the syntax at another place, and each even one mends it."""
     lines = [number for number, line in enumerate(path.read_text("utf-8").split("\n")) if line.startswith(anchor)]
-    times = []
-    for index in range(count // 2):
+    for index in count():
         line = lines[index * 37 % len(lines)]
-        times.append(client.edit(path, line, len(anchor) + 2, 0, breaking))
-        times.append(client.edit(path, line, len(anchor) + 2, len(breaking), ""))
-    return times
+        yield client.edit(path, line, len(anchor) + 2, 0, breaking)
+        yield client.edit(path, line, len(anchor) + 2, len(breaking), "")
+
+
+def take(number: int, times: Iterator[float]) -> list[float]:
+    return list(islice(times, number))
+
+
+def spread(ratios: list[float], unit: str) -> str:
+    return f"{statistics.median(ratios):.1f}x {unit} ({min(ratios):.1f} to {max(ratios):.1f})"
 
 
 def yaml_language_server() -> list[str]:
@@ -107,31 +114,50 @@ def request_rows(client: Client, path: Path, where: str) -> Iterator[Row]:
         yield f"{method.capitalize()}, {where}", latencies(times), "", ""
 
 
-def server_rows(tree: Path, tenfold: Path) -> Iterator[Row]:
+def edit_row(client: Client, peer: Client, path: Path, rounds: int) -> Row:
+    """Each round has edits in both servers, so that a slow moment of the machine slows both."""
+    own_edits, peer_edits = edits(client, path), edits(peer, path)
+    own_times, peer_times, ratios = [], [], []
+    for _ in range(rounds):
+        ours = take(20, own_edits)
+        time.sleep(REST_SECONDS)
+        theirs = take(2, peer_edits)
+        ratios.append(statistics.median(theirs) / statistics.median(ours))
+        own_times += ours
+        peer_times += theirs
+    title = "Edit to diagnostics, against yaml-language-server"
+    return title, latencies(own_times), latencies(peer_times), spread(ratios, "faster")
+
+
+def endurance_rows(client: Client, path: Path) -> Iterator[Row]:
+    own_edits, sizes = edits(client, path), []
+    for _ in range(20):
+        take(250, own_edits)
+        time.sleep(REST_SECONDS)
+        sizes.append(client.megabytes("VmRSS"))
+    yield "Memory after 250 and 5,000 edits, resting after each 250", f"{sizes[0]:.0f} MB, {sizes[-1]:.0f} MB", "", ""
+    take(5000, own_edits)
+    yield "Memory after 5,000 more, with no rest", f"{client.megabytes('VmRSS'):.0f} MB", "", ""
+    yield "Last of 200 keys sent at once, to diagnostics", f"{client.burst(path, 200) * 1000:.0f} ms", "", ""
+
+
+def server_rows(tree: Path, tenfold: Path, rounds: int) -> Iterator[Row]:
     path = tree / OPERATORS
-    with Client(yaml_language_server()) as peer:
-        peer.open(path)
-        peer_times, peer_memory = edit_times(peer, path, 20), peer.megabytes("VmHWM")
     with Client([*SHAPE_LSP, "server"]) as client:
         client.open(path)
-        times = edit_times(client, path, 200)
-        ratios = sorted(theirs / statistics.median(times) for theirs in peer_times)
-        ratio = f"{statistics.median(ratios):.0f}x faster ({ratios[0]:.0f} to {ratios[-1]:.0f})"
-        yield "Edit to diagnostics, against yaml-language-server", latencies(times), latencies(peer_times), ratio
+        with Client(yaml_language_server()) as peer:
+            peer.open(path)
+            yield edit_row(client, peer, path, rounds)
+            peer_memory = peer.megabytes("VmHWM")
         yield from request_rows(client, path, "in the wheel")
         memory = client.megabytes("VmHWM")
         yield "Server's peak memory", f"{memory:.0f} MB", f"{peer_memory:.0f} MB", f"{memory / peer_memory:.0%} of it"
-
-        before = client.megabytes("VmRSS")
-        edit_times(client, path, 5000)
-        yield "Memory before and after 5,000 edits", f"{before:.0f} MB, {client.megabytes('VmRSS'):.0f} MB", "", ""
-        yield "Last of 200 keys sent at once, to diagnostics", f"{client.burst(path, 200) * 1000:.0f} ms", "", ""
-
+        yield from endurance_rows(client, path)
         client.open(tree / SHAPES)
-        yield "Edit of the shape file", latencies(edit_times(client, tree / SHAPES, 100, "    return ", " ")), "", ""
+        yield "Edit of the shape file", latencies(take(100, edits(client, tree / SHAPES, "    return ", " "))), "", ""
     with Client([*SHAPE_LSP, "server"]) as client:
         client.open(tenfold)
-        yield "Edit of a tenfold file", latencies(edit_times(client, tenfold, 40)), "", ""
+        yield "Edit of a tenfold file", latencies(take(40, edits(client, tenfold))), "", ""
 
 
 def checkout_rows(checkout: Path) -> Iterator[Row]:
@@ -142,7 +168,7 @@ def checkout_rows(checkout: Path) -> Iterator[Row]:
         waited = client.time_request("textDocument/definition", path, first, 9)
         yield "Indexing a checkout's kernels", f"{waited:.1f} s", "", ""
         yield from request_rows(client, path, "in the checkout")
-        yield "Edit in the checkout", latencies(edit_times(client, path, 200)), "", ""
+        yield "Edit in the checkout", latencies(take(200, edits(client, path))), "", ""
         yield "Server's peak memory in the checkout", f"{client.megabytes('VmHWM'):.0f} MB", "", ""
 
 
@@ -179,7 +205,7 @@ def main() -> None:
         print("| Measure | shape-lsp | Peer | Ratio (lowest to highest) |\n|---|---|---|---|")
         for rows in (
             command_rows(tree, tenfold, options.rounds),
-            server_rows(tree, tenfold),
+            server_rows(tree, tenfold, options.rounds),
             checkout_rows(options.checkout) if options.checkout else (),
         ):
             for row in rows:

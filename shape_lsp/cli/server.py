@@ -28,8 +28,7 @@ def run(options: Namespace) -> int:
     # What start-up has built lives for good, so later collections need not visit it.
     gc.collect()
     gc.freeze()
-    # Each check replaces some thousand small containers. At the default of 700, they would soon count as old, and
-    # set off full collections of a tenth of a second.
+    # At the default of 700, typing would set off full collections. `Publisher` makes those when the editor is idle.
     gc.set_threshold(20_000)
     gc.enable()
     server.start_io()

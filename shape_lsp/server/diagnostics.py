@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import gc
 import logging
 from collections.abc import Callable
 from pathlib import Path
@@ -27,6 +28,8 @@ _SEVERITIES = {
 _SETTLE_SECONDS = 0.001
 #: The files that depend on an edited one are checked when the typing pauses, so that they do not hold up the next key.
 _PAUSE_SECONDS = 0.15
+#: A full garbage collection takes a tenth of a second, so it waits for a longer rest.
+_IDLE_SECONDS = 1.0
 #: Polled, because editors watch only their own folders, and Neovim on Linux not even those.
 _POLL_SECONDS = 1.0
 
@@ -52,10 +55,11 @@ class Publisher:
         self._edited.update([edited] if edited else [])
         self._later(_SETTLE_SECONDS, self._refresh_edited if self._edited else self._refresh_all)
 
-    def _later(self, seconds: float, refresh: Callable[[], None]) -> None:
+    def _later(self, seconds: float, action: Callable[[], object]) -> None:
+        """Takes the place of whatever was waiting."""
         if self._timer:
             self._timer.cancel()
-        self._timer = asyncio.get_running_loop().call_later(seconds, refresh)
+        self._timer = asyncio.get_running_loop().call_later(seconds, action)
 
     def watch_disk(self) -> None:
         if self._workspace.files.changed_on_disk():
@@ -96,6 +100,7 @@ class Publisher:
         self._notices = notices
         self._workspace.retain(needed)
         self._checker.retain(needed)
+        self._later(_IDLE_SECONDS, gc.collect)
 
     def _check(self, path: Path, notices: set[str]) -> Snapshot | None:
         """Publishes the findings of a file that is ours."""

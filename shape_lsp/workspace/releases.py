@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +48,13 @@ def find_release(files: Files, tree: Path | None, operators: Document) -> Releas
         release = nearest_release(version) if version else guess_release(operators.text, tags)
     if release is None or release.is_legacy:
         return release
-    return release._replace(name=version if version and nearest_release(version) else release.name, **words)
+    return _adapted(release, version if version and nearest_release(version) else release.name, **words)
+
+
+@lru_cache(maxsize=16)
+def _adapted(release: Release, name: str, **words: Any) -> Release:
+    """One object for all snapshots: every entry refers to the release that it was read under."""
+    return release._replace(name=name, **words)
 
 
 def find_tags(files: Files, tree: Path | None, operators: Document) -> Document | None:
