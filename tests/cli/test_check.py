@@ -1,9 +1,13 @@
 import json
+import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from tests.support.checking import YAML, shape_lsp, write_files
+from tests.support.torch_sources import OPERATORS
 
 ERROR = "- func: f(str s='é😀', int64_t n=1) -> Tensor\n"
 WARNING = "- func: g(bool b=true) -> Tensor\n"
@@ -119,3 +123,22 @@ def test_the_examples_hold_just_their_planted_mistakes():
     examples = Path(__file__).parents[2] / "examples"
     planted = sum(path.read_text("utf-8").count("# Mistake:") for path in examples.iterdir() if path.is_file())
     assert len(rules_of(shape_lsp("check", "--output-format", "json", examples))) == planted == 6
+
+
+def test_a_check_of_the_real_operators_loads_nothing_that_it_does_not_use(torch_213):
+    command = [sys.executable, "-v", "-m", "shape_lsp", "check", torch_213 / OPERATORS]
+    run = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
+    loaded = set(re.findall(r"^import '([\w.]+)'", run.stderr, re.MULTILINE))
+    assert "shape_lsp.rules.operators.views" in loaded
+    unused = {"lark", "pygls", "logging", "dataclasses", "json", "shape_lsp.shapes", "shape_lsp.siblings"}
+    assert loaded & unused == set()
+
+
+def test_the_rules_for_operators_need_no_other_package():
+    script = """if True:
+        from shape_lsp.rules.all_rules import FileKind, load_rules
+        from shape_lsp.rules.rule import DECLARED, SCOPES
+        load_rules(FileKind.OPERATORS)
+        print({check.name for scope in SCOPES for check in scope.checks} - DECLARED.keys())
+    """
+    assert subprocess.check_output([sys.executable, "-c", script], encoding="utf-8") == "set()\n"

@@ -1,4 +1,4 @@
-from tests.support.checking import PYTHON, check
+from tests.support.checking import PYTHON, check, findings_in
 
 
 def test_a_comment_silences_one_rule_in_one_entry():
@@ -37,3 +37,7 @@ def test_a_misspelt_rule_is_pointed_out():
                                                             ^^^^^^^^^^ hint unused-ignore
     """)[1]
     assert "Did you mean `legacy-type`?" in hint.message
+
+
+def test_a_comment_on_the_first_line_works_behind_a_bom():
+    assert findings_in("\ufeff# shape-lsp: ignore[legacy-type]\n- func: f(double x) -> ()\n") == []
