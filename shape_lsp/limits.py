@@ -1,6 +1,9 @@
 """Sizes past which a file is refused rather than read. docs/performance.md compares them with real use."""
 
 MAX_FILE_BYTES = 10_000_000
+#: For shape functions and their C++ tables. Python's parser takes a few hundred bytes for each character.
+MAX_SHAPE_FILE_LENGTH = 1_000_000
+MAX_CONDITIONALS = 100
 MAX_ENTRIES = 50_000
 MAX_OVERLOADS = 500
 MAX_SCHEMA_LENGTH = 5_000

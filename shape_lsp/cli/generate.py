@@ -99,6 +99,8 @@ def _existing_registry(path: Path | None, workspace: Workspace, project: Snapsho
 
 
 def _check(file: ShapeFile, registry: TableFile) -> int:
+    if registry.problems:
+        raise UserError(f"{shown_path(registry.document.path)}: {registry.problems[0].message}")
     stale = stale_entries(file, registry)
     for entry in stale:
         document, span = entry.location

@@ -9,9 +9,10 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import NamedTuple
 
+from shape_lsp.limits import MAX_SHAPE_FILE_LENGTH
 from shape_lsp.syntax.cpp_strings import Branch
 from shape_lsp.syntax.jit_schema import read_jit_schema
-from shape_lsp.syntax.problem import Problem
+from shape_lsp.syntax.problem import Fault, Problem
 from shape_lsp.syntax.python import parse_python, places_in_string, span_of, syntax_problem
 from shape_lsp.syntax.schema import Schema
 from shape_lsp.text import Document, Location, Span
@@ -93,10 +94,18 @@ class Mapping:
         return self._known_places
 
 
+def size_problems(document: Document) -> list[Problem]:
+    """Why a file of shape functions, in Python or C++, is not parsed at all."""
+    if len(document.text) <= MAX_SHAPE_FILE_LENGTH:
+        return []
+    message = f"A shape file of more than {MAX_SHAPE_FILE_LENGTH:,} characters is not checked. Split it."
+    return [Problem(Fault.LIMIT, Span(0, 0), message)]
+
+
 class ShapeFile:
     def __init__(self, document: Document) -> None:
         self.document = document
-        self.problems: list[Problem] = []
+        self.problems = size_problems(document)
         self.functions: list[ShapeFunction] = []
         self.mappings: list[Mapping] = []
         #: The mapping calls that are given other arguments than they take, with the parameters that they have.
@@ -104,6 +113,8 @@ class ShapeFile:
         #: The other functions that the top level calls by a bare name.
         self.other_calls: list[tuple[Location, str]] = []
         self.statements: list[ast.stmt] = []
+        if self.problems:
+            return
         module = parse_python(document.text)
         if isinstance(module, ast.Module):
             self.statements = module.body

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
-from shape_lsp.shapes.file import Definition
+from shape_lsp.shapes.file import Definition, size_problems
 from shape_lsp.syntax.problem import Problem
 from shape_lsp.syntax.python import end_of_brackets, end_of_function, parse_python, syntax_problem
 from shape_lsp.syntax.schema import OperatorName
@@ -48,6 +48,8 @@ class MlirFile:
         self.helpers: list[Definition] = []
         #: Each `X` of `upstream_shape_functions.X`.
         self.upstream_uses: list[Span] = []
+        if size_problems(document):
+            return
         text = document.text
         alias = re.search(_UPSTREAM_IMPORT, text)
         module = (alias[1] or "_shape_functions") if alias else "upstream_shape_functions"
@@ -67,6 +69,8 @@ class MlirFile:
 
     @cached_property
     def problems(self) -> list[Problem]:
+        if refusals := size_problems(self.document):
+            return refusals
         # After an edit, only the function that has changed is parsed again.
         text = self.document.text
         cuts = [0, *(function.extent.start for function in self.functions), len(text)]

@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 from functools import cached_property, partial
 
-from shape_lsp.shapes.file import Definition, FunctionUse, Mapping
+from shape_lsp.limits import MAX_CONDITIONALS
+from shape_lsp.shapes.file import Definition, FunctionUse, Mapping, size_problems
 from shape_lsp.syntax.cpp_strings import Token, places_of, tokens_of, value_of
 from shape_lsp.syntax.jit_schema import read_jit_schema
+from shape_lsp.syntax.problem import Fault, Problem
 from shape_lsp.syntax.python import end_of_function
 from shape_lsp.text import Document, Location, Span
 
@@ -28,7 +30,9 @@ class TableFile:
         self.rows: list[Span] = []
         #: The stretches of TorchScript.
         self.scripts: list[Span] = []
-        tokens = list(tokens_of(document.text))
+        #: What keeps the file from being read. It then has no rows and no functions.
+        self.problems = size_problems(document) or _problems_in(document.text)
+        tokens = [] if self.problems else list(tokens_of(document.text))
         letters = "".join(map(_letter, tokens))
         #: It defines the table that is generated from the Python mappings; the loader only calls for it.
         self.is_generated = re.search(GENERATED_MARK + r"\s*\(\s*\)\s*\{", document.text) is not None
@@ -66,6 +70,18 @@ class TableFile:
         start = self.document.text.find(START_MARK, *body)
         end = self.document.text.find(_END_MARK, *body)
         return Span(start, end) if 0 <= start < end else body
+
+
+def _problems_in(text: str) -> list[Problem]:
+    # Read as C++, both sides of a conflict would count, and `--fix` would edit them.
+    if marker := re.search(r"<{7}(?<![^\r\n\ufeff]<{7})(?=\s)", text):
+        message = "A merge conflict is unresolved here. Keep one side and remove the marker lines."
+        return [Problem(Fault.CONFLICT, Span(*marker.span()), message)]
+    # Each token carries all the branches around it.
+    if len(re.findall(r"#\s*if", text)) > MAX_CONDITIONALS:
+        message = f"A table with more than {MAX_CONDITIONALS} `#if` lines is not checked. Split it."
+        return [Problem(Fault.LIMIT, Span(0, 0), message)]
+    return []
 
 
 def _letter(token: Token) -> str:

@@ -24,9 +24,13 @@ def resolve(path: Path) -> Path:
 
 def read_document(stream: BinaryIO, path: Path) -> tuple[bytes, Document]:
     data = stream.read(MAX_FILE_BYTES + 1)
-    if len(data) > MAX_FILE_BYTES:
-        raise UserError(f"{path}: the file is larger than {MAX_FILE_BYTES // 10**6} MB, and is not read.")
+    _refuse_if_large(len(data), path)
     return data, decode(data, path)
+
+
+def _refuse_if_large(size: int, path: Path) -> None:
+    if size > MAX_FILE_BYTES:
+        raise UserError(f"{path}: the file is larger than {MAX_FILE_BYTES // 10**6} MB, and is not read.")
 
 
 def decode(data: bytes, path: Path) -> Document:
@@ -65,6 +69,7 @@ class Files:
     def read(self, path: Path) -> Document:
         """The same object for as long as the file is unchanged."""
         if path in self.open:
+            _refuse_if_large(len(self.open[path].text), path)
             return self.open[path]
         stamp = self._watch(path)
         if stamp is None:

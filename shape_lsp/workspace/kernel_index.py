@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from shape_lsp.kernels import backends
 from shape_lsp.kernels.found import UNKNOWN, Definition, Found, Registration, Role, rough_type
+from shape_lsp.limits import MAX_FILE_BYTES
 from shape_lsp.operators.cpp.names import is_name_of_generated_kernel, meta_name
 from shape_lsp.syntax.schema import Schema
 from shape_lsp.text import Document, Location, Span
@@ -243,9 +244,11 @@ class KernelIndex:
 
     def _read(self, path: str) -> str:
         try:
-            return (self.sources / path).read_bytes().decode("utf-8-sig", "replace")
+            with (self.sources / path).open("rb") as stream:
+                data = stream.read(MAX_FILE_BYTES + 1)
         except OSError:
             return ""
+        return data.decode("utf-8-sig", "replace") if len(data) <= MAX_FILE_BYTES else ""
 
 
 def _role(is_structured: bool) -> Role:

@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.support.checking import PYTHON, YAML, brief, check, dedent, findings_in
+from shape_lsp.ide.refactoring.rename import rename
+from shape_lsp.workspace.files import UserError
+from tests.support.checking import PYTHON, YAML, brief, check, cursor_in, dedent, findings_in, shape_lsp, write_files
 
 TABLE, REGISTRY = "symbolic_shape_registry_util.cpp", "serialized_shape_function_registry.cpp"
 OPERATORS = "- func: halve(Tensor self) -> Tensor\n- func: trim(Tensor self, SymInt count) -> Tensor\n"
@@ -121,3 +123,27 @@ def test_renaming_a_function_that_a_table_needs_is_an_error():
     errors = [each for each in stale(SHAPES.replace("unary", "same"), **table) if each.severity == "error"]
     assert [each.rule for each in errors] == ["undefined-shape-function"]
     assert errors[0].related[0][0].document.path.name == TABLE
+
+
+def conflicted(text):
+    return f"<<<<<<< HEAD\n{text}=======\n{text}>>>>>>> theirs\n"
+
+
+@pytest.mark.parametrize("name", [PYTHON, TABLE])
+def test_a_conflict_in_the_generated_file_sets_off_nothing_elsewhere(name):
+    files = {YAML: OPERATORS, PYTHON: SHAPES, REGISTRY: conflicted(GENERATED)}
+    files[TABLE] = 'OperatorMap<std::string> t{{"aten::trim(Tensor self, SymInt count) -> Tensor", "only_in_cpp"}};'
+    assert brief(findings_in(files[name], name=name, beside=files)) == []
+
+
+@pytest.mark.parametrize(("name", "command"), [(REGISTRY, "generate registry --check"), (TABLE, "eval halve [2]")])
+def test_a_command_that_needs_a_conflicted_table_says_so(tmp_path, name, command):
+    write_files(tmp_path, {YAML: OPERATORS, PYTHON: SHAPES, name: conflicted(GENERATED if name == REGISTRY else "")})
+    run = shape_lsp(*command.split(), cwd=tmp_path)
+    assert (run.returncode, "merge conflict" in run.stderr) == (2, True)
+
+
+def test_a_rename_does_not_skip_a_conflicted_table():
+    table = conflicted('{"aten::halve(Tensor self) -> Tensor", "unary"},\n')
+    with pytest.raises(UserError, match=TABLE):
+        rename(*cursor_in({YAML: OPERATORS.replace("halve", "ha$0lve"), TABLE: table}), "half")

@@ -1,6 +1,7 @@
 import pytest
 from lsprotocol import types
 
+from shape_lsp.limits import MAX_FILE_BYTES
 from tests.support.checking import PYTHON, YAML, write_files
 from tests.support.editor import start_editor
 
@@ -41,6 +42,29 @@ async def test_changes_on_disk_are_picked_up(tmp_path):
         await editor.diagnostics(tmp_path / PYTHON, ["mapping-mismatch"])
         (tmp_path / YAML).unlink()
         await editor.diagnostics(tmp_path / PYTHON, [])
+
+
+async def test_a_file_that_is_replaced_by_something_unreadable_is_named_and_found_again(tmp_path):
+    path = write_files(tmp_path, {YAML: ENTRY.replace("dim", "axis"), PYTHON: SHAPES}) / YAML
+    async with start_editor() as editor:
+        editor.open(tmp_path / PYTHON)
+        await editor.diagnostics(tmp_path / PYTHON, ["mapping-mismatch"])
+        path.write_bytes(bytes(range(256)))
+        await editor.until(lambda: any("not UTF-8" in each.message for each in editor.client.messages))
+        await editor.diagnostics(tmp_path / PYTHON, [])
+        path.unlink()
+        path.mkdir()
+        assert await editor.hover(tmp_path / PYTHON, "self") is None
+        path.rmdir()
+        path.write_text(ENTRY.replace("dim", "axis"))
+        await editor.diagnostics(tmp_path / PYTHON, ["mapping-mismatch"])
+
+
+async def test_an_open_file_has_the_same_size_limit_as_one_on_the_disk(tmp_path):
+    async with start_editor() as editor:
+        editor.open(tmp_path / YAML, ENTRY + "#" * MAX_FILE_BYTES)
+        await editor.until(lambda: any("larger than" in each.message for each in editor.client.messages))
+        assert await editor.hover(tmp_path / YAML, "f(") is None
 
 
 async def test_bad_settings_get_a_message_and_the_rest_apply(tmp_path):

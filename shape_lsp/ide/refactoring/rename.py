@@ -123,6 +123,8 @@ def _refuse_if_unsafe(snapshot: Snapshot, operator: Operator, catalog: Catalog) 
     stem = operators.root_of(operator.schema.name).strip("_")
     broken = [file.document for file in snapshot.siblings.files if file.problems]
     broken += [file.document for file in shape_files(snapshot) if file.problems]
+    tables = snapshot.sources.tables if snapshot.sources else []
+    broken += [table.document for table in tables if table.problems and not table.is_generated]
     if operators.may_hide(operator.schema.name):
         broken.append(operators.document)
     if document := next((each for each in broken if stem in each.text), None):

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from shape_lsp.operators.families import Operator
 from shape_lsp.operators.file import OperatorFile
-from shape_lsp.shapes.file import Definition, ShapeFunction
+from shape_lsp.shapes.file import Definition, ShapeFile, ShapeFunction
 from shape_lsp.shapes.jit_only import is_jit_name
 from shape_lsp.shapes.matching import overloads_in, same_signature
+from shape_lsp.shapes.tables import TableFile
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import OperatorName, Schema
 from shape_lsp.syntax.spelling import did_you_mean
@@ -51,7 +52,9 @@ def runnables_named(snapshot: Snapshot, text: str) -> list[Runnable]:
     assert operators and sources
     if not snapshot.shapes:
         raise UserError(f"found no {SHAPES_NAME} for {operators.document.path}.")
-    for file in snapshot.shapes:
+    # The generated table only repeats the Python.
+    files: list[ShapeFile | TableFile] = [*snapshot.shapes, *(each for each in sources.tables if not each.is_generated)]
+    for file in files:
         if file.problems:
             problem = file.problems[0]
             line = file.document.line_of(problem.span.start) + 1

@@ -5,7 +5,7 @@ from __future__ import annotations
 from shape_lsp.operators.difference import Difference, Parameter, Parameters, distance, parameter_difference
 from shape_lsp.operators.families import Operator
 from shape_lsp.operators.file import OperatorFile
-from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports, shape_file_rule, snapshot_rule
+from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports, snapshot_rule
 from shape_lsp.rules.shapes.mapping_support import (
     authored_mappings,
     modern_operators,
@@ -14,12 +14,12 @@ from shape_lsp.rules.shapes.mapping_support import (
     with_edits,
     with_schema_of,
 )
-from shape_lsp.shapes.file import Mapping, ShapeFile
+from shape_lsp.shapes.file import Mapping
 from shape_lsp.shapes.matching import candidates, compared_type, mapping_string, overloads_in, reaches, same_signature
-from shape_lsp.syntax.problem import Fault, quote
+from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Argument, OperatorName, Schema
 from shape_lsp.syntax.spelling import closest, did_you_mean, similar
-from shape_lsp.text import Edit, Location, Span
+from shape_lsp.text import Edit, Span
 from shape_lsp.workspace.workspace import Snapshot
 
 #: Those that start in lowercase need no listing: the JIT reads any such word as a type variable.
@@ -27,31 +27,6 @@ _JIT_TYPES = """
     Any AnyClassType AnyEnumType Capsule ConstQuantizerPtr Device DeviceIndex Dimname Generator Layout MemoryFormat None
     NoneType QScheme Quantizer Scalar ScalarType Storage Stream SymBool SymInt Tensor
 """
-
-
-@shape_file_rule("python-syntax", ERROR)
-def python_syntax(file: ShapeFile, operators: OperatorFile | None) -> Reports:
-    """A file of shape functions is not valid Python.
-
-    Bad:
-        def same(self: list[int])
-            return list(self)
-    Good:
-        def same(self: list[int]):
-            return list(self)
-    """
-    return (
-        Report(Location(file.document, each.span), each.message) for each in file.problems if each.fault is Fault.SYNTAX
-    )
-
-
-@shape_file_rule("merge-conflict")
-def conflict_in_python(file: ShapeFile, operators: OperatorFile | None) -> Reports:
-    return (
-        Report(Location(file.document, each.span), each.message)
-        for each in file.problems
-        if each.fault is Fault.CONFLICT
-    )
 
 
 @snapshot_rule("mapping-syntax", ERROR)

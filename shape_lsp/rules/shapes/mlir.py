@@ -13,7 +13,7 @@ from shape_lsp.shapes.jit_only import is_jit_name
 from shape_lsp.shapes.matching import operator_named, overloads_in
 from shape_lsp.shapes.mlir import BAR, KINDS, MlirFile, MlirFunction, function_name
 from shape_lsp.shapes.mlir_signature import expected_header
-from shape_lsp.syntax.problem import Fault, quote
+from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.spelling import closest
 from shape_lsp.syntax.word_diff import shown_span
 from shape_lsp.text import Location, Span
@@ -23,12 +23,8 @@ from shape_lsp.workspace.workspace import Snapshot
 _MOST_SUGGESTIONS = 5
 
 
-def _own_file(snapshot: Snapshot) -> MlirFile | None:
-    return snapshot.sources.own_mlir if snapshot.sources else None
-
-
 def _valid_file(snapshot: Snapshot) -> MlirFile | None:
-    file = _own_file(snapshot)
+    file = snapshot.sources.own_mlir if snapshot.sources else None
     return file if file and not file.problems else None
 
 
@@ -38,21 +34,6 @@ def _verified(snapshot: Snapshot) -> Iterator[tuple[MlirFunction, Operator | Non
     for function in file.in_force.values() if file else ():
         if not function.is_exempt:
             yield function, operator_named(function.namespace, function.operator, operators) if operators else None
-
-
-def _problems(snapshot: Snapshot, fault: Fault) -> Reports:
-    if file := _own_file(snapshot):
-        yield from (Report(Location(file.document, p.span), p.message) for p in file.problems if p.fault is fault)
-
-
-@snapshot_rule("python-syntax")
-def syntax_in_mlir(snapshot: Snapshot) -> Reports:
-    return _problems(snapshot, Fault.SYNTAX)
-
-
-@snapshot_rule("merge-conflict")
-def conflict_in_mlir(snapshot: Snapshot) -> Reports:
-    return _problems(snapshot, Fault.CONFLICT)
 
 
 @snapshot_rule("mlir-signature", ERROR)

@@ -73,7 +73,8 @@ def _in_table(table: TableFile, sources: ShapeSources) -> Reports:
     else:
         libraries = [each for each in sources.tables if each.is_generated or not each.mappings]
         # The functions may all be in a file that is not at hand.
-        if not (libraries or sources.python) or sources.unread or any(file.problems for file in sources.python):
+        is_broken = any(each.problems for each in sources.python) or any(each.problems for each in sources.tables)
+        if not (libraries or sources.python) or sources.unread or is_broken:
             return
         known = {function.name for each in sources.tables for function in each.functions}
         known |= {use.name for file in sources.python for use in _uses(file)}
@@ -135,7 +136,7 @@ def stale_registry(snapshot: Snapshot) -> Reports:
     """
     file = snapshot.shape_file
     registry = snapshot.sources.registry_made_from(file) if file and snapshot.sources else None
-    if not (file and registry):
+    if not (file and registry) or registry.problems:
         return
     # A string that needs mending first has a finding of its own.
     operators = modern_operators(snapshot)
