@@ -77,17 +77,32 @@ def main(arguments: list[str]) -> int:
 def run() -> NoReturn:
     # A check builds many long-lived objects and no garbage; collecting would double its time.
     gc.disable()
+    if sys.stdout is None or sys.stderr is None:  # Started with one of them closed.
+        os._exit(COULD_NOT_RUN)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    status = COULD_NOT_RUN
     try:
-        status = main(sys.argv[1:])
+        status = _finished(sys.argv[1:])
+        sys.stderr.flush()
+    except OSError:  # Not even the complaint could be written.
+        pass
+    # Skips freeing every object one by one, which takes a tenth of a check.
+    os._exit(status)
+
+
+def _finished(arguments: list[str]) -> int:
+    """The exit status, once all output is written."""
+    try:
+        status = main(arguments)
         if not sys.stdout.closed:  # The server closes it.
             sys.stdout.flush()
     except BrokenPipeError:
-        status = COULD_NOT_RUN
+        return COULD_NOT_RUN
+    except OSError as error:  # Such as output that is sent to a full disk.
+        complain(f"could not finish: {error}.")
+        return COULD_NOT_RUN
     except KeyboardInterrupt:
-        status = 130
-    sys.stderr.flush()
-    # Skips freeing every object one by one, which takes a tenth of a check.
-    os._exit(status)
+        return 130
+    return status

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from shape_lsp.operators.release import NEWEST, RELEASE_NAMES
-from shape_lsp.syntax.problem import quote
+from shape_lsp.syntax.problem import NO_BREAK_SPACE, quote
 from shape_lsp.syntax.spelling import advise, did_you_mean
 from shape_lsp.workspace.files import Files, UserError, resolve
 
@@ -106,10 +106,27 @@ def _table(text: str, is_pyproject: bool) -> Mapping[str, Any] | None:
 
     try:
         table: Any = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UserError(f"not valid TOML: {error}.") from None
+    except RecursionError:
+        raise UserError("it is nested too deeply to be read.") from None
+    except ValueError as error:  # Not only TOMLDecodeError: Python itself refuses an integer of 5,000 digits.
+        raise UserError(_explained(text, error)) from None
     if is_pyproject:
         table = table["tool"].get("shape-lsp") if isinstance(table.get("tool"), dict) else None
     if table is not None and not isinstance(table, dict):
         raise UserError("write the settings as a table, under [tool.shape-lsp].")
     return table
+
+
+def _explained(text: str, error: ValueError) -> str:
+    """tomllib says where it stopped. Some causes are invisible there, or not about TOML at all."""
+    place = re.search(r"at line (\d+), column (\d+)", str(error))
+    rest = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :] if place else ""
+    causes = {
+        "<<<<<<<": "A merge conflict is unresolved here. Keep one side and remove the marker lines.",
+        "\xa0": NO_BREAK_SPACE,
+        "```": "This is a Markdown fence, not TOML. Remove the line.",
+    }
+    for start, cause in causes.items():
+        if place and rest.startswith(start):
+            return f"line {place[1]}: {cause}"
+    return f"not valid TOML: {error}."

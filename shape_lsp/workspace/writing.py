@@ -26,11 +26,11 @@ def write_atomically(path: Path, data: bytes) -> bool:
         if exists and not (os.access(target, os.W_OK) and target.stat().st_mode & 0o222):
             raise UserError(f"{path}: the file is read-only, so it is left as it is.")
         with draft.open("xb") as stream:
+            if exists:  # First, so that a draft which a kill leaves behind is as private as the file.
+                shutil.copymode(target, draft)
             stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())
-        if exists:
-            shutil.copymode(target, draft)
         draft.replace(target)
     except OSError as error:
         raise UserError(f"{path}: could not write it: {error.strerror}.") from None

@@ -95,6 +95,11 @@ def test_standard_input_stands_for_the_file(tmp_path):
         ({f"bad/{YAML}": "[]", "bad/shape-lsp.toml": "ignor = []"}, "Did you mean `ignore`?"),
         ({f"bad/{YAML}": "[]", "bad/shape-lsp.toml": "torch-version = 2.10"}, "in quotes"),
         ({f"bad/{YAML}": "[]", "bad/shape-lsp.toml": "select = ["}, "not valid TOML"),
+        ({f"bad/{YAML}": "[]", "bad/shape-lsp.toml": "select = " + "1" * 5_000}, "not valid TOML"),
+        ({f"bad/{YAML}": "[]", "bad/shape-lsp.toml": "select = " + "[" * 5_000}, "nested too deeply"),
+        ({f"bad/{YAML}": "[]", "bad/shape-lsp.toml": "# a\r\n<<<<<<< HEAD\r\n"}, "line 2: A merge conflict"),
+        ({f"bad/{YAML}": "[]", "bad/shape-lsp.toml": "select =\xa0[]"}, "no-break space"),
+        ({f"bad/{YAML}": "[]", "bad/shape-lsp.toml": "```toml\nselect = []\n```"}, "Markdown fence"),
     ],
 )
 def test_trouble_gets_one_line_and_the_other_files_are_checked(tmp_path, files, says):

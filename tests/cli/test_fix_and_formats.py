@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 
@@ -39,6 +40,16 @@ def test_a_failed_write_leaves_the_original_whole(tmp_path):
     )
     assert (run.returncode, path.read_bytes(), list(tmp_path.iterdir())) == (2, BROKEN, [path])
     assert "could not write" in run.stderr
+
+
+def test_a_kill_during_the_write_leaves_the_original_whole(tmp_path):
+    path = write_files(tmp_path, {YAML: BROKEN}) / YAML
+    path.chmod(0o600)
+    dies = "import os; os.fsync = lambda _: os.kill(os.getpid(), 9); from shape_lsp.cli.main import run; run()"
+    run = subprocess.run([sys.executable, "-c", dies, "check", "--fix"], cwd=tmp_path)
+    assert (run.returncode, path.read_bytes()) == (-signal.SIGKILL, BROKEN)
+    assert {each.stat().st_mode & 0o777 for each in tmp_path.iterdir()} == {0o600}
+    assert (shape_lsp("check", "--fix", cwd=tmp_path).returncode, path.read_bytes()) == (0, MENDED)
 
 
 def test_diff_writes_nothing_and_prints_a_patch_that_git_applies(tmp_path):
@@ -87,3 +98,11 @@ def test_a_closed_pipe_gives_no_traceback(tmp_path):
     run = subprocess.run(command, cwd=write_files(tmp_path, {YAML: BROKEN}), stdout=writing, stderr=subprocess.PIPE)
     os.close(writing)
     assert (run.returncode, run.stderr) == (2, b"")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.parametrize(("redirection", "lines"), [(">/dev/full", 1), (">/dev/full 2>&1", 0), (">&-", 0)])
+def test_output_that_cannot_be_written_gives_no_traceback(tmp_path, redirection, lines):
+    command = ["sh", "-c", f'"$0" -m shape_lsp check {redirection}', sys.executable]
+    run = subprocess.run(command, cwd=write_files(tmp_path, {YAML: BROKEN}), capture_output=True, text=True)
+    assert (run.returncode, run.stderr.count("\n"), run.stderr.count("No space left")) == (2, lines, lines)
