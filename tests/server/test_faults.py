@@ -62,6 +62,16 @@ def test_every_request_gets_an_answer_and_the_server_exits_with_its_client():
     assert wire.process.returncode == 0
 
 
+def test_the_server_exits_when_its_client_dies_in_the_middle_of_a_message():
+    wire = Wire("-m", "shape_lsp")
+    wire.ask(INITIALIZE)
+    wire.process.stdout.close()
+    wire.send({"id": 2, "method": "workspace/symbol", "params": {"query": ""}})
+    wire.process.stdin.write(b"Content-Length: 100\r\n\r\n{")
+    wire.hang_up()
+    assert wire.process.returncode > 0
+
+
 def test_a_rule_that_raises_is_logged_and_the_others_report(tmp_path):
     wire = Wire("-c", FAILING_RULE)
     wire.ask(INITIALIZE)
