@@ -34,7 +34,9 @@ def main() -> None:
             window.command("Toggle Primary Side Bar Visibility")
             window.command("Focus on Problems View")
             expect(window.problems.filter(has_text="legacy-type")).to_be_visible()
-            expect(window.hover(line, len("- func: fr"))).to_contain_text("def frames(")
+            hover = window.hover(line, len("- func: fr"))
+            # Code in a hover is plain text until its grammar has loaded.
+            expect(hover.locator(".monaco-tokenized-source", has_text="def frames(")).to_be_visible()
             PICTURE.parent.mkdir(exist_ok=True)
             window.page.screenshot(path=PICTURE, animations="disabled")
     print(f"Wrote {PICTURE.relative_to(ROOT)}")
