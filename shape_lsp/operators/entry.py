@@ -11,7 +11,7 @@ from shape_lsp.syntax.problem import Problem
 from shape_lsp.syntax.schema import Schema
 from shape_lsp.syntax.schema_parser import parse_schema
 from shape_lsp.syntax.yaml_list import Chunk
-from shape_lsp.syntax.yaml_nodes import Node, Scalar, boolean_of, items_of, pairs_of, string_of, values_of
+from shape_lsp.syntax.yaml_nodes import Collection, Node, Scalar, boolean_of, items_of, pairs_of, string_of, values_of
 from shape_lsp.text import Span
 
 IMPLICIT = "CompositeImplicitAutograd"
@@ -57,11 +57,13 @@ def words_of(node: Node | None, separator: str) -> list[Word]:
 
 
 def _table_lines(table: Node) -> list[tuple[Scalar, Scalar]]:
-    return [
-        (keys, name)
-        for keys, name in pairs_of(table)
-        if keys.type == name.type == "str" and isinstance(keys, Scalar) and isinstance(name, Scalar)
-    ]
+    lines = []
+    children = iter(table.children if isinstance(table, Collection) and table.type == "mapping" else ())
+    for keys in children:
+        name = next(children)
+        if isinstance(keys, Scalar) and isinstance(name, Scalar) and keys.type == name.type == "str":
+            lines.append((keys, name))
+    return lines
 
 
 @lru_cache(maxsize=1024)

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from shape_lsp.syntax.python import parse_python
-from shape_lsp.syntax.yaml_nodes import items_of, pairs_of, string_of
+from shape_lsp.syntax.yaml_nodes import items_of, string_of, values_of
 from shape_lsp.syntax.yaml_reader import parse_yaml
 from shape_lsp.text import Span
 
@@ -60,7 +60,7 @@ def read_tags(text: str) -> dict[str, Tag] | None:
         return None
     tags = {}
     for item in items_of(root):
-        values = {string_of(key): value for key, value in pairs_of(item)}
+        values = values_of(item)
         if name := string_of(values.get("tag")):
             tags[name] = Tag(values["tag"].span, string_of(values.get("desc")) or "")
     return tags

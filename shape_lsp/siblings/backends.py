@@ -10,7 +10,7 @@ from shape_lsp.operators.release import Release
 from shape_lsp.siblings.file import Mention, SiblingFile
 from shape_lsp.syntax.schema_parser import trim
 from shape_lsp.syntax.yaml_list import Chunk
-from shape_lsp.syntax.yaml_nodes import Collection, Node, Scalar, items_of, pairs_of, string_of
+from shape_lsp.syntax.yaml_nodes import Collection, Node, Scalar, items_of, pairs_of, string_of, values_of
 from shape_lsp.syntax.yaml_reader import parse_yaml
 from shape_lsp.text import Document, Span
 
@@ -59,7 +59,7 @@ class BackendFile(SiblingFile):
         self.root = chunk.parsed.root
         self.problems = chunk.parsed.problems
         self.pairs = pairs_of(self.root)
-        self.values = {key.value: value for key, value in self.pairs if isinstance(key, Scalar)}
+        self.values = values_of(self.root)
         self.keys = {key.value: key for key, _ in self.pairs if isinstance(key, Scalar)}
         self.backend = string_of(self.values.get("backend"))
         is_npu = self.backend == "NPU" or document.path.name.startswith("npu_")

@@ -13,7 +13,7 @@ from shape_lsp.siblings.file import Mention, SiblingFile, problems_of
 from shape_lsp.syntax.schema import OperatorName, Schema
 from shape_lsp.syntax.schema_parser import parse_schema
 from shape_lsp.syntax.yaml_list import Chunk, YamlList, read_list
-from shape_lsp.syntax.yaml_nodes import Node, Scalar, items_of, pairs_of, string_of
+from shape_lsp.syntax.yaml_nodes import Node, Scalar, items_of, pairs_of, string_of, values_of
 from shape_lsp.text import Document, Location, Span
 
 DIFFERENTIABILITY = "output_differentiability"
@@ -42,7 +42,7 @@ class Derivative:
         self.chunk = chunk
         self.node = node
         self.pairs = pairs_of(node)
-        self.values = {key.value: value for key, value in self.pairs if isinstance(key, Scalar)}
+        self.values = values_of(node)
         self.keys = {key.value: key for key, _ in self.pairs if isinstance(key, Scalar)}
         name = self.values.get("name")
         self.name = name if isinstance(name, Scalar) and name.type == "str" else None

@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-from operator import attrgetter
-
 from shape_lsp.text import Span
-
-VALUE_OF = attrgetter("value")
 
 
 class Scalar:
@@ -55,8 +51,8 @@ class Scalar:
 
 
 class Collection:
-    __slots__ = ("children", "end", "start", "type")
-    #: So that the values of any nodes can be taken in one sweep.
+    __slots__ = ("children", "end", "start", "type", "values")
+    #: So that any node can be asked for its text.
     value = None
 
     def __init__(self, start: int, end: int, type_: str, children: list[Node]) -> None:
@@ -66,6 +62,8 @@ class Collection:
         self.type = type_
         #: For a mapping, keys and values in turn.
         self.children = children
+        #: What `values_of` has found, once the children are complete.
+        self.values: dict[str, Node] | None = None
 
     @property
     def span(self) -> Span:
@@ -91,7 +89,7 @@ def items_of(node: Node | None) -> list[Node]:
 
 def pairs_of(node: Node | None) -> list[tuple[Node, Node]]:
     if isinstance(node, Collection) and node.type == "mapping":
-        return list(zip(node.children[::2], node.children[1::2]))  # noqa: B905
+        return list(zip(node.children[::2], node.children[1::2], strict=True))
     return []
 
 
@@ -99,6 +97,11 @@ def values_of(node: Node | None) -> dict[str, Node]:
     """A mapping's values by their keys. Of a key that is written twice, the last counts."""
     if not isinstance(node, Collection) or node.type != "mapping":
         return {}
-    values = dict(zip(map(VALUE_OF, node.children[::2]), node.children[1::2]))  # noqa: B905 (`strict` is slow)
-    values.pop(None, None)
-    return values
+    if node.values is None:
+        node.values = values = {}
+        children = iter(node.children)
+        for key in children:
+            value = next(children)
+            if key.value is not None:
+                values[key.value] = value
+    return node.values

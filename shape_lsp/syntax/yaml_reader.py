@@ -12,7 +12,7 @@ from yaml._yaml import CParser
 
 from shape_lsp.limits import MAX_ALIASED_NODES, MAX_DEPTH
 from shape_lsp.syntax.problem import TOO_DEEP, Fault, Problem, quote
-from shape_lsp.syntax.yaml_nodes import VALUE_OF, Collection, Node, Scalar, items_of
+from shape_lsp.syntax.yaml_nodes import Collection, Node, Scalar, items_of, values_of
 from shape_lsp.text import Span
 
 _TAG_PREFIX = "tag:yaml.org,2002:"
@@ -144,10 +144,8 @@ class _Reader:
                 # A block collection ends with its last child, not with the comments after it.
                 end = event.end_mark.index
                 closed.end = end - base if end > event.start_mark.index or not siblings else siblings[-1].end
-                if len(siblings) > 2 and kind is MappingEndEvent:
-                    keys = siblings[::2]
-                    if len(set(map(VALUE_OF, keys))) < len(keys):
-                        self._find_repeated_keys(keys)
+                if kind is MappingEndEvent and len(siblings) > 2 and 2 * len(values_of(closed)) < len(siblings):
+                    self._find_repeated_keys(siblings[::2])
                 siblings = stack[-1].children if stack else documents
                 continue
             else:

@@ -6,7 +6,6 @@ A trait is a cheap sign that a check may have something to say. Without them, ca
 from __future__ import annotations
 
 from functools import lru_cache
-from operator import attrgetter
 
 from shape_lsp.limits import MAX_OVERLOADS
 from shape_lsp.operators.entry import COMPOSITES, Entry
@@ -21,7 +20,6 @@ from shape_lsp.syntax.yaml_nodes import Collection, Node
 
 _STRUCTURED_KEYS = frozenset(["structured_inherits", "precomputed", "ufunc_inner_loop"])
 _WITH_METHOD = ("method", "function, method", "method, function")
-_NAME_OF, _TYPE_OF = attrgetter("name"), attrgetter("type")
 
 
 def entry_traits(entry: Entry) -> Traits:
@@ -30,7 +28,7 @@ def entry_traits(entry: Entry) -> Traits:
     if schema is None or (entry.problems and not release.is_legacy and lacks_dash(entry)):
         return ("unreadable", "yaml problems")
     name, text = schema.name.text, schema.text
-    traits = [*_key_traits(release.entry_keys, tuple(values), tuple(map(_TYPE_OF, values.values())))]
+    traits = [*_key_traits(release.entry_keys, tuple(values), tuple([value.type for value in values.values()]))]
     if entry.problems:
         traits.append("yaml problems")
     if isinstance(entry.node, Collection) and len(entry.node.children) > 2 * len(values):
@@ -127,7 +125,7 @@ def piece_traits(piece: Argument, release: Release) -> Traits:
 
 def prototype_traits(entry: Entry, schema: Schema) -> Traits:
     traits = []
-    names = set(map(_NAME_OF, schema.arguments))
+    names = {argument.name for argument in schema.arguments}
     if len(names) < len(schema.arguments):
         traits.append("repeated names")
     if not KEYWORDS.isdisjoint(names):
@@ -178,7 +176,7 @@ def _has_readable_aliasing(entry: Entry, schema: Schema) -> bool:
 def kin_traits(kin: Kin) -> Traits:
     operators = kin.operators
     is_crowded = len(operators) > MAX_OVERLOADS
-    has_repeats = len(set(map(_NAME_OF, operators))) < len(operators)
+    has_repeats = len({operator.name for operator in operators}) < len(operators)
     has_rivals = sum([len(family.members) for family in kin.families]) < len(operators)
     return ("collisions",) if is_crowded or has_repeats or has_rivals else ()
 
