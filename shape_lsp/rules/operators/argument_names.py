@@ -6,16 +6,7 @@ import keyword
 import re
 
 from shape_lsp.operators.entry import Entry
-from shape_lsp.rules.rule import (
-    ERROR,
-    WARNING,
-    Dialect,
-    Report,
-    Reports,
-    Spoils,
-    prototype_rule,
-    type_rule,
-)
+from shape_lsp.rules.rule import ERROR, WARNING, Dialect, Report, Reports, Spoils, prototype_rule, type_rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Argument, Schema
 from shape_lsp.text import Span

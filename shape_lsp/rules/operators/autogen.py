@@ -5,11 +5,7 @@ from __future__ import annotations
 from shape_lsp.operators.autogen import obstacle_to_out
 from shape_lsp.operators.entry import Entry
 from shape_lsp.operators.families import Family
-from shape_lsp.rules.operators.edits import (
-    remove_key,
-    remove_tag,
-    set_autogen,
-)
+from shape_lsp.rules.operators.edits import remove_key, remove_tag, set_autogen
 from shape_lsp.rules.operators.families import MEMBERSHIP, others, stranded_member
 from shape_lsp.rules.operators.schemas import name_refusal, without_out_suffix
 from shape_lsp.rules.rule import ERROR, WARNING, Fix, Report, Reports, Spoils, entry_rule, family_rule
@@ -87,11 +83,7 @@ def autogen_mismatch(family: Family) -> Reports:
         return set_autogen(entry, [name for name in names if name not in elsewhere], safe=True)
 
     if by_hand := next((each for each in made if not each.is_generated and each.name not in words), None):
-        yield Report(
-            by_hand.entry.at(by_hand.entry.tags["generated"]),
-            "The generator sets the tag `generated` itself. Remove it.",
-            fix=remove_tag(by_hand.entry, "generated", safe=True),
-        )
+        yield _tagged_by_hand(by_hand.entry)
     elif extra := next(((entry, word) for entry, word in listed if word.text not in names), None):
         entry, word = extra
         written = next((member for member in family.written if member.name == word.text), None)
@@ -134,11 +126,12 @@ def _name_clashes(family: Family) -> Reports:
 def generated_tag_by_hand(family: Family) -> Reports:
     for member in family.written:
         if "generated" in member.entry.tags:
-            yield Report(
-                member.entry.at(member.entry.tags["generated"]),
-                "The generator sets the tag `generated` itself. Remove it.",
-                fix=remove_tag(member.entry, "generated", safe=True),
-            )
+            yield _tagged_by_hand(member.entry)
+
+
+def _tagged_by_hand(entry: Entry) -> Report:
+    message = "The generator sets the tag `generated` itself. Remove it."
+    return Report(entry.at(entry.tags["generated"]), message, fix=remove_tag(entry, "generated", safe=True))
 
 
 @family_rule("autogen-ignored", WARNING, needs="autogen alone", topic=MEMBERSHIP)

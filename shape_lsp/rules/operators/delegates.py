@@ -5,19 +5,9 @@ from __future__ import annotations
 from shape_lsp.operators.entry import Entry
 from shape_lsp.operators.families import Family
 from shape_lsp.operators.file import OperatorFile
-from shape_lsp.rules.operators.edits import (
-    set_key,
-)
+from shape_lsp.rules.operators.edits import set_key
 from shape_lsp.rules.operators.families import MEMBERSHIP, others
-from shape_lsp.rules.rule import (
-    ERROR,
-    Report,
-    Reports,
-    Spoils,
-    entry_rule,
-    family_rule,
-    operator_file_rule,
-)
+from shape_lsp.rules.rule import ERROR, Report, Reports, Spoils, entry_rule, family_rule, operator_file_rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Kind, OperatorName
 from shape_lsp.syntax.spelling import closest

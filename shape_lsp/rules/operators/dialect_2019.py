@@ -6,9 +6,7 @@ import re
 from itertools import groupby
 
 from shape_lsp.operators.entry import Entry
-from shape_lsp.rules.operators.edits import (
-    set_key,
-)
+from shape_lsp.rules.operators.edits import set_key
 from shape_lsp.rules.operators.inplace import MUTATION, write_annotation
 from shape_lsp.rules.operators.tensor_options import span_over
 from shape_lsp.rules.rule import Dialect, Report, Reports, entry_rule, prototype_rule, schema_rule

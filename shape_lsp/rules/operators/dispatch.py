@@ -6,10 +6,7 @@ import re
 
 from shape_lsp.operators.entry import COMPOSITES, EXPLICIT, IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL, Entry, Kernel
 from shape_lsp.operators.families import Family
-from shape_lsp.rules.operators.edits import (
-    add_key,
-    remove_key,
-)
+from shape_lsp.rules.operators.edits import add_key, remove_key
 from shape_lsp.rules.operators.keys import is_in_doubt
 from shape_lsp.rules.operators.types import other_releases
 from shape_lsp.rules.rule import (
@@ -261,13 +258,12 @@ def factory_without_dispatch(entry: Entry, schema: Schema) -> Reports:
             name.startswith("new_") or name.endswith("_like") or (schema.options and not schema.takes("Tensor"))
         )
         if is_factory and not is_in_doubt(entry, "dispatch", "structured", "structured_delegate"):
-            yield Report(
-                entry.at_name(),
-                f"A factory names its kernel. Add `dispatch:` with {quote(f'{EXPLICIT}: {name}')}.",
-                fix=None
-                if "dispatch" in entry.values
-                else add_key(entry, f"dispatch:\n  {EXPLICIT}: {name}{'_out' * bool(schema.outs)}", safe=False),
+            kernel = f"{name}_out" if schema.outs else name
+            fix = (
+                None if "dispatch" in entry.values else add_key(entry, f"dispatch:\n  {EXPLICIT}: {kernel}", safe=False)
             )
+            message = f"A factory names its kernel. Add `dispatch:` with {quote(f'{EXPLICIT}: {name}')}."
+            yield Report(entry.at_name(), message, fix=fix)
 
 
 @schema_rule("symint-kernel-without-symint", ERROR, needs="symint")

@@ -4,10 +4,7 @@ from __future__ import annotations
 
 from shape_lsp.operators.difference import distance, shared_parameters, variant_difference
 from shape_lsp.operators.families import Family, Operator, intended_base
-from shape_lsp.rules.operators.edits import (
-    set_arguments,
-    texts_of,
-)
+from shape_lsp.rules.operators.edits import set_arguments, texts_of
 from shape_lsp.rules.operators.families import MEMBERSHIP, is_lone_out, lacks_functional, stranded_member
 from shape_lsp.rules.rule import ERROR, Fix, Report, Reports, family_rule
 from shape_lsp.syntax.problem import quote

@@ -28,14 +28,7 @@ def duplicate_operator(kin: Kin) -> Reports:
             continue
         namesakes = earlier.setdefault(operator.name, [])
         if namesakes:
-            clash = next(
-                (
-                    each
-                    for each in namesakes
-                    if each.dispatch_keys & operator.dispatch_keys or _are_rivals(each, operator)
-                ),
-                None,
-            )
+            clash = next((each for each in namesakes if _clash(each, operator)), None)
             message = (
                 f"{quote(operator.name)} is already defined. Give this entry an overload name of its own, or remove it."
             )
@@ -48,8 +41,10 @@ def duplicate_operator(kin: Kin) -> Reports:
         namesakes.append(operator)
 
 
-def _are_rivals(one: Operator, other: Operator) -> bool:
-    return one.kind is other.kind and one.schema.signature() == other.schema.signature()
+def _clash(one: Operator, other: Operator) -> bool:
+    """torchgen notices two namesakes only if they share a dispatch key, or a place in a family."""
+    are_rivals = one.kind is other.kind and one.schema.signature() == other.schema.signature()
+    return are_rivals or not one.dispatch_keys.isdisjoint(other.dispatch_keys)
 
 
 @kin_rule("duplicate-signature", ERROR, needs="collisions", spoils=Spoils.ENTRY)

@@ -5,12 +5,7 @@ from __future__ import annotations
 from shape_lsp.operators import autogen
 from shape_lsp.operators.families import Family, Operator, can_have_out
 from shape_lsp.operators.release import Release
-from shape_lsp.rules.operators.edits import (
-    add_entry,
-    add_tag,
-    remove_tag,
-    set_autogen,
-)
+from shape_lsp.rules.operators.edits import add_entry, add_tag, remove_tag, set_autogen
 from shape_lsp.rules.rule import ERROR, Related, Report, Reports, family_rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Kind, is_scratch
@@ -159,9 +154,9 @@ def missing_variants(family: Family) -> Reports:
     elif member.kind in (Kind.OUT, Kind.SCRATCH) or family.base is None:
         message = f"{quote(member.name)} has kernels and writes to an argument. Write its functional and out variants."
     else:
-        names = [autogen.functional_name(member.schema)] * (Kind.FUNCTIONAL not in family.members) + [
-            autogen.out_name(member.schema)
-        ]
+        names = [autogen.out_name(member.schema)]
+        if Kind.FUNCTIONAL not in family.members:
+            names.insert(0, autogen.functional_name(member.schema))
         message = f"{quote(member.name)} has kernels and writes to an argument, so it needs its other variants. Give it {quote('autogen: ' + ', '.join(names))}."
         namesakes = [each for each in family.kin.operators if each.name in names]
         related += tuple(
@@ -231,13 +226,11 @@ def functional_suffix_missing(family: Family) -> Reports:
     """
     functional = family.members[Kind.FUNCTIONAL]
     if not functional.schema.name.name.endswith("_functional"):
-        message = f"Beside the mutable {quote(family.members[Kind.MUTABLE].name)}, the functional variant is named {quote(functional.schema.name.base + '_functional')}."
-        yield Report(functional.at_name(), message, others(family, functional)).replaced_by(
-            None
-            if functional.is_generated
-            else functional.name.replace(functional.schema.name.name, functional.schema.name.base + "_functional", 1),
-            safe=False,
-        )
+        name = functional.schema.name
+        wanted = name.base + "_functional"
+        message = f"Beside the mutable {quote(family.members[Kind.MUTABLE].name)}, the functional variant is named {quote(wanted)}."
+        renamed = None if functional.is_generated else functional.name.replace(name.name, wanted, 1)
+        yield Report(functional.at_name(), message, others(family, functional)).replaced_by(renamed, safe=False)
 
 
 @family_rule("aliasing-functional", ERROR, needs="aliasing group", topic=MEMBERSHIP)

@@ -5,11 +5,7 @@ from __future__ import annotations
 import re
 
 from shape_lsp.operators.entry import Entry
-from shape_lsp.rules.operators.edits import (
-    remove_key,
-    respelt,
-    set_key,
-)
+from shape_lsp.rules.operators.edits import remove_key, respelt, set_key
 from shape_lsp.rules.rule import ERROR, WARNING, Dialect, Fix, Report, Reports, Spoils, entry_rule, schema_rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Schema

@@ -3,11 +3,7 @@
 from __future__ import annotations
 
 from shape_lsp.operators.entry import Entry
-from shape_lsp.rules.operators.edits import (
-    remove_key,
-    set_arguments,
-    texts_of,
-)
+from shape_lsp.rules.operators.edits import remove_key, set_arguments, texts_of
 from shape_lsp.rules.operators.inplace import MUTATION, write_annotation
 from shape_lsp.rules.operators.keys import function_only
 from shape_lsp.rules.rule import ERROR, Dialect, Report, Reports, Spoils, prototype_rule, schema_rule

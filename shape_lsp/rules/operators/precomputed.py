@@ -5,9 +5,7 @@ from __future__ import annotations
 import re
 
 from shape_lsp.operators.entry import Entry, Place
-from shape_lsp.rules.operators.edits import (
-    respelt,
-)
+from shape_lsp.rules.operators.edits import respelt
 from shape_lsp.rules.operators.legacy_types import replacement_type
 from shape_lsp.rules.operators.types import missing_cpp_form, unknown_type_message
 from shape_lsp.rules.rule import ERROR, Report, Reports, schema_rule

@@ -7,24 +7,12 @@ import re
 from shape_lsp.operators.entry import IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL, Entry
 from shape_lsp.operators.families import Family, Operator
 from shape_lsp.rules.operators.delegates import DELEGATE
-from shape_lsp.rules.operators.edits import (
-    remove_key,
-    set_key,
-)
+from shape_lsp.rules.operators.edits import remove_key, set_key
 from shape_lsp.rules.operators.families import others
 from shape_lsp.rules.operators.keys import is_in_doubt
 from shape_lsp.rules.operators.out_arguments import is_written_as_in_cpp
 from shape_lsp.rules.operators.tensor_options import span_over
-from shape_lsp.rules.rule import (
-    ERROR,
-    WARNING,
-    Report,
-    Reports,
-    Spoils,
-    entry_rule,
-    family_rule,
-    schema_rule,
-)
+from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports, Spoils, entry_rule, family_rule, schema_rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Kind, Schema
 from shape_lsp.syntax.yaml_nodes import pairs_of, string_of
@@ -123,33 +111,24 @@ def needs_structured(entry: Entry) -> Reports:
     Good:
         - func: halve(Tensor self) -> Tensor
     """
-    if not entry.is_structured and not entry.values.keys().isdisjoint(
-        ("structured_inherits", "precomputed", "ufunc_inner_loop")
-    ):
-        given = {
-            "structured_inherits": string_of(entry.values.get("structured_inherits")) is not None,
-            "precomputed": entry.is_set("precomputed"),
-            "ufunc_inner_loop": entry.ufunc_loops(),
-        }
-        keys = [key for key, is_given in given.items() if is_given]
-        is_delegating_out = entry.delegate is not None and entry.schema and entry.schema.kind is Kind.OUT
-        if keys and not is_delegating_out and not is_in_doubt(entry, "structured"):
-            advice = (
-                "Add that, or remove this key."
-                if entry.schema and entry.schema.outs
-                else "Move it to the structured out variant."
-            )
-            related = tuple(
-                (entry.at_key(key), "This is involved too.") for key in [*keys[1:], "structured"] if key in entry.values
-            )
-            yield Report(
-                entry.at_key(keys[0]),
-                f"`{keys[0]}` needs `structured: True`. {advice}",
-                related,
-                fix=set_key(entry, "structured", "True", safe=False)
-                if entry.schema and entry.schema.outs
-                else remove_key(entry, keys[0], safe=False),
-            )
+    if entry.is_structured:
+        return
+    given = {
+        "structured_inherits": string_of(entry.values.get("structured_inherits")) is not None,
+        "precomputed": entry.is_set("precomputed"),
+        "ufunc_inner_loop": entry.ufunc_loops(),
+    }
+    keys = [key for key, is_given in given.items() if is_given]
+    is_delegating_out = entry.delegate is not None and entry.schema and entry.schema.kind is Kind.OUT
+    if not keys or is_delegating_out or is_in_doubt(entry, "structured"):
+        return
+    if entry.schema and entry.schema.outs:
+        advice, fix = "Add that, or remove this key.", set_key(entry, "structured", "True", safe=False)
+    else:
+        advice, fix = "Move it to the structured out variant.", remove_key(entry, keys[0], safe=False)
+    involved = [key for key in [*keys[1:], "structured"] if key in entry.values]
+    related = tuple((entry.at_key(key), "This is involved too.") for key in involved)
+    yield Report(entry.at_key(keys[0]), f"`{keys[0]}` needs `structured: True`. {advice}", related, fix=fix)
 
 
 @entry_rule("structured-name-qualified", ERROR, needs="structured keys", spoils=Spoils.ENTRY)

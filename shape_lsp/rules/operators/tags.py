@@ -3,12 +3,7 @@
 from __future__ import annotations
 
 from shape_lsp.operators.entry import Entry
-from shape_lsp.rules.operators.edits import (
-    add_tag,
-    remove_tag,
-    respelt,
-    set_tags,
-)
+from shape_lsp.rules.operators.edits import add_tag, remove_tag, respelt, set_tags
 from shape_lsp.rules.operators.keys import is_in_doubt
 from shape_lsp.rules.operators.types import other_releases
 from shape_lsp.rules.rule import ERROR, Report, Reports, Spoils, entry_rule, schema_rule
@@ -78,11 +73,8 @@ def missing_seeded_tag(entry: Entry, schema: Schema) -> Reports:
     """
     name = schema.name
     may_drop_out = "backward" not in name.text and name.name != "_cudnn_init_dropout_state"
-    reasons = [
-        (schema.name_span, f"its name contains `{word}`")
-        for word in ("rand", "dropout")[: 1 + may_drop_out]
-        if word in name.text
-    ]
+    telling_words = ("rand", "dropout") if may_drop_out else ("rand",)
+    reasons = [(schema.name_span, f"its name contains `{word}`") for word in telling_words if word in name.text]
     reasons += [(each.type_span, "it takes a Generator") for each in schema.inputs if each.type.base == "Generator"]
     if may_drop_out and entry.release.dropout_arguments_need_seed:
         reasons += [

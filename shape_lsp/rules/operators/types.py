@@ -6,9 +6,7 @@ import re
 
 from shape_lsp.operators.entry import Entry
 from shape_lsp.operators.release import RELEASE_NAMES, Release, builtin_release
-from shape_lsp.rules.operators.edits import (
-    respelt,
-)
+from shape_lsp.rules.operators.edits import respelt
 from shape_lsp.rules.rule import (
     ERROR,
     Dialect,

@@ -7,9 +7,7 @@ from typing import NamedTuple
 
 from shape_lsp.operators.entry import UFUNC_BACKENDS, Entry, Place
 from shape_lsp.operators.families import Family
-from shape_lsp.rules.operators.edits import (
-    respelt,
-)
+from shape_lsp.rules.operators.edits import respelt
 from shape_lsp.rules.operators.families import others
 from shape_lsp.rules.rule import ERROR, Report, Reports, Spoils, entry_rule, family_rule
 from shape_lsp.syntax.problem import quote

@@ -5,10 +5,7 @@ from __future__ import annotations
 from shape_lsp.operators.difference import distance, shared_parameters, variant_difference
 from shape_lsp.operators.entry import IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL, Entry
 from shape_lsp.operators.families import Operator, ViewSet, view_root
-from shape_lsp.rules.operators.edits import (
-    add_tag,
-    remove_tag,
-)
+from shape_lsp.rules.operators.edits import add_tag, remove_tag
 from shape_lsp.rules.operators.inplace import lacks_underscore
 from shape_lsp.rules.operators.tags import lacks_tag
 from shape_lsp.rules.operators.tensor_options import span_over
