@@ -4,23 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 from shape_lsp.limits import MAX_SCHEMA_LENGTH
 from shape_lsp.syntax.pieces import Role, read_as_torchgen, read_piece
 from shape_lsp.syntax.problem import Fault, Problem, quote
-from shape_lsp.syntax.schema import Argument, OperatorName, Schema
+from shape_lsp.syntax.schema import Argument, Schema
+from shape_lsp.syntax.torchgen_cut import ARROW, Pieces, cut_as_torchgen, read_name, sound_schema
 from shape_lsp.text import Span
 
-_ARROW = ") -> "
 _MISTYPED_ARROW = re.compile(r"\s*([-=<>:\u2013\u2014\u2192][-=<> ]*(?<! ))?\s*")
 _NESTING = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|->|[][(){}<>,]""")
-#: Schemas that share a list mostly stand close together.
-_LISTS_REMEMBERED = 1024
-
-#: The pieces before the first star, those after it, and where the stars are.
-_Pieces = tuple[list[Argument], list[Argument], list[int]]
 
 
 class Frame(NamedTuple):
@@ -35,42 +29,7 @@ def parse_schema(text: str) -> Schema:
     """A schema as native_functions.yaml spells it. It has problems only if torchgen cannot cut it up."""
     if len(text) > MAX_SCHEMA_LENGTH:
         return too_long(text)
-    return _sound_schema(text) or _faulty_schema(text)
-
-
-def _sound_schema(text: str) -> Schema | None:
-    """None at the first flaw. Nearly every schema has none, and this is the short way for those."""
-    opening, arrow = text.find("("), text.rfind(_ARROW)
-    if not 0 <= opening < arrow or "\n" in text:
-        return None
-    start, end = arrow + len(_ARROW), len(text)
-    is_tuple = text.startswith("(", start)
-    listed = _cut_as_torchgen(text[opening + 1 : arrow], opening + 1, "argument")
-    results = _cut_as_torchgen(text[start + is_tuple : end - is_tuple], start + is_tuple, "result")
-    if listed is None or results is None or (is_tuple and text[-1] != ")") or text[-1].isspace():
-        return None
-    (positional, keyword_only, stars), returns = listed, results[0]
-    # Parentheses stand around any number of returns but one, and one star before the keyword-only arguments.
-    if is_tuple == (len(returns) == 1) or len(stars) != bool(keyword_only):
-        return None
-    namespace, name, name_span = _read_name(text, 0, opening)
-    return Schema(text, namespace, name, name_span, positional, keyword_only, returns, Span(start, end), [], True)
-
-
-@lru_cache(maxsize=_LISTS_REMEMBERED)
-def _cut_as_torchgen(text: str, start: int, role: Role) -> _Pieces | None:
-    """A comma-separated list at an offset, or None if torchgen fails on a piece. Schemas share the result."""
-    pieces: _Pieces = [], [], []
-    before, after, stars = pieces
-    for piece in text.split(", ") if text else ():
-        if argument := read_as_torchgen(piece, role):
-            (after if stars else before).append(argument.at(start))
-        elif piece == "*" and role == "argument":
-            stars.append(start)
-        else:
-            return None
-        start += len(piece) + 2
-    return pieces
+    return sound_schema(text) or _faulty_schema(text)
 
 
 def _faulty_schema(text: str) -> Schema:
@@ -81,9 +40,9 @@ def _faulty_schema(text: str) -> Schema:
         message = "The schema holds a line break, which `|` and `>` keep. Write it on one line, or use `>-`."
         problems.append(Problem(Fault.SYNTAX, Span(at, at + 1), message))
         body = body.replace("\n", " ")
-    opening, arrow = body.find("("), body.rfind(_ARROW)
+    opening, arrow = body.find("("), body.rfind(ARROW)
     if 0 <= opening < arrow:
-        frame = Frame(Span(0, opening), Span(opening + 1, arrow), Span(arrow + len(_ARROW), len(body)))
+        frame = Frame(Span(0, opening), Span(opening + 1, arrow), Span(arrow + len(ARROW), len(body)))
     else:
         found = find_frame(body, problems)
         if found is None:
@@ -106,18 +65,13 @@ def parse_jit_schema(text: str) -> Schema:
 def unreadable(text: str, problems: list[Problem]) -> Schema:
     """A schema of which only the name can be told."""
     word = re.match(r"[\w.:]*", text)
-    namespace, name, name_span = _read_name(text, 0, word.end() if word else 0)
+    namespace, name, name_span = read_name(text, 0, word.end() if word else 0)
     return Schema(text, namespace, name, name_span, [], [], [], Span(len(text), len(text)), problems, False)
 
 
 def too_long(text: str) -> Schema:
     message = f"A schema of more than {MAX_SCHEMA_LENGTH:,} characters is not read. Shorten it."
     return unreadable(text, [Problem(Fault.LIMIT, Span(0, 1), message)])
-
-
-def _read_name(text: str, start: int, end: int) -> tuple[str, OperatorName, Span]:
-    namespace, _, name = text[start:end].rpartition("::")
-    return namespace, OperatorName(name), Span(end - len(name), end)
 
 
 def trim(text: str, span: Span) -> Span:
@@ -204,7 +158,7 @@ class _Cutter:
         self.is_complete = True
 
     def schema(self, frame: Frame) -> Schema:
-        namespace, name, name_span = _read_name(self.text, *frame.name)
+        namespace, name, name_span = read_name(self.text, *frame.name)
         positional, keyword_only = self._arguments(frame.arguments)
         returns = self._returns(frame.returns)
         return Schema(
@@ -262,15 +216,15 @@ class _Cutter:
             self._report(span, f"A single return has no parentheses. Write {quote(returns[0].text)}.", returns[0].text)
         return returns
 
-    def _list(self, span: Span, role: Role) -> _Pieces:
+    def _list(self, span: Span, role: Role) -> Pieces:
         if span.start == span.end:
             return [], [], []
-        return (self.strict and _cut_as_torchgen(span.of(self.text), span.start, role)) or self._list_as_meant(
+        return (self.strict and cut_as_torchgen(span.of(self.text), span.start, role)) or self._list_as_meant(
             span, role
         )
 
-    def _list_as_meant(self, span: Span, role: Role) -> _Pieces:
-        pieces: _Pieces = [], [], []
+    def _list_as_meant(self, span: Span, role: Role) -> Pieces:
+        pieces: Pieces = [], [], []
         before, after, stars = pieces
         stretches = split_at_commas(self.text, span)
         for index, stretch in enumerate(stretches):

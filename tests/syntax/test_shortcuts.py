@@ -5,6 +5,7 @@ from itertools import product
 from random import Random
 
 from shape_lsp.syntax import pieces, schema_parser
+from shape_lsp.syntax.torchgen_cut import sound_schema
 from tests.support.mutations import mutate
 from tests.support.torch_sources import OPERATORS
 
@@ -30,7 +31,7 @@ def test_a_sound_schema_is_what_the_search_for_faults_makes_of_it(torch_213):
     lines = re.findall(r"- func: .*", (torch_213 / OPERATORS).read_text("utf-8"))
     random = Random(1)
     lines += [mutate(line + "\n", random).partition("\n")[0] for line in lines * 2]
-    sound = [schema for line in lines if (schema := schema_parser._sound_schema(line.removeprefix("- func: ")))]
+    sound = [schema for line in lines if (schema := sound_schema(line.removeprefix("- func: ")))]
     assert 2584 < len(sound) < len(lines)
     for schema in sound:
         assert parts_of(schema) == parts_of(schema_parser._faulty_schema(schema.text))
