@@ -153,3 +153,16 @@ def test_the_2019_dialect_refuses_less():
         """,
         release="legacy",
     )
+
+
+def test_a_later_namesake_hides_a_structured_out_variant_from_its_delegates():
+    findings = findings_in("""\
+- func: f(Tensor self) -> Tensor
+  structured_delegate: f.out
+- func: f.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+  structured: True
+  dispatch:
+    CPU: f_out
+- func: f.out(Tensor self, int n) -> Tensor
+""")
+    assert ("error", "unknown-delegate", "f.out") in brief(findings)

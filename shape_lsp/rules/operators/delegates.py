@@ -65,12 +65,13 @@ def unknown_delegate(file: OperatorFile, entries: list[Entry], broken_roots: set
           dispatch:
             CPU: halve_out
     """
-    structured = _by_name([entry for entry in entries if entry.is_structured])
+    # Of two entries with one name, torchgen sees only the later, even if the earlier is the structured one.
+    by_name = {entry.schema.name.text: entry for entry in entries if entry.schema}
+    structured = {name: entry for name, entry in by_name.items() if entry.is_structured}
     unresolved: dict[str, list[Entry]] = {}
     for entry in entries:
         if entry.delegate is not None and entry.delegate not in structured:
             unresolved.setdefault(entry.delegate, []).append(entry)
-    by_name = _by_name(entries) if unresolved else {}
     for count, (name, (first, *rest)) in enumerate(unresolved.items()):
         target = by_name.get(name)
         if target is None and file.root_of(OperatorName(name)) in broken_roots:
@@ -118,10 +119,6 @@ def misspelt_variant(file: OperatorFile, entries: list[Entry], broken_roots: set
             yield Report(entry.at_name(), message, ((out.at_name(), "The out variant."),)).replaced_by(
                 meant, safe=False
             )
-
-
-def _by_name(entries: list[Entry]) -> dict[str, Entry]:
-    return {entry.schema.name.text: entry for entry in entries if entry.schema}
 
 
 def _own_out(entry: Entry, structured: dict[str, Entry]) -> str | None:
