@@ -13,7 +13,7 @@ from shape_lsp.syntax.schema import OperatorName, Schema
 from shape_lsp.syntax.yaml_list import Chunk, YamlList, read_list
 from shape_lsp.text import Document, Location, Span
 
-_POSSIBLE_NAME = re.compile(r"(?:^-|func\b)\W*(\w+)|(\w+)[.(]", re.MULTILINE)
+_POSSIBLE_NAME = re.compile(r"(?:^-|func\b)\W*(\w+)|\b(\w++)[.(]", re.MULTILINE)
 
 
 class OperatorFile:

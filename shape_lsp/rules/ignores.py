@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import ast
 import re
-from itertools import pairwise
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
+from shape_lsp.limits import MAX_FINDINGS
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.rules.rule import DECLARED, HINT, Report, Reports, Rule
 from shape_lsp.syntax.problem import quote
@@ -35,17 +38,19 @@ class Ignore(NamedTuple):
 
 
 def find_ignores(snapshot: Snapshot) -> list[Ignore]:
+    """No more of them than a file can have findings."""
+    return list(islice(_ignores(snapshot), MAX_FINDINGS)) if "shape-lsp:" in snapshot.document.text else []
+
+
+def _ignores(snapshot: Snapshot) -> Iterator[Ignore]:
     text = snapshot.document.text
-    if "shape-lsp:" not in text:
-        return []
-    ignores = []
     for comment in re.finditer(_comment_mark(snapshot) + _DIRECTIVE, text):
         if target := _target(snapshot, comment.start()):
             names = list(re.compile(r"[^\s,]+").finditer(text, *comment.span("rules"))) if comment["rules"] else []
-            ignores += [Ignore(name[0], Span(*name.span()), target) for name in names] or [
-                Ignore("", Span(*comment.span()), target)
-            ]
-    return ignores
+            for name in names:
+                yield Ignore(name[0], Span(*name.span()), target)
+            if not names:
+                yield Ignore("", Span(*comment.span()), target)
 
 
 def _comment_mark(snapshot: Snapshot) -> str:
@@ -71,15 +76,14 @@ def _target(snapshot: Snapshot, offset: int) -> Span | None:
         # An indented comment after an entry's last line still belongs to that entry.
         is_above = len(indent) <= document.position(following).column
         at = following if is_above else offset
-        return next(
-            (Span(start, end) for start, end in pairwise([*starts, len(document.text)]) if at < end),
-            Span(offset, offset),
-        )
+        if at >= len(document.text):
+            return Span(offset, offset)
+        index = max(bisect_right(starts, at), 1)
+        return Span(starts[index - 1], starts[index] if index < len(starts) else len(document.text))
     if snapshot.shape_file and not snapshot.shape_file.problems:
         row = document.position(following).line + 1
-        statements = [
-            node for top in snapshot.shape_file.statements for node in ast.walk(top) if isinstance(node, ast.stmt)
-        ]
+        tops = [top for top in snapshot.shape_file.statements if top.lineno <= row <= (top.end_lineno or top.lineno)]
+        statements = [node for top in tops for node in ast.walk(top) if isinstance(node, ast.stmt)]
         around = [node for node in statements if node.lineno <= row <= (node.end_lineno or node.lineno)]
         return span_of(document, max(around, key=lambda node: node.lineno)) if around else Span(offset, offset)
     if snapshot.kind in (FileKind.SHAPE_TABLES, FileKind.MLIR) and snapshot.sources:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from shape_lsp import failures
+from shape_lsp.limits import MAX_FINDINGS
 from shape_lsp.operators.entry import Entry, Place
 from shape_lsp.rules.rule import ERROR, Check, Dialect, Report, Scope, Severity
 
@@ -29,18 +30,21 @@ def run(checks: list[Check], *subject: Any) -> list[Result]:
     for check in checks:
         try:
             for report in check.function(*subject):
-                severity = check.severity_of(report)
-                spoken = (
-                    [each.severity for each in results if each.check.topic == check.topic and each.check is not check]
-                    if check.topic
-                    else []
-                )
-                # An earlier warning never hides an error.
-                if not spoken or (severity is ERROR and ERROR not in spoken):
-                    results.append(Result(check, severity, report))
+                result = Result(check, check.severity_of(report), report)
+                if not (check.topic and _is_spoken_for(result, results)):
+                    results.append(result)
+                if len(results) > MAX_FINDINGS:
+                    return results
         except Exception as error:
             failures.report(f"The rule {check.name} failed; the other rules still report.", error)
     return results
+
+
+def _is_spoken_for(result: Result, earlier: list[Result]) -> bool:
+    """Another check of its topic has reported. An earlier warning never hides an error."""
+    check = result.check
+    spoken = {each.severity for each in earlier if each.check.topic == check.topic and each.check is not check}
+    return ERROR in spoken if result.severity is ERROR else bool(spoken)
 
 
 def without_echoes(results: list[Result]) -> list[Result]:

@@ -9,7 +9,7 @@ from shape_lsp.limits import MAX_CONDITIONALS
 from shape_lsp.shapes.file import Definition, FunctionUse, Mapping, size_problems
 from shape_lsp.syntax.cpp_strings import Token, places_of, tokens_of, value_of
 from shape_lsp.syntax.jit_schema import read_jit_schema
-from shape_lsp.syntax.problem import Fault, Problem
+from shape_lsp.syntax.problem import MERGE_CONFLICT, Fault, Problem
 from shape_lsp.syntax.python import end_of_function
 from shape_lsp.text import Document, Location, Span
 
@@ -75,8 +75,7 @@ class TableFile:
 def _problems_in(text: str) -> list[Problem]:
     # Read as C++, both sides of a conflict would count, and `--fix` would edit them.
     if marker := re.search(r"<{7}(?<![^\r\n\ufeff]<{7})(?=\s)", text):
-        message = "A merge conflict is unresolved here. Keep one side and remove the marker lines."
-        return [Problem(Fault.CONFLICT, Span(*marker.span()), message)]
+        return [Problem(Fault.CONFLICT, Span(*marker.span()), MERGE_CONFLICT)]
     # Each token carries all the branches around it.
     if len(re.findall(r"#\s*if", text)) > MAX_CONDITIONALS:
         message = f"A table with more than {MAX_CONDITIONALS} `#if` lines is not checked. Split it."

@@ -9,6 +9,7 @@ from shape_lsp.limits import MAX_DEPTH
 from shape_lsp.text import Span
 
 TOO_DEEP = f"This is nested more than {MAX_DEPTH} levels deep; entries need three."
+MERGE_CONFLICT = "A merge conflict is unresolved here. Keep one side and remove the marker lines."
 NO_BREAK_SPACE = "This is a no-break space, as copied from a web page. Write a plain space."
 
 

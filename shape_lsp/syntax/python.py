@@ -6,7 +6,7 @@ import ast
 import re
 import warnings
 
-from shape_lsp.syntax.problem import Fault, Problem, quote
+from shape_lsp.syntax.problem import MERGE_CONFLICT, Fault, Problem, quote
 from shape_lsp.text import Document, Position, Span
 
 _STRING_OR_COMMENT = r"""#[^\r\n]*|(?P<prefix>[rRuU]?)(?P<quote>'''|\"\"\"|'|")(?P<body>(?:\\.|[^\\])*?)(?P=quote)"""
@@ -30,8 +30,7 @@ def syntax_problem(document: Document, error: Exception) -> Problem:
     end = document.offset(Position(error.lineno - 1, max((error.end_offset or 1) - 1, 0)))
     span = Span(start, min(max(end, start + 1), len(document.text)))
     if conflict := re.search(r"^<{7}(?=\s)", document.text, re.MULTILINE):
-        message = "A merge conflict is unresolved here. Keep one side and remove the marker lines."
-        return Problem(Fault.CONFLICT, Span(*conflict.span()), message)
+        return Problem(Fault.CONFLICT, Span(*conflict.span()), MERGE_CONFLICT)
     return Problem(Fault.SYNTAX, span, f"This is not valid Python: {error.msg}.")
 
 

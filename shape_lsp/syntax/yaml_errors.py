@@ -9,7 +9,7 @@ import re
 
 import yaml
 
-from shape_lsp.syntax.problem import NO_BREAK_SPACE, TOO_DEEP, Fault, Problem, quote
+from shape_lsp.syntax.problem import MERGE_CONFLICT, NO_BREAK_SPACE, TOO_DEEP, Fault, Problem, quote
 from shape_lsp.text import Span, with_plain_line_ends
 
 _CONFLICT_MARKER = re.compile(r"^(?:<{7}|={7}|>{7})(?=\s|$)", re.MULTILINE)
@@ -32,8 +32,7 @@ _SLIPS = [
 def explain(text: str, error: Exception) -> Problem:
     text = with_plain_line_ends(text)
     if marker := _CONFLICT_MARKER.search(text):
-        message = "A merge conflict is unresolved here. Keep one side and remove the marker lines."
-        return Problem(Fault.CONFLICT, Span(*marker.span()), message)
+        return Problem(Fault.CONFLICT, Span(*marker.span()), MERGE_CONFLICT)
     if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
         return _explain_marked(text, error, min(error.problem_mark.index, len(text)))
     found = yaml.reader.Reader.NON_PRINTABLE.search(text)

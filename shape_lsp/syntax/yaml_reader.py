@@ -10,11 +10,13 @@ import yaml
 from yaml import MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent, SequenceStartEvent
 from yaml._yaml import CParser
 
-from shape_lsp.limits import MAX_ALIASED_NODES, MAX_DEPTH
+from shape_lsp.limits import MAX_ALIASED_NODES, MAX_DEPTH, MAX_ENTRY_LENGTH, MAX_KEYS
 from shape_lsp.syntax.problem import TOO_DEEP, Fault, Problem, quote
 from shape_lsp.syntax.yaml_nodes import Collection, Node, Scalar, items_of, values_of
 from shape_lsp.text import Span
 
+#: A collection of fewer characters is within every limit.
+_SURELY_SMALL = min(MAX_KEYS, MAX_ENTRY_LENGTH)
 _TAG_PREFIX = "tag:yaml.org,2002:"
 _IMPLICIT_TYPES = yaml.resolver.Resolver.yaml_implicit_resolvers
 
@@ -33,8 +35,22 @@ class Parsed(NamedTuple):
 
 
 class _Refusal(Exception):
-    def __init__(self, event: Any, message: str, fault: Fault = Fault.YAML) -> None:
-        self.problem = Problem(fault, Span(event.start_mark.index, event.end_mark.index), message)
+    def __init__(self, span: Span, message: str, fault: Fault = Fault.YAML) -> None:
+        self.problem = Problem(fault, span, message)
+
+
+def _span_of(event: Any) -> Span:
+    return Span(event.start_mark.index, event.end_mark.index)
+
+
+def _refuse_if_large(node: Collection, ancestors: list[Collection]) -> None:
+    """The work for one finding can grow with its entry, so thousands in one entry would take minutes."""
+    first = Span(node.start, node.start + 1)
+    if node.type == "mapping" and len(node.children) > 2 * MAX_KEYS:
+        raise _Refusal(first, f"A mapping with more than {MAX_KEYS:,} keys is not checked. Split it.", Fault.LIMIT)
+    if [each.type for each in ancestors] == ["list"] and node.end - node.start > MAX_ENTRY_LENGTH:
+        message = f"An entry of more than {MAX_ENTRY_LENGTH:,} characters is not checked. Shorten it."
+        raise _Refusal(first, message, Fault.LIMIT)
 
 
 def parse_yaml(text: str, earlier_anchors: Mapping[str, Node]) -> Parsed:
@@ -131,7 +147,7 @@ class _Reader:
                 siblings.append(node)
             elif kind is MappingStartEvent or kind is SequenceStartEvent:
                 if len(stack) == MAX_DEPTH:
-                    raise _Refusal(event, TOO_DEEP, Fault.LIMIT)
+                    raise _Refusal(_span_of(event), TOO_DEEP, Fault.LIMIT)
                 resolved = "mapping" if kind is MappingStartEvent else "list"
                 if self.items and len(stack) == 1:
                     base, text = next(self.items)
@@ -144,6 +160,8 @@ class _Reader:
                 # A block collection ends with its last child, not with the comments after it.
                 end = event.end_mark.index
                 closed.end = end - base if end > event.start_mark.index or not siblings else siblings[-1].end
+                if closed.end - closed.start > _SURELY_SMALL:
+                    _refuse_if_large(closed, stack)
                 if kind is MappingEndEvent and len(siblings) > 2 and 2 * len(values_of(closed)) < len(siblings):
                     self._find_repeated_keys(siblings[::2])
                 siblings = stack[-1].children if stack else documents
@@ -152,9 +170,11 @@ class _Reader:
                 if kind is yaml.AliasEvent:
                     siblings.append(self._resolve(event))
                 elif kind is yaml.DocumentStartEvent and documents:
-                    raise _Refusal(event, "`---` starts a second YAML document, but the file is one list. Remove it.")
+                    raise _Refusal(
+                        _span_of(event), "`---` starts a second YAML document, but the file is one list. Remove it."
+                    )
                 elif kind is yaml.DocumentEndEvent and event.explicit:
-                    self.end_marker = Span(event.start_mark.index, event.end_mark.index)
+                    self.end_marker = _span_of(event)
                 continue
             if event.anchor or event.tag:
                 self._apply_properties(event, node)
@@ -164,11 +184,15 @@ class _Reader:
         if event.anchor:
             self.uses_anchors = True
             if event.anchor in self.anchors or event.anchor in self.earlier_anchors:
-                raise _Refusal(event, f"The anchor {quote('&' + event.anchor)} is already defined. Rename this one.")
+                raise _Refusal(
+                    _span_of(event), f"The anchor {quote('&' + event.anchor)} is already defined. Rename this one."
+                )
             self.anchors[event.anchor] = node
         if event.tag and event.tag != "!":
             if event.tag not in yaml.SafeLoader.yaml_constructors:
-                raise _Refusal(event, f"A leading `!` makes a YAML tag, and {quote(event.tag)} is none. Remove it.")
+                raise _Refusal(
+                    _span_of(event), f"A leading `!` makes a YAML tag, and {quote(event.tag)} is none. Remove it."
+                )
             if isinstance(node, Scalar):
                 node.type = event.tag.removeprefix(_TAG_PREFIX)
 
@@ -184,14 +208,18 @@ class _Reader:
         self.uses_anchors = True
         target = self.anchors.get(alias.anchor) or self.earlier_anchors.get(alias.anchor)
         if target is None:
-            raise _Refusal(alias, f"No anchor {quote('&' + alias.anchor)} precedes this alias. Write the value out.")
+            raise _Refusal(
+                _span_of(alias), f"No anchor {quote('&' + alias.anchor)} precedes this alias. Write the value out."
+            )
         start, end = alias.start_mark.index, alias.end_mark.index
         budget = iter(range(MAX_ALIASED_NODES))
 
         def copy(node: Node, depth: int) -> Node:
             if next(budget, None) is None or depth > MAX_DEPTH:
                 raise _Refusal(
-                    alias, "This alias stands for far more than an entry can hold. Write the value out.", Fault.LIMIT
+                    _span_of(alias),
+                    "This alias stands for far more than an entry can hold. Write the value out.",
+                    Fault.LIMIT,
                 )
             if isinstance(node, Scalar):
                 return Scalar(start, end, node.value, node.type, "")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from shape_lsp.operators.release import NEWEST, RELEASE_NAMES
-from shape_lsp.syntax.problem import NO_BREAK_SPACE, quote
+from shape_lsp.syntax.problem import MERGE_CONFLICT, NO_BREAK_SPACE, quote
 from shape_lsp.syntax.spelling import advise, did_you_mean
 from shape_lsp.workspace.files import Files, UserError, resolve
 
@@ -122,7 +122,7 @@ def _explained(text: str, error: ValueError) -> str:
     place = re.search(r"at line (\d+), column (\d+)", str(error))
     rest = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :] if place else ""
     causes = {
-        "<<<<<<<": "A merge conflict is unresolved here. Keep one side and remove the marker lines.",
+        "<<<<<<<": MERGE_CONFLICT,
         "\xa0": NO_BREAK_SPACE,
         "```": "This is a Markdown fence, not TOML. Remove the line.",
     }

@@ -31,7 +31,7 @@ CASES = {
     "many entries": (YAML, lambda: "- a\n" * 1_000_000, "limit-exceeded"),
     "many findings": (
         YAML,
-        lambda: "".join(f"- func: f{n}(Tenser x) -> ()\n" for n in range(40_000)),
+        lambda: "".join(f"- func: f{n}(Tenser x) -> ()\n" for n in range(10_000)),
         "limit-exceeded",
     ),
     "many overloads": (
@@ -44,6 +44,37 @@ CASES = {
         YAML,
         lambda: "- func: (int x) -> ()\n" * 4_000 + "- func: f() -> ()\n" * 400,
         "invalid-operator-name",
+    ),
+    "long word": (YAML, lambda: "- func: f() -> ()\n" + "x" * 100_000, "yaml-syntax"),
+    "long gap": (
+        YAML,
+        lambda: ("- func: f() -> ()\n  structured: True\n  precomputed:\n  - a" + " " * 49_000 + "b\n") * 20,
+        "invalid-precomputed",
+    ),
+    "many header names": (
+        YAML,
+        lambda: "- func: f(double x) -> ()\n" + "".join(f"- func: g{n}_ops() -> ()\n" for n in range(20_000)),
+        "legacy-type",
+    ),
+    "long ignore comment": (
+        YAML,
+        lambda: "- func: f(double x) -> ()  # shape-lsp: ignore[" + "x " * 500_000 + "]",
+        None,
+    ),
+    "many keys": (
+        YAML,
+        lambda: "- func: f() -> ()\n" + "".join(f"  k{n}: x\n" for n in range(200_000)),
+        "limit-exceeded",
+    ),
+    "many keys in a backend file": (
+        "xla_native_functions.yaml",
+        lambda: "backend: XLA\ncpp_namespace: x\n" + "".join(f"k{n}: x\n" for n in range(200_000)),
+        "limit-exceeded",
+    ),
+    "many tags": (
+        YAML,
+        lambda: "- func: f() -> ()\n  tags:\n" + "".join(f"  - t{n}\n" for n in range(200_000)),
+        "limit-exceeded",
     ),
     "deep Python": (PYTHON, lambda: "def f(self: list[int]):\n    return " + "[" * 100_000 + MAPPED, "python-syntax"),
     "long Python": (

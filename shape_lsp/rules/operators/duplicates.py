@@ -76,10 +76,12 @@ def header_name_clash(file: OperatorFile, entries: list[Entry], broken_roots: se
         - func: halve(Tensor self) -> Tensor
         - func: native_halve(Tensor self) -> Tensor
     """
+    first_of: dict[str, Entry] = {}
     for entry in entries:
-        if entry.schema and entry.schema.name.base.endswith(("_native", "_ops")):
-            base = entry.schema.name.base
+        if entry.schema and (base := entry.schema.name.base).endswith(("_native", "_ops")):
+            # Built on demand: few files have such a name.
+            first_of = first_of or {each.schema.name.base: each for each in reversed(entries) if each.schema}
             stem = base.rpartition("_")[0]
-            if other := next((each for each in entries if each.schema and each.schema.name.base == stem), None):
+            if stem in first_of:
                 message = f"With per-operator headers, {quote(stem)} also writes {quote(base + '.h')}, and the build fails. Rename this operator."
-                yield Report(entry.at_name(), message, ((other.at_name(), "The other operator."),))
+                yield Report(entry.at_name(), message, ((first_of[stem].at_name(), "The other operator."),))

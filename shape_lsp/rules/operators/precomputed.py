@@ -65,7 +65,9 @@ def invalid_precomputed(entry: Entry, schema: Schema) -> Reports:
 def _check_item(entry: Entry, schema: Schema, item: Scalar, replaced: set[str], is_last: bool) -> Reports:
     text = item.value
     source, arrow, values = text.partition(_ARROW) if _ARROW in text else ("", "", text)
-    tidy = re.sub(r"\s*,\s*", ", ", re.sub(r"\s*->\s*", _ARROW, text))
+    # A run of spaces is tried only from its start, or a long one would take quadratic time.
+    tidy = re.sub(r"(?:(?<!\s)\s+)?->\s*", _ARROW, text)
+    tidy = re.sub(r"(?:(?<!\s)\s+)?,\s*", ", ", tidy)
     if "->" in text and text != tidy:
         yield Report(entry.at(item), f"The spacing is fixed. Write {quote(tidy)}.").replaced_by(tidy, safe=True)
     elif not arrow and not is_last:
