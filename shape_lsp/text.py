@@ -74,7 +74,7 @@ class Document:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        # The same offsets, with one kind of line end: a search for a single character is three times faster.
+        # The same offsets, with one kind of line end: a search for a single character is faster.
         plain = self.text.replace("\r\n", " \n").replace("\r", "\n")
         return [0, *map(re.Match.end, re.finditer("\n", plain))]
 

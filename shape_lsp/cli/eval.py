@@ -96,7 +96,7 @@ def _first_that_fits(choices: list[Runnable], positional: list[Any], named: dict
 def _print_stop(stop: Stop) -> None:
     complain(str(stop))
     for index, (document, span) in enumerate(stop.trail[: _MOST_CALLERS + 1]):
-        line = document.position(span.start).line
+        line = document.line_of(span.start)
         address = f"{'called from' if index else 'at'} {shown_path(document.path)}:{line + 1}"
         print(printable(f"  {address}"), file=sys.stderr)
         print(printable(f"    {document.line_span(line).of(document.text).strip()[:200]}"), file=sys.stderr)

@@ -85,7 +85,7 @@ def _cells(text: str) -> int:
 def _excerpt(location: Location, arrow: str, marker: str, colour: str, label: str = "") -> list[str]:
     """The span's first line with marks under it. A long line is cut to the part around the span."""
     document, span = location
-    number = document.position(span.start).line
+    number = document.line_of(span.start)
     line = document.line_span(number)
     text = printable(line.of(document.text))
     start, end = span.start - line.start, min(span.end, line.end) - line.start

@@ -104,7 +104,7 @@ def _check(file: ShapeFile, registry: TableFile) -> int:
     stale = stale_entries(file, registry)
     for entry in stale:
         document, span = entry.location
-        print(printable(f"{shown_path(document.path)}:{document.position(span.start).line + 1}: {entry.message}"))
+        print(printable(f"{shown_path(document.path)}:{document.line_of(span.start) + 1}: {entry.message}"))
     if stale:
         path = shown_path(registry.document.path)
         complain(f"{path} is out of date. Write it again with `shape-lsp generate registry -o FILE`.")

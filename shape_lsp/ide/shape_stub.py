@@ -10,7 +10,7 @@ from shape_lsp.ide.shapes.sources import torchscript_sources
 from shape_lsp.operators.families import Operator
 from shape_lsp.shapes.file import ShapeFunction
 from shape_lsp.shapes.intrinsics import SCRIPT_BUILTINS
-from shape_lsp.shapes.matching import mapping_string, runtime_type
+from shape_lsp.shapes.matching import mapping_string, runtime_base
 from shape_lsp.shapes.module import Module
 from shape_lsp.syntax.schema import Argument, Type
 from shape_lsp.text import Edit, Span
@@ -71,7 +71,7 @@ def _parameter(argument: Argument) -> str:
 
 
 def _annotation(type_: Type) -> str:
-    base = runtime_type(Type(type_.base, type_.base))
+    base = runtime_base(type_)
     if base not in _PYTHON_TYPES:
         return "Any"
     annotation = _PYTHON_TYPES[base]

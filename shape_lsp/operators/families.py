@@ -108,6 +108,16 @@ def can_have_out(schema: Schema) -> bool:
     return schema.kind is INPLACE or "Tensor" in [result.type.base for result in schema.returns]
 
 
+def share_overload_name(one: Family, other: Family) -> bool:
+    return any(_stem(ours) == _stem(theirs) for ours in one.written for theirs in other.written)
+
+
+def _stem(operator: Operator) -> str:
+    """`Tensor` for both `add.Tensor` and `add.Tensor_out`."""
+    overload = operator.schema.name.overload
+    return overload.removesuffix("out").removesuffix("_") if operator.kind is OUT else overload
+
+
 def intended_base(base: str) -> str:
     """A name without the stray characters that torchgen takes for part of it, so that its variants are still found."""
     word = None if base.isidentifier() else re.search(r"[^\W\d]\w*", base)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterable
 from functools import cached_property
 
 from shape_lsp.operators.entry import Entry, Place, read_entries
@@ -78,17 +79,16 @@ class OperatorFile:
         """The written names, without overloads."""
         return {entry.schema.name.name for entry in self.entries if entry.schema}
 
-    @cached_property
-    def groupable(self) -> dict[str, list[Entry]]:
-        """By base name, the entries that can be sorted into families."""
-        return {base: kept for base in self._by_base if (kept := self._groupable_in(base))}
+    def bases(self) -> Iterable[str]:
+        return self._by_base.keys()
 
-    def _groupable_in(self, base: str) -> list[Entry]:
+    def groupable(self, base: str) -> list[Entry]:
+        """The entries of a base name that can be sorted into families."""
         return [each for each in self._by_base.get(base, []) if each.schema and _can_be_grouped(each.schema)]
 
     def kin_of(self, name: OperatorName) -> Kin:
         """The readable entries that share this name's base, in their families."""
-        return Kin(self._groupable_in(name.base), self.release)
+        return Kin(self.groupable(name.base), self.release)
 
     def overloads(self, name: OperatorName) -> list[Operator]:
         """Every readable operator of this name, whatever its overload, generated ones included."""

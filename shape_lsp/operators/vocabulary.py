@@ -32,7 +32,7 @@ DEFINITIONS = {
     "gen_functionalization_type.py": {"MUTABLE_OPS_NOT_USING_FUNCTIONALIZATION": "not_functionalized"},
     "gen.py": {"EXCLUSION_LIST": "keyword_exceptions"},
 }
-# The `\b` looks behind, because a pattern that starts with plain text is searched for ten times faster.
+# The `\b` looks behind, because a pattern that starts with plain text is searched for faster.
 _KEY_READ = re.compile(r"""e\.pop(?<=\be\.pop)\(\s*["'](\w+)["']""")
 #: What follows a name that is being defined or extended.
 _DEFINING = re.compile(r"\(\w*Enum\):|(?::[^=\n]+)? [+|]?= |\.(?:append|extend|add|update)\(")

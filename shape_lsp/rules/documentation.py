@@ -32,13 +32,9 @@ def is_python(example: str) -> bool:
 
 
 def _language_of(title: str, example: str) -> str:
-    return (
-        "cpp"
-        if title == "Generated" or example.startswith("namespace ")
-        else "python"
-        if is_python(example)
-        else "yaml"
-    )
+    if title == "Generated" or example.startswith("namespace "):
+        return "cpp"
+    return "python" if is_python(example) else "yaml"
 
 
 def markdown_of(rule: Rule) -> str:

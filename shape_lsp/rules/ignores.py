@@ -67,7 +67,7 @@ def entry_starts(snapshot: Snapshot) -> list[int]:
 def _target(snapshot: Snapshot, offset: int) -> Span | None:
     """A comment applies to what it stands in or, on a line of its own, to what follows."""
     document = snapshot.document
-    line = document.line_span(document.position(offset).line)
+    line = document.line_span(document.line_of(offset))
     indent = document.text[line.start : offset].lstrip("\ufeff")  # An editor may hand us the BOM.
     skipped = re.compile(_ONLY_COMMENTS).match(document.text, offset)
     following = skipped.end() if skipped and not indent.strip() else offset
@@ -81,13 +81,13 @@ def _target(snapshot: Snapshot, offset: int) -> Span | None:
         index = max(bisect_right(starts, at), 1)
         return Span(starts[index - 1], starts[index] if index < len(starts) else len(document.text))
     if snapshot.shape_file and not snapshot.shape_file.problems:
-        row = document.position(following).line + 1
+        row = document.line_of(following) + 1
         tops = [top for top in snapshot.shape_file.statements if top.lineno <= row <= (top.end_lineno or top.lineno)]
         statements = [node for top in tops for node in ast.walk(top) if isinstance(node, ast.stmt)]
         around = [node for node in statements if node.lineno <= row <= (node.end_lineno or node.lineno)]
         return span_of(document, max(around, key=lambda node: node.lineno)) if around else Span(offset, offset)
     if snapshot.kind in (FileKind.SHAPE_TABLES, FileKind.MLIR) and snapshot.sources:
-        line = document.line_span(document.position(following).line)
+        line = document.line_span(document.line_of(following))
         return next((item for item in snapshot.sources.own_items() if item.overlaps(line)), Span(offset, offset))
     return None
 

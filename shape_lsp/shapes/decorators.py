@@ -61,7 +61,7 @@ class DecoratedFile:
 
     def definition_of(self, registration: Registration) -> Definition:
         name = registration.function
-        line = self.document.line_span(self.document.position(name.start).line)
+        line = self.document.line_span(self.document.line_of(name.start))
         start = line.end - len(line.of(self._text).lstrip())
         source = Span(start, end_of_function(self._text, start, len(self._text)))
         return Definition(name.of(self._text), Location(self.document, name), Location(self.document, source))

@@ -136,6 +136,10 @@ class ShapeFile:
         ]
         return [call for call in calls if not any(call.span.overlaps(each.literal.span) for each in self.mappings)]
 
+    @cached_property
+    def mapped_functions(self) -> set[ShapeFunction]:
+        return {use.function for mapping in self.mappings for use in mapping.uses if use.function}
+
     def function_named(self, name: str) -> ShapeFunction | None:
         return next((function for function in reversed(self.functions) if function.name == name), None)
 

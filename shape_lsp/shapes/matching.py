@@ -19,10 +19,14 @@ Key = tuple[tuple[tuple[str, str | None], ...], int, tuple[str, ...]]
 _overloads: WeakKeyDictionary[OperatorFile, dict[str, list[Operator]]] = WeakKeyDictionary()
 
 
+def runtime_base(type_: Type) -> str:
+    return _SAME_AT_RUN_TIME.get(type_.base, type_.base)
+
+
 @lru_cache(maxsize=1024)
 def runtime_type(type_: Type) -> str:
     """The type that a value has at run time."""
-    return _SAME_AT_RUN_TIME.get(type_.base, type_.base) + re.sub(r"\[[^]]+", "[", "".join(type_.suffixes))
+    return runtime_base(type_) + re.sub(r"\[[^]]+", "[", "".join(type_.suffixes))
 
 
 def compared_type(type_: Type) -> str:
@@ -42,11 +46,14 @@ def namespace_of(operator: Operator) -> str:
     return (operator.entry.schema and operator.entry.schema.namespace) or "aten"
 
 
+def single_quoted(text: str) -> str:
+    """PyTorch's generator pastes a mapping between double quotes, without escapes."""
+    return text if "'" in text else text.replace('"', "'")
+
+
 def mapping_string(operator: Operator) -> str:
-    """The operator's schema as a mapping writes it. PyTorch's generator cannot copy a double quote."""
-    text = operator.schema.text[operator.schema.name_span.start :]
-    if "'" not in text:
-        text = text.replace('"', "'")
+    """The operator's schema as a mapping writes it."""
+    text = single_quoted(operator.schema.text[operator.schema.name_span.start :])
     return f"{namespace_of(operator)}::{text}"
 
 

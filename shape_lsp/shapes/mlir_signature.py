@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from shape_lsp.shapes.matching import runtime_type
+from shape_lsp.shapes.matching import runtime_base
 from shape_lsp.syntax.jit_defaults import NAMED_INTEGERS
 from shape_lsp.syntax.schema import Argument, Schema, Type
 
@@ -41,7 +41,7 @@ def _parameter(argument: Argument, kind: str) -> str:
 def _python_type(type_: Type, kind: str) -> str:
     if type_.text in ("Generator", "Generator?"):
         return "Any"
-    base = runtime_type(Type(type_.base, type_.base))
+    base = runtime_base(type_)
     written = "device" if base == "Device" else _STAND_INS[kind].get(base, base)
     for suffix in type_.suffixes:
         written = f"Optional[{written}]" if suffix == "?" else f"List[{written}]"

@@ -18,8 +18,8 @@ class Catalog:
 
     def kin(self, base: str) -> Kin:
         """Every overload and variant of one name."""
-        entries = self.file.groupable.get(base)
-        if entries is None:
+        entries = self.file.groupable(base)
+        if not entries:
             return Kin((), self.file.release)
         if base not in self._kins or self._kins[base][0] != entries:
             self._kins[base] = entries, Kin(entries, self.file.release)
@@ -54,7 +54,7 @@ class Catalog:
 
     @cached_property
     def operators(self) -> list[Operator]:
-        return [operator for base in self.file.groupable for operator in self.kin(base).operators]
+        return [operator for base in self.file.bases() for operator in self.kin(base).operators]
 
 
 def variants_in(family: Family) -> list[Operator]:

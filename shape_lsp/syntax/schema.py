@@ -85,7 +85,7 @@ class Argument:
         self.parameter: Parameter = name, type_.text, default
 
     def at(self, start: int) -> Argument:
-        # Calling the class takes twice as long, and a file has ten thousand arguments.
+        # Calling the class is slower, and a file has ten thousand arguments.
         placed = object.__new__(Argument)
         placed.text, placed.type, placed.annotation = self.text, self.type, self.annotation
         placed.is_write, placed.name, placed.default = self.is_write, self.name, self.default
@@ -116,6 +116,10 @@ class Argument:
     def annotated(self, annotation: str | None) -> str:
         """The type as it is written with this annotation."""
         return self.type.base + (f"({annotation})" if annotation else "") + "".join(self.type.suffixes)
+
+    def spelt_with(self, annotation: str | None) -> str:
+        """The whole argument as it is written with this annotation."""
+        return self.annotated(annotation) + self.text[self.layout.type.end :]
 
 
 class OperatorName:

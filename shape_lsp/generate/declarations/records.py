@@ -40,7 +40,7 @@ def declarations(file: OperatorFile) -> list[Record]:
 
 
 def _refusal(file: OperatorFile, entry: Entry, reason: str) -> UserError:
-    line = file.document.position(file.locate(entry.at_name()).span.start).line + 1
+    line = file.document.line_of(file.locate(entry.at_name()).span.start) + 1
     return UserError(f"{file.document.path}:{line}: {reason}.")
 
 

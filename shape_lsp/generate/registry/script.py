@@ -34,13 +34,12 @@ def print_script(file: ShapeFile) -> Script:
     refusals = list(_table_refusals(file, functions))
     _separate_shared_bodies(file, names, functions)
 
-    mapped = {use.function for mapping in file.mappings for use in mapping.uses}
     definitions = []
     for function in functions:
         printer, name = FunctionPrinter(names, function), names.called[function.name]
         try:
             definitions.append(printer.definition(name))
-            if function in mapped and name != function.name:
+            if function in file.mapped_functions and name != function.name:
                 definitions.append(printer.forwarder(function.name, name))
         except Unprintable as error:
             refusals.append(Refusal(Location(file.document, span_of(file.document, error.node)), str(error)))
@@ -58,13 +57,12 @@ def _table_refusals(file: ShapeFile, functions: list[ShapeFunction]) -> Iterator
     for use in uses:
         if use.function is None:
             yield Refusal(use.location, "The registry can hold only functions of this file. Define it here.")
-    mapped = {use.function for use in uses}
     seen = set()
     for function in functions:
         name = quote(function.name)
         if function.name in seen:
             yield Refusal(function.name_location, f"An earlier {name} is in use too. Rename one of them.")
-        elif function in mapped and not is_usable(function.name):
+        elif function in file.mapped_functions and not is_usable(function.name):
             yield Refusal(function.name_location, f"The C++ loader cannot take the name {name}. Rename the function.")
         seen.add(function.name)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from shape_lsp.operators.difference import distance, shared_parameters
-from shape_lsp.operators.families import Family, Operator
+from shape_lsp.operators.families import Family, Operator, share_overload_name
 from shape_lsp.siblings.catalog import Catalog, variants_in
 from shape_lsp.syntax.schema import Kind, Schema
 
@@ -25,12 +25,6 @@ def left_behind(edited: Operator, catalog: Catalog, former: Schema | None) -> li
     if any(each.kind is Kind.INPLACE for each in [edited, *written]):
         return [each for each in written if edited.schema.self_argument and each.schema.self_argument]
     return written
-
-
-def _stem(operator: Operator) -> str:
-    """`Tensor` for both `add.Tensor` and `add.Tensor_out`."""
-    overload = operator.schema.name.overload
-    return overload.removesuffix("out").removesuffix("_") if operator.kind is Kind.OUT else overload
 
 
 def _delegates_to(one: Family, other: Family) -> bool:
@@ -57,12 +51,8 @@ def _partner(own: Family, edited: Operator, former: Schema | None) -> Family | N
         is_linked = _delegates_to(own, other) or _delegates_to(other, own)
         is_certain = is_linked or (former is not None and former.signature() == other.signature)
         if is_certain or _look_parted(own, other, gap):
-            ranks[other] = (not is_certain, gap, not _share_overload_name(own, other))
+            ranks[other] = (not is_certain, gap, not share_overload_name(own, other))
     return min(ranks, key=lambda family: ranks[family], default=None)
-
-
-def _share_overload_name(one: Family, other: Family) -> bool:
-    return any(_stem(ours) == _stem(theirs) for ours in one.written for theirs in other.written)
 
 
 def _look_parted(one: Family, other: Family, gap: int) -> bool:
@@ -74,7 +64,7 @@ def _look_parted(one: Family, other: Family, gap: int) -> bool:
     if not orphaned or gap > _NEAR:
         return False
     # An in-place operator often stands alone, and an out variant never does.
-    return _share_overload_name(one, other) or Kind.OUT in orphaned or (gap <= 1 and Kind.INPLACE in orphaned)
+    return share_overload_name(one, other) or Kind.OUT in orphaned or (gap <= 1 and Kind.INPLACE in orphaned)
 
 
 def _twin(families: list[Family], catalog: Catalog) -> Operator | None:

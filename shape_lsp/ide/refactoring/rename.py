@@ -13,7 +13,7 @@ from shape_lsp.ide.refactoring.rename_argument import rename_argument
 from shape_lsp.ide.refactoring.rename_operator import rename_operator, rename_overload, stem_of
 from shape_lsp.ide.siblings.targets import Target, mapping_at, operator_of, shape_files, target_at
 from shape_lsp.operators.families import Operator
-from shape_lsp.rules import all_rules  # noqa: F401 (the checks must be loaded before they are run)
+from shape_lsp.rules.all_rules import load_rules
 from shape_lsp.rules.operator_checker import OperatorChecker
 from shape_lsp.rules.rule import ERROR, Spoils
 from shape_lsp.rules.running import Result
@@ -137,6 +137,7 @@ def _refuse_if_unsafe(snapshot: Snapshot, operator: Operator, catalog: Catalog) 
 
 def _refuse_new_errors(editor: Editor, snapshot: Snapshot, catalog: Catalog) -> None:
     """The generator attaches meaning to many names. The rules know them all, so they judge the result."""
+    load_rules()
     file = catalog.file
     renamed = editor.catalog_after(catalog)
     checker = OperatorChecker(file.release)

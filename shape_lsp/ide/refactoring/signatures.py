@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from shape_lsp.ide.refactoring.arguments import Renames
-from shape_lsp.shapes.matching import runtime_type
+from shape_lsp.shapes.matching import runtime_type, single_quoted
 from shape_lsp.syntax.schema import ALIAS_LETTERS, Argument, Kind, Schema, has_implied_default
 
 
@@ -25,10 +25,6 @@ def renames_between(old: Schema, new: Schema) -> Renames:
             if one.name and other.name and is_swap and runtime_type(one.type) == runtime_type(other.type):
                 renames[one.name] = other.name
     return renames
-
-
-def _spelt(argument: Argument, annotation: str | None) -> str:
-    return argument.annotated(annotation) + argument.text[argument.layout.type.end :]
 
 
 def _assemble(schema: Schema, positional: list[str], keyword_only: list[str], returns: str) -> str:
@@ -55,7 +51,7 @@ def carried_to_variant(model: Schema, variant: Schema) -> str:
             annotation = None if variant.kind is Kind.FUNCTIONAL else argument.annotation
         else:
             annotation = known.annotation if argument.type.base == "Tensor" else None
-        return _spelt(argument, annotation and annotation.text)
+        return argument.spelt_with(annotation and annotation.text)
 
     keywords = [carried(each) for each in model.shared_keywords()]
     if variant.options:
@@ -76,7 +72,7 @@ def _results(model: Schema, variant: Schema) -> tuple[list[str], str]:
     if types == variant.signature().results or not is_simple or variant.kind not in (Kind.FUNCTIONAL, Kind.OUT):
         return [each.text for each in variant.outs], variant.returns_span.of(variant.text)
     if variant.kind is Kind.FUNCTIONAL:
-        return [], _listed([_spelt(each, None) for each in model.returns] or list(types))
+        return [], _listed([each.spelt_with(None) for each in model.returns] or list(types))
 
     taken = {alias for each in model.inputs if each.annotation for alias in each.annotation.aliases}
     letters = [letter for letter in ALIAS_LETTERS if letter not in taken]
@@ -88,11 +84,6 @@ def _results(model: Schema, variant: Schema) -> tuple[list[str], str]:
     return outs, _listed(returns)
 
 
-def _single_quoted(text: str) -> str:
-    """PyTorch's generator pastes a mapping between double quotes, without escapes."""
-    return text if "'" in text else text.replace('"', "'")
-
-
 def carried_to_mapping(model: Schema, mapping: Schema, new_defaults: Collection[str]) -> str:
     """What still matches keeps the mapping's own spelling, such as `int` for `SymInt`."""
     renames = renames_between(mapping, model)
@@ -101,10 +92,10 @@ def carried_to_mapping(model: Schema, mapping: Schema, new_defaults: Collection[
     def carried(argument: Argument) -> str:
         known = counterparts.get(argument.name)
         if known is None or runtime_type(known.type) != runtime_type(argument.type):
-            return _single_quoted(argument.text)
+            return single_quoted(argument.text)
         default = known.default
         if argument.name in new_defaults:
-            default = argument.default and _single_quoted(argument.default)
+            default = argument.default and single_quoted(argument.default)
         if known.name == argument.name and default == known.default:
             return known.text
         return f"{known.type_span.of(mapping.text)} {argument.name}" + (f"={default}" if default else "")

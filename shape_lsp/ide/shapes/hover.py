@@ -71,7 +71,7 @@ def _address(location: Location) -> str:
     path = location.document.path
     if path.name != "__init__.py":
         return address(location)
-    return inline_code(f"{path.parent.name}/{path.name}:{location.document.position(location.span.start).line + 1}")
+    return inline_code(f"{path.parent.name}/{path.name}:{location.document.line_of(location.span.start) + 1}")
 
 
 def _code(function: Definition) -> str:

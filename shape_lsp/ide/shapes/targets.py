@@ -51,7 +51,7 @@ def _in_mappings(file: ShapeFile | TableFile, sources: ShapeSources, offset: int
     # An editor's Python support follows calls in a Python file, but nothing else does so within a C++ string.
     if isinstance(file, TableFile) and any(script.touches(offset) for script in file.scripts):
         text = file.document.text
-        line = file.document.line_span(file.document.position(offset).line)
+        line = file.document.line_span(file.document.line_of(offset))
         for call in re.compile(r"(?:__torch__\.|(?<![\w.]))(\w+)\(").finditer(text, *line):
             if function := file.function_named(call[1]) or sources.registry.function_named(call[1]):
                 yield Target(Span(*call.span(1)), function)

@@ -43,6 +43,6 @@ def is_structured_kernel(entry: Entry, dispatch_key: str) -> bool:
 
 
 def is_name_of_generated_kernel(kernel: str, dispatch_key: str) -> bool:
-    """The same, as far as a name tells: for the copy of a view, and for a ufunc."""
+    """Whether torchgen writes this kernel itself, as far as a name tells: for the copy of a view, and for a ufunc."""
     is_ufunc = kernel.startswith("ufunc_") and kernel.endswith(f"_{dispatch_key}")
     return is_ufunc or (dispatch_key == NON_FUNCTIONAL and "_copy" in kernel)

@@ -3,18 +3,12 @@
 from __future__ import annotations
 
 from shape_lsp.operators.difference import distance, shared_parameters, variant_difference
-from shape_lsp.operators.families import Family, Operator, intended_base
+from shape_lsp.operators.families import Family, Operator, intended_base, share_overload_name
 from shape_lsp.rules.operators.edits import set_arguments, texts_of
 from shape_lsp.rules.operators.families import MEMBERSHIP, is_lone_out, lacks_functional, stranded_member
 from shape_lsp.rules.rule import ERROR, Fix, Report, Reports, family_rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import Argument, Kind
-
-
-def _stem(operator: Operator) -> str:
-    """The overload name that the variants of a family usually share."""
-    overload = operator.schema.name.overload
-    return overload.removesuffix("out").removesuffix("_") if operator.kind is Kind.OUT else overload
 
 
 def _are_linked(one: Family, other: Family) -> bool:
@@ -43,7 +37,7 @@ def _partner(family: Family, by_name_only: bool) -> Family | None:
         ):
             continue
         is_linked = _are_linked(family, other) or _are_linked(other, family)
-        is_namesake = any(_stem(ours) == _stem(theirs) for ours in family.written for theirs in other.written)
+        is_namesake = share_overload_name(family, other)
         gap = distance(own, shared_parameters(other.written[0].schema))
         is_near = gap <= 2 and (Kind.OUT in kinds or any(member.kind is Kind.OUT for member in other.written))
         if is_linked or (is_namesake and (gap <= 2 or not by_name_only)) or (is_near and not by_name_only):
@@ -57,7 +51,7 @@ def _realigned(member: Operator, reference: Operator) -> Fix:
     annotations = {each.name: each.annotation.text for each in schema.positional if each.annotation}
 
     def spelt(argument: Argument) -> str:
-        return argument.annotated(annotations.get(argument.name)) + argument.text[argument.layout.type.end :]
+        return argument.spelt_with(annotations.get(argument.name))
 
     keywords = [*map(spelt, reference.schema.shared_keywords()), *texts_of(schema.options + schema.outs)]
     return set_arguments(member.entry, schema, [*map(spelt, reference.schema.positional)], keywords, safe=False)

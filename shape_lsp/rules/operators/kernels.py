@@ -9,6 +9,7 @@ from shape_lsp.operators.entry import IMPLICIT, Entry
 from shape_lsp.operators.file import OperatorFile
 from shape_lsp.rules.rule import WARNING, Report, Reports, Scope
 from shape_lsp.syntax.problem import quote
+from shape_lsp.text import common_length
 
 if TYPE_CHECKING:
     from shape_lsp.workspace.kernel_index import KernelIndex
@@ -91,8 +92,6 @@ def _similar(name: str, names: frozenset[str]) -> str | None:
 
 def _changed_length(one: str, other: str) -> int:
     """How long the stretch is in which two names differ."""
-    from shape_lsp.text import common_length
-
     start = common_length(one, other)
     end = common_length(one[start:][::-1], other[start:][::-1])
     return max(len(one), len(other)) - start - end

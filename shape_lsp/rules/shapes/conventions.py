@@ -18,8 +18,9 @@ if TYPE_CHECKING:
 
 
 def _mapped(file: ShapeFile) -> list[Compiled]:
-    mapped = {use.function for mapping in file.mappings for use in mapping.uses}
-    return [compiled for function, compiled in compiled_program(file).compiled.items() if function in mapped]
+    return [
+        compiled for function, compiled in compiled_program(file).compiled.items() if function in file.mapped_functions
+    ]
 
 
 def _returned_inputs(file: ShapeFile) -> Iterator[tuple[Report, bool]]:

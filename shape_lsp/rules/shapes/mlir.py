@@ -126,7 +126,7 @@ def mlir_duplicate(snapshot: Snapshot) -> Reports:
     earlier: dict[str, MlirFunction] = {}
     for function in file.functions if file else ():
         if first := earlier.get(function.name):
-            line = snapshot.document.position(first.header.start).line + 1
+            line = snapshot.document.line_of(first.header.start) + 1
             message = f"This replaces the definition on line {line}. Keep one of them."
             yield Report(function.name_location, message, ((first.name_location, "The earlier one."),))
         earlier[function.name] = function
