@@ -49,6 +49,8 @@ def _is_spoken_for(result: Result, earlier: list[Result]) -> bool:
 
 def without_echoes(results: list[Result]) -> list[Result]:
     """Drops a report that repeats another, and a warning on text that already has an error."""
+    if len(results) > MAX_FINDINGS:  # `run` may have stopped early, which the checker tells by their number.
+        return results
     errors: dict[Entry, list[Place]] = {}
     for result in results:
         if result.severity is ERROR and isinstance(place := result.report.place, Place):

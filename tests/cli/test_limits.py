@@ -76,6 +76,11 @@ CASES = {
         lambda: "- func: f() -> ()\n  tags:\n" + "".join(f"  - t{n}\n" for n in range(200_000)),
         "limit-exceeded",
     ),
+    "one finding many times": (
+        YAML,
+        lambda: "- func: f(Tensor self) -> Tensor\n  dispatch:\n    ? CPU" + "," * 6_000 + "CUDA\n    : f\n",
+        "limit-exceeded",
+    ),
     "deep Python": (PYTHON, lambda: "def f(self: list[int]):\n    return " + "[" * 100_000 + MAPPED, "python-syntax"),
     "long Python": (
         PYTHON,
