@@ -10,11 +10,11 @@ from pathlib import Path
 from shape_lsp.cli.formats import Outcome, render_full
 from shape_lsp.cli.project import add_project_arguments, open_project, workspace_for
 from shape_lsp.cli.terminal import complain, printable, shown_path
+from shape_lsp.formats.shape_functions.file import ShapeFile
+from shape_lsp.formats.shape_functions.staleness import stale_entries
+from shape_lsp.formats.shape_functions.tables import TableFile
 from shape_lsp.rules.checker import Checker, Finding
 from shape_lsp.rules.rule import ERROR
-from shape_lsp.shapes.file import ShapeFile
-from shape_lsp.shapes.staleness import stale_entries
-from shape_lsp.shapes.tables import TableFile
 from shape_lsp.workspace.files import UserError, resolve
 from shape_lsp.workspace.kinds import REGISTRY_NAME, SHAPES_NAME
 from shape_lsp.workspace.workspace import Snapshot, Workspace

@@ -9,7 +9,7 @@ from argparse import ArgumentParser, Namespace
 from shape_lsp.rules.all_rules import load_rules
 from shape_lsp.server.handlers import create_server
 from shape_lsp.server.protocol import is_refusal
-from shape_lsp.syntax.pieces import grammar_parser
+from shape_lsp.syntax.schema.arguments import grammar_parser
 
 
 def add_arguments(parser: ArgumentParser) -> None:

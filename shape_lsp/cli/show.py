@@ -11,7 +11,7 @@ from shape_lsp.cli.formats import place_of
 from shape_lsp.cli.project import add_project_arguments, complete_index, open_project, workspace_for
 from shape_lsp.cli.terminal import printable
 from shape_lsp.ide.overview import CppFunction, Overview, kind_label, operators_called, overview
-from shape_lsp.operators.families import Operator
+from shape_lsp.model.families import Operator
 from shape_lsp.text import Location
 
 

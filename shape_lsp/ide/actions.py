@@ -14,7 +14,7 @@ from shape_lsp.ide.operators.variants import variant_fixes
 from shape_lsp.ide.proposals import Change
 from shape_lsp.ide.refactoring.propagate import update_the_rest
 from shape_lsp.ide.shape_stub import shape_stub
-from shape_lsp.rules.checker import Finding, remedy_of
+from shape_lsp.rules.checker import Finding, resolve_fix
 from shape_lsp.rules.ignores import UNUSED_IGNORE, entry_starts
 from shape_lsp.text import Document, Edit, Span, common_length
 from shape_lsp.workspace.workspace import Snapshot
@@ -52,7 +52,7 @@ def _additions(snapshot: Snapshot, offset: int) -> list[Change]:
     file, entry = snapshot.operators, entry_at(snapshot, offset)
     if not (file and entry and entry.schema):
         return []
-    remedies = (remedy_of(snapshot, fix) for fix in variant_fixes(file, entry))
+    remedies = (resolve_fix(snapshot, fix) for fix in variant_fixes(file, entry))
     changes = [Change(remedy.title, {snapshot.document: list(remedy.edits)}) for remedy in remedies if remedy]
     named = operator_at(snapshot, file.locate(entry.at_name()).span.start)
     stub = named and shape_stub(snapshot, named[1])

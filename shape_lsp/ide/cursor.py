@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from shape_lsp.operators.entry import Entry
-from shape_lsp.operators.families import Operator
-from shape_lsp.operators.file import OperatorFile
-from shape_lsp.syntax.schema import OperatorName
+from shape_lsp.model.entry import Entry
+from shape_lsp.model.families import Operator
+from shape_lsp.model.file import OperatorFile
+from shape_lsp.syntax.schema.nodes import OperatorName
 from shape_lsp.text import Span
 from shape_lsp.workspace.kinds import FileKind
 from shape_lsp.workspace.workspace import Snapshot

@@ -6,9 +6,9 @@ import ast
 import re
 from typing import NamedTuple
 
-from shape_lsp.shapes.file import ShapeFile
-from shape_lsp.shapes.interpreter.limits import Budget, Stop
-from shape_lsp.shapes.interpreter.program import Program
+from shape_lsp.formats.shape_functions.file import ShapeFile
+from shape_lsp.formats.shape_functions.interpreter.limits import Budget, Stop
+from shape_lsp.formats.shape_functions.interpreter.program import Program
 from shape_lsp.syntax.python import parse_python
 from shape_lsp.text import Span, with_plain_line_ends
 from shape_lsp.workspace.workspace import Snapshot

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from shape_lsp.operators.families import Operator
-from shape_lsp.operators.file import OperatorFile
+from shape_lsp.model.families import Operator
+from shape_lsp.model.file import OperatorFile
 from shape_lsp.text import Location, Span
 
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from shape_lsp.ide.operators.kernels import KernelUse, kernels_of, meta_definitions
 from shape_lsp.ide.shapes.sources import ShapeSource, other_means, shape_sources
 from shape_lsp.ide.siblings.navigation import Uses, uses_of
-from shape_lsp.operators.cpp.signatures import function_signatures, meta_signature, method_signatures
-from shape_lsp.operators.families import Operator
-from shape_lsp.operators.file import OperatorFile
+from shape_lsp.model.cpp.signatures import function_signatures, meta_signature, method_signatures
+from shape_lsp.model.families import Operator
+from shape_lsp.model.file import OperatorFile
 from shape_lsp.syntax.problem import quote
-from shape_lsp.syntax.schema import OperatorName
+from shape_lsp.syntax.schema.nodes import OperatorName
 from shape_lsp.syntax.spelling import similar
 from shape_lsp.text import Location
 from shape_lsp.workspace.files import UserError

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from shape_lsp.formats.shape_functions.matching import mapping_string
 from shape_lsp.ide.cursor import entry_at
 from shape_lsp.ide.proposals import Completion
-from shape_lsp.operators.families import Operator
-from shape_lsp.shapes.matching import mapping_string
-from shape_lsp.syntax.schema import OperatorName, Schema
-from shape_lsp.syntax.schema_parser import split_at_commas
+from shape_lsp.model.families import Operator
+from shape_lsp.syntax.schema.nodes import OperatorName, Schema
+from shape_lsp.syntax.schema.parser import split_at_commas
 from shape_lsp.text import Span
 from shape_lsp.workspace.workspace import Snapshot
 
@@ -62,8 +62,8 @@ def signature_help(snapshot: Snapshot, offset: int) -> SignatureHelp | None:
     if snapshot.shape_file:
         operators = snapshot.operators.overloads(name)
     else:
-        own, kin = entry_at(snapshot, offset), snapshot.operators.kin_of(name)
-        operators = [each for each in kin.operators if each.entry is not own and not each.is_generated]
+        own, group = entry_at(snapshot, offset), snapshot.operators.kin_of(name)
+        operators = [each for each in group.operators if each.entry is not own and not each.is_generated]
     if not operators:
         return None
     pieces = [span.of(arguments).strip() for span in split_at_commas(arguments, Span(0, len(arguments)))]

@@ -5,14 +5,14 @@ from __future__ import annotations
 import json
 import keyword
 
+from shape_lsp.formats.shape_functions.file import ShapeFunction
+from shape_lsp.formats.shape_functions.intrinsics import SCRIPT_BUILTINS
+from shape_lsp.formats.shape_functions.matching import mapping_string, runtime_base
+from shape_lsp.formats.shape_functions.module import Module
 from shape_lsp.ide.proposals import Change
 from shape_lsp.ide.shapes.sources import torchscript_sources
-from shape_lsp.operators.families import Operator
-from shape_lsp.shapes.file import ShapeFunction
-from shape_lsp.shapes.intrinsics import SCRIPT_BUILTINS
-from shape_lsp.shapes.matching import mapping_string, runtime_base
-from shape_lsp.shapes.module import Module
-from shape_lsp.syntax.schema import Argument, Type
+from shape_lsp.model.families import Operator
+from shape_lsp.syntax.schema.nodes import Argument, Type
 from shape_lsp.text import Edit, Span
 from shape_lsp.workspace.workspace import Snapshot
 

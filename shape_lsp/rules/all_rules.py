@@ -12,7 +12,15 @@ from shape_lsp.rules.running import plan
 from shape_lsp.workspace.kinds import FileKind
 
 #: A later package may add checks to the rules of an earlier one.
-_PACKAGES = ("operators", "shapes", "siblings")
+_PACKAGES = (
+    "native_functions.rules",
+    "shape_functions.rules",
+    "mlir",
+    "",
+    "backends",
+    "derivatives.rules",
+    "executorch",
+)
 # These modules share topics, in which the earlier check speaks, so the more telling explanations come first.
 _PRECEDENCE = (
     *("legacy_types", "types", "defaults", "argument_names"),
@@ -23,12 +31,12 @@ _PRECEDENCE = (
 
 @cache
 def _load(package: str) -> None:
-    module = import_module(f"{__package__}.{package}")
+    module = import_module(f"shape_lsp.formats.{package}".rstrip("."))
     for file_name in sorted(os.listdir(module.__path__[0])):  # noqa: PTH208 (only the names are needed)
         name, _, suffix = file_name.partition(".")
         if suffix == "py" and name != "__init__":
             import_module(f"{module.__name__}.{name}")
-    ranks = {f"{__package__}.operators.{name}": rank for rank, name in enumerate(_PRECEDENCE)}
+    ranks = {f"shape_lsp.formats.native_functions.rules.{name}": rank for rank, name in enumerate(_PRECEDENCE)}
     for scope in SCOPES:
         # Rule modules import each other, so the order of declaration alone would be an accident.
         scope.checks.sort(

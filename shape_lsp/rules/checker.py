@@ -6,13 +6,13 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from shape_lsp.formats.native_functions.rules.checker import OperatorChecker
+from shape_lsp.formats.native_functions.rules.kernels import kernel_rule
 from shape_lsp.limits import MAX_FINDINGS
-from shape_lsp.operators.entry import Place
+from shape_lsp.model.entry import Place
 from shape_lsp.rules import rule
 from shape_lsp.rules.all_rules import load_rules
 from shape_lsp.rules.ignores import UNUSED_IGNORE, find_ignores, unused_ignore
-from shape_lsp.rules.operator_checker import OperatorChecker
-from shape_lsp.rules.operators.kernels import kernel_rule
 from shape_lsp.rules.rule import ERROR, HINT, Fix, Report, Severity
 from shape_lsp.rules.running import Result, plan, run
 from shape_lsp.text import Edit, Location, Span
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 MISSING_KERNEL = "missing-kernel"
 
 
-class Remedy(NamedTuple):
+class ResolvedFix(NamedTuple):
     """A fix as edits of the finding's document."""
 
     title: str
@@ -41,7 +41,7 @@ class Finding(NamedTuple):
     rule: str
     message: str
     related: tuple[tuple[Location, str], ...]
-    fix: Remedy | None
+    fix: ResolvedFix | None
 
 
 class Checker:
@@ -104,16 +104,16 @@ def _locate(snapshot: Snapshot, place: Place | Location) -> Location:
     return snapshot.operators.locate(place)
 
 
-def remedy_of(snapshot: Snapshot, fix: Fix | None) -> Remedy | None:
+def resolve_fix(snapshot: Snapshot, fix: Fix | None) -> ResolvedFix | None:
     if fix is None or not fix.can_be_written():
         return None
     line_end = snapshot.document.line_end
     edits = sorted(Edit(_locate(snapshot, place).span, text.replace("\n", line_end)) for place, text in fix.edits)
-    return Remedy(fix.title, tuple(edits), fix.is_safe)
+    return ResolvedFix(fix.title, tuple(edits), fix.is_safe)
 
 
 def _finding(snapshot: Snapshot, name: str, severity: Severity, report: Report) -> Finding:
     related = tuple((_locate(snapshot, place), message) for place, message in report.related if place != report.place)
     return Finding(
-        _locate(snapshot, report.place), severity, name, report.message, related, remedy_of(snapshot, report.fix)
+        _locate(snapshot, report.place), severity, name, report.message, related, resolve_fix(snapshot, report.fix)
     )

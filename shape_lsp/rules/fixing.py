@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import Path
 
-from shape_lsp.rules.checker import Checker, Finding, Remedy
+from shape_lsp.rules.checker import Checker, Finding, ResolvedFix
 from shape_lsp.rules.rule import ERROR
 from shape_lsp.text import Document, Edit
 from shape_lsp.workspace.kernel_index import KernelIndex
@@ -28,7 +28,7 @@ def fixed(
         opened[path] = document
         return checker.findings(workspace.snapshot(path, with_shapes=False), kernels)
 
-    def fixes(findings: Iterable[Finding]) -> list[Remedy]:
+    def fixes(findings: Iterable[Finding]) -> list[ResolvedFix]:
         return [each.fix for each in findings if each.fix and (each.fix.is_safe or allow_unsafe)]
 
     def step(document: Document) -> Document:
@@ -57,7 +57,7 @@ def fixed(
     return document
 
 
-def _applied(document: Document, remedies: list[Remedy]) -> Document:
+def _applied(document: Document, remedies: list[ResolvedFix]) -> Document:
     """A fix that touches an earlier one waits for the next round."""
     edits: list[Edit] = []
     reached = -1

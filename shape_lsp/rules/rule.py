@@ -6,16 +6,16 @@ from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, IntEnum, StrEnum, auto
 from typing import TYPE_CHECKING, Generic, NamedTuple, ParamSpec
 
-from shape_lsp.operators.entry import Entry, Place
-from shape_lsp.operators.families import Family, Kin, ViewSet
-from shape_lsp.operators.file import OperatorFile
+from shape_lsp.model.entry import Entry, Place
+from shape_lsp.model.families import Family, NameGroup, ViewSet
+from shape_lsp.model.file import OperatorFile
 from shape_lsp.syntax.problem import quote
-from shape_lsp.syntax.schema import Argument, Schema
+from shape_lsp.syntax.schema.nodes import Argument, Schema
 from shape_lsp.text import Location
 from shape_lsp.workspace.workspace import Snapshot
 
 if TYPE_CHECKING:
-    from shape_lsp.shapes.file import ShapeFile
+    from shape_lsp.formats.shape_functions.file import ShapeFile
 
 Subject = ParamSpec("Subject")
 
@@ -37,7 +37,7 @@ class Dialect(Enum):
     BOTH = auto()
 
 
-class Spoils(IntEnum):
+class Breaks(IntEnum):
     """How much of an entry cannot be trusted after an error. Rules across entries hold back accordingly."""
 
     NOTHING = 0
@@ -107,7 +107,7 @@ class Check(NamedTuple):
     needs: str | None
     topic: str | None
     dialect: Dialect
-    spoils: Spoils
+    breaks: Breaks
 
     def severity_of(self, report: Report) -> Severity:
         severity = DECLARED[self.name].severity
@@ -134,7 +134,7 @@ class Scope(Generic[Subject]):
         needs: str | None = None,
         topic: str | None = None,
         dialect: Dialect = Dialect.MODERN,
-        spoils: Spoils = Spoils.NOTHING,
+        breaks: Breaks = Breaks.NOTHING,
     ) -> Callable[[Callable[Subject, Reports]], Callable[Subject, Reports]]:
         """Declares a rule or, without a severity, another check for a rule that is declared elsewhere.
 
@@ -145,7 +145,7 @@ class Scope(Generic[Subject]):
         def declare(function: Callable[Subject, Reports]) -> Callable[Subject, Reports]:
             if severity:
                 DECLARED[name] = Rule(name, severity, function.__doc__ or "")
-            self.checks.append(Check(name, function, needs, topic, dialect, spoils))
+            self.checks.append(Check(name, function, needs, topic, dialect, breaks))
             return function
 
         return declare
@@ -161,7 +161,7 @@ prototype_rule: Scope[[Entry, Schema]] = Scope()
 #: This and `prototype_rule` run on schemas whose every piece could be read.
 schema_rule: Scope[[Entry, Schema]] = Scope()
 entry_rule: Scope[[Entry]] = Scope()
-kin_rule: Scope[[Kin]] = Scope()
+kin_rule: Scope[[NameGroup]] = Scope()
 family_rule: Scope[[Family]] = Scope()
 view_rule: Scope[[ViewSet]] = Scope()
 #: Gets the entries that have no spoiling error, and the name roots of those that have.

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from shape_lsp import failures
 from shape_lsp.limits import MAX_FINDINGS
-from shape_lsp.operators.entry import Entry, Place
+from shape_lsp.model.entry import Entry, Place
 from shape_lsp.rules.rule import ERROR, Check, Dialect, Report, Scope, Severity
 
 Traits = tuple[str, ...] | frozenset[str]

@@ -10,11 +10,11 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
-from shape_lsp.kernels import backends
-from shape_lsp.kernels.found import UNKNOWN, Definition, Found, Registration, Role, rough_type
 from shape_lsp.limits import MAX_FILE_BYTES
-from shape_lsp.operators.cpp.names import is_name_of_generated_kernel, meta_name
-from shape_lsp.syntax.schema import Schema
+from shape_lsp.model.cpp.names import is_name_of_generated_kernel, meta_name
+from shape_lsp.model.kernels import backends
+from shape_lsp.model.kernels.found import UNKNOWN, Definition, Found, Registration, Role, rough_type
+from shape_lsp.syntax.schema.nodes import Schema
 from shape_lsp.text import Document, Location, Span
 
 _SOURCES = "aten/src/ATen"
@@ -202,7 +202,7 @@ class KernelIndex:
                     pass
 
     def _scan(self, path: str) -> Iterator[None]:
-        from shape_lsp.kernels.scanner import scan  # A check without kernels need not compile its patterns.
+        from shape_lsp.model.kernels.scanner import scan  # A check without kernels need not compile its patterns.
 
         stamp, found = self._stamp(path), Found()
         yield

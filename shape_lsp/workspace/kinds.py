@@ -109,8 +109,8 @@ def _is_backend(name: str, lines: str) -> bool:
 
 def _kind_of_python(name: str, text: str) -> FileKind:
     # Imported here, so that a check of YAML loads nothing of the shape functions.
-    from shape_lsp.shapes.file import MAPPING_CALLS
-    from shape_lsp.shapes.mlir import BAR, DOT
+    from shape_lsp.formats.mlir.file import BAR, DOT
+    from shape_lsp.formats.shape_functions.file import MAPPING_CALLS
 
     if any(call + "(" in text for call in MAPPING_CALLS):
         return FileKind.SHAPES
@@ -124,7 +124,7 @@ def _kind_of_python(name: str, text: str) -> FileKind:
 
 def _has_shape_tables(name: str, text: str) -> bool:
     """Other parts of PyTorch map operators to strings too, and the names of the headers are common ones."""
-    from shape_lsp.shapes.tables import GENERATED_MARK, START_MARK
+    from shape_lsp.formats.shape_functions.tables import GENERATED_MARK, START_MARK
 
     if name in TABLE_NAMES and name.endswith(".cpp"):
         return True

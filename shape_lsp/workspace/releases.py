@@ -7,10 +7,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from shape_lsp.operators.dating import guess_release
-from shape_lsp.operators.release import NEWEST, Release, builtin_release, nearest_release
-from shape_lsp.operators.release_history import HISTORY
-from shape_lsp.operators.vocabulary import DEFINITIONS, read_tags, read_torchgen
+from shape_lsp.model.dating import guess_release
+from shape_lsp.model.release import NEWEST, Release, builtin_release, nearest_release
+from shape_lsp.model.release_history import HISTORY
+from shape_lsp.model.vocabulary import DEFINITIONS, read_tags, read_torchgen
 from shape_lsp.text import Document
 from shape_lsp.workspace.files import Files
 

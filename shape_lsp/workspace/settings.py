@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from shape_lsp.operators.release import NEWEST, RELEASE_NAMES
+from shape_lsp.model.release import NEWEST, RELEASE_NAMES
 from shape_lsp.syntax.problem import MERGE_CONFLICT, NO_BREAK_SPACE, quote
 from shape_lsp.syntax.spelling import advise, did_you_mean
 from shape_lsp.workspace.files import Files, UserError, resolve

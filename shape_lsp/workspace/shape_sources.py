@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
 
-from shape_lsp.shapes.decorators import DecoratedFile
-from shape_lsp.shapes.file import ShapeFile
-from shape_lsp.shapes.mlir import MlirFile
-from shape_lsp.shapes.registry import Registry
-from shape_lsp.shapes.tables import TableFile
+from shape_lsp.formats.decorators.file import DecoratedFile
+from shape_lsp.formats.mlir.file import MlirFile
+from shape_lsp.formats.shape_functions.file import ShapeFile
+from shape_lsp.formats.shape_functions.registry import Registry
+from shape_lsp.formats.shape_functions.tables import TableFile
 from shape_lsp.text import Document, Span
 from shape_lsp.workspace.files import Files, UserError, resolve
 from shape_lsp.workspace.kinds import MLIR_NAME, REGISTRY_NAME, SHAPES_NAME, TABLE_NAMES, FileKind, kind_of

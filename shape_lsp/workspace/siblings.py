@@ -8,14 +8,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from shape_lsp.operators.file import OperatorFile
-from shape_lsp.operators.release import NEWEST, Release, builtin_release
-from shape_lsp.shapes.file import ShapeFile
-from shape_lsp.siblings.backends import BackendFile
-from shape_lsp.siblings.catalog import Catalog
-from shape_lsp.siblings.derivatives import DerivativeFile
-from shape_lsp.siblings.executorch import ExecuTorchFile
-from shape_lsp.siblings.file import SiblingFile
+from shape_lsp.formats.backends.file import BackendFile
+from shape_lsp.formats.derivatives.file import DerivativeFile
+from shape_lsp.formats.executorch.file import ExecuTorchFile
+from shape_lsp.formats.lists import SiblingFile
+from shape_lsp.formats.shape_functions.file import ShapeFile
+from shape_lsp.model.catalog import Catalog
+from shape_lsp.model.file import OperatorFile
+from shape_lsp.model.release import NEWEST, Release, builtin_release
 from shape_lsp.text import Document
 from shape_lsp.workspace.files import UserError, resolve
 from shape_lsp.workspace.kinds import (

@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from shape_lsp.operators.file import OperatorFile
-from shape_lsp.operators.release import builtin_release
+from shape_lsp.model.file import OperatorFile
+from shape_lsp.model.release import builtin_release
 from shape_lsp.text import Document
 from shape_lsp.workspace.files import Files, UserError
 from shape_lsp.workspace.kinds import FileKind, kind_of
@@ -19,7 +19,7 @@ from shape_lsp.workspace.settings import Settings, find_settings
 
 # A check of the operator file needs none of these, so each is imported where it is first used.
 if TYPE_CHECKING:
-    from shape_lsp.shapes.file import ShapeFile
+    from shape_lsp.formats.shape_functions.file import ShapeFile
     from shape_lsp.workspace.shape_sources import ShapeSources
     from shape_lsp.workspace.siblings import SiblingParses, Siblings
 
@@ -158,7 +158,7 @@ class Workspace:
         return known, False
 
     def _shape_file(self, document: Document) -> ShapeFile:
-        from shape_lsp.shapes.file import ShapeFile
+        from shape_lsp.formats.shape_functions.file import ShapeFile
 
         return self.parses.of(document, ShapeFile, document.path)
 

@@ -134,8 +134,16 @@ def test_a_check_of_the_real_operators_loads_nothing_that_it_does_not_use(torch_
     command = [sys.executable, "-v", "-m", "shape_lsp", "check", torch_213 / OPERATORS]
     run = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
     loaded = set(re.findall(r"^import '([\w.]+)'", run.stderr, re.MULTILINE))
-    assert "shape_lsp.rules.operators.views" in loaded
-    unused = {"lark", "pygls", "logging", "dataclasses", "json", "shape_lsp.shapes", "shape_lsp.siblings"}
+    assert "shape_lsp.formats.native_functions.rules.views" in loaded
+    unused = {
+        "lark",
+        "pygls",
+        "logging",
+        "dataclasses",
+        "json",
+        "shape_lsp.formats.shape_functions",
+        "shape_lsp.formats.derivatives",
+    }
     assert loaded & unused == set()
 
 

@@ -6,13 +6,13 @@ import pytest
 
 from shape_lsp.cli.main import main
 from shape_lsp.cli.project import open_project
+from shape_lsp.formats.shape_functions.interpreter.arguments import WrongCall, bind
+from shape_lsp.formats.shape_functions.interpreter.limits import Raised
+from shape_lsp.formats.shape_functions.interpreter.program import Program
+from shape_lsp.formats.shape_functions.interpreter.results import shapes_from
+from shape_lsp.formats.shape_functions.matching import reached_operator, runtime_type
 from shape_lsp.ide.shapes.runnable import runnables_named
 from shape_lsp.rules.all_rules import RULES
-from shape_lsp.shapes.interpreter.arguments import WrongCall, bind
-from shape_lsp.shapes.interpreter.limits import Raised
-from shape_lsp.shapes.interpreter.program import Program
-from shape_lsp.shapes.interpreter.results import shapes_from
-from shape_lsp.shapes.matching import reached_operator, runtime_type
 from shape_lsp.workspace.settings import Settings
 from shape_lsp.workspace.workspace import Workspace
 from tests.support.checking import PYTHON, YAML, shape_lsp, write_files

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from shape_lsp.shapes.file import ShapeFile
+from shape_lsp.formats.shape_functions.file import ShapeFile
 from shape_lsp.text import Document
 from tests.clients.programs import ROOT, TIMEOUT_SECONDS, on_path, run
 from tests.support import shape_programs

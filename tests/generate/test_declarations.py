@@ -8,8 +8,8 @@ import yaml
 
 from shape_lsp.generate.declarations.output import to_json, to_yaml
 from shape_lsp.generate.declarations.records import declarations
-from shape_lsp.operators.file import OperatorFile
-from shape_lsp.operators.release import builtin_release
+from shape_lsp.model.file import OperatorFile
+from shape_lsp.model.release import builtin_release
 from shape_lsp.text import Document
 from shape_lsp.workspace.files import UserError
 from tests.operators.test_cpp_signatures import UNUSUAL

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import pytest
 
+from shape_lsp.formats.shape_functions.file import ShapeFile
+from shape_lsp.formats.shape_functions.staleness import stale_entries
+from shape_lsp.formats.shape_functions.tables import TableFile
 from shape_lsp.generate.registry.cpp import MAX_LITERAL, registry_source
 from shape_lsp.generate.registry.script import print_script
-from shape_lsp.shapes.file import ShapeFile
-from shape_lsp.shapes.staleness import stale_entries
-from shape_lsp.shapes.tables import TableFile
 from shape_lsp.text import Document
 from tests.support import shape_programs
 from tests.support.checking import PYTHON, YAML, dedent, shape_lsp, underlined, write_files

@@ -3,7 +3,7 @@ import pytest
 from shape_lsp.ide.shapes.hover import hover
 from shape_lsp.ide.shapes.navigation import definitions, references
 from shape_lsp.ide.shapes.sources import SourceKind, shape_sources
-from shape_lsp.operators.families import Operator
+from shape_lsp.model.families import Operator
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.workspace.settings import Settings
 from shape_lsp.workspace.workspace import Workspace

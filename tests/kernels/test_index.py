@@ -1,9 +1,9 @@
 import pytest
 
-from shape_lsp.operators.file import OperatorFile
-from shape_lsp.operators.release import builtin_release
-from shape_lsp.rules.operators.kernels import missing_kernel
-from shape_lsp.syntax.schema_parser import parse_schema
+from shape_lsp.formats.native_functions.rules.kernels import missing_kernel
+from shape_lsp.model.file import OperatorFile
+from shape_lsp.model.release import builtin_release
+from shape_lsp.syntax.schema.parser import parse_schema
 from shape_lsp.text import Document
 from shape_lsp.workspace.kernel_index import KernelIndex
 from tests.support.checking import YAML, dedent, underlined, write_files

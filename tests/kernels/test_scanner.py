@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from shape_lsp.kernels.found import Found, Role, rough_type
-from shape_lsp.kernels.scanner import scan
+from shape_lsp.model.kernels.found import Found, Role, rough_type
+from shape_lsp.model.kernels.scanner import scan
 from tests.support.checking import dedent
 
 

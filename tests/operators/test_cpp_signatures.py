@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from shape_lsp.operators.cpp.signatures import function_signatures, kernel_signature, meta_signature, method_signatures
-from shape_lsp.operators.families import Kin
-from shape_lsp.operators.file import OperatorFile
-from shape_lsp.operators.release import builtin_release
+from shape_lsp.model.cpp.signatures import function_signatures, kernel_signature, meta_signature, method_signatures
+from shape_lsp.model.families import NameGroup
+from shape_lsp.model.file import OperatorFile
+from shape_lsp.model.release import builtin_release
 from shape_lsp.text import Document
 from tests.support.checking import dedent
 from tests.support.torch_sources import OPERATORS, run_with_torchgen, torch_tree
@@ -53,7 +53,7 @@ def operators_in(text, release="2.13"):
     file = OperatorFile(Document(Path("native_functions.yaml"), text), builtin_release(release))
     entries = [entry for entry in file.entries if entry.schema and entry.schema.is_complete]
     entries = [entry for entry in entries if entry.schema.self_argument or not entry.schema.name.is_inplace]
-    families = Kin(entries, file.release).families
+    families = NameGroup(entries, file.release).families
     return {each.name: (each, family) for family in families for each in [*family.written, *family.members.values()]}
 
 

@@ -4,8 +4,8 @@ import json
 import random
 import shutil
 
-from shape_lsp.operators.families import Kin
-from shape_lsp.operators.release import builtin_release
+from shape_lsp.model.families import NameGroup
+from shape_lsp.model.release import builtin_release
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.rules.checker import Checker
 from shape_lsp.workspace.settings import Settings
@@ -49,7 +49,7 @@ def test_the_built_in_tables_equal_what_is_read_from_torchgen(version):
 
 def test_the_same_operators_are_generated(version):
     file = snapshot(torch_tree(version) / OPERATORS).operators
-    ours = sorted(operator.schema.text for operator in Kin(file.entries, file.release).operators)
+    ours = sorted(operator.schema.text for operator in NameGroup(file.entries, file.release).operators)
     assert ours == sorted(json.loads(run_with_torchgen(torch_tree(version), "-c", LIST_SCHEMAS)))
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.rules.checker import Checker
-from shape_lsp.syntax.jit_schema import read_jit_schema
+from shape_lsp.syntax.schema.jit import parse_jit_schema
 from shape_lsp.workspace.settings import Settings
 from shape_lsp.workspace.workspace import Workspace
 from tests.support.checking import PYTHON, YAML, brief, findings_in
@@ -139,7 +139,7 @@ def test_a_double_quote_would_end_the_generated_string():
     ids=lambda value: str(value)[:40],
 )
 def test_the_verdict_on_a_string_is_that_of_torch_2_13(arguments, is_taken):
-    assert (not read_jit_schema(f"prim::f({arguments}) -> Tensor").problems) == is_taken
+    assert (not parse_jit_schema(f"prim::f({arguments}) -> Tensor").problems) == is_taken
 
 
 def test_an_overload_that_only_the_jit_has_must_match_too():
@@ -209,4 +209,4 @@ def test_a_bare_return_gives_no_shape():
     ids=["zeros", "smallest", "too large", "far too large"],
 )
 def test_an_integer_default_has_64_bits(default, fits):
-    assert (read_jit_schema(f"aten::f(int a={default}) -> Tensor").problems == []) == fits
+    assert (parse_jit_schema(f"aten::f(int a={default}) -> Tensor").problems == []) == fits

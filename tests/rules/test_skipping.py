@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from shape_lsp.operators.release import builtin_release
-from shape_lsp.rules.operators import traits
+from shape_lsp.formats.native_functions.rules import traits
+from shape_lsp.model.release import builtin_release
 from shape_lsp.rules.rule import SCOPES
 from tests.support.checking import brief, findings_in
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from shape_lsp.shapes.file import ShapeFile
-from shape_lsp.shapes.interpreter.limits import Budget, Capped, Raised, Stop, Unsupported
-from shape_lsp.shapes.interpreter.program import Program
-from shape_lsp.shapes.script.reach import reachable_functions
+from shape_lsp.formats.shape_functions.file import ShapeFile
+from shape_lsp.formats.shape_functions.interpreter.limits import Budget, Capped, Raised, Stop, Unsupported
+from shape_lsp.formats.shape_functions.interpreter.program import Program
+from shape_lsp.formats.shape_functions.script.reach import reachable_functions
 from shape_lsp.text import Document
 from tests.support import shape_programs
 from tests.support.checking import underlined

@@ -5,9 +5,9 @@ import random
 
 import pytest
 
-from shape_lsp.shapes.file import ShapeFile
-from shape_lsp.shapes.script.program import Program
-from shape_lsp.shapes.script.reach import reachable_functions
+from shape_lsp.formats.shape_functions.file import ShapeFile
+from shape_lsp.formats.shape_functions.script.program import Program
+from shape_lsp.formats.shape_functions.script.reach import reachable_functions
 from shape_lsp.text import Document
 from tests.shapes.script_cases import COMPILES, MAPPING, REFUSALS, source_of
 from tests.support.checking import FOLDER, PYTHON, brief, findings_in, underlined

@@ -3,10 +3,10 @@
 import random
 import re
 
-from shape_lsp.operators.file import OperatorFile
-from shape_lsp.operators.release import builtin_release
-from shape_lsp.siblings.catalog import Catalog
-from shape_lsp.siblings.derivatives import DerivativeFile
+from shape_lsp.formats.derivatives.file import DerivativeFile
+from shape_lsp.model.catalog import Catalog
+from shape_lsp.model.file import OperatorFile
+from shape_lsp.model.release import builtin_release
 from shape_lsp.text import Document
 from tests.siblings.support import DERIVATIVES_IN_WHEEL
 from tests.support.torch_sources import OPERATORS

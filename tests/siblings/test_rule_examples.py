@@ -13,7 +13,8 @@ _FUNCTIONS = [(check.name, check.function) for scope in SCOPES for check in scop
 OWN_RULES = sorted(
     name
     for name, function in _FUNCTIONS
-    if function.__doc__ == RULES[name].documentation and ".siblings." in function.__module__
+    if function.__doc__ == RULES[name].documentation
+    and function.__module__.split(".")[2] in ("backends", "derivatives", "executorch", "common_rules")
 )
 
 

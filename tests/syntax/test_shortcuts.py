@@ -4,8 +4,8 @@ import re
 from itertools import product
 from random import Random
 
-from shape_lsp.syntax import pieces, schema_parser
-from shape_lsp.syntax.torchgen_cut import sound_schema
+from shape_lsp.syntax.schema import arguments, parser
+from shape_lsp.syntax.schema.torchgen import parse_valid_schema
 from tests.support.mutations import mutate
 from tests.support.torch_sources import OPERATORS
 
@@ -16,9 +16,9 @@ SUFFIXES = ["", "?", "[]", "[2]", "[10]", "[0]", "[02]", "[ ]", "[-1]", " ", "&"
 
 def test_a_usual_type_is_what_the_grammar_makes_of_it():
     texts = {"".join(parts) for parts in product(BASES, ANNOTATIONS, SUFFIXES, SUFFIXES, SUFFIXES[:3])}
-    usual = {text: written for text in texts if (written := pieces._usual_type(text))}
+    usual = {text: written for text in texts if (written := arguments._usual_type(text))}
     assert {"Tensor?[]", "Tensor(a -> *)", "Tensor(z!)[]", "SymInt[2]?"} <= usual.keys()
-    assert usual == {text: pieces._type_by_grammar(text) for text in usual}
+    assert usual == {text: arguments._type_by_grammar(text) for text in usual}
 
 
 def parts_of(schema):
@@ -31,7 +31,7 @@ def test_a_sound_schema_is_what_the_search_for_faults_makes_of_it(torch_213):
     lines = re.findall(r"- func: .*", (torch_213 / OPERATORS).read_text("utf-8"))
     random = Random(1)
     lines += [mutate(line + "\n", random).partition("\n")[0] for line in lines * 2]
-    sound = [schema for line in lines if (schema := sound_schema(line.removeprefix("- func: ")))]
+    sound = [schema for line in lines if (schema := parse_valid_schema(line.removeprefix("- func: ")))]
     assert 2584 < len(sound) < len(lines)
     for schema in sound:
-        assert parts_of(schema) == parts_of(schema_parser._faulty_schema(schema.text))
+        assert parts_of(schema) == parts_of(parser._parse_invalid_schema(schema.text))

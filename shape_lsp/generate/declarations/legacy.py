@@ -9,9 +9,9 @@ from typing import Any
 import yaml
 
 from shape_lsp.generate.declarations.values import Record, number_or_text
-from shape_lsp.operators.entry import Entry
-from shape_lsp.syntax.schema import TENSOR_OPTIONS, Argument, Schema
-from shape_lsp.syntax.yaml_nodes import Node, Scalar, items_of, pairs_of
+from shape_lsp.model.entry import Entry
+from shape_lsp.syntax.schema.nodes import TENSOR_OPTIONS, Argument, Schema
+from shape_lsp.syntax.yaml.nodes import Node, Scalar, items_of, pairs_of
 
 _TYPES = {
     "Generator?": "Generator *",

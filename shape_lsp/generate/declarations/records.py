@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from shape_lsp.generate.declarations.legacy import legacy_declaration
 from shape_lsp.generate.declarations.values import Record, number_or_text
-from shape_lsp.operators.cpp.names import function_name, variants_of
-from shape_lsp.operators.cpp.parameters import api_arguments, options_parameter
-from shape_lsp.operators.cpp.types import CppTypes, NoCppForm
-from shape_lsp.operators.entry import IMPLICIT, IMPLICIT_NESTED, Entry
-from shape_lsp.operators.families import Kin, Operator
-from shape_lsp.operators.file import OperatorFile
-from shape_lsp.syntax.schema import Argument, Schema, Type
-from shape_lsp.syntax.yaml_nodes import string_of
+from shape_lsp.model.cpp.names import function_name, variants_of
+from shape_lsp.model.cpp.parameters import api_arguments, options_parameter
+from shape_lsp.model.cpp.types import CppTypes, NoCppForm
+from shape_lsp.model.entry import IMPLICIT, IMPLICIT_NESTED, Entry
+from shape_lsp.model.families import NameGroup, Operator
+from shape_lsp.model.file import OperatorFile
+from shape_lsp.syntax.schema.nodes import Argument, Schema, Type
+from shape_lsp.syntax.yaml.nodes import string_of
 from shape_lsp.workspace.files import UserError
 
 #: What `method_of` calls each variant.
@@ -31,7 +31,7 @@ def declarations(file: OperatorFile) -> list[Record]:
     if file.release.is_legacy:
         return [legacy_declaration(entry, entry.schema) for entry in file.entries if entry.schema]
     records = []
-    for operator in Kin(file.entries, file.release).operators:
+    for operator in NameGroup(file.entries, file.release).operators:
         try:
             records.append(_declaration(operator))
         except NoCppForm:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ast
 
+from shape_lsp.formats.shape_functions.module import Module
 from shape_lsp.generate.registry.names import Unprintable
-from shape_lsp.shapes.module import Module
 from shape_lsp.syntax.python import parse_python, shown
 
 _PLAIN = {

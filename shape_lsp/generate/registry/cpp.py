@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from shape_lsp.formats.shape_functions.file import Mapping
+from shape_lsp.formats.shape_functions.staleness import generated_rows
 from shape_lsp.generate.registry.expressions import string_literal
-from shape_lsp.shapes.file import Mapping
-from shape_lsp.shapes.staleness import generated_rows
 
 #: MSVC refuses a literal of more than 16,380 bytes. This is the margin that PyTorch keeps.
 MAX_LITERAL = 2000

@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from shape_lsp.formats.shape_functions.file import ShapeFunction
 from shape_lsp.generate.registry.annotations import print_type
 from shape_lsp.generate.registry.expressions import OPERATORS, ExpressionPrinter, Precedence
 from shape_lsp.generate.registry.names import Names, Unprintable
-from shape_lsp.shapes.file import ShapeFunction
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.python import shown
 

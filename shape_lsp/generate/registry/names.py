@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterable
 from itertools import count
 
-from shape_lsp.shapes.file import ShapeFunction
-from shape_lsp.shapes.module import Module
+from shape_lsp.formats.shape_functions.file import ShapeFunction
+from shape_lsp.formats.shape_functions.module import Module
 
 #: What the loader's lexer and environment have taken, and what our rewrites rely on.
 RESERVED = frozenset(

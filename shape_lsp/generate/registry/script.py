@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from shape_lsp.formats.shape_functions.file import ShapeFile, ShapeFunction
+from shape_lsp.formats.shape_functions.module import Module
+from shape_lsp.formats.shape_functions.script.reach import reachable_functions
 from shape_lsp.generate.registry.functions import FunctionPrinter
 from shape_lsp.generate.registry.names import Names, Unprintable, fresh_name, is_usable
-from shape_lsp.shapes.file import ShapeFile, ShapeFunction
-from shape_lsp.shapes.module import Module
-from shape_lsp.shapes.script.reach import reachable_functions
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.python import span_of
 from shape_lsp.text import Location

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from shape_lsp.ide.cursor import entry_at
 from shape_lsp.ide.operators import glossary
 from shape_lsp.ide.proposals import Completion
-from shape_lsp.operators import autogen
-from shape_lsp.operators.entry import Entry
-from shape_lsp.operators.families import Operator
-from shape_lsp.operators.file import OperatorFile
-from shape_lsp.syntax.schema import ALIAS_LETTERS, Kind, Schema
-from shape_lsp.syntax.schema_parser import parse_schema, split_at_commas
+from shape_lsp.model import autogen
+from shape_lsp.model.entry import Entry
+from shape_lsp.model.families import Operator
+from shape_lsp.model.file import OperatorFile
+from shape_lsp.syntax.schema.nodes import ALIAS_LETTERS, Kind, Schema
+from shape_lsp.syntax.schema.parser import parse_schema, split_at_commas
 from shape_lsp.text import Span
 from shape_lsp.workspace.surroundings import Surroundings
 from shape_lsp.workspace.workspace import Snapshot

@@ -8,10 +8,10 @@ from shape_lsp.ide.operators import glossary
 from shape_lsp.ide.operators.navigation import kernels_at
 from shape_lsp.ide.operators.parts import Part, Role, part_at
 from shape_lsp.ide.overview import kind_label, other_variants
-from shape_lsp.operators.cpp.signatures import function_signatures, meta_signature, method_signatures
-from shape_lsp.operators.families import Operator
-from shape_lsp.operators.file import OperatorFile
-from shape_lsp.operators.vocabulary import read_tags
+from shape_lsp.model.cpp.signatures import function_signatures, meta_signature, method_signatures
+from shape_lsp.model.families import Operator
+from shape_lsp.model.file import OperatorFile
+from shape_lsp.model.vocabulary import read_tags
 from shape_lsp.workspace.surroundings import Surroundings
 from shape_lsp.workspace.workspace import Snapshot
 

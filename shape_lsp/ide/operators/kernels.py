@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from shape_lsp.operators.cpp.names import is_structured_kernel, kernel_name
-from shape_lsp.operators.cpp.signatures import kernel_signature
-from shape_lsp.operators.entry import IMPLICIT
-from shape_lsp.operators.families import Family, Operator
-from shape_lsp.operators.file import OperatorFile
-from shape_lsp.syntax.schema import Kind
+from shape_lsp.model.cpp.names import is_structured_kernel, kernel_name
+from shape_lsp.model.cpp.signatures import kernel_signature
+from shape_lsp.model.entry import IMPLICIT
+from shape_lsp.model.families import Family, Operator
+from shape_lsp.model.file import OperatorFile
+from shape_lsp.syntax.schema.nodes import Kind
 from shape_lsp.text import Location
 from shape_lsp.workspace.kernel_index import KernelIndex
 

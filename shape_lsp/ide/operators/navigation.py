@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from shape_lsp.ide.cursor import operator_at, operator_named
 from shape_lsp.ide.operators.kernels import KernelUse, kernels_of, meta_definitions
 from shape_lsp.ide.operators.parts import Part, Role, part_at
-from shape_lsp.operators.entry import IMPLICIT
-from shape_lsp.operators.families import Operator
-from shape_lsp.operators.file import OperatorFile
-from shape_lsp.operators.vocabulary import read_tags
+from shape_lsp.model.entry import IMPLICIT
+from shape_lsp.model.families import Operator
+from shape_lsp.model.file import OperatorFile
+from shape_lsp.model.vocabulary import read_tags
 from shape_lsp.text import Location
 from shape_lsp.workspace.surroundings import Surroundings
 from shape_lsp.workspace.workspace import Snapshot

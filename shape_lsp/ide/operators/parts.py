@@ -7,9 +7,9 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from shape_lsp.ide.cursor import entry_at
-from shape_lsp.operators.entry import Entry, Place
-from shape_lsp.syntax.schema import Argument
-from shape_lsp.syntax.yaml_nodes import Scalar
+from shape_lsp.model.entry import Entry, Place
+from shape_lsp.syntax.schema.nodes import Argument
+from shape_lsp.syntax.yaml.nodes import Scalar
 from shape_lsp.text import Span
 from shape_lsp.workspace.workspace import Snapshot
 

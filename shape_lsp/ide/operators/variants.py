@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from shape_lsp.operators import autogen
-from shape_lsp.operators.entry import Entry
-from shape_lsp.operators.families import Family, Operator, can_have_out
-from shape_lsp.operators.file import OperatorFile
-from shape_lsp.rules.operators.edits import add_entry, set_autogen
+from shape_lsp.formats.native_functions.rules.edits import add_entry, set_autogen
+from shape_lsp.model import autogen
+from shape_lsp.model.entry import Entry
+from shape_lsp.model.families import Family, Operator, can_have_out
+from shape_lsp.model.file import OperatorFile
 from shape_lsp.rules.rule import Fix
-from shape_lsp.syntax.schema import Kind, OperatorName, Schema
-from shape_lsp.syntax.yaml_nodes import string_of
+from shape_lsp.syntax.schema.nodes import Kind, OperatorName, Schema
+from shape_lsp.syntax.yaml.nodes import string_of
 
 #: Tags that describe only the functional variant.
 _NOT_INHERITED = ("core", "generated")

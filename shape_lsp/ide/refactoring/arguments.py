@@ -5,14 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from shape_lsp.formats.backends.file import value_under
+from shape_lsp.formats.derivatives.file import DIFFERENTIABILITY, Derivative, DerivativeFile, names_in
+from shape_lsp.formats.executorch.file import ExecuTorchFile, reference_in
 from shape_lsp.ide.refactoring.editing import Editor, applied
-from shape_lsp.operators.entry import Entry
-from shape_lsp.operators.file import OperatorFile
-from shape_lsp.siblings.backends import value_under
-from shape_lsp.siblings.derivatives import DIFFERENTIABILITY, Derivative, DerivativeFile, names_in
-from shape_lsp.siblings.executorch import ExecuTorchFile, reference_in
-from shape_lsp.syntax.schema import Schema
-from shape_lsp.syntax.yaml_nodes import Scalar, items_of, pairs_of
+from shape_lsp.model.entry import Entry
+from shape_lsp.model.file import OperatorFile
+from shape_lsp.syntax.schema.nodes import Schema
+from shape_lsp.syntax.yaml.nodes import Scalar, items_of, pairs_of
 from shape_lsp.text import Edit, Span
 
 #: From each old name to its new one.

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from shape_lsp.operators.difference import distance, shared_parameters
-from shape_lsp.operators.families import Family, Operator, share_overload_name
-from shape_lsp.siblings.catalog import Catalog, variants_in
-from shape_lsp.syntax.schema import Kind, Schema
+from shape_lsp.model.catalog import Catalog, variants_in
+from shape_lsp.model.difference import distance, shared_parameters
+from shape_lsp.model.families import Family, Operator, share_overload_name
+from shape_lsp.syntax.schema.nodes import Kind, Schema
 
 #: How many arguments two variants may differ in if nothing else joins them. A changed one counts twice.
 _NEAR = 4
@@ -44,7 +44,7 @@ def _partner(own: Family, edited: Operator, former: Schema | None) -> Family | N
     kinds = {member.kind for member in own.written}
     parameters = shared_parameters(edited.schema)
     ranks = {}
-    for other in own.kin.families:
+    for other in own.name_group.families:
         if any(member.kind in kinds for member in other.written):
             continue
         gap = distance(parameters, shared_parameters(other.written[0].schema))
@@ -57,7 +57,7 @@ def _partner(own: Family, edited: Operator, former: Schema | None) -> Family | N
 
 def _look_parted(one: Family, other: Family, gap: int) -> bool:
     """Whether two families that nothing joins were probably one before the edit."""
-    release = one.kin.release
+    release = one.name_group.release
     if any(member.name in release.lone_outs | release.lone_inplaces for member in one.written + other.written):
         return False
     orphaned = {member.kind for family in (one, other) if _is_orphan(family) for member in family.written}

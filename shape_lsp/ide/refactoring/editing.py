@@ -6,12 +6,12 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from shape_lsp.operators.entry import Entry
-from shape_lsp.operators.file import OperatorFile
-from shape_lsp.shapes.file import Mapping
-from shape_lsp.siblings.catalog import Catalog
-from shape_lsp.siblings.rewriting import changed_part, rewrite_scalar
-from shape_lsp.syntax.yaml_nodes import Scalar
+from shape_lsp.formats.shape_functions.file import Mapping
+from shape_lsp.model.catalog import Catalog
+from shape_lsp.model.entry import Entry
+from shape_lsp.model.file import OperatorFile
+from shape_lsp.syntax.yaml.nodes import Scalar
+from shape_lsp.syntax.yaml.rewriting import changed_part, rewrite_scalar
 from shape_lsp.text import Document, Edit, Location
 from shape_lsp.workspace.kinds import OPERATORS_IN_CHECKOUT
 

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from shape_lsp.formats.derivatives.file import DerivativeFile, schema_to_repeat
+from shape_lsp.formats.executorch.file import ExecuTorchFile
+from shape_lsp.formats.shape_functions.file import Mapping
+from shape_lsp.formats.shape_functions.matching import candidates, runtime_type
 from shape_lsp.ide.cursor import entry_at
 from shape_lsp.ide.proposals import Change
 from shape_lsp.ide.refactoring.arguments import rename_in_derivative, rename_in_entry, rename_in_kernels
@@ -9,14 +13,10 @@ from shape_lsp.ide.refactoring.drifted import left_behind
 from shape_lsp.ide.refactoring.editing import Editor, reason_to_leave
 from shape_lsp.ide.refactoring.signatures import carried_to_mapping, carried_to_variant, renames_between
 from shape_lsp.ide.siblings.targets import mappings_named, operator_of
-from shape_lsp.operators.difference import Parameter, Parameters, distance
-from shape_lsp.operators.families import Operator
-from shape_lsp.shapes.file import Mapping
-from shape_lsp.shapes.matching import candidates, runtime_type
-from shape_lsp.siblings.catalog import Catalog
-from shape_lsp.siblings.derivatives import DerivativeFile, schema_to_repeat
-from shape_lsp.siblings.executorch import ExecuTorchFile
-from shape_lsp.syntax.schema import Argument, Schema
+from shape_lsp.model.catalog import Catalog
+from shape_lsp.model.difference import Parameter, Parameters, distance
+from shape_lsp.model.families import Operator
+from shape_lsp.syntax.schema.nodes import Argument, Schema
 from shape_lsp.workspace.workspace import Snapshot
 
 _TITLE = "Update the rest of this operator"
@@ -78,7 +78,7 @@ def _is_model(operator: Operator, catalog: Catalog) -> bool:
     """A half-typed schema is not carried anywhere, nor is one of two with the same name."""
     names = [argument.name or "" for argument in operator.schema.arguments]
     is_sound = all(name.isidentifier() for name in names) and len(set(names)) == len(names)
-    namesakes = [each for each in catalog.kin(operator.schema.name.base).operators if each.name == operator.name]
+    namesakes = [each for each in catalog.group(operator.schema.name.base).operators if each.name == operator.name]
     return is_sound and sum(not each.is_generated for each in namesakes) == 1
 
 

@@ -6,22 +6,22 @@ import re
 from collections import Counter
 from typing import Literal, NamedTuple
 
+from shape_lsp.formats.derivatives.file import DerivativeFile, names_in
+from shape_lsp.formats.derivatives.rules.subject import check_derivatives
+from shape_lsp.formats.native_functions.rules.checker import OperatorChecker
 from shape_lsp.ide.cursor import entry_at
 from shape_lsp.ide.proposals import Change
 from shape_lsp.ide.refactoring.editing import Editor, reason_to_leave
 from shape_lsp.ide.refactoring.rename_argument import rename_argument
 from shape_lsp.ide.refactoring.rename_operator import rename_operator, rename_overload, stem_of
 from shape_lsp.ide.siblings.targets import Target, mapping_at, operator_of, shape_files, target_at
-from shape_lsp.operators.families import Operator
+from shape_lsp.model.catalog import Catalog
+from shape_lsp.model.families import Operator
 from shape_lsp.rules.all_rules import load_rules
-from shape_lsp.rules.operator_checker import OperatorChecker
-from shape_lsp.rules.rule import ERROR, Spoils
+from shape_lsp.rules.rule import ERROR, Breaks
 from shape_lsp.rules.running import Result
-from shape_lsp.rules.siblings.derivative_scope import check_derivatives
-from shape_lsp.siblings.catalog import Catalog
-from shape_lsp.siblings.derivatives import DerivativeFile, names_in
-from shape_lsp.siblings.rewriting import needs_quotes
 from shape_lsp.syntax.problem import quote
+from shape_lsp.syntax.yaml.rewriting import needs_quotes
 from shape_lsp.text import Span
 from shape_lsp.workspace.files import UserError
 from shape_lsp.workspace.workspace import Snapshot
@@ -162,4 +162,4 @@ def _fatal_counts(results: list[Result]) -> Counter[str]:
 
 def _is_fatal(result: Result) -> bool:
     """An error, or a name that gets past the generator and stops the compiler or the loader."""
-    return result.severity is ERROR or result.check.spoils is Spoils.SCHEMA or result.check.name.startswith("reserved-")
+    return result.severity is ERROR or result.check.breaks is Breaks.SCHEMA or result.check.name.startswith("reserved-")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from shape_lsp.formats.derivatives.file import Derivative, DerivativeFile, names_in
+from shape_lsp.formats.executorch.file import ExecuTorchFile
 from shape_lsp.ide.refactoring.arguments import (
     Renames,
     cpp_in,
@@ -14,10 +16,8 @@ from shape_lsp.ide.refactoring.arguments import (
 )
 from shape_lsp.ide.refactoring.editing import Editor
 from shape_lsp.ide.siblings.targets import mappings_named, operator_of
-from shape_lsp.operators.families import Operator
-from shape_lsp.siblings.catalog import Catalog
-from shape_lsp.siblings.derivatives import Derivative, DerivativeFile, names_in
-from shape_lsp.siblings.executorch import ExecuTorchFile
+from shape_lsp.model.catalog import Catalog
+from shape_lsp.model.families import Operator
 from shape_lsp.syntax.problem import quote
 from shape_lsp.workspace.files import UserError
 from shape_lsp.workspace.workspace import Snapshot

@@ -6,12 +6,12 @@ from copy import copy
 
 from shape_lsp.ide.refactoring.editing import Editor
 from shape_lsp.ide.siblings.targets import mappings_named, operator_of
-from shape_lsp.operators import autogen
-from shape_lsp.operators.families import Operator
-from shape_lsp.siblings.catalog import Catalog
+from shape_lsp.model import autogen
+from shape_lsp.model.catalog import Catalog
+from shape_lsp.model.families import Operator
 from shape_lsp.syntax.problem import quote
-from shape_lsp.syntax.schema import Kind, OperatorName, Schema
-from shape_lsp.syntax.yaml_nodes import Scalar
+from shape_lsp.syntax.schema.nodes import Kind, OperatorName, Schema
+from shape_lsp.syntax.yaml.nodes import Scalar
 from shape_lsp.text import common_length
 from shape_lsp.workspace.files import UserError
 from shape_lsp.workspace.workspace import Snapshot
@@ -47,10 +47,10 @@ def rename_operator(editor: Editor, snapshot: Snapshot, operator: Operator, cata
     _apply(editor, snapshot, catalog, names)
 
     notices = []
-    if others := [each.name for each in catalog.kin(own.base).operators if each not in relatives]:
+    if others := [each.name for each in catalog.group(own.base).operators if each not in relatives]:
         listed = ", ".join(map(quote, others[:3])) + (" and more" if len(others) > 3 else "")
         notices.append(f"Overloads with other arguments keep their name: {listed}.")
-    if catalog.kin(f"_foreach_{stem}").operators:
+    if catalog.group(f"_foreach_{stem}").operators:
         notices.append(f"{quote('_foreach_' + stem)} finds its derivative by this name, so rename it too.")
     return notices
 

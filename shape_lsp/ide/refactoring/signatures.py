@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
+from shape_lsp.formats.shape_functions.matching import runtime_type, single_quoted
 from shape_lsp.ide.refactoring.arguments import Renames
-from shape_lsp.shapes.matching import runtime_type, single_quoted
-from shape_lsp.syntax.schema import ALIAS_LETTERS, Argument, Kind, Schema, has_implied_default
+from shape_lsp.syntax.schema.nodes import ALIAS_LETTERS, Argument, Kind, Schema, has_implied_default
 
 
 def renames_between(old: Schema, new: Schema) -> Renames:

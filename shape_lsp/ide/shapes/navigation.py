@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from shape_lsp.formats.decorators.file import Registration
+from shape_lsp.formats.mlir.file import MlirFunction
+from shape_lsp.formats.shape_functions.file import Definition, Mapping
 from shape_lsp.ide.shapes.sources import shape_sources
 from shape_lsp.ide.shapes.targets import operators_named_by, target_at
-from shape_lsp.operators.families import Operator
-from shape_lsp.shapes.decorators import Registration
-from shape_lsp.shapes.file import Definition, Mapping
-from shape_lsp.shapes.mlir import MlirFunction
+from shape_lsp.model.families import Operator
 from shape_lsp.text import Location
 from shape_lsp.workspace.workspace import Snapshot
 

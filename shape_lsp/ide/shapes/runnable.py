@@ -6,14 +6,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from shape_lsp.operators.families import Operator
-from shape_lsp.operators.file import OperatorFile
-from shape_lsp.shapes.file import Definition, ShapeFile, ShapeFunction
-from shape_lsp.shapes.jit_only import is_jit_name
-from shape_lsp.shapes.matching import overloads_in, same_signature
-from shape_lsp.shapes.tables import TableFile
+from shape_lsp.formats.shape_functions.file import Definition, ShapeFile, ShapeFunction
+from shape_lsp.formats.shape_functions.jit_only import is_jit_name
+from shape_lsp.formats.shape_functions.matching import overloads_in, same_signature
+from shape_lsp.formats.shape_functions.tables import TableFile
+from shape_lsp.model.families import Operator
+from shape_lsp.model.file import OperatorFile
 from shape_lsp.syntax.problem import quote
-from shape_lsp.syntax.schema import OperatorName, Schema
+from shape_lsp.syntax.schema.nodes import OperatorName, Schema
 from shape_lsp.syntax.spelling import did_you_mean
 from shape_lsp.workspace.files import UserError
 from shape_lsp.workspace.kinds import SHAPES_NAME

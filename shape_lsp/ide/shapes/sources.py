@@ -5,10 +5,10 @@ from __future__ import annotations
 from enum import StrEnum
 from typing import NamedTuple
 
-from shape_lsp.operators.families import Operator
-from shape_lsp.shapes.decorators import Table
-from shape_lsp.shapes.file import Definition
-from shape_lsp.shapes.matching import namespace_of
+from shape_lsp.formats.decorators.file import Table
+from shape_lsp.formats.shape_functions.file import Definition
+from shape_lsp.formats.shape_functions.matching import namespace_of
+from shape_lsp.model.families import Operator
 from shape_lsp.text import Location
 from shape_lsp.workspace.shape_sources import ShapeSources
 from shape_lsp.workspace.workspace import Snapshot

@@ -6,14 +6,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from shape_lsp.formats.decorators.file import DecoratedFile, Registration
+from shape_lsp.formats.mlir.file import MlirFile, MlirFunction
+from shape_lsp.formats.shape_functions.file import Definition, Mapping, ShapeFile
+from shape_lsp.formats.shape_functions.matching import operator_named, overloads_in, reached_operator
+from shape_lsp.formats.shape_functions.tables import TableFile
 from shape_lsp.ide.cursor import operator_at
-from shape_lsp.operators.families import Operator
-from shape_lsp.shapes.decorators import DecoratedFile, Registration
-from shape_lsp.shapes.file import Definition, Mapping, ShapeFile
-from shape_lsp.shapes.matching import operator_named, overloads_in, reached_operator
-from shape_lsp.shapes.mlir import MlirFile, MlirFunction
-from shape_lsp.shapes.tables import TableFile
-from shape_lsp.syntax.schema import OperatorName
+from shape_lsp.model.families import Operator
+from shape_lsp.syntax.schema.nodes import OperatorName
 from shape_lsp.text import Span
 from shape_lsp.workspace.shape_sources import ShapeSources
 from shape_lsp.workspace.workspace import Snapshot

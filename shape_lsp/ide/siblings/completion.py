@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 
+from shape_lsp.formats.backends.file import BackendFile
+from shape_lsp.formats.derivatives.file import DerivativeFile, schema_to_repeat
+from shape_lsp.formats.lists import SiblingFile
 from shape_lsp.ide.proposals import Completion
-from shape_lsp.operators.families import Operator
-from shape_lsp.siblings.backends import BackendFile
-from shape_lsp.siblings.catalog import Catalog, is_only_composite
-from shape_lsp.siblings.derivatives import DerivativeFile, schema_to_repeat
-from shape_lsp.siblings.file import SiblingFile
-from shape_lsp.syntax.schema import Kind
+from shape_lsp.model.catalog import Catalog, is_only_composite
+from shape_lsp.model.families import Operator
+from shape_lsp.syntax.schema.nodes import Kind
 from shape_lsp.text import Span, with_plain_line_ends
 from shape_lsp.workspace.workspace import Snapshot
 

@@ -6,7 +6,7 @@ from shape_lsp.ide.cursor import operator_at
 from shape_lsp.ide.markdown import Hover, address, code_block, describe_entry, inline_code
 from shape_lsp.ide.siblings.navigation import uses_of
 from shape_lsp.ide.siblings.targets import own_definition_at, target_at
-from shape_lsp.operators.families import Operator
+from shape_lsp.model.families import Operator
 from shape_lsp.workspace.workspace import Snapshot
 
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from shape_lsp.formats.derivatives.file import DerivativeFile
+from shape_lsp.formats.derivatives.inheritance import derivative_of
 from shape_lsp.ide.cursor import operator_at
 from shape_lsp.ide.siblings.targets import mappings_named, operator_of, own_definition_at, target_at
-from shape_lsp.operators.entry import Place
-from shape_lsp.operators.families import Operator
-from shape_lsp.siblings.derivatives import DerivativeFile
-from shape_lsp.siblings.inheritance import derivative_of
+from shape_lsp.model.entry import Place
+from shape_lsp.model.families import Operator
 from shape_lsp.text import Location
 from shape_lsp.workspace.workspace import Snapshot
 

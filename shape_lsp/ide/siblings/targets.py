@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from shape_lsp.formats.backends.file import BackendFile
+from shape_lsp.formats.shape_functions.file import Mapping, ShapeFile
+from shape_lsp.formats.shape_functions.matching import reached_operator
 from shape_lsp.ide.cursor import entry_at, operator_at
-from shape_lsp.operators.entry import Entry, Word
-from shape_lsp.operators.families import Operator
-from shape_lsp.shapes.file import Mapping, ShapeFile
-from shape_lsp.shapes.matching import reached_operator
-from shape_lsp.siblings.backends import BackendFile
-from shape_lsp.siblings.catalog import Catalog
-from shape_lsp.syntax.yaml_nodes import Scalar
+from shape_lsp.model.catalog import Catalog
+from shape_lsp.model.entry import Entry, Word
+from shape_lsp.model.families import Operator
+from shape_lsp.syntax.yaml.nodes import Scalar
 from shape_lsp.text import Span
 from shape_lsp.workspace.workspace import Snapshot
 

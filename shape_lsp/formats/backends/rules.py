@@ -1,0 +1,326 @@
+"""A backend's file: its keys, and its lists of operators."""
+
+from __future__ import annotations
+
+from shape_lsp.formats.backends.file import MODIFIER_LISTS, NPU, BackendFile, value_under
+from shape_lsp.formats.common_rules import catalog_of, own_file, visible_span
+from shape_lsp.formats.derivatives.inheritance import derivative_of
+from shape_lsp.formats.lists import Mention
+from shape_lsp.model.catalog import is_only_composite
+from shape_lsp.model.entry import IMPLICIT
+from shape_lsp.model.families import Family, Operator
+from shape_lsp.rules.rule import ERROR, HINT, WARNING, Report, Reports, snapshot_rule
+from shape_lsp.syntax.problem import quote
+from shape_lsp.syntax.schema.nodes import Kind
+from shape_lsp.syntax.spelling import advise, closest
+from shape_lsp.syntax.yaml.nodes import Node, Scalar, items_of, string_of
+from shape_lsp.text import Location, Span
+from shape_lsp.workspace.workspace import Snapshot
+
+_REQUIRED = {"backend": "XLA", "cpp_namespace": "torch_xla"}
+#: The lists whose kernels are registered under the backend's own key.
+_FORWARD_LISTS = ("supported", "full_codegen")
+_MAY_BE_EMPTY = ("supported", "symint")
+_LAZY_LISTS = ("ir_gen", "non_native")
+_NODE_PROPERTIES = """ShapePrecompute ShapeCompute ShapeCache Lower LowerDeclOnly CanBeReused CanBeReusedDeclOnly CreateFn
+    CreateFnDeclOnly TreatScalarsAsConstants"""
+
+
+def _backend_file(snapshot: Snapshot) -> BackendFile | None:
+    """None too while its YAML is broken."""
+    file = own_file(snapshot)
+    return file if isinstance(file, BackendFile) and file.root else None
+
+
+def _unknown_keys(file: BackendFile) -> list[tuple[Node, str]]:
+    named = ((key, key.value if isinstance(key, Scalar) else "") for key, _ in file.pairs)
+    return [(key, name) for key, name in named if name not in file.format.keys]
+
+
+@snapshot_rule("missing-key")
+def missing_backend_key(snapshot: Snapshot) -> Reports:
+    file = _backend_file(snapshot)
+    if file is None:
+        return
+    if not file.pairs:
+        message = "A backend file is one mapping, with `backend`, `cpp_namespace` and lists such as `supported`."
+        yield Report(file.at(file.document.line_span(0)), message)
+        return
+    misspelt = {closest(name, file.format.keys) for _, name in _unknown_keys(file)}
+    for name, example in _REQUIRED.items():
+        if name not in file.values and name not in misspelt:
+            yield Report(file.at(file.pairs[0][0].span), f"The file lacks `{name}`. Add it, as in `{name}: {example}`.")
+    for name in file.format.schema_lists:
+        for item in items_of(file.values.get(name)):
+            if string_of(value_under(item, "func")) is None:
+                yield Report(_first_line(file, item), f"An item of `{name}` is written `- func: ` and a whole schema.")
+
+
+def _first_line(file: BackendFile, node: Node) -> Location:
+    document = file.document
+    line = document.line_span(document.line_of(node.start))
+    # An empty item has no text but its dash.
+    return file.at(Span(node.start, min(node.end, line.end)) if node.end > node.start else line)
+
+
+@snapshot_rule("unknown-key")
+def unknown_backend_key(snapshot: Snapshot) -> Reports:
+    if file := _backend_file(snapshot):
+        free = [each for each in file.format.keys if each not in file.values]
+        for key, name in _unknown_keys(file):
+            report = Report(file.at(key.span), f"A backend file has no key {quote(name)}. {advise(name, free)}")
+            yield report.replaced_by(closest(name, free), safe=False)
+
+
+@snapshot_rule("wrong-value-type")
+def wrong_type_in_backend(snapshot: Snapshot) -> Reports:
+    file = _backend_file(snapshot)
+    if file is None:
+        return
+    known = file.format
+    for name, value in file.values.items():
+        place = file.at(visible_span(file.keys[name], value))
+        is_null = value.type == "null"
+        if name in known.texts and value.type != "str" and (name in _REQUIRED or not is_null):
+            yield Report(place, f"`{name}` takes a name.")
+        elif name in known.flags and value.type != "bool":
+            yield Report(place, f"`{name}` takes `True` or `False`.")
+        elif name in known.name_lists + known.schema_lists and value.type != "list":
+            if not (is_null and name in _MAY_BE_EMPTY):
+                # Only the generator for lazy tensors reads these, and only a file with `full_codegen` is for it.
+                is_unread = name in _LAZY_LISTS and "full_codegen" not in file.values
+                message = f"`{name}` takes a list. Start each item with `- `, or remove the key."
+                yield Report(place, message, accepted=is_unread)
+        elif name in known.name_lists:
+            for item in items_of(value):
+                if file.name_in(item) is None:
+                    message = f"An item of `{name}` is the name of an operator, such as `add.Tensor`."
+                    is_skipped = name == "symint" and isinstance(item, Scalar)
+                    yield Report(_first_line(file, item), message, accepted=is_skipped)
+
+
+@snapshot_rule("wrong-value-type")
+def unknown_node_property(snapshot: Snapshot) -> Reports:
+    file = _backend_file(snapshot)
+    if file is None:
+        return
+    for item in items_of(file.values.get("non_native")):
+        for word in items_of(value_under(item, "properties")):
+            name, choices = string_of(word) or "", _NODE_PROPERTIES.split()
+            if name not in choices:
+                report = Report(
+                    file.at(word.span), f"An IR node has no property {quote(name)}. {advise(name, choices)}"
+                )
+                yield report.replaced_by(closest(name, choices), safe=False)
+
+
+@snapshot_rule("invalid-backend", ERROR)
+def invalid_backend(snapshot: Snapshot) -> Reports:
+    """`backend` is a dispatch key that native_functions.yaml does not use. With an `autograd` list, it needs an
+    autograd key as well.
+
+    Given:
+        - func: halve(Tensor self) -> Tensor
+          dispatch:
+            CPU: halve
+          autogen: halve.out
+    Bad:
+        backend: Xla
+        cpp_namespace: torch_xla
+        supported:
+          - halve
+    Good:
+        backend: XLA
+        cpp_namespace: torch_xla
+        supported:
+          - halve
+    """
+    file = _backend_file(snapshot)
+    if file is None or file.backend is None or file.format is NPU:
+        return
+    backend, keys, place = file.backend, file.release.dispatch_key_names, file.at(file.values["backend"].span)
+    has_kernels = any(items_of(file.values.get(name)) for name in _FORWARD_LISTS)
+    has_autograd = bool(items_of(file.values.get("autograd")))
+    entries = snapshot.operators.entries if snapshot.operators and has_kernels else []
+    if backend not in keys:
+        meant = closest(backend, keys)
+        advice = f"Did you mean {quote(meant)}?" if meant else "A backend without one of its own uses `PrivateUse1`."
+        report = Report(
+            place, f"{quote(backend)} is not a dispatch key. {advice}", accepted=not (has_kernels or has_autograd)
+        )
+        yield report.replaced_by(meant, safe=False)
+    elif has_autograd and f"Autograd{backend}" not in keys:
+        message = f"There is no dispatch key {quote('Autograd' + backend)} for these kernels. Move them to `supported`."
+        yield Report(file.at(file.keys["autograd"].span), message)
+    # XPU moved into native_functions.yaml while its own generator went on reading the backend file.
+    elif backend != "XPU" and (entry := next((each for each in entries if backend in each.dispatch_keys), None)):
+        message = f"{quote(backend)} has its kernels in native_functions.yaml. Add these there, under `dispatch`."
+        yield Report(place, message, ((entry.at_name(), "One of them."),))
+
+
+@snapshot_rule("duplicate-listing", WARNING)
+def duplicate_listing(snapshot: Snapshot) -> Reports:
+    """A backend lists an operator twice, in one list or under both `supported` and `full_codegen`.
+
+    Given:
+        - func: halve(Tensor self) -> Tensor
+          dispatch:
+            CPU: halve
+          autogen: halve.out
+    Bad:
+        backend: XLA
+        cpp_namespace: torch_xla
+        supported:
+          - halve
+          - halve
+    Good:
+        backend: XLA
+        cpp_namespace: torch_xla
+        supported:
+          - halve
+    """
+    file = _backend_file(snapshot)
+    if file is None:
+        return
+    seen: dict[tuple[str, str], Mention] = {}
+    for mention in file.mentions:
+        first = seen.setdefault((mention.name, "supported" if mention.key in _FORWARD_LISTS else mention.key), mention)
+        if first is mention:
+            continue
+        message = f"{quote(mention.name)} is already listed under `{first.key}`. Keep one."
+        report = Report(mention.location, message, ((first.location, "The first."),))
+        document = file.document
+        row = document.line_of(mention.location.span.start)
+        line = document.line_span(row)
+        if first.key == mention.key and line.of(document.text).split() == ["-", mention.name]:
+            with_line_end = Span(document.line_span(row - 1).end, line.end)
+            report = report.fixed_by("Remove the repeat", (file.at(with_line_end), ""), safe=True)
+        yield report
+
+
+@snapshot_rule("conflicting-lists", ERROR)
+def conflicting_lists(snapshot: Snapshot) -> Reports:
+    """An operator, with its in-place and out variants, goes either under `autograd` or under `supported` and
+    `full_codegen`.
+
+    Given:
+        - func: halve(Tensor self) -> Tensor
+          dispatch:
+            CPU: halve
+          autogen: halve.out
+    Bad:
+        backend: XLA
+        cpp_namespace: torch_xla
+        supported:
+          - halve.out
+        autograd:
+          - halve
+    Good:
+        backend: XLA
+        cpp_namespace: torch_xla
+        autograd:
+          - halve
+          - halve.out
+    """
+    file, catalog = _backend_file(snapshot), catalog_of(snapshot)
+    if file is None or file.format is NPU or "autograd" not in file.values:
+        return
+
+    def group_of(name: str) -> Family | str:
+        operator = catalog.find(name) if catalog else None
+        family = catalog.family_of(operator) if catalog and operator else None
+        return family if family and family.is_group else name
+
+    forward = {group_of(each.name): each for each in reversed(file.mentions) if each.key in _FORWARD_LISTS}
+    for mention in file.mentions:
+        if mention.key == "autograd" and (other := forward.pop(group_of(mention.name), None)):
+            clash = "It is also" if other.name == mention.name else f"Its variant {quote(other.name)} is"
+            message = f"{quote(mention.name)} cannot stand under `autograd`. {clash} under `{other.key}`; keep all variants in one of the two."
+            yield Report(mention.location, message, ((other.location, f"Under `{other.key}`."),))
+
+
+@snapshot_rule("composite-loses-autograd", HINT)
+def composite_loses_autograd(snapshot: Snapshot) -> Reports:
+    """A CompositeImplicitAutograd operator has no formula: autograd follows the operators that it calls. A backend's
+    own kernel replaces those calls, and so has no gradient unless it stands under `autograd`.
+
+    Given:
+        - func: halve(Tensor self) -> Tensor
+    Bad:
+        backend: XLA
+        cpp_namespace: torch_xla
+        supported:
+          - halve
+    Good:
+        backend: XLA
+        cpp_namespace: torch_xla
+        autograd:
+          - halve
+    """
+    file, catalog = _backend_file(snapshot), catalog_of(snapshot)
+    # The generator for NPU moves such operators to `autograd` by itself.
+    if file is None or catalog is None or file.format is NPU or snapshot.siblings is None:
+        return
+    reported = {each.name for each in file.mentions if each.key == "autograd"}
+    for mention in file.mentions:
+        operator = catalog.find(mention.name) if mention.key in _FORWARD_LISTS else None
+        if operator is None or not operator.is_implicit or not _can_have_gradient(operator) or mention.name in reported:
+            continue
+        reported.add(mention.name)
+        # With other kernels beside the composite one it may have a formula, which only derivatives.yaml can tell.
+        if not is_only_composite(operator):
+            derivatives = snapshot.siblings.derivatives
+            # Where PyTorch's own CPU kernel goes without a gradient, the backend loses nothing.
+            if derivatives is None or "CPU" in operator.dispatch_keys or derivative_of(operator, derivatives, catalog):
+                continue
+        message = (
+            f"{quote(mention.name)} is {IMPLICIT} and has no derivative, so autograd cannot see through this kernel. "
+            "If it needs a gradient, list it under `autograd`, or leave it out to keep the decomposition."
+        )
+        yield Report(mention.location, message, ((operator.at_name(), "The composite operator."),))
+
+
+def _can_have_gradient(operator: Operator) -> bool:
+    schema = operator.schema
+    returns_tensor = any(each.type.base == "Tensor" for each in schema.returns)
+    return returns_tensor and schema.takes("Tensor") and operator.kind is not Kind.OUT
+
+
+@snapshot_rule("unused-symint", HINT)
+def unused_symint(snapshot: Snapshot) -> Reports:
+    """`symint` makes a backend's kernel take `SymInt` instead of `int`. It does nothing for an operator that the backend
+    has no kernel for, or that has no `SymInt`.
+
+    Given:
+        - func: stretch(Tensor self, SymInt[] size) -> Tensor
+          dispatch:
+            CPU: stretch
+          autogen: stretch.out
+    Bad:
+        backend: XLA
+        cpp_namespace: torch_xla
+        symint:
+          - stretch
+    Good:
+        backend: XLA
+        cpp_namespace: torch_xla
+        supported:
+          - stretch
+        symint:
+          - stretch
+    """
+    file, catalog = _backend_file(snapshot), catalog_of(snapshot)
+    # Most of NPU's kernels are listed in another repository, and merged in at build time.
+    if file is None or catalog is None or file.format is NPU or "symint" not in file.values:
+        return
+    listed = {each.name for each in file.mentions if each.key not in MODIFIER_LISTS}
+    # A misspelt key or name may be the missing listing, and has its own error.
+    is_sound = not _unknown_keys(file) and all(map(catalog.find, listed))
+    for mention in file.mentions:
+        operator = catalog.find(mention.name) if mention.key == "symint" else None
+        if operator and "SymInt" not in operator.schema.text:
+            message = f"{quote(mention.name)} has no `SymInt`, so this only adds `_symint` to its kernel's name. Remove it here."
+            yield Report(mention.location, message, ((operator.at_name(), "The operator."),))
+        elif operator and mention.name not in listed and is_sound:
+            message = f"No other list gives {quote(mention.name)} a kernel, so this has no effect. Remove it, or add it to `supported`."
+            yield Report(mention.location, message)

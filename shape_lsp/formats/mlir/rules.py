@@ -1,0 +1,157 @@
+"""torch-mlir's library of shape and dtype functions."""
+# ruff: noqa: RUF002
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from shape_lsp.formats.mlir.file import BAR, KINDS, MlirFile, MlirFunction, function_name
+from shape_lsp.formats.mlir.signature import expected_header
+from shape_lsp.formats.shape_functions.jit_only import is_jit_name
+from shape_lsp.formats.shape_functions.matching import operator_named, overloads_in
+from shape_lsp.formats.shape_functions.rules.mapping_support import differences, modern_operators
+from shape_lsp.formats.shape_functions.rules.registry import UNDEFINED, undefined
+from shape_lsp.model.families import Operator
+from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports, snapshot_rule
+from shape_lsp.syntax.problem import quote
+from shape_lsp.syntax.spelling import closest
+from shape_lsp.syntax.word_diff import shown_span
+from shape_lsp.text import Location, Span
+from shape_lsp.workspace.workspace import Snapshot
+
+#: A search for a similar name takes a while, and an old torch lacks many operators.
+_MOST_SUGGESTIONS = 5
+
+
+def _valid_file(snapshot: Snapshot) -> MlirFile | None:
+    file = snapshot.sources.own_mlir if snapshot.sources else None
+    return file if file and not file.problems else None
+
+
+def _verified(snapshot: Snapshot) -> Iterator[tuple[MlirFunction, Operator | None]]:
+    """The functions that torch-mlir holds to a schema, each with its operator if that is known."""
+    file, operators = _valid_file(snapshot), modern_operators(snapshot)
+    for function in file.in_force.values() if file else ():
+        if not function.is_exempt:
+            yield function, operator_named(function.namespace, function.operator, operators) if operators else None
+
+
+@snapshot_rule("mlir-signature", ERROR)
+def mlir_signature(snapshot: Snapshot) -> Reports:
+    """A `def` line in torch-mlir's library differs from the one that follows from the operator's schema. torch-mlir
+    compares the two as text, unless the function is marked `@not_present_in_registry`.
+
+    Given:
+        - func: trim(Tensor self, int[2] by=1) -> Tensor
+    Bad:
+        def aten〇trim〡shape(self: List[int], by: List[int] = (1, 1)) -> List[int]:
+            return self
+    Good:
+        def aten〇trim〡shape(self: List[int], by: List[int] = (1, 1,)) -> List[int]:
+            return self
+    """
+    for function, operator in _verified(snapshot):
+        if function.kind not in KINDS:
+            yield _wrong_kind(function)
+        elif operator and operator.entry.is_readable():
+            document = snapshot.document
+            written = function.header.of(document.text)
+            wanted = expected_header(function.name, function.kind, operator.schema)
+            if written != wanted:
+                span = shown_span(differences(written, wanted)[0], written).shift(function.header.start)
+                message = f"torch-mlir wants this line exactly as the schema gives it. Write `{wanted}`"
+                report = Report(Location(document, span), message, ((operator.at_name(), "The schema."),))
+                # Anything but a change of layout may need a change in the body too.
+                is_layout = _without_layout(written) == _without_layout(wanted)
+                yield report.fixed_by("Write the line", (Location(document, function.header), wanted), safe=is_layout)
+
+
+def _without_layout(header: str) -> str:
+    return "".join(header.split()).replace(",)", ")").replace("'", '"')
+
+
+def _wrong_kind(function: MlirFunction) -> Report:
+    kind = closest(function.kind, KINDS)
+    message = f"The name ends in `{BAR}` (U+3021) and a kind. Use one of: {', '.join(KINDS)}."
+    meant = kind and function_name(function.namespace, function.operator.text, kind)
+    return Report(function.name_location, message).replaced_by(meant, safe=False)
+
+
+@snapshot_rule("mlir-unknown-operator", WARNING)
+def mlir_unknown_operator(snapshot: Snapshot) -> Reports:
+    """A function in torch-mlir's library is named after an `aten` operator that is not in the YAML. It is a warning
+    because C++ registers a few more.
+
+    Bad:
+        def aten〇havle〡shape(self: List[int]) -> List[int]:
+            return self
+    Good:
+        def aten〇halve〡shape(self: List[int]) -> List[int]:
+            return self
+    """
+    operators = modern_operators(snapshot)
+    searches = 0
+    for function, operator in _verified(snapshot):
+        name = function.operator
+        if not operators or operator or function.namespace != "aten" or function.kind not in KINDS:
+            continue
+        if is_jit_name(name) or operators.may_hide(name):
+            continue
+        overloads = [each.name for each in overloads_in("aten", name, operators)]
+        searches += not overloads
+        meant = closest(name.text, overloads or (operators.names() if searches <= _MOST_SUGGESTIONS else ()))
+        advice = f"Did you mean {quote(meant)}?" if meant else "If it has no schema, add `@not_present_in_registry`."
+        report = Report(
+            function.name_location,
+            f"There is no operator {quote(name.text)} in {operators.document.path.name}. {advice}",
+        )
+        yield report.replaced_by(meant and function_name("aten", meant, function.kind), safe=False)
+
+
+@snapshot_rule("mlir-duplicate", WARNING)
+def mlir_duplicate(snapshot: Snapshot) -> Reports:
+    """torch-mlir's library defines a function twice. Only the later definition counts.
+
+    Bad:
+        def aten〇halve〡shape(self: List[int]) -> List[int]:
+            return []
+
+        def aten〇halve〡shape(self: List[int]) -> List[int]:
+            return self
+    Good:
+        def aten〇halve〡shape(self: List[int]) -> List[int]:
+            return self
+    """
+    file = _valid_file(snapshot)
+    earlier: dict[str, MlirFunction] = {}
+    for function in file.functions if file else ():
+        if first := earlier.get(function.name):
+            line = snapshot.document.line_of(first.header.start) + 1
+            message = f"This replaces the definition on line {line}. Keep one of them."
+            yield Report(function.name_location, message, ((first.name_location, "The earlier one."),))
+        earlier[function.name] = function
+
+
+@snapshot_rule(UNDEFINED)
+def undefined_upstream_function(snapshot: Snapshot) -> Reports:
+    file = _valid_file(snapshot)
+    if not (file and file.upstream_uses and snapshot.sources and snapshot.sources.python):
+        return
+    from shape_lsp.formats.shape_functions.module import Module  # A check of YAML alone never loads it.
+
+    upstream = snapshot.sources.python[0]
+    if upstream.problems:
+        return
+    module = Module(upstream)
+    for span in file.upstream_uses:
+        name = span.of(file.document.text)
+        if not module.may_define(name):
+            report = undefined(
+                Location(file.document, span), name, f"in {upstream.document.path.name}", module.functions
+            )
+            yield report._replace(accepted=not _is_compiled(file, span))
+
+
+def _is_compiled(file: MlirFile, span: Span) -> bool:
+    """A helper is compiled only if something calls it, which is not followed here."""
+    return any(function.source.span.overlaps(span) for function in file.in_force.values())

@@ -1,0 +1,209 @@
+"""A parsed file of shape functions."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import NamedTuple
+
+from shape_lsp.limits import MAX_SHAPE_FILE_LENGTH
+from shape_lsp.syntax.cpp_strings import Branch
+from shape_lsp.syntax.problem import Fault, Problem
+from shape_lsp.syntax.python import parse_python, places_in_string, span_of, syntax_problem
+from shape_lsp.syntax.schema.jit import parse_jit_schema
+from shape_lsp.syntax.schema.nodes import Schema
+from shape_lsp.text import Document, Location, Span
+
+#: The calls that attach functions to an operator, with their parameters.
+MAPPING_CALLS = {
+    "add_shape_compute_mapping": ("operator_schema", "func"),
+    "add_bounded_compute_mapping": ("operator_schema", "lower_bound_func", "upper_bound_func"),
+}
+
+
+@dataclass(slots=True, eq=False)
+class Definition:
+    """A function, wherever it is written."""
+
+    name: str
+    name_location: Location
+    #: From `def` to the end of the body.
+    source: Location
+
+
+@dataclass(slots=True, eq=False)
+class ShapeFunction(Definition):
+    node: ast.FunctionDef
+
+
+class FunctionUse(NamedTuple):
+    """A function as a mapping names it."""
+
+    location: Location
+    #: None if the file does not define it.
+    function: ShapeFunction | None
+    #: Empty if it is given by an expression other than a name.
+    name: str = ""
+
+
+@dataclass(slots=True, eq=False)
+class Mapping:
+    schema: Schema
+    #: The string literal, with its quotes.
+    literal: Location
+    #: One function, or the lower and the upper bound.
+    uses: list[FunctionUse]
+    #: For a row of C++: says where each character of the string was written.
+    find_places: Callable[[], list[Span]] | None = None
+    #: The `#if` branches around a row of C++.
+    branches: tuple[Branch, ...] = ()
+    _known_places: list[Span] | None = field(default=None, init=False)
+
+    def locate(self, part: Span) -> Location:
+        """Where a part of the string was written, or else the whole literal."""
+        places = self._places()
+        if not 0 <= part.start < part.end <= len(places):
+            return self.literal
+        return Location(self.literal.document, Span(places[part.start].start, places[part.end - 1].end))
+
+    def edits(self, part: Span, text: str) -> list[tuple[Location, str]]:
+        """The edits that put a text in the place of a part, keeping the literals apart. Empty if there are none."""
+        document, places = self.literal.document, self._places()
+        if not places or part.end > len(places) or any(char in text for char in '"\\\r\n'):
+            return []
+        if "'" in text and not self.literal.span.of(document.text).endswith('"'):
+            return []
+        if part.start == part.end:
+            at = places[part.start - 1].end if part.start else places[0].start
+            return [(Location(document, Span(at, at)), text)]
+        runs: list[Span] = []
+        for place in places[part.start : part.end]:
+            if runs and runs[-1].end == place.start:
+                runs[-1] = Span(runs[-1].start, place.end)
+            else:
+                runs.append(place)
+        return [(Location(document, run), "" if index else text) for index, run in enumerate(runs)]
+
+    def _places(self) -> list[Span]:
+        if self._known_places is None:
+            find = self.find_places or partial(places_in_string, *self.literal, self.schema.text)
+            self._known_places = find()
+        return self._known_places
+
+
+def size_problems(document: Document) -> list[Problem]:
+    """Why a file of shape functions, in Python or C++, is not parsed at all."""
+    if len(document.text) <= MAX_SHAPE_FILE_LENGTH:
+        return []
+    message = f"A shape file of more than {MAX_SHAPE_FILE_LENGTH:,} characters is not checked. Split it."
+    return [Problem(Fault.LIMIT, Span(0, 0), message)]
+
+
+class ShapeFile:
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.problems = size_problems(document)
+        self.functions: list[ShapeFunction] = []
+        self.mappings: list[Mapping] = []
+        #: The mapping calls that are given other arguments than they take, with the parameters that they have.
+        self.wrong_calls: list[tuple[Location, tuple[str, ...]]] = []
+        #: The other functions that the top level calls by a bare name.
+        self.other_calls: list[tuple[Location, str]] = []
+        self.statements: list[ast.stmt] = []
+        if self.problems:
+            return
+        module = parse_python(document.text)
+        if isinstance(module, ast.Module):
+            self.statements = module.body
+            self._read(module.body)
+        else:
+            self.problems.append(syntax_problem(document, module))
+
+    @cached_property
+    def computed_mappings(self) -> list[Location]:
+        """The mapping calls that cannot be read without running the file, as in a loop."""
+        mentions = re.findall(rf"(?<!def )(?:{'|'.join(MAPPING_CALLS)})", self.document.text)
+        if len(mentions) == len(self.mappings):  # The usual file, which needs no walk over its tree.
+            return []
+        calls = [
+            self._locate(node)
+            for statement in self.statements
+            for node in ast.walk(statement)
+            if isinstance(node, ast.Call) and _name_called(node) in MAPPING_CALLS
+        ]
+        return [call for call in calls if not any(call.span.overlaps(each.literal.span) for each in self.mappings)]
+
+    @cached_property
+    def mapped_functions(self) -> set[ShapeFunction]:
+        return {use.function for mapping in self.mappings for use in mapping.uses if use.function}
+
+    def function_named(self, name: str) -> ShapeFunction | None:
+        return next((function for function in reversed(self.functions) if function.name == name), None)
+
+    def _locate(self, node: ast.stmt | ast.expr) -> Location:
+        return Location(self.document, span_of(self.document, node))
+
+    def _read(self, statements: list[ast.stmt]) -> None:
+        """In the order of execution, so that a mapping gets the latest definition above it."""
+        for statement in _flattened(statements):
+            match statement:
+                case ast.FunctionDef(name=name):
+                    source = self._locate(statement)
+                    start = self.document.text.find(name, source.span.start + len("def"))
+                    name_location = Location(self.document, Span(start, start + len(name))) if start > 0 else source
+                    self.functions.append(ShapeFunction(name, name_location, source, statement))
+                case ast.Expr(value=ast.Call() as call):
+                    name = _name_called(call)
+                    if name in MAPPING_CALLS:
+                        self._read_mapping(call, MAPPING_CALLS[name])
+                    elif isinstance(call.func, ast.Name):
+                        self.other_calls.append((self._locate(call.func), name))
+
+    def _is_no_function(self, node: ast.expr | None) -> bool:
+        """A literal, a lambda, or a shape function that is called rather than named."""
+        match node:
+            case ast.Call(func=ast.Name(id=name), args=[], keywords=[]):
+                function = self.function_named(name)
+                return function is not None and len(function.node.args.args) > len(function.node.args.defaults)
+        return isinstance(node, ast.Constant | ast.Lambda)
+
+    def _read_mapping(self, call: ast.Call, parameters: tuple[str, ...]) -> None:
+        given = dict(zip(parameters, call.args, strict=False)) | {each.arg or "": each.value for each in call.keywords}
+        literal = given.get(parameters[0])
+        if any(self._is_no_function(given.get(parameter)) for parameter in parameters[1:]):
+            self.wrong_calls.append((self._locate(call.func), parameters))
+        elif isinstance(literal, ast.Constant) and isinstance(literal.value, str):
+            uses = [self._use(given[parameter]) for parameter in parameters[1:] if parameter in given]
+            self.mappings.append(Mapping(parse_jit_schema(literal.value), self._locate(literal), uses))
+            is_unpacked = "" in given or any(isinstance(each, ast.Starred) for each in call.args)
+            fits = len(call.args) + len(call.keywords) == len(parameters) and given.keys() == set(parameters)
+            if not (fits or is_unpacked):
+                self.wrong_calls.append((self._locate(call.func), parameters))
+
+    def _use(self, node: ast.expr) -> FunctionUse:
+        name = node.id if isinstance(node, ast.Name) else ""
+        return FunctionUse(self._locate(node), self.function_named(name), name)
+
+
+def _name_called(call: ast.Call) -> str:
+    """The `f` of `f()` and of `module.f()`."""
+    match call.func:
+        case ast.Name(id=name) | ast.Attribute(attr=name):
+            return name
+    return ""
+
+
+def _flattened(statements: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """With the blocks of `if`, `try` and `with` opened. Not recursive, since each `elif` nests once more."""
+    pending = statements[::-1]
+    while pending:
+        match statement := pending.pop():
+            case ast.If() | ast.Try():
+                pending += reversed(statement.body + statement.orelse)
+            case ast.With():
+                pending += reversed(statement.body)
+            case _:
+                yield statement

@@ -1,0 +1,95 @@
+"""Fits the values of a call to an operator's schema. A tensor is the list of its sizes."""
+
+from __future__ import annotations
+
+import ast
+import warnings
+from typing import Any
+
+from shape_lsp.formats.shape_functions.interpreter.limits import MAX_LENGTH
+from shape_lsp.formats.shape_functions.matching import runtime_type
+from shape_lsp.syntax.problem import quote
+from shape_lsp.syntax.schema.jit_defaults import NAMED_INTEGERS
+from shape_lsp.syntax.schema.nodes import Argument, Schema, Type
+
+#: By run-time type: the Python classes that it takes, and how to say so.
+_PLAIN_TYPES: dict[str, tuple[tuple[type, ...], str]] = {
+    "int": ((int,), "an integer"),
+    "float": ((float, int), "a number"),
+    "Scalar": ((int, float, bool, complex), "a number"),
+    "bool": ((bool,), "True or False"),
+    "str": ((str,), "a string in quotes"),
+}
+
+
+class WrongCall(Exception):
+    """The values do not fit the schema."""
+
+
+def read_literal(text: str) -> Any:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.literal_eval(text.strip())
+    except (SyntaxError, ValueError, TypeError, OverflowError, RecursionError, MemoryError):
+        raise WrongCall(f"{quote(text)} is not a Python literal, such as `[2, 3]`, `1.5`, `True` or `None`.") from None
+
+
+def bind(schema: Schema, positional: list[Any], named: dict[str, Any]) -> list[Any]:
+    """One new value for each argument of the schema. Keyword-only arguments may be given by position too."""
+    names = [argument.name or "" for argument in schema.arguments]
+    if len(positional) > len(names):
+        raise WrongCall(f"{len(positional)} arguments are too many: it takes {len(names)}.")
+    given = dict(zip(names, positional, strict=False))
+    for name in named:
+        if name not in names:
+            raise WrongCall(f"there is no argument {quote(name)}.")
+        if name in given:
+            raise WrongCall(f"{quote(name)} is given twice.")
+    given |= named
+    return [
+        _argument_value(argument, given[name] if name in given else _default_of(argument))
+        for name, argument in zip(names, schema.arguments, strict=True)
+    ]
+
+
+def _default_of(argument: Argument) -> Any:
+    if argument.default is None:
+        raise WrongCall(f"{quote(argument.name or '')} is missing.")
+    return NAMED_INTEGERS[argument.default] if argument.default in NAMED_INTEGERS else read_literal(argument.default)
+
+
+def _argument_value(argument: Argument, value: Any) -> Any:
+    try:
+        return conform(value, argument.type)
+    except WrongCall as error:
+        raise WrongCall(f"{quote(argument.name or '')} is of type {quote(argument.type.text)}: {error}") from None
+
+
+def conform(value: Any, type_: Type) -> Any:
+    """A copy of the value as a shape function would see it for this type."""
+    if not type_.suffixes:
+        return _plain(value, runtime_type(type_))
+    inner, suffix = Type(type_.base, type_.base, type_.suffixes[:-1]), type_.suffixes[-1]
+    if suffix == "?":
+        return None if value is None else conform(value, inner)
+    size = suffix[1:-1]
+    if size.isdecimal() and int(size) <= MAX_LENGTH and type(value) in (int, float):
+        value = [value] * int(size)
+    if not isinstance(value, (list, tuple)):
+        raise WrongCall("it takes a list.")
+    return [conform(item, inner) for item in value]
+
+
+def _plain(value: Any, type_name: str) -> Any:
+    if type_name == "Tensor":
+        if not isinstance(value, (list, tuple)) or any(type(size) is not int for size in value):
+            raise WrongCall("a tensor is written as the list of its sizes, such as `[2, 3]`.")
+        return [_plain(size, "int") for size in value]
+    if type_name not in _PLAIN_TYPES:  # A device or a generator, which shape functions take as `Any`.
+        return value
+    classes, wanted = _PLAIN_TYPES[type_name]
+    if type(value) not in classes:
+        raise WrongCall(f"it takes {wanted}.")
+    if isinstance(value, int) and not -(2**63) <= value < 2**63:
+        raise WrongCall("an integer has to fit in 64 bits.")
+    return float(value) if type_name == "float" else value

@@ -1,0 +1,177 @@
+"""Holds a function against the schema that it is mapped to."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from enum import Enum, auto
+from functools import lru_cache
+from typing import NamedTuple
+
+from shape_lsp.formats.shape_functions.file import Mapping, ShapeFile
+from shape_lsp.formats.shape_functions.matching import candidates, compared_type, same_signature
+from shape_lsp.formats.shape_functions.module import Module
+from shape_lsp.formats.shape_functions.script.program import Compiled, program_of
+from shape_lsp.formats.shape_functions.script.types import (
+    NONE,
+    NUMBER,
+    SHAPE,
+    TENSOR,
+    UNKNOWN,
+    Type,
+    is_subtype,
+    list_of,
+    union_of,
+)
+from shape_lsp.model.file import OperatorFile
+from shape_lsp.syntax.problem import quote
+from shape_lsp.syntax.schema import nodes as schemas
+from shape_lsp.text import Location, Span
+
+#: Types of their own, for which `Any` is the simplest annotation.
+_OPAQUE = ("Device", "Generator", "Storage", "Stream", "QScheme", "SymBool")
+_SAME_NAME = ("int", "float", "bool", "str", "complex", *_OPAQUE)
+_CHANGED = {"Tensor": SHAPE, "Scalar": NUMBER}
+
+
+class Clause(Enum):
+    PARAMETER_COUNT = auto()
+    PARAMETER_TYPE = auto()
+    RESULT_COUNT = auto()
+    RESULT_TYPE = auto()
+
+
+class Breach(NamedTuple):
+    clause: Clause
+    location: Location
+    message: str
+    #: The part of the schema that is not met.
+    part: Span
+    #: The table of shape functions does not load. Other breaches only fail PyTorch's lint.
+    stops_loading: bool = False
+    edit: tuple[Location, str] | None = None
+    related: tuple[tuple[Location, str], ...] = ()
+
+
+@lru_cache(maxsize=1024)
+def shape_type(type_: schemas.Type) -> Type:
+    """What a shape function gets, or returns, for a type in a schema."""
+    base = compared_type(type_).rstrip("[]?")
+    result = Type(base) if base in _SAME_NAME else _CHANGED.get(base, UNKNOWN)
+    for suffix in type_.suffixes:
+        result = union_of((result, NONE)) if suffix == "?" else list_of(result)
+    return result
+
+
+@lru_cache(maxsize=1)
+def breaches(file: ShapeFile, operators: OperatorFile | None) -> list[Breach]:
+    program = program_of(file)
+    uses: dict[Location, list[tuple[Mapping, Location, list[Breach]]]] = defaultdict(list)
+    for mapping in file.mappings:
+        for use in mapping.uses:
+            compiled = use.function and program.compiled.get(use.function)
+            if compiled and not mapping.schema.problems:
+                found = [*_parameters(compiled, mapping.schema, program.module), *_results(compiled, mapping.schema)]
+                if not found or not _is_mistaken(mapping, operators):
+                    uses[compiled.function.name_location].append((mapping, use.location, found))
+    return [breach for of_function in uses.values() for breach in _blamed(of_function)]
+
+
+def _is_mistaken(mapping: Mapping, operators: OperatorFile | None) -> bool:
+    """A string that misses its operator has a finding of its own, and is nothing to measure by."""
+    overloads = candidates(mapping.schema, operators) if operators else []
+    return bool(overloads) and not same_signature(mapping.schema, overloads)
+
+
+def _blamed(uses: list[tuple[Mapping, Location, list[Breach]]]) -> Iterator[Breach]:
+    """A function that fits none of its mappings is at fault itself. Otherwise the unfitting mappings are."""
+    is_shared_fault = all(found for _, _, found in uses)
+    reported = set()
+    for mapping, use, found in uses:
+        for breach in found if is_shared_fault else sorted(found, key=lambda each: not each.stops_loading)[:1]:
+            if not is_shared_fault:
+                yield breach._replace(location=use, edit=None, related=((breach.location, "The function."),))
+            elif (key := (breach.clause, breach.location, breach.stops_loading)) not in reported:
+                reported.add(key)
+                yield breach._replace(related=((mapping.locate(breach.part), "The schema."),))
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def _parameters(compiled: Compiled, schema: schemas.Schema, module: Module) -> Iterator[Breach]:
+    facts, operator = compiled.facts, quote(schema.name.text)
+    nodes, arguments = facts.survey.parameters, schema.arguments
+    if len(nodes) > len(arguments):
+        names = {argument.name for argument in arguments}
+        strangers = [node for node in nodes if node.arg not in names]
+        extra = strangers[0] if len(strangers) == len(nodes) - len(arguments) else nodes[len(arguments)]
+        message = (
+            f"{quote(compiled.function.name)} has {_counted(len(nodes), 'parameter')}, but {operator} has only "
+            f"{_counted(len(arguments), 'argument')}. Remove {quote(extra.arg)}."
+        )
+        yield Breach(Clause.PARAMETER_COUNT, compiled.locate(extra), message, schema.name_span, stops_loading=True)
+        return
+    for position, (node, parameter) in enumerate(zip(nodes, facts.parameters or (), strict=False)):
+        argument = arguments[position]
+        given = shape_type(argument.type)
+        # An error that a missing annotation has caused says so already.
+        if is_subtype(given, parameter.type) or (facts.refusals and not node.annotation):
+            continue
+        message = f"Argument {position + 1} of {operator} is {quote(f'{argument.type.text} {argument.name}')}, "
+        message += f"which `{parameter.type}` cannot take." if node.annotation else "and this has no annotation."
+        location = compiled.locate(node.annotation or node)
+        if any(later.name == node.arg for later in arguments[position + 1 :]):
+            # The parameters after it are out of place for the same reason.
+            message += " Parameters go by position: put one for it here."
+            yield Breach(Clause.PARAMETER_TYPE, compiled.locate(node), message, argument.span)
+            return
+        annotation = "Any" if argument.type.base in _OPAQUE else str(given)
+        text = annotation if node.annotation else f"{node.arg}: {annotation}"
+        is_spelt = all(module.imports(f"typing.{name}") for name in re.findall(r"[A-Z]\w+", annotation))
+        edit = (location, text) if is_spelt else None
+        yield Breach(Clause.PARAMETER_TYPE, location, f"{message} Write {quote(text)}.", argument.span, edit=edit)
+
+
+def _results(compiled: Compiled, schema: schemas.Schema) -> Iterator[Breach]:
+    facts, operator, wanted = compiled.facts, quote(schema.name.text), schema.returns
+    result, declared = facts.result.type, facts.survey.node.returns
+    # An input without an annotation explains a result that is made from it.
+    is_untyped = any(node.annotation is None for node in facts.survey.parameters)
+    if result == UNKNOWN or not wanted or facts.refusals or (is_untyped and "Tensor" in str(result)):
+        return
+    if facts.can_fall_off and len(wanted) == 1:
+        return
+    returned = next((node.value or node for node, value in facts.returns if value.type != NONE), None)
+    place = declared or returned
+    members = result.members if result.name == "tuple" else (result,)
+    if len(members) != len(wanted):
+        message = f"{operator} has {_counted(len(wanted), 'result')}, but this gives `{result}`. "
+        message += f"Return a tuple of {len(wanted)} on every path." if len(wanted) > 1 else "Return one value."
+        stops_loading = len(wanted) > 1 and result.name != "tuple"
+        yield Breach(Clause.RESULT_COUNT, compiled.locate(place), message, schema.returns_span, stops_loading)
+        return
+    for position, (actual, each) in enumerate(zip(members if len(wanted) > 1 else (result,), wanted, strict=True)):
+        needed = shape_type(each.type)
+        if not is_subtype(needed, actual):
+            which = f"Result {position + 1}" if len(wanted) > 1 else "The result"
+            message = f"{which} of {operator} needs `{needed}`, but this gives `{actual}`."
+            edit = None
+            if actual == list_of(TENSOR) and not declared:
+                message += " A bare `[]` holds tensors: annotate the result."
+                edit = _annotating(compiled, f" -> {needed}") if result == actual and needed == SHAPE else None
+            yield Breach(Clause.RESULT_TYPE, compiled.locate(place), message, each.span, edit=edit)
+            return
+
+
+def _annotating(compiled: Compiled, text: str) -> tuple[Location, str] | None:
+    """The edit that gives a function a result annotation, where every `return` has a bare `[]`."""
+    if not all(isinstance(node.value, ast.List) for node, _ in compiled.facts.returns):
+        return None
+    document, span = compiled.function.source
+    body = compiled.locate(compiled.facts.survey.node.body[0]).span.start
+    ends = [match.start() for match in re.compile(r"(?<=\)):").finditer(document.text, span.start, body)]
+    return (Location(document, Span(ends[0], ends[0])), text) if len(ends) == 1 else None

@@ -1,1 +1,0 @@
-"""The rules for derivatives.yaml, backend files and ExecuTorch's kernel lists."""
