@@ -5,8 +5,10 @@ from __future__ import annotations
 import ast
 import re
 import warnings
+from functools import partial
 
 from shape_lsp.syntax.problem import MERGE_CONFLICT, Fault, Problem, quote
+from shape_lsp.syntax.source_string import SourceString
 from shape_lsp.text import Document, Position, Span
 
 _STRING_OR_COMMENT = r"""#[^\r\n]*|(?P<prefix>[rRuU]?)(?P<quote>'''|\"\"\"|'|")(?P<body>(?:\\.|[^\\])*?)(?P=quote)"""
@@ -65,16 +67,21 @@ def root_name(node: ast.expr) -> str | None:
     return node.id if isinstance(node, ast.Name) else None
 
 
-def places_in_string(document: Document, literal: Span, value: str) -> list[Span]:
+def python_string(text: str, literal: Span, value: str) -> SourceString:
+    """The string that Python reads as `value` from the adjacent literals in a span of `text`."""
+    return SourceString(value, text, literal, partial(_places_in_string, text, literal, value))
+
+
+def _places_in_string(text: str, literal: Span, value: str) -> list[Span]:
     """Where each character of a string's value was written. Empty if an escape leaves that unclear."""
     start, end = literal
-    if document.text[start + 1 : end - 1] == value:
+    if text[start + 1 : end - 1] == value:
         return [*map(Span, range(start + 1, end - 1), range(start + 2, end))]
     places = []
-    for token in re.compile(_STRING_OR_COMMENT, re.DOTALL).finditer(document.text, *literal):
+    for token in re.compile(_STRING_OR_COMMENT, re.DOTALL).finditer(text, *literal):
         if token["quote"]:
             character = r"\r\n|." if token["prefix"] in ("r", "R") else r"""(\\\r?\n)|\\[\\'"nt]|\r\n|."""
-            matches = re.compile(character, re.DOTALL).finditer(document.text, *token.span("body"))
+            matches = re.compile(character, re.DOTALL).finditer(text, *token.span("body"))
             places += [Span(*match.span()) for match in matches if not match.lastindex]
     return places if len(places) == len(value) else []
 

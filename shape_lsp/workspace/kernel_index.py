@@ -13,7 +13,10 @@ from typing import NamedTuple
 from shape_lsp.limits import MAX_FILE_BYTES
 from shape_lsp.model.cpp.names import is_name_of_generated_kernel, meta_name
 from shape_lsp.model.kernels import backends
-from shape_lsp.model.kernels.found import UNKNOWN, Definition, Found, Registration, Role, rough_type
+from shape_lsp.model.kernels.finding import find_kernels
+from shape_lsp.model.kernels.found import Definition, Found, Registration, Role
+from shape_lsp.model.kernels.overloads import differences, kernel_types
+from shape_lsp.syntax.cpp.tokens import UNKNOWN
 from shape_lsp.syntax.schema.nodes import Schema
 from shape_lsp.text import Document, Location, Span
 
@@ -128,14 +131,13 @@ class KernelIndex:
 
     def _ranked(self, kernel: str, dispatch_key: str, is_structured: bool, schema: Schema | None) -> list[_Site]:
         device = backends.device_of_key(dispatch_key) or backends.CPU
-        wanted = [rough_type(each.type.text) for each in schema.inputs + schema.outs] if schema else None
+        wanted = kernel_types(schema, kernel, is_structured) if schema else None
 
-        def rank(site: _Site) -> tuple[bool, bool, int, bool, int, str]:
-            parameters, own = site.definition.parameters, backends.device_of_file(site.path)
+        def rank(site: _Site) -> tuple[bool, tuple[int, ...], bool, int, str]:
+            own = backends.device_of_file(site.path)
             return (
                 own not in (device, backends.CPU),
-                wanted is not None and len(parameters) != len(wanted),
-                sum(one != other for one, other in zip(parameters, wanted or [], strict=False)),
+                () if wanted is None else differences(site.definition.parameters, wanted),
                 own != device,
                 # Of two branches of an `#if`, the short one only says that a library is absent.
                 -site.definition.body_length,
@@ -202,12 +204,10 @@ class KernelIndex:
                     pass
 
     def _scan(self, path: str) -> Iterator[None]:
-        from shape_lsp.model.kernels.scanner import scan  # A check without kernels need not compile its patterns.
-
-        stamp, found = self._stamp(path), Found()
+        stamp, found = self._stamp(path), Found([], [])
         yield
         if stamp:
-            yield from scan(self._read(path), found)
+            yield from find_kernels(self._read(path), found)
         self._forget(path)
         if stamp:
             self._remember(path, _File(stamp, found))

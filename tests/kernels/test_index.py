@@ -67,6 +67,27 @@ def test_the_overload_that_fits_comes_first(index, more, line):
     assert lines(index.definitions("scale", "CPU", False, schema))[0] == ("Trim.cpp", line)
 
 
+@pytest.mark.parametrize(
+    ("argument", "other", "fitting"),
+    [
+        ("int n", "int n", "int64_t n"),
+        ("int n", "c10::string_view n", "const int64_t n"),
+        ("Tensor x", "Tensor& x", "at::Tensor const& x"),
+        ("Tensor(a!) x", "const Tensor& x", "Tensor& x"),
+        ("Tensor? x", "const Tensor& x", "const c10::optional<Tensor>& x"),
+        ("Tensor?[] x", "TensorList x", "const torch::List<std::optional<Tensor>>& x"),
+        ("SymInt[2] x", "SymIntArrayRef x", "ArrayRef<int64_t> x"),
+        ("bool[3] x", "std::array<bool, 2> x", "std::array<bool, 3> x"),
+        ("Tensor x", "const Scalar& x", "Tensor x"),
+        ("const Tensor & x", "int64_t x", "const Tensor& x"),
+    ],
+)
+def test_overloads_are_told_apart_by_their_types(index, native, argument, other, fitting):
+    write_files(native, {"F.cpp": f"void at::native::f({other}) {{}}\nvoid at::native::f({fitting}) {{}}"})
+    list(index.refresh())
+    assert lines(index.definitions("f", "CPU", False, parse_schema(f"f({argument}) -> ()")))[0] == ("F.cpp", 2)
+
+
 def test_structured_kernels_and_meta_functions(index):
     assert lines(index.definitions("trim_out", "CUDA", True)) == [("Trim.cpp", 6)]
     assert index.definitions("trim_out", "CUDA", False) == []

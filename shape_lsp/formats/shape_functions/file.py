@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from shape_lsp.limits import MAX_SHAPE_FILE_LENGTH
-from shape_lsp.syntax.cpp_strings import Branch
+from shape_lsp.syntax.cpp.directives import Branch
 from shape_lsp.syntax.problem import Fault, Problem
-from shape_lsp.syntax.python import parse_python, places_in_string, span_of, syntax_problem
+from shape_lsp.syntax.python import parse_python, python_string, span_of, syntax_problem
 from shape_lsp.syntax.schema.jit import parse_jit_schema
 from shape_lsp.syntax.schema.nodes import Schema
+from shape_lsp.syntax.source_string import SourceString
 from shape_lsp.text import Document, Location, Span
 
 #: The calls that attach functions to an operator, with their parameters.
@@ -56,42 +57,17 @@ class Mapping:
     literal: Location
     #: One function, or the lower and the upper bound.
     uses: list[FunctionUse]
-    #: For a row of C++: says where each character of the string was written.
-    find_places: Callable[[], list[Span]] | None = None
+    string: SourceString
     #: The `#if` branches around a row of C++.
     branches: tuple[Branch, ...] = ()
-    _known_places: list[Span] | None = field(default=None, init=False)
 
     def locate(self, part: Span) -> Location:
         """Where a part of the string was written, or else the whole literal."""
-        places = self._places()
-        if not 0 <= part.start < part.end <= len(places):
-            return self.literal
-        return Location(self.literal.document, Span(places[part.start].start, places[part.end - 1].end))
+        return Location(self.literal.document, self.string.locate(part)) if part.start < part.end else self.literal
 
     def edits(self, part: Span, text: str) -> list[tuple[Location, str]]:
         """The edits that put a text in the place of a part, keeping the literals apart. Empty if there are none."""
-        document, places = self.literal.document, self._places()
-        if not places or part.end > len(places) or any(char in text for char in '"\\\r\n'):
-            return []
-        if "'" in text and not self.literal.span.of(document.text).endswith('"'):
-            return []
-        if part.start == part.end:
-            at = places[part.start - 1].end if part.start else places[0].start
-            return [(Location(document, Span(at, at)), text)]
-        runs: list[Span] = []
-        for place in places[part.start : part.end]:
-            if runs and runs[-1].end == place.start:
-                runs[-1] = Span(runs[-1].start, place.end)
-            else:
-                runs.append(place)
-        return [(Location(document, run), "" if index else text) for index, run in enumerate(runs)]
-
-    def _places(self) -> list[Span]:
-        if self._known_places is None:
-            find = self.find_places or partial(places_in_string, *self.literal, self.schema.text)
-            self._known_places = find()
-        return self._known_places
+        return [(Location(self.literal.document, span), new) for span, new in self.string.edits(part, text)]
 
 
 def size_problems(document: Document) -> list[Problem]:
@@ -177,7 +153,9 @@ class ShapeFile:
             self.wrong_calls.append((self._locate(call.func), parameters))
         elif isinstance(literal, ast.Constant) and isinstance(literal.value, str):
             uses = [self._use(given[parameter]) for parameter in parameters[1:] if parameter in given]
-            self.mappings.append(Mapping(parse_jit_schema(literal.value), self._locate(literal), uses))
+            location = self._locate(literal)
+            string = python_string(self.document.text, location.span, literal.value)
+            self.mappings.append(Mapping(parse_jit_schema(string.value), location, uses, string))
             is_unpacked = "" in given or any(isinstance(each, ast.Starred) for each in call.args)
             fits = len(call.args) + len(call.keywords) == len(parameters) and given.keys() == set(parameters)
             if not (fits or is_unpacked):

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from functools import cached_property, partial
+from functools import cached_property
 
 from shape_lsp.formats.shape_functions.file import Definition, FunctionUse, Mapping, size_problems
 from shape_lsp.limits import MAX_CONDITIONALS
-from shape_lsp.syntax.cpp_strings import Token, places_of, tokens_of, value_of
+from shape_lsp.syntax.cpp.strings import Token, cpp_string, tokens_of
 from shape_lsp.syntax.problem import MERGE_CONFLICT, Fault, Problem
 from shape_lsp.syntax.python import end_of_function
 from shape_lsp.syntax.schema.jit import parse_jit_schema
@@ -59,10 +59,12 @@ class TableFile:
     def _read_row(self, tokens: list[Token]) -> None:
         text = self.document.text
         schema, *names = (token for token in tokens if token.bodies)
-        uses = [FunctionUse(Location(self.document, _inside(name)), None, value_of(text, name)) for name in names]
+        uses = [
+            FunctionUse(Location(self.document, _inside(name)), None, cpp_string(text, name).value) for name in names
+        ]
         literal = Location(self.document, schema.span)
-        places = partial(places_of, text, schema)
-        self.mappings.append(Mapping(parse_jit_schema(value_of(text, schema)), literal, uses, places, schema.branches))
+        string = cpp_string(text, schema)
+        self.mappings.append(Mapping(parse_jit_schema(string.value), literal, uses, string, schema.branches))
         self.rows.append(Span(tokens[0].span.start, tokens[-1].span.end))
 
     def _between_marks(self, body: Span) -> Span:

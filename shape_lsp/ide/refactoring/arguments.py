@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 
 from shape_lsp.formats.backends.file import value_under
 from shape_lsp.formats.derivatives.file import DIFFERENTIABILITY, Derivative, DerivativeFile, names_in
@@ -11,29 +10,13 @@ from shape_lsp.formats.executorch.file import ExecuTorchFile, reference_in
 from shape_lsp.ide.refactoring.editing import Editor, applied
 from shape_lsp.model.entry import Entry
 from shape_lsp.model.file import OperatorFile
+from shape_lsp.syntax.cpp.expressions import free_words
 from shape_lsp.syntax.schema.nodes import Schema
 from shape_lsp.syntax.yaml.nodes import Scalar, items_of, pairs_of
-from shape_lsp.text import Edit, Span
+from shape_lsp.text import Edit
 
 #: From each old name to its new one.
 Renames = dict[str, str]
-
-# All but the last alternative are matched only so that the words in them are passed over.
-_CPP_WORD = re.compile(
-    r"""
-      /\*.*?\*/ | //[^\n]*                      # comments
-    | "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\])*'     # literals
-    | (?:\.|->|::)\s*\w+ | \w+(?=\s*::)         # members and qualified names
-    | \d[\w.]*                                  # numbers
-    | (?P<word>\w+) (?P<call>\s*\()?
-    """,
-    re.DOTALL | re.VERBOSE,
-)
-
-
-def free_words(cpp: str) -> Iterator[re.Match[str]]:
-    """The variables in a formula, and the functions that it calls without a namespace."""
-    return (match for match in _CPP_WORD.finditer(cpp) if match["word"])
 
 
 def renamed_schema(schema: Schema, renames: Renames) -> str:
@@ -68,8 +51,8 @@ def rename_in_derivative(editor: Editor, file: DerivativeFile, derivative: Deriv
                 editor.replace(file.locate(derivative, word.span), renames[word.text])
     words = spellings(derivative.schema, renames)
     for scalar in cpp_in(derivative):
-        found = [match for match in free_words(scalar.value) if match["word"] in words and not match["call"]]
-        edits = [Edit(Span(*match.span("word")), words[match["word"]]) for match in found]
+        found = [word for word in free_words(scalar.value) if word.text in words and not word.is_called]
+        edits = [Edit(word.span, words[word.text]) for word in found]
         # An alias has no text of its own, and its anchor may serve another operator, so it is written out.
         if all(scalar.locate(span).of(scalar.source) == span.of(scalar.value) for span, _ in edits):
             for span, text in edits:

@@ -7,7 +7,6 @@ from shape_lsp.formats.executorch.file import ExecuTorchFile
 from shape_lsp.ide.refactoring.arguments import (
     Renames,
     cpp_in,
-    free_words,
     rename_in_derivative,
     rename_in_entry,
     rename_in_kernels,
@@ -18,6 +17,7 @@ from shape_lsp.ide.refactoring.editing import Editor
 from shape_lsp.ide.siblings.targets import mappings_named, operator_of
 from shape_lsp.model.catalog import Catalog
 from shape_lsp.model.families import Operator
+from shape_lsp.syntax.cpp.expressions import free_words
 from shape_lsp.syntax.problem import quote
 from shape_lsp.workspace.files import UserError
 from shape_lsp.workspace.workspace import Snapshot
@@ -71,7 +71,7 @@ def _rename_derivative(editor: Editor, file: DerivativeFile, derivative: Derivat
             "could reach another operator. Write its aliases out and remove it."
         )
     words = spellings(derivative.schema, renames)
-    used = {match["word"] for scalar in cpp_in(derivative) for match in free_words(scalar.value)}
+    used = {word.text for scalar in cpp_in(derivative) for word in free_words(scalar.value)}
     if taken := sorted({*used, *_FORMULA_VARIABLES}.intersection(words.values())):
         raise UserError(
             f"In the derivative of {quote(derivative.schema.name.text)}, {quote(taken[0])} has another meaning."

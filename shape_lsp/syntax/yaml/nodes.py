@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from shape_lsp.syntax.source_string import SourceString
 from shape_lsp.text import Span
 
 
@@ -30,12 +31,11 @@ class Scalar:
         found = written.rfind(self.value)
         if found >= 0:
             return part.shift(self.start + found)
-        offsets = self._align(written)
-        end = offsets[part.end - 1] + 1 if part.end > part.start else offsets[part.start]
-        return Span(offsets[part.start], min(end, len(written))).shift(self.start)
+        return SourceString(self.value, self.source, self.span, self._places).locate(part)
 
-    def _align(self, written: str) -> list[int]:
-        """For each character of a folded or escaped value, and for its end, an offset into what was written."""
+    def _places(self) -> list[Span]:
+        """Where each character of a folded or escaped value starts, and then where the value ends."""
+        written = self.source[self.start : self.end]
         at = written.find("\n") + 1 if written[0] in "|>" else int(written[0] in "'\"")
         escapes = written[0] == '"'
         offsets = []
@@ -47,7 +47,8 @@ class Scalar:
                 at += {"x": 4, "u": 6, "U": 10}.get(written[at + 1 : at + 2], 2)
             else:
                 at += 2 if written[0] == char == "'" else 1
-        return [*offsets, min(at, len(written))]
+        offsets.append(min(at, len(written)))
+        return [Span(offset, min(offset + 1, len(written))).shift(self.start) for offset in offsets]
 
 
 class Collection:

@@ -13,7 +13,7 @@ from shape_lsp.formats.shape_functions.rules.mapping_support import (
 from shape_lsp.formats.shape_functions.staleness import identity_of
 from shape_lsp.model.families import Operator
 from shape_lsp.rules.rule import HINT, WARNING, Related, Report, Reports, snapshot_rule
-from shape_lsp.syntax.cpp_strings import exclude_each_other
+from shape_lsp.syntax.cpp.directives import exclude_each_other
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.word_diff import shown_span
 from shape_lsp.workspace.workspace import Snapshot

@@ -2,14 +2,14 @@ import random
 
 import pytest
 
-from shape_lsp.model.kernels.found import Found, Role, rough_type
-from shape_lsp.model.kernels.scanner import scan
+from shape_lsp.model.kernels.finding import find_kernels
+from shape_lsp.model.kernels.found import Found, Role
 from tests.support.checking import dedent
 
 
 def scanned(text):
-    found = Found()
-    list(scan(text, found))
+    found = Found([], [])
+    list(find_kernels(text, found))
     return found
 
 
@@ -47,6 +47,8 @@ def test_a_plain_function_is_found(text):
         "namespace detail { Tensor f() {} }",
         "struct S : Base { Tensor f() {} };",
         "S::S(int a) : f(a) {}",
+        "Shape::~Shape() {}",
+        "S operator+(S a, S b) {}",
         "auto g = f([](int) { return 1; });",
         "// Tensor f() {\n/* Tensor f() { */",
         "const char* s = \"Tensor f() {\"; char c = '{'; int n = 1'000;",
@@ -92,7 +94,7 @@ def test_macros_of_the_same_file_are_expanded(line_end):
         ("_sin_", Role.PLAIN, "sin"),
     ]
     impl = scanned(text).definitions[2]
-    assert (impl.parameters, impl.calls) == (("other", "double"), ("check", "sin_stub"))
+    assert (impl.parameters, impl.calls) == (("int", "float"), ("check", "sin_stub"))
 
 
 def test_a_macro_given_to_an_unknown_one_defines_a_pattern():
@@ -115,7 +117,7 @@ def test_runaway_macros_end_soon(macros):
     text = f"{macros}\nM0(a);"
     assert names_in(text) == ["last"]
     # The scan pauses once for each expansion, so this counts its work without a clock.
-    assert len(list(scan(text, Found()))) < 10_000
+    assert len(list(find_kernels(text, Found([], [])))) < 10_000
 
 
 def test_what_lies_in_absurdly_deep_namespaces_is_passed_over():
@@ -141,20 +143,6 @@ def test_registrations_are_found_also_in_macros():
         ("b_stub", "b_stub", "CUDA"),
         ("sin_stub", "sin", "AVX512"),
     ]
-
-
-@pytest.mark.parametrize(
-    ("schema", "cpp"),
-    [
-        ("Tensor?[]", "const c10::List<std::optional<Tensor>>&"),
-        ("ScalarType?", "std::optional<ScalarType>"),
-        ("float", "double"),
-        ("bool[3]", "std::array<bool, 3>"),
-        ("SymInt[2]", "IntArrayRef"),
-    ],
-)
-def test_a_schema_type_and_its_cpp_spelling_are_roughly_equal(schema, cpp):
-    assert rough_type(schema) == rough_type(cpp)
 
 
 def test_any_text_gives_spans_inside_it():

@@ -1,0 +1,1 @@
+"""Reads C++ without a compiler, and without the headers that a file includes."""

@@ -1,0 +1,137 @@
+"""Reads the head of a definition: what stands before a `{` outside all functions and classes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise, takewhile
+from typing import NamedTuple
+
+from shape_lsp.syntax.cpp.sources import SourceToken
+from shape_lsp.syntax.cpp.tokens import is_name
+from shape_lsp.syntax.cpp.types import spell_type, top_level
+from shape_lsp.text import Span
+
+#: Names a namespace that other files cannot see into.
+ANONYMOUS = "(anonymous)"
+_NOT_FUNCTIONS = ("decltype", "noexcept", "requires", "alignas", "__attribute__", "operator")
+_SPECIFIERS = ("static", "inline", "extern", "constexpr", "__host__", "__device__", "__global__", "__forceinline__")
+#: After one of these, a parameter's last word is its type and not its name.
+_BEFORE_TYPES = ("const", "volatile", "struct", "class", "enum", "typename")
+_BUILT_IN_WORDS = ("const", "bool", "char", "short", "int", "long", "float", "double", "signed", "unsigned")
+
+
+class Parameter(NamedTuple):
+    #: As `spell_type` writes it.
+    type: str
+    #: Empty if it has none.
+    name: str
+    #: The type and the name in the file, without a default.
+    span: Span
+
+
+class Function(NamedTuple):
+    """The head of a function's definition. Its types are read when they are asked for."""
+
+    #: The namespaces around it, then the qualifiers of its name.
+    scope: tuple[str, ...]
+    name: SourceToken
+    #: The class or namespace that is written just before the name.
+    qualifier: SourceToken | None
+    #: The tokens before the qualified name, between the parentheses, and after them.
+    before: list[str]
+    listed: list[SourceToken]
+    after: list[str]
+
+    @property
+    def is_local(self) -> bool:
+        """Whether other files cannot link to it."""
+        return "static" in self.before or ANONYMOUS in self.scope
+
+    def result(self) -> str:
+        """The type that it returns. Empty for a constructor."""
+        if "->" in self.after:
+            return spell_type([*takewhile("requires".__ne__, self.after[self.after.index("->") + 1 :])])
+        # The type follows any `template <...>`, attribute or use of a macro.
+        start, in_template = 0, False
+        for index, word in top_level(self.before):
+            if word in (")", "]") or (word == ">" and in_template):
+                start = index + 1
+            in_template = word == "template" or (in_template and word == "<")
+        words = [word for word in self.before[start:] if word not in _SPECIFIERS]
+        return spell_type([word for word in words if not _is_attribute_macro(word)] or words[-1:])
+
+    def parameters(self) -> list[Parameter]:
+        words = [token.text for token in self.listed]
+        if words == ["void"]:
+            return []
+        commas = [index for index, word in top_level(words) if word == ","]
+        groups = (self.listed[start + 1 : end] for start, end in pairwise([-1, *commas, len(words)]))
+        return [parameter for group in groups if (parameter := _parameter(group))]
+
+
+def opened_namespaces(words: Sequence[str]) -> tuple[str, ...] | None:
+    """What the brace adds to the names inside it, or None if it opens no namespace."""
+    if words and words[-1] == "extern":  # `extern "C"`, without its string.
+        return ()
+    if "namespace" not in words:
+        return None
+    index = words.index("namespace")
+    if index and words[index - 1] == "inline":
+        return ()
+    return tuple(word for word in words[index + 1 :] if word != "::") or (ANONYMOUS,)
+
+
+def defined_function(head: list[SourceToken], namespaces: tuple[str, ...]) -> Function | None:
+    """None for any other head, and for an operator or a destructor."""
+    words = [token.text for token in head]
+    parentheses = _parameter_list(words)
+    if parentheses is None:
+        return None
+    opening, closing = parentheses
+    # The name is at `index`, and its qualifiers start at `first`.
+    index = first = opening - 1
+    while first >= 2 and words[first - 1] == "::":
+        first -= 2
+    if first and words[first - 1] == "~":
+        return None
+    scope, qualifier = (*namespaces, *words[first:index:2]), head[index - 2] if first < index else None
+    return Function(scope, head[index], qualifier, words[:first], head[opening + 1 : closing], words[closing + 1 :])
+
+
+def _parameter_list(words: Sequence[str]) -> tuple[int, int] | None:
+    """The last parentheses that follow a function's name. Before it may stand uses of macros, with no `;`."""
+    found, opening, depth = None, 0, 0
+    for index, word in enumerate(words):
+        if word == "(":
+            if not depth:
+                opening = index
+            depth += 1
+        elif word == ")" and depth:
+            depth -= 1
+            name = words[opening - 1]
+            if not depth and opening and is_name(name) and not name.isupper() and name not in _NOT_FUNCTIONS:
+                found = opening, index
+        elif not depth and word == ":":  # Initializers or base classes follow.
+            break
+        elif not depth and word in ("struct", "class", "enum", "union", "="):
+            found = None
+    return found
+
+
+def _parameter(tokens: list[SourceToken]) -> Parameter | None:
+    written = [*takewhile("=".__ne__, (token.text for token in tokens))]
+    words = [word for word in written if not _is_attribute_macro(word)] or written
+    if words[:2] == ["[", "["] and "]" in words:  # `[[maybe_unused]]`
+        del words[: words.index("]") + 2]
+    if not words:
+        return None
+    last = (words.index("[") if "[" in words[1:] else len(words)) - 1
+    has_type = any(word not in _BEFORE_TYPES for word in words[:last]) and words[last - 1] != "::"
+    name = words.pop(last) if has_type and is_name(words[last]) and words[last] not in _BUILT_IN_WORDS else ""
+    ends = tokens[0].locate(), tokens[len(written) - 1].locate()
+    return Parameter(spell_type(words), name, Span(min(ends).start, max(ends).end))
+
+
+def _is_attribute_macro(word: str) -> bool:
+    """Such as `TORCH_API` or `C10_UNUSED`. Other words in capitals, such as `T` or `N`, are types and names."""
+    return word.startswith(("C10_", "TORCH_", "__restrict")) or word.endswith("_API")

@@ -1,0 +1,54 @@
+"""A string that is embedded in another language, and the way back to where it was written."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+
+from shape_lsp.text import Edit, Span
+
+
+class SourceString:
+    """The decoded value of a YAML scalar, or of adjacent Python or C++ literals."""
+
+    def __init__(self, value: str, source: str, span: Span, find_places: Callable[[], list[Span]]) -> None:
+        """`find_places` returns where each character of the value stands in `source`, or nothing if that is unclear."""
+        self.value = value
+        self.source = source
+        #: All of the string in `source`, with its quotes.
+        self.span = span
+        self._find_places = find_places
+
+    @cached_property
+    def _places(self) -> list[Span]:
+        # Found late, because most strings have no mistake to point at.
+        return self._find_places()
+
+    def locate(self, part: Span) -> Span:
+        """Where a part of the value was written, or else the whole string."""
+        places = self._places
+        if not places or not 0 <= part.start <= part.end <= len(places):
+            return self.span
+        start = places[part.start].start if part.start < len(places) else places[-1].end
+        return Span(start, places[part.end - 1].end if part.start < part.end else start)
+
+    def edits(self, part: Span, text: str) -> list[Edit]:
+        """The edits that put a text in the place of a part, and keep adjacent literals apart.
+
+        Empty if the place is unclear, or if the text might need an escape.
+        """
+        places = self._places
+        if not places or part.end > len(places) or any(char in text for char in '"\\\r\n'):
+            return []
+        if "'" in text and not self.source.endswith('"', *self.span):
+            return []
+        if part.start == part.end:
+            at = places[part.start - 1].end if part.start else places[0].start
+            return [Edit(Span(at, at), text)]
+        runs: list[Span] = []
+        for place in places[part.start : part.end]:
+            if runs and runs[-1].end == place.start:
+                runs[-1] = Span(runs[-1].start, place.end)
+            else:
+                runs.append(place)
+        return [Edit(run, "" if index else text) for index, run in enumerate(runs)]
