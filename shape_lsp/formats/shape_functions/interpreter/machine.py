@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, auto
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn, Protocol
 
 from shape_lsp.formats.shape_functions.file import ShapeFunction
 from shape_lsp.formats.shape_functions.interpreter import library
@@ -24,9 +24,6 @@ from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.python import root_name, shown, span_of
 from shape_lsp.text import Location
 
-if TYPE_CHECKING:
-    from shape_lsp.formats.shape_functions.interpreter.program import Program
-
 #: What Python itself raises for a bad operation on plain data.
 _PYTHON_ERRORS = (ArithmeticError, LookupError, TypeError, ValueError, NameError, RuntimeError)
 
@@ -37,11 +34,18 @@ class _Exit(Enum):
     RETURN = auto()
 
 
+class Functions(Protocol):
+    """What a call needs from `Program`."""
+
+    def home_of(self, function: ShapeFunction) -> Module: ...
+    def function_named(self, name: str, caller: Module) -> ShapeFunction | None: ...
+
+
 class Frame:
     """One call of one function or, without a function, the place outside from which a run starts."""
 
     def __init__(
-        self, program: Program, budget: Budget, module: Module, function: ShapeFunction | None = None, depth: int = 0
+        self, program: Functions, budget: Budget, module: Module, function: ShapeFunction | None = None, depth: int = 0
     ) -> None:
         self.program = program
         self.budget = budget

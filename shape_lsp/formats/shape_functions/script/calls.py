@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import ast
-from typing import TYPE_CHECKING
 
-from shape_lsp.formats.shape_functions.intrinsics import MATH_CONSTANTS, MATH_FUNCTIONS, SCRIPT_BUILTINS
+from shape_lsp.formats.shape_functions.intrinsics import MATH_CONSTANTS, MATH_FUNCTIONS
 from shape_lsp.formats.shape_functions.script import conditions, containers
 from shape_lsp.formats.shape_functions.script.advice import mismatch
 from shape_lsp.formats.shape_functions.script.annotations import type_of
+from shape_lsp.formats.shape_functions.script.evaluator import BUILT_IN_FUNCTIONS, Evaluator
 from shape_lsp.formats.shape_functions.script.overloads import (
     CHANGING_METHODS,
     FUNCTIONS,
@@ -36,11 +36,7 @@ from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.python import shown
 from shape_lsp.syntax.spelling import did_you_mean
 
-if TYPE_CHECKING:
-    from shape_lsp.formats.shape_functions.script.expressions import Expressions
-
 _UNCHECKED_FUNCTIONS = ("dict", "complex", "getattr", "hasattr", "hash", "id")
-BUILT_IN_FUNCTIONS = (*SCRIPT_BUILTINS, "AssertionError")
 #: Python's, with what to write instead.
 _MISSING_FUNCTIONS = {
     "reversed": "Write `x[::-1]`, or a `range` that counts down.",
@@ -61,7 +57,7 @@ _ACCIDENTAL_NUMBER_METHODS = ("pow", "remainder", "where", "xlogy", "float_power
 _INSTEAD_OF_TENSOR_METHOD = {"dim": "len(x)", "ndim": "len(x)", "size": "x[i]", "shape": "x", "sizes": "x"}
 
 
-def call(checker: Expressions, node: ast.Call, wanted: Type | None) -> Value:
+def call(checker: Evaluator, node: ast.Call, wanted: Type | None) -> Value:
     callee = node.func
     if isinstance(callee, ast.Name):
         if local := checker.scopes.get(callee.id):
@@ -87,14 +83,14 @@ def call(checker: Expressions, node: ast.Call, wanted: Type | None) -> Value:
     return UNKNOWN_VALUE
 
 
-def attribute(checker: Expressions, node: ast.Attribute) -> Value:
+def attribute(checker: Evaluator, node: ast.Attribute) -> Value:
     path = _path_of(checker, node)
     if path is None:
         _check_member(node, checker.value(node.value))
     return Value(FLOAT) if path in MATH_CONSTANTS else UNKNOWN_VALUE
 
 
-def _path_of(checker: Expressions, node: ast.expr) -> str | None:
+def _path_of(checker: Evaluator, node: ast.expr) -> str | None:
     """`torch.jit.annotate` for a member of something outside the function, None for a member of a value."""
     if isinstance(node, ast.Attribute):
         owner = _path_of(checker, node.value)
@@ -104,7 +100,7 @@ def _path_of(checker: Expressions, node: ast.expr) -> str | None:
     return None
 
 
-def _arguments(checker: Expressions, node: ast.Call) -> list[Value] | None:
+def _arguments(checker: Evaluator, node: ast.Call) -> list[Value] | None:
     """The positional arguments, unless they are not the whole story."""
     values = checker.values(node.args)
     for keyword in node.keywords:
@@ -125,7 +121,7 @@ def _overloaded(node: ast.Call, name: str, signatures: str, arguments: list[Valu
     return Value(type_)
 
 
-def _built_in(checker: Expressions, node: ast.Call, name: str, wanted: Type | None) -> Value:
+def _built_in(checker: Evaluator, node: ast.Call, name: str, wanted: Type | None) -> Value:
     if name in containers.ITERATORS:
         message = f"In TorchScript a `{name}` can only be looped over. Write `list(...)` round it."
         raise refuse(Reason.UNSUPPORTED, node, message)
@@ -164,7 +160,7 @@ def _built_in(checker: Expressions, node: ast.Call, name: str, wanted: Type | No
     return _overloaded(node, name, FUNCTIONS[name], arguments) if name in FUNCTIONS else UNKNOWN_VALUE
 
 
-def _list(checker: Expressions, node: ast.Call, wanted: Type | None) -> Value:
+def _list(checker: Evaluator, node: ast.Call, wanted: Type | None) -> Value:
     if not node.args:
         return containers.list_holding([], wanted)
     if len(node.args) > 1:
@@ -180,7 +176,7 @@ def _list(checker: Expressions, node: ast.Call, wanted: Type | None) -> Value:
     return containers.list_holding([(source, containers.element_of(source, iterable))], wanted)
 
 
-def _missing(checker: Expressions, node: ast.Call, name: str) -> Value:
+def _missing(checker: Evaluator, node: ast.Call, name: str) -> Value:
     # TorchScript takes such a function for one on tensors that Python will run.
     first = checker.stored(node.args[0]).type if node.args else UNKNOWN
     is_plain = bool(node.args) and (name in ("map", "filter") or code_of(node.args[0]).startswith("range("))
@@ -189,7 +185,7 @@ def _missing(checker: Expressions, node: ast.Call, name: str) -> Value:
     raise refuse(Reason.UNSUPPORTED, node.func, f"TorchScript has no `{name}`. {_MISSING_FUNCTIONS[name]}")
 
 
-def _imported(checker: Expressions, node: ast.Call, path: str) -> Value:
+def _imported(checker: Evaluator, node: ast.Call, path: str) -> Value:
     module, _, name = path.rpartition(".")
     if module == "math":
         if name in MATH:
@@ -225,7 +221,7 @@ def _check_member(node: ast.Attribute, owner: Value) -> None:
     raise mismatch(node, f"`{type_}` has no {quote(name)}.", Value(type_), otherwise=advice)
 
 
-def _method(checker: Expressions, node: ast.Call, callee: ast.Attribute) -> Value:
+def _method(checker: Evaluator, node: ast.Call, callee: ast.Attribute) -> Value:
     owner, name = checker.value(callee.value), callee.attr
     _check_member(callee, owner)
     arguments = _arguments(checker, node)
@@ -249,7 +245,7 @@ def _method(checker: Expressions, node: ast.Call, callee: ast.Attribute) -> Valu
     return Value(type_)
 
 
-def _helper(checker: Expressions, node: ast.Call, signature: Signature) -> Value:
+def _helper(checker: Evaluator, node: ast.Call, signature: Signature) -> Value:
     values = checker.values(node.args)
     if values is None:
         return Value(signature.result.type)
@@ -270,7 +266,7 @@ def _helper(checker: Expressions, node: ast.Call, signature: Signature) -> Value
 
 
 def _bound_arguments(
-    checker: Expressions, node: ast.Call, signature: Signature, values: list[Value]
+    checker: Evaluator, node: ast.Call, signature: Signature, values: list[Value]
 ) -> dict[int, tuple[ast.expr, Value]]:
     """By the position of their parameter."""
     parameters = signature.parameters

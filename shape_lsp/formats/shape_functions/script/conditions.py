@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import ast
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from shape_lsp.formats.shape_functions.script.advice import mismatch
 from shape_lsp.formats.shape_functions.script.annotations import type_of
+from shape_lsp.formats.shape_functions.script.evaluator import Evaluator
 from shape_lsp.formats.shape_functions.script.refusal import Reason, Rewrite, Unsure, code_of, refuse
 from shape_lsp.formats.shape_functions.script.scopes import Narrowing
 from shape_lsp.formats.shape_functions.script.types import (
@@ -22,9 +23,6 @@ from shape_lsp.formats.shape_functions.script.types import (
     without_none,
 )
 from shape_lsp.formats.shape_functions.script.values import Meaning, Value
-
-if TYPE_CHECKING:
-    from shape_lsp.formats.shape_functions.script.expressions import Expressions
 
 _TESTABLE = ("bool", "int", "float", "list", "str", "dict", "Tensor", "unknown")
 
@@ -47,7 +45,7 @@ def _plain(known: bool | None = None, *, is_obscure: bool = False, type_: Type =
     return Condition({}, {}, known, is_obscure, type_)
 
 
-def branching(checker: Expressions, node: ast.expr) -> Condition:
+def branching(checker: Evaluator, node: ast.expr) -> Condition:
     """The condition of an `if` or an `assert`."""
     test = condition(checker, node)
     if test.is_obscure:
@@ -55,7 +53,7 @@ def branching(checker: Expressions, node: ast.expr) -> Condition:
     return test
 
 
-def condition(checker: Expressions, node: ast.expr) -> Condition:
+def condition(checker: Evaluator, node: ast.expr) -> Condition:
     match node:
         case ast.BoolOp():
             return _chain(checker, node.values, isinstance(node.op, ast.Or))
@@ -96,7 +94,7 @@ def _links(chain: ast.Compare) -> list[ast.expr]:
     ]
 
 
-def _chain(checker: Expressions, operands: list[ast.expr], is_or: bool) -> Condition:
+def _chain(checker: Evaluator, operands: list[ast.expr], is_or: bool) -> Condition:
     """`a or b` is treated as `not (not a and not b)`."""
     so_far: Condition | None = None
     for operand in operands:
@@ -119,7 +117,7 @@ def _both(first: Condition, second: Condition) -> Condition:
     return Condition(if_true, if_false, known, second.is_obscure)
 
 
-def _comparison(checker: Expressions, node: ast.Compare) -> Condition:
+def _comparison(checker: Evaluator, node: ast.Compare) -> Condition:
     operator, right_node = node.ops[0], node.comparators[0]
     left, right = checker.value(node.left), checker.value(right_node)
     if isinstance(operator, ast.Is | ast.IsNot):
@@ -151,7 +149,7 @@ def _identity(left_node: ast.expr, left: Type, right_node: ast.expr, right: Type
     return _plain()
 
 
-def _instance_test(checker: Expressions, subject: ast.expr, classes: ast.expr) -> Condition:
+def _instance_test(checker: Evaluator, subject: ast.expr, classes: ast.expr) -> Condition:
     actual = checker.value(subject).type
     nodes = classes.elts if isinstance(classes, ast.Tuple) else [classes]
     tested = alternatives(union_of(type_of(node, checker.lookup) for node in nodes))

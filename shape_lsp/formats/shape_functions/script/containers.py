@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import ast
-from typing import TYPE_CHECKING, NamedTuple, TypeGuard
+from typing import NamedTuple, TypeGuard
 
 from shape_lsp.formats.shape_functions.script.advice import mismatch
+from shape_lsp.formats.shape_functions.script.evaluator import Evaluator
 from shape_lsp.formats.shape_functions.script.overloads import STORE_ITEM, result_of
 from shape_lsp.formats.shape_functions.script.refusal import Node, Reason, Unsure, refuse
 from shape_lsp.formats.shape_functions.script.types import (
@@ -25,9 +26,6 @@ from shape_lsp.formats.shape_functions.script.types import (
 )
 from shape_lsp.formats.shape_functions.script.values import UNKNOWN_VALUE, Value, converted, tuple_value
 from shape_lsp.syntax.python import shown
-
-if TYPE_CHECKING:
-    from shape_lsp.formats.shape_functions.script.expressions import Expressions
 
 ITERATORS = ("range", "zip", "enumerate")
 
@@ -71,7 +69,7 @@ def list_holding(elements: list[tuple[ast.expr, Value]], wanted: Type | None) ->
     return Value(wanted if wanted and wanted.name == "Union" and asked != UNKNOWN else asked)
 
 
-def list_display(checker: Expressions, node: ast.List, wanted: Type | None) -> Value:
+def list_display(checker: Evaluator, node: ast.List, wanted: Type | None) -> Value:
     values = checker.values(node.elts)
     if values is None:
         return UNKNOWN_VALUE
@@ -80,7 +78,7 @@ def list_display(checker: Expressions, node: ast.List, wanted: Type | None) -> V
     return made if values or wanted else made._replace(origin=node, is_empty_display=True)
 
 
-def dict_display(checker: Expressions, node: ast.Dict, wanted: Type | None) -> Value:
+def dict_display(checker: Evaluator, node: ast.Dict, wanted: Type | None) -> Value:
     keys = [checker.value(key) for key in node.keys if key]
     values = [checker.value(value) for value in node.values]
     own = compound("dict", _common(keys), _common(values)) if keys else compound("dict", STR, TENSOR)
@@ -88,7 +86,7 @@ def dict_display(checker: Expressions, node: ast.Dict, wanted: Type | None) -> V
 
 
 def comprehension(
-    checker: Expressions, node: ast.ListComp | ast.GeneratorExp | ast.DictComp, wanted: Type | None
+    checker: Evaluator, node: ast.ListComp | ast.GeneratorExp | ast.DictComp, wanted: Type | None
 ) -> Value:
     generator = node.generators[0]
     each = iteration(checker, generator.iter).element
@@ -103,14 +101,14 @@ def comprehension(
     return made
 
 
-def is_iterator(node: ast.expr, checker: Expressions) -> TypeGuard[ast.Call]:
+def is_iterator(node: ast.expr, checker: Evaluator) -> TypeGuard[ast.Call]:
     match node:
         case ast.Call(func=ast.Name(id=name)):
             return name in ITERATORS and not checker.scopes.get(name)
     return False
 
 
-def iteration(checker: Expressions, node: ast.expr) -> Iteration:
+def iteration(checker: Evaluator, node: ast.expr) -> Iteration:
     """What a loop over an expression gets."""
     if is_iterator(node, checker):
         return _iteration_of_call(checker, node)
@@ -130,7 +128,7 @@ def element_of(node: ast.expr, iterable: Value) -> Value:
     raise mismatch(node, f"TorchScript cannot loop over `{type_}`.", iterable, otherwise=advice)
 
 
-def _iteration_of_call(checker: Expressions, node: ast.Call) -> Iteration:
+def _iteration_of_call(checker: Evaluator, node: ast.Call) -> Iteration:
     if any(isinstance(argument, ast.Starred) for argument in node.args):
         return Iteration(UNKNOWN_VALUE)
     match node:
@@ -155,7 +153,7 @@ def _check_int(node: ast.expr, value: Value) -> None:
         raise mismatch(node, f"This must be `int`, not `{value.type}`.", value, otherwise=advice)
 
 
-def _check_index(checker: Expressions, node: ast.expr, wanted: Type = INT) -> Value:
+def _check_index(checker: Evaluator, node: ast.expr, wanted: Type = INT) -> Value:
     if isinstance(node, ast.Tuple) and len(node.elts) == 1:
         return UNKNOWN_VALUE  # TorchScript reads `x[i,]` as `x[i]`.
     index = checker.value(node)
@@ -164,7 +162,7 @@ def _check_index(checker: Expressions, node: ast.expr, wanted: Type = INT) -> Va
     return index
 
 
-def item(checker: Expressions, node: ast.Subscript) -> Value:
+def item(checker: Evaluator, node: ast.Subscript) -> Value:
     container = checker.value(node.value)
     type_, index = container.type, node.slice
     if type_ in (TENSOR, UNKNOWN):
@@ -182,7 +180,7 @@ def item(checker: Expressions, node: ast.Subscript) -> Value:
     return container.element(type_.members[-1] if type_.members else STR)
 
 
-def _tuple_item(checker: Expressions, container: Value, index: ast.expr) -> Value:
+def _tuple_item(checker: Evaluator, container: Value, index: ast.expr) -> Value:
     members = container.members()
     index_type = _check_index(checker, index).type
     match index:
@@ -198,7 +196,7 @@ def _tuple_item(checker: Expressions, container: Value, index: ast.expr) -> Valu
     return members[position]
 
 
-def changed_list(checker: Expressions, target: ast.Subscript) -> Value | None:
+def changed_list(checker: Evaluator, target: ast.Subscript) -> Value | None:
     """The list in which an item is set or deleted. None for a container that we do not check."""
     container = checker.value(target.value)
     if container.type in (TENSOR, UNKNOWN):
@@ -213,7 +211,7 @@ def changed_list(checker: Expressions, target: ast.Subscript) -> Value | None:
     return container if is_list else None
 
 
-def bind(checker: Expressions, target: ast.expr, value: Value, source: Node | None = None) -> None:
+def bind(checker: Evaluator, target: ast.expr, value: Value, source: Node | None = None) -> None:
     """Assigns to a name, an item or a pattern. `source` is where the value is written."""
     match target:
         case ast.Name():
@@ -230,7 +228,7 @@ def bind(checker: Expressions, target: ast.expr, value: Value, source: Node | No
             raise Unsure
 
 
-def _unpack(checker: Expressions, pattern: ast.Tuple, value: Value) -> None:
+def _unpack(checker: Evaluator, pattern: ast.Tuple, value: Value) -> None:
     targets = pattern.elts
     star = next((each for each in targets if isinstance(each, ast.Starred)), None)
     if value.type.name == "list" and star:

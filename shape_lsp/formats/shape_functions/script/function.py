@@ -10,7 +10,8 @@ from functools import cached_property
 from shape_lsp.formats.shape_functions.script import conditions, containers
 from shape_lsp.formats.shape_functions.script.advice import mismatch
 from shape_lsp.formats.shape_functions.script.annotations import check_names, type_of
-from shape_lsp.formats.shape_functions.script.expressions import SYMBOLS, Expressions
+from shape_lsp.formats.shape_functions.script.evaluator import SYMBOLS
+from shape_lsp.formats.shape_functions.script.expressions import Expressions
 from shape_lsp.formats.shape_functions.script.overloads import AUGMENTED, AUGMENTED_ON_LISTS, result_of
 from shape_lsp.formats.shape_functions.script.refusal import Node, Reason, Refusal, Refused, Region, Unsure, refuse
 from shape_lsp.formats.shape_functions.script.scopes import Branch, Narrowing
