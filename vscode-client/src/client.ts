@@ -1,6 +1,6 @@
 import type * as vscode from "vscode";
 import { CloseAction, DidChangeConfigurationNotification, ErrorAction, LanguageClient } from "vscode-languageclient/node";
-import { NEUTRAL_FOLDER } from "./programs";
+import { EXTENSION_FOLDER } from "./programs";
 import { SECTION, documentSelector, serverSettings } from "./settings";
 
 /** The connection to one server process. */
@@ -8,7 +8,7 @@ export class Client extends LanguageClient {
   constructor(program: string, env: NodeJS.ProcessEnv, log: vscode.LogOutputChannel, onExit: () => void) {
     super(
       SECTION,
-      { command: program, args: ["server"], options: { env, cwd: NEUTRAL_FOLDER } },
+      { command: program, args: ["server"], options: { env, cwd: EXTENSION_FOLDER } },
       {
         documentSelector: documentSelector(),
         initializationOptions: serverSettings,

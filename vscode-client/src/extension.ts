@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { Server } from "./server";
-import { SECTION, isOurs, needsRestart } from "./settings";
+import { SECTION, isSupported, needsRestart } from "./settings";
 import { StatusItem } from "./status";
 
 let running: Server | undefined;
@@ -20,7 +20,7 @@ export function activate(context: vscode.ExtensionContext): void {
     }),
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.restart()),
     vscode.workspace.onDidOpenTextDocument((document) => {
-      if (isOurs(document)) {
+      if (isSupported(document)) {
         server.startIfNeeded();
       }
     }),

@@ -4,8 +4,8 @@ import * as path from "node:path";
 import type * as vscode from "vscode";
 
 const IS_WINDOWS = process.platform === "win32";
-/** Never the workspace, where Python and Windows would pick up its modules and programs. */
-export const NEUTRAL_FOLDER = __dirname;
+/** The working directory of every program we run. In the workspace, Python and Windows would pick up its files. */
+export const EXTENSION_FOLDER = __dirname;
 
 export function programIn(folders: string[], name: string): string | undefined {
   const file = IS_WINDOWS ? `${name}.exe` : name;
@@ -27,7 +27,7 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Gives what a program prints. If it fails, the log gets all of that, and the error its last line. */
+/** Runs a program and returns its output. If it fails, the log gets all of that, and the error its last line. */
 export function run(
   program: string,
   args: string[],
@@ -36,7 +36,7 @@ export function run(
 ): Promise<string> {
   log.info(`Running ${program} ${args.join(" ")}`);
   return new Promise((resolve, reject) => {
-    const child = execFile(program, args, { cwd: NEUTRAL_FOLDER, ...limits }, (error, stdout, stderr) => {
+    const child = execFile(program, args, { cwd: EXTENSION_FOLDER, ...limits }, (error, stdout, stderr) => {
       if (!error) {
         resolve(stdout.trim());
         return;

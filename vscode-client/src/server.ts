@@ -1,28 +1,28 @@
-/** Starts and stops the server, and tells the user the way out when that fails. */
+/** Starts and stops the server, and tells the user what to do when that fails. */
 
 import * as vscode from "vscode";
-import { CarriedServer } from "./carried-server";
+import { BundledServer } from "./bundled-server";
 import { Client } from "./client";
 import { findServer } from "./discovery";
 import { messageOf, run } from "./programs";
 import { ActivePython, variablesOf } from "./python";
-import { SECTION, isOurs } from "./settings";
+import { SECTION, isSupported } from "./settings";
 
 const VERSION_TIMEOUT_MS = 60_000;
 /** How often a server that dies is started again before the user is told. */
-const MAX_REVIVALS = 2;
+const MAX_AUTOMATIC_RESTARTS = 2;
 
 export class Server {
   client?: Client;
-  /** Whether the last start came to nothing. */
+  /** Whether the last start failed. */
   hasFailed = false;
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
 
   private readonly python: ActivePython;
-  private readonly carried: CarriedServer;
+  private readonly bundled: BundledServer;
   private isWanted = false;
-  private revivals = 0;
+  private automaticRestarts = 0;
   /** Starts, stops and installations wait for each other, so that there is never a second server. */
   private queue = Promise.resolve();
 
@@ -31,11 +31,11 @@ export class Server {
     private readonly log: vscode.LogOutputChannel,
   ) {
     this.python = new ActivePython(log, () => void this.restart());
-    this.carried = new CarriedServer(context, log);
+    this.bundled = new BundledServer(context, log);
     context.subscriptions.push(this.python, this.changed);
   }
 
-  /** The extension wakes for any YAML, Python or C++ file, but nothing runs until one of ours is open. */
+  /** The extension activates for any YAML, Python or C++ file, but nothing runs until a supported file is open. */
   startIfNeeded(): void {
     if (!this.isWanted) {
       void this.restart();
@@ -43,12 +43,12 @@ export class Server {
   }
 
   restart(): Promise<void> {
-    this.isWanted = vscode.workspace.textDocuments.some(isOurs);
-    this.revivals = 0;
+    this.isWanted = vscode.workspace.textDocuments.some(isSupported);
+    this.automaticRestarts = 0;
     return this.enqueue(() => this.replaceClient());
   }
 
-  /** It waits its turn, so that a change during a start is not lost. */
+  /** Sends the settings through the queue, so that a change during a start is not lost. */
   sendSettings(): Promise<void> {
     return this.enqueue(async () => this.client?.sendSettings());
   }
@@ -81,7 +81,7 @@ export class Server {
       return;
     }
     const active = await this.python.environment();
-    const program = findServer(active) ?? this.carried.program();
+    const program = findServer(active) ?? this.bundled.program();
     if (!program) {
       void this.offerInstallation();
       return;
@@ -92,7 +92,7 @@ export class Server {
       if (!version.startsWith("shape-lsp ")) {
         throw new Error("this is some other program");
       }
-      const client = new Client(program, variablesOf(active), this.log, () => void this.revive());
+      const client = new Client(program, variablesOf(active), this.log, () => void this.restartAfterExit());
       await client.start();
       this.client = client;
       this.log.info(`Started ${version}`);
@@ -101,10 +101,10 @@ export class Server {
     }
   }
 
-  private revive(): Promise<void> {
+  private restartAfterExit(): Promise<void> {
     this.client = undefined;
     return this.enqueue(async () => {
-      if (++this.revivals <= MAX_REVIVALS) {
+      if (++this.automaticRestarts <= MAX_AUTOMATIC_RESTARTS) {
         await this.replaceClient();
       } else {
         void this.reportFailure("The shape-lsp server keeps stopping");
@@ -114,7 +114,7 @@ export class Server {
 
   private async offerInstallation(): Promise<void> {
     const choice = await vscode.window.showWarningMessage(
-      "The shape-lsp server was not found. Install the one that this extension carries into a private environment? " +
+      "The shape-lsp server was not found. Install the one that comes with this extension into a private environment? " +
         "pip will download its dependencies.",
       "Install",
       "Set Path",
@@ -129,8 +129,8 @@ export class Server {
   private async install(): Promise<void> {
     try {
       // Another window may have done it while the offer was showing.
-      if (!this.carried.program()) {
-        await this.carried.install(await this.python.environment());
+      if (!this.bundled.program()) {
+        await this.bundled.install(await this.python.environment());
       }
     } catch (error) {
       void this.reportFailure(`shape-lsp could not be installed: ${messageOf(error)}`);
@@ -143,7 +143,7 @@ export class Server {
     this.log.error(problem);
     // A notification turns `[text](command:...)` into a link, and paths and programs' output must stay text.
     const text = problem.replaceAll("](", "] (").replace(/\.$/, "");
-    const advice = "Mend that and try again, or set shape-lsp.path to a working server.";
+    const advice = "Fix that and try again, or set shape-lsp.path to a working server.";
     const choice = await vscode.window.showErrorMessage(`${text}. ${advice}`, "Try Again", "Set Path", "Show Log");
     if (choice === "Try Again") {
       await this.restart();

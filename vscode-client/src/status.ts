@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { Server } from "./server";
-import { SECTION, isOurs } from "./settings";
+import { SECTION, isSupported } from "./settings";
 
 /** Names the PyTorch release that the active file is checked against, or says that there is no server. */
 export class StatusItem implements vscode.Disposable {
@@ -14,7 +14,7 @@ export class StatusItem implements vscode.Disposable {
   async refresh(): Promise<void> {
     const refresh = ++this.latestRefresh;
     const document = vscode.window.activeTextEditor?.document;
-    if (!document || !isOurs(document)) {
+    if (!document || !isSupported(document)) {
       this.item.hide();
       return;
     }

@@ -33,7 +33,7 @@ _DEFAULTS: dict[str, bool | str] = {
     "contiguous_format": "MemoryFormat::Contiguous",
     "per_tensor_affine": "QScheme::PER_TENSOR_AFFINE",
 }
-#: The keys that are copied into the record, and what stands there if they are absent.
+#: The keys that are copied into the record, with their defaults.
 _FLAGS = {
     "requires_tensor": False,
     "matches_jit_signature": True,
@@ -148,7 +148,7 @@ def _result(index: int, schema: Schema) -> Record:
 def _data(node: Node) -> Any:
     if isinstance(node, Scalar):
         if node.type in ("bool", "int", "float", "null"):
-            with suppress(ValueError, yaml.YAMLError):  # `0x_` looks like a number to YAML, and is none.
+            with suppress(ValueError, yaml.YAMLError):  # `0x_` looks like a number to YAML, but is not one.
                 return yaml.safe_load(node.value)
         return node.value
     if node.type == "list":

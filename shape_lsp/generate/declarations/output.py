@@ -1,4 +1,4 @@
-"""Records as text."""
+"""Prints records as YAML or JSON."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _UNLIMITED_WIDTH = 2**31 - 1
 
 
 def to_yaml(records: list[Record]) -> str:
-    """Block style, without aliases.
+    """The records as YAML in block style, without aliases.
 
     PyYAML takes seconds to lay out this many values, so it only quotes each distinct scalar, and the layout is ours.
     """
@@ -23,7 +23,7 @@ def to_yaml(records: list[Record]) -> str:
 
 
 def to_json(records: list[Record]) -> str:
-    """An array with a record on each line."""
+    """The records as a JSON array, with one on each line."""
     return "[" + ",".join("\n" + _json(record) for record in records) + "\n]\n"
 
 
@@ -35,7 +35,7 @@ def _json(record: Record) -> str:
 
 
 def _block(collection: list[Any] | dict[str, Any], lead: str, indent: str) -> str:
-    """The first line starts with `lead`, which may hold the dashes of enclosing lists, and the others with `indent`."""
+    """A YAML block. Its first line starts with `lead`, which may hold dashes, and the others with `indent`."""
     parts = []
     if isinstance(collection, list):
         for item in collection:
@@ -54,8 +54,8 @@ def _block(collection: list[Any] | dict[str, Any], lead: str, indent: str) -> st
 
 
 def _inline(value: Any) -> str:
-    """A scalar, or an empty collection."""
-    if isinstance(value, float):  # Past the cache, which would take -0.0 for 0.0.
+    """The text of a scalar or an empty collection."""
+    if isinstance(value, float):  # Skips the cache, which would take -0.0 for 0.0.
         return _scalar.__wrapped__(value)
     return str(value) if isinstance(value, _COLLECTIONS) else _scalar(value)
 

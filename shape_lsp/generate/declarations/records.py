@@ -25,9 +25,9 @@ def declarations(file: OperatorFile) -> list[Record]:
     """
     for entry in file.entries:
         if not (entry.schema and entry.schema.is_complete):
-            raise _refusal(file, entry, "this entry has no schema that can be read")
+            raise _error(file, entry, "this entry has no schema that can be read")
         if not file.release.is_legacy and entry.schema.name.is_inplace and not entry.schema.self_argument:
-            raise _refusal(file, entry, "this in-place operator has no `self`")
+            raise _error(file, entry, "this in-place operator has no `self`")
     if file.release.is_legacy:
         return [legacy_declaration(entry, entry.schema) for entry in file.entries if entry.schema]
     records = []
@@ -35,11 +35,11 @@ def declarations(file: OperatorFile) -> list[Record]:
         try:
             records.append(_declaration(operator))
         except NoCppForm:
-            raise _refusal(file, operator.entry, "a type of this operator cannot be written in C++") from None
+            raise _error(file, operator.entry, "a type of this operator cannot be written in C++") from None
     return records
 
 
-def _refusal(file: OperatorFile, entry: Entry, reason: str) -> UserError:
+def _error(file: OperatorFile, entry: Entry, reason: str) -> UserError:
     line = file.document.line_of(file.locate(entry.at_name()).span.start) + 1
     return UserError(f"{file.document.path}:{line}: {reason}.")
 
@@ -76,7 +76,7 @@ def _declaration(operator: Operator) -> Record:
 
 
 def _is_abstract(entry: Entry) -> bool:
-    """Whether backends have kernels of their own. A generated variant takes the answer of its origin."""
+    """Whether backends have kernels of their own. A generated variant has the value of its base entry."""
     keys = entry.dispatch_keys
     return bool(entry.delegate) or not keys or not keys <= {IMPLICIT, IMPLICIT_NESTED}
 
@@ -138,20 +138,20 @@ def _result_name(index: int, schema: Schema) -> str | None:
     return f"result{index}" if len(schema.returns) > 1 else "result"
 
 
-def _required(type_: Type) -> Type:
+def _without_optional(type_: Type) -> Type:
     while type_.suffixes[-1:] == ("?",):
-        type_ = type_._replace(text=type_.text[:-1], suffixes=type_.suffixes[:-1])
+        type_ = type_.element
     return type_
 
 
 def _dynamic_type(type_: Type, types: CppTypes) -> str:
-    required = _required(type_)
-    return "at::Tensor" if required.text == "Tensor" else types.argument(required)
+    plain = _without_optional(type_)
+    return "at::Tensor" if plain.text == "Tensor" else types.argument(plain)
 
 
 def _list_size(type_: Type) -> int | None:
-    """That of a list of booleans is part of its C++ type, and is not repeated."""
-    suffixes = _required(type_).suffixes
+    """The size of a fixed-size list. None for booleans, whose C++ type has the size in it."""
+    suffixes = _without_optional(type_).suffixes
     if not suffixes or (type_.base == "bool" and len(suffixes) == 1) or not suffixes[-1][1:-1].isdecimal():
         return None
     return int(suffixes[-1][1:-1])

@@ -1,4 +1,4 @@
-"""What the records of both dialects are made of."""
+"""What the records of the current and the 2019 dialect share."""
 
 from __future__ import annotations
 

@@ -10,8 +10,8 @@ from shape_lsp.generate.registry.expressions import string_literal
 
 #: MSVC refuses a literal of more than 16,380 bytes. This is the margin that PyTorch keeps.
 MAX_LITERAL = 2000
-#: In characters, of which one can take 16 bytes as escapes.
-_MAX_ROW_PIECE = 1000
+#: Counts characters, and one character can take 16 bytes as escapes.
+_MAX_ROW_LITERAL = 1000
 
 # The marker is split so that review tools do not fold this file away.
 _TEMPLATE = (
@@ -52,7 +52,7 @@ const OperatorMap<std::pair<std::string, std::string>>& GetBoundedShapeMappings(
 
 
 def registry_source(definitions: list[str], mappings: list[Mapping]) -> str:
-    script = "".join(f'+ std::string(R"=====({piece})=====")\n' for piece in _pieces(definitions))
+    script = "".join(f'+ std::string(R"=====({chunk})=====")\n' for chunk in _chunks(definitions))
     rows = generated_rows(mappings)
     return _TEMPLATE.format(
         script=script,
@@ -68,26 +68,26 @@ def _row(mapping: Mapping) -> str:
 
 
 def _literals(text: str) -> str:
-    return " ".join(map(string_literal, _cut(text, _MAX_ROW_PIECE))) or '""'
+    return " ".join(map(string_literal, _split(text, _MAX_ROW_LITERAL))) or '""'
 
 
-def _cut(text: str, length: int) -> list[str]:
+def _split(text: str, length: int) -> list[str]:
     return [text[start : start + length] for start in range(0, len(text), length)]
 
 
-def _pieces(definitions: list[str]) -> Iterator[str]:
-    """The script in short pieces, which are cut between functions if possible, else between lines."""
-    piece = ""
+def _chunks(definitions: list[str]) -> Iterator[str]:
+    """The script in short chunks, which are split between functions if possible, else between lines."""
+    chunk = ""
     for part in _parts(definitions):
-        if len(piece) + len(part) > MAX_LITERAL:
-            yield piece
-            piece = ""
-        piece += part
-    yield piece
+        if len(chunk) + len(part) > MAX_LITERAL:
+            yield chunk
+            chunk = ""
+        chunk += part
+    yield chunk
 
 
 def _parts(definitions: list[str]) -> Iterator[str]:
     for definition in definitions:
         text = "\n" + definition
         for line in [text] if len(text) <= MAX_LITERAL else text.splitlines(keepends=True):
-            yield from _cut(line, MAX_LITERAL)
+            yield from _split(line, MAX_LITERAL)

@@ -1,6 +1,6 @@
 """Prints expressions so that the C++ loader reads them as Python does.
 
-Its parser differs from Python's in quiet ways, so this prints by the loader's precedence, not with `ast.unparse`.
+Its parser silently reads some Python differently, so this prints by the loader's precedence, not with `ast.unparse`.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from shape_lsp.syntax.python import root_name, shown
 
 
 class Precedence(IntEnum):
-    """How tightly an expression holds together."""
+    """How tightly an expression binds."""
 
     CONDITIONAL = auto()
     #: The loader gives `and` and `or` one level: it reads `a or b and c` as `(a or b) and c`.
@@ -76,7 +76,7 @@ class Printed(NamedTuple):
 
 
 def string_literal(text: str) -> str:
-    """In printable ASCII, with only the escapes that the loader and C++ share."""
+    """A string literal in printable ASCII, with only the escapes that the loader and C++ share."""
     data = text.encode("utf-8", "backslashreplace")
     body = "".join(map(_escaped, data))
     # `)=` could begin the end of the raw string around the script, and `??` a trigraph.
@@ -114,7 +114,7 @@ class ExpressionPrinter:
         return self._print(node).within(precedence)
 
     def exception(self, node: ast.expr) -> str:
-        """What follows `raise`. The loader has only `AssertionError`."""
+        """The text after `raise`. The loader has only `AssertionError`."""
         kind, arguments = (node.func, node.args) if isinstance(node, ast.Call) else (node, [])
         if root_name(kind) in (None, *self._locals):
             return self.text(node)
@@ -205,14 +205,14 @@ class ExpressionPrinter:
                 return self._print(operand)
             case ast.USub(), ast.Constant(value=int(number)) if not isinstance(number, bool):
                 return self._constant(node, -number)
-            # The loader would glue both signs to a number.
+            # The loader would read both signs as part of a number.
             case ast.USub(), ast.UnaryOp(op=ast.USub(), operand=operand):
                 return self._print(operand)
             case ast.USub(), operand:
                 return Printed(f"-{self.text(operand, Precedence.ATOM)}", Precedence.NEGATION)
             case ast.Invert(), operand:
                 return Printed(f"~{self.text(operand, Precedence.ATOM)}", Precedence.NOT)
-        return Printed(f"not {_apart_from('in', self.text(node.operand, Precedence.ATOM))}", Precedence.NOT)
+        return Printed(f"not {_disambiguated('in', self.text(node.operand, Precedence.ATOM))}", Precedence.NOT)
 
     def _binary(self, node: ast.BinOp) -> Printed:
         symbol, precedence = OPERATORS[type(node.op)]
@@ -240,7 +240,7 @@ class ExpressionPrinter:
         return Printed(f"[{_comparison(left, ops[0], temporary).text} and {rest.text} for {target} in [{value}]][0]")
 
     def _formatted(self, node: ast.JoinedStr) -> str:
-        """The loader's `format` has no escape for braces, so a text with one is passed as a value."""
+        """An f-string as a call of `format`. That has no escape for braces, so text with one is passed as a value."""
         template, values = "", []
         for part in node.values:
             match part:
@@ -287,10 +287,10 @@ class ExpressionPrinter:
 def _comparison(left: Printed, operator: ast.cmpop, right: Printed) -> Printed:
     second = right.within(Precedence.BIT_OR)
     if isinstance(operator, ast.Is):
-        second = _apart_from("not", second)
+        second = _disambiguated("not", second)
     return Printed(f"{left.within(Precedence.BIT_OR)} {_COMPARISONS[type(operator)]} {second}", Precedence.COMPARISON)
 
 
-def _apart_from(keyword: str, operand: str) -> str:
-    """The loader's lexer finds `not in` at the start of `not input`, and `is not` in `is nothing`."""
+def _disambiguated(keyword: str, operand: str) -> str:
+    """The operand, in parentheses if it starts with the keyword: the loader finds `not in` in `not input`."""
     return f"({operand})" if operand.startswith(keyword) else operand

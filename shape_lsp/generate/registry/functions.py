@@ -24,10 +24,10 @@ class FunctionPrinter:
         self._text = self._expressions.text
 
     def definition(self, name: str) -> str:
-        """Raises `Unprintable`."""
+        """The text of the function under this name. Raises `Unprintable`."""
         return "\n".join([self._head(name), *self._block(self._function.node.body)]) + "\n"
 
-    def forwarder(self, name: str, callee: str) -> str:
+    def wrapper(self, name: str, callee: str) -> str:
         """A function with the same parameters that only calls another."""
         parameters = self._function.node.args
         arguments = [self._locals[each.arg] for each in parameters.args]
@@ -51,7 +51,7 @@ class FunctionPrinter:
 
     def _parameter(self, parameter: ast.arg, default: ast.expr | None) -> str:
         if parameter.annotation is None:
-            message = f"The C++ loader would take {quote(parameter.arg)} for a tensor. Write its type behind it."
+            message = f"The C++ loader would take {quote(parameter.arg)} for a tensor. Annotate its type."
             raise Unprintable(parameter, message)
         type_ = print_type(parameter.annotation, self._names.module)
         text = f"{self._locals[parameter.arg]}: {type_}"

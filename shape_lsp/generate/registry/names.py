@@ -10,7 +10,7 @@ from itertools import count
 from shape_lsp.formats.shape_functions.file import ShapeFunction
 from shape_lsp.formats.shape_functions.module import Module
 
-#: What the loader's lexer and environment have taken, and what our rewrites rely on.
+#: The names that the loader reserves, and those that our rewrites rely on.
 RESERVED = frozenset(
     (
         *("Ellipsis", "NoneType", "CONSTANTS", "__torch__", "torch", "aten", "ops", "attribute", "getattr"),
@@ -35,7 +35,7 @@ def is_usable(name: str) -> bool:
 
 
 def fresh_name(wanted: str, taken: set[str]) -> str:
-    """A usable name like the wanted one. It joins the taken ones."""
+    """A new, usable name like `wanted`. It is added to `taken`."""
     stem = re.sub(r"[^A-Za-z0-9_]", "u", wanted)
     name = next(name for number in count(1) if (name := f"{stem}_{number}") not in taken)
     taken.add(name)
@@ -53,17 +53,17 @@ def _identifiers(nodes: Iterable[ast.AST]) -> list[str]:
 
 
 class Names:
-    """Only a name that the loader cannot use is changed, to one that nothing else in the functions has."""
+    """The printed name of each function and local. Only a name that the loader cannot use is changed."""
 
     def __init__(self, module: Module, functions: list[ShapeFunction]) -> None:
         self.module = module
         self.functions = {function.name: function for function in functions}
         nodes = {function: list(ast.walk(function.node)) for function in functions}
         self.taken = {*self.functions, *(name for each in nodes.values() for name in _identifiers(each))}
-        #: What other functions call each function by.
-        self.called = self._spellings(self.functions)
+        #: The name by which other functions call each function.
+        self.called = self._printed_names(self.functions)
         self.locals = {
-            function: self._spellings(_identifiers(filter(_is_bound, nodes[function]))) for function in nodes
+            function: self._printed_names(_identifiers(filter(_is_bound, nodes[function]))) for function in nodes
         }
 
     def globals_of(self, function: ShapeFunction) -> set[str]:
@@ -71,5 +71,5 @@ class Names:
         used = (each for each in ast.walk(function.node) if isinstance(each, ast.Name))
         return {self.module.dotted(each) for each in used}
 
-    def _spellings(self, names: Iterable[str]) -> dict[str, str]:
+    def _printed_names(self, names: Iterable[str]) -> dict[str, str]:
         return {name: name if is_usable(name) else fresh_name(name, self.taken) for name in dict.fromkeys(names)}

@@ -23,7 +23,7 @@ class Refusal(NamedTuple):
 
 
 class Script(NamedTuple):
-    #: Each ends in a line end. They are of no use if there is a refusal.
+    #: The text of each function, ending in a newline. Incomplete if there are `refusals`.
     definitions: list[str]
     refusals: list[Refusal]
 
@@ -40,7 +40,7 @@ def print_script(file: ShapeFile) -> Script:
         try:
             definitions.append(printer.definition(name))
             if function in file.mapped_functions and name != function.name:
-                definitions.append(printer.forwarder(function.name, name))
+                definitions.append(printer.wrapper(function.name, name))
         except Unprintable as error:
             refusals.append(Refusal(Location(file.document, span_of(file.document, error.node)), str(error)))
         except RecursionError:
@@ -49,7 +49,7 @@ def print_script(file: ShapeFile) -> Script:
 
 
 def _table_refusals(file: ShapeFile, functions: list[ShapeFunction]) -> Iterator[Refusal]:
-    """The tables know a function by its name alone, so a mapped one cannot be renamed."""
+    """The mappings that the tables cannot hold. They refer to a function by name, so it cannot be renamed."""
     uses = [use for mapping in file.mappings for use in mapping.uses]
     # Leaving these out would give a registry that loads, and silently lacks operators.
     for call in file.computed_mappings:
@@ -68,8 +68,9 @@ def _table_refusals(file: ShapeFile, functions: list[ShapeFunction]) -> Iterator
 
 
 def _separate_shared_bodies(file: ShapeFile, names: Names, functions: list[ShapeFunction]) -> None:
-    """The loader turns the tuple of a function with several results into separate outputs, in place, and can then no
-    longer inline it. So a function that others call gets a second name, to which the mapped one forwards.
+    """Gives a second name to each function with several results that others call. The mapped name only calls that.
+
+    The loader turns the tuple of a mapped function into separate outputs, in place, and can then no longer inline it.
     """
     used = {name for function in functions for name in names.globals_of(function)}
     several = (use.function for mapping in file.mappings if len(mapping.schema.returns) > 1 for use in mapping.uses)

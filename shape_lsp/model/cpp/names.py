@@ -13,7 +13,7 @@ def function_name(schema: Schema) -> str:
 
 
 def meta_name(functional: Schema) -> str:
-    """What follows `structured_` in the name of the meta class."""
+    """The name of the meta class, without its `structured_`."""
     return functional.name.text.replace(".", "_")
 
 
@@ -38,7 +38,7 @@ def kernel_name(operator: Operator, dispatch_key: str) -> str | None:
 
 
 def is_structured_kernel(entry: Entry, dispatch_key: str) -> bool:
-    """Under any other key, even a structured entry names a plain function."""
+    """Whether the kernel under this key is structured. Under some keys, a structured entry names a plain function."""
     return entry.is_structured and dispatch_key in entry.release.structured_keys
 
 

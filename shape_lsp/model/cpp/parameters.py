@@ -28,7 +28,7 @@ def name_of(argument: Argument) -> str:
 
 
 def api_arguments(schema: Schema) -> list[Argument | None]:
-    """The order of the usual `at::` function: out arguments first. None stands for the folded `TensorOptions`."""
+    """The arguments of the usual `at::` function, out arguments first. None stands for `TensorOptions`."""
     folded = [None if each in schema.options else each for each in schema.inputs if each not in schema.options[1:]]
     return [*schema.outs, *folded]
 
@@ -53,7 +53,7 @@ def api_parameters(operator: Operator, types: CppTypes) -> list[Parameter]:
 
 
 def faithful_parameters(schema: Schema, types: CppTypes) -> list[Parameter]:
-    """The second `at::` function, which follows the schema: nothing folded, no defaults, out arguments last."""
+    """The parameters of torchgen's faithful signature: no `TensorOptions`, no defaults, out arguments last."""
     return [Parameter(types.argument(each.type, each.is_write), name_of(each)) for each in schema.inputs + schema.outs]
 
 
@@ -90,7 +90,7 @@ def _structured(operator: Operator, arguments: list[Argument]) -> list[Parameter
 
 
 def _precomputed(entry: Entry) -> tuple[dict[str, list[Argument]], list[Argument]]:
-    """The values that stand in for each argument, and those that are added."""
+    """The precomputed values that replace each argument, and those that are added."""
     replaced: dict[str, list[Argument]] = {}
     added: list[Argument] = []
     for item in items_of(entry.values.get("precomputed")):

@@ -31,41 +31,41 @@ def method_signatures(operator: Operator) -> list[str]:
 
 
 def kernel_signature(operator: Operator, family: Family, dispatch_key: str) -> str:
-    """The head of the definition that serves an operator under a key, or the empty string.
+    """The signature of an operator's kernel under a key, or the empty string.
 
-    An entry without a table has its kernel under `CompositeImplicitAutograd`. One that delegates is served by
+    An entry without a table has its kernel under `CompositeImplicitAutograd`. One that delegates uses
     the `impl` of its out variant, unless it names a kernel of its own.
     """
     name = kernel_name(operator, dispatch_key)
     out = _structured_out(family)
     if name is None and operator.is_structured and out and is_structured_kernel(out.entry, dispatch_key):
         operator, name = out, kernel_name(out, dispatch_key)
-    if not (name and name.isidentifier() and _is_sound(operator)):
+    if not (name and name.isidentifier() and _is_valid(operator)):
         return ""
     try:
         if not operator.is_generated and is_structured_kernel(operator.entry, dispatch_key):
-            return f"TORCH_IMPL_FUNC({name})({_listed(impl_parameters(operator))})" if operator.schema.outs else ""
+            return f"TORCH_IMPL_FUNC({name})({_joined(impl_parameters(operator))})" if operator.schema.outs else ""
         types = CppTypes.of(operator, symint="_symint" in name)
-        return f"{types.results(operator.schema.returns)} {name}({_listed(kernel_parameters(operator.schema, types))})"
+        return f"{types.results(operator.schema.returns)} {name}({_joined(kernel_parameters(operator.schema, types))})"
     except NoCppForm:
         return ""
 
 
 def meta_signature(family: Family) -> str | None:
     out, functional = _structured_out(family), family.members.get(Kind.FUNCTIONAL)
-    if not (out and functional and _is_sound(out) and _is_sound(functional)):
+    if not (out and functional and _is_valid(out) and _is_valid(functional)):
         return None
     macro = "TORCH_PRECOMPUTE_META_FUNC" if items_of(out.entry.values.get("precomputed")) else "TORCH_META_FUNC"
     name = functional.schema.name
     head = f"{macro}2({name.name}, {name.overload})" if name.overload else f"{macro}({name.name})"
     try:
-        return f"{head}({_listed(meta_parameters(functional))})"
+        return f"{head}({_joined(meta_parameters(functional))})"
     except NoCppForm:
         return None
 
 
 def _api_signatures(operator: Operator, is_method: bool) -> list[str]:
-    if not _is_sound(operator):
+    if not _is_valid(operator):
         return []
     schema = operator.schema
     # The plain name is left to the binding that somebody writes by hand.
@@ -80,7 +80,7 @@ def _api_signatures(operator: Operator, is_method: bool) -> list[str]:
             if schema.outs or schema.options:
                 overloads.append((name + ("f" if schema.outs else ""), faithful_parameters(schema, types)))
             for each, parameters in overloads:
-                listed = _listed(parameter for parameter in parameters if not is_method or parameter.name != "self")
+                listed = _joined(parameter for parameter in parameters if not is_method or parameter.name != "self")
                 qualifier = " const" if is_method else ""
                 signatures.append(f"{types.results(schema.returns)} {prefix}{each}({listed}){qualifier}")
     except NoCppForm:
@@ -93,10 +93,10 @@ def _structured_out(family: Family) -> Operator | None:
     return out if out and not out.is_generated and out.entry.is_structured else None
 
 
-def _is_sound(operator: Operator) -> bool:
+def _is_valid(operator: Operator) -> bool:
     entry = operator.entry
     return not entry.release.is_legacy and operator.schema.is_complete and entry.is_readable()
 
 
-def _listed(parameters: Iterable[Parameter]) -> str:
+def _joined(parameters: Iterable[Parameter]) -> str:
     return ", ".join(map(str, parameters))

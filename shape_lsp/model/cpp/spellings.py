@@ -9,7 +9,7 @@ from shape_lsp.model.release import RELEASE_NAMES
 
 
 class Spellings(NamedTuple):
-    """The values are those of the oldest release."""
+    """One release's spellings. The defaults are those of the oldest release."""
 
     optional: str = "c10::optional"
     nullopt: str = "c10::nullopt"

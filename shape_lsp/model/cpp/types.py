@@ -62,7 +62,7 @@ _DEFAULTS = {"True": "true", "False": "false", "[]": "{}", "Mean": "at::Reductio
 
 
 class NoCppForm(Exception):
-    """The generator could not write this in C++ either."""
+    """Raised for what torchgen cannot write in C++ either."""
 
 
 class CppTypes(NamedTuple):
@@ -82,7 +82,7 @@ class CppTypes(NamedTuple):
         return CppTypes(spellings_of(entry.release.name), symint, const_mutables, operator.is_structured)
 
     def argument(self, type_: Type, is_write: bool = False) -> str:
-        """As the `at::` functions and the methods take it."""
+        """The C++ type of an argument of an `at::` function or a method."""
         if is_write and not self.const_mutables and type_.text in ("Tensor", "Tensor?"):
             return "at::Tensor &"
         if self.in_structured_family and _without_sizes(type_) == "Tensor[]":
@@ -97,7 +97,7 @@ class CppTypes(NamedTuple):
     def structured_argument(self, type_: Type) -> str:
         if type_.base == "SymInt" and type_.suffixes not in ((), ("?",)):
             # The generator knows the short names only for a list that is written with `int`.
-            return self._wrap(type_, self.structured_argument(_element(type_)))
+            return self._wrap(type_, self.structured_argument(type_.element))
         return self._spell(self._concrete(type_), _STRUCTURED_ARGUMENTS)
 
     def result(self, type_: Type, is_write: bool = False) -> str:
@@ -106,9 +106,9 @@ class CppTypes(NamedTuple):
                 return "const at::Tensor &" if self.const_mutables else "at::Tensor &"
             return f"at::{type_.base}"
         if type_.suffixes[-1:] == ("[]",) and not is_write and type_.text != "bool[]":
-            return f"::std::vector<{self.result(_element(type_))}>"
+            return f"::std::vector<{self.result(type_.element)}>"
         if type_.text == "Tensor?":
-            return self._wrap(type_, self.result(_element(type_), is_write))
+            return self._wrap(type_, self.result(type_.element, is_write))
         is_value = type_.base == "bool" or all(suffix == "?" for suffix in type_.suffixes)
         if not is_value:
             raise NoCppForm
@@ -145,7 +145,7 @@ class CppTypes(NamedTuple):
         if spelling := table.get(_without_sizes(type_)):
             return spelling.format(optional=self.spellings.optional)
         if type_.suffixes:
-            return self._wrap(type_, self._spell(_element(type_), table))
+            return self._wrap(type_, self._spell(type_.element, table))
         if type_.base not in _VALUES:
             raise NoCppForm
         return _VALUES[type_.base]
@@ -160,10 +160,6 @@ class CppTypes(NamedTuple):
         if suffix == "[]":
             raise NoCppForm
         return f"::std::array<bool,{suffix[1:-1]}>"
-
-
-def _element(type_: Type) -> Type:
-    return Type(type_.text.removesuffix(type_.suffixes[-1]), type_.base, type_.suffixes[:-1])
 
 
 def _without_sizes(type_: Type) -> str:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from lark import Lark, Token, Tree
 
 Role = Literal["argument", "result"]
-MEMO_SIZE = 8192
+_CACHE_SIZE = 8192
 _PYTHON_GENERICS = ("List", "list", "Optional", "Sequence", "Tuple", "tuple", "Union", "Dict")
 _ANNOTATED_SUFFIXES = ((), ("?",), ("[]",))
 _LIST_SUFFIX = re.compile(r"\[(?:[1-9][0-9]*)?\]")
@@ -24,7 +24,7 @@ _USUAL_TYPE = re.compile(rf"(?P<base>[A-Za-z]+)(?:\((?P<annotation>[a-z]!?(?: ->
 
 
 class ParsedArgument(NamedTuple):
-    """Spans start at the piece's own start."""
+    """An argument or return, and its problems. Spans are offsets into its own text."""
 
     argument: Argument | None
     problems: tuple[Problem, ...] = ()
@@ -40,7 +40,7 @@ class _WrittenType(NamedTuple):
 
 @cache
 def grammar_parser() -> Lark:
-    from lark import Lark  # With the building of the parser, this would be a seventh of a check. See `_usual_type`.
+    from lark import Lark  # This and building the parser take a seventh of a check. See `_usual_type`.
 
     package = Path(__file__).parents[2]
     # A wheel carries the grammar inside the package; a checkout has it beside the package.
@@ -62,9 +62,9 @@ def _span(token: Token) -> Span:
     return Span(token.start_pos or 0, token.end_pos or 0)
 
 
-@lru_cache(maxsize=MEMO_SIZE)
+@lru_cache(maxsize=_CACHE_SIZE)
 def read_as_torchgen(text: str, role: Role) -> Argument | None:
-    """The piece as torchgen cuts it, or None if that fails. Only the type has a syntax: the rest is free text."""
+    """An argument or return as torchgen reads it, or None. Only the type has a syntax: the rest is free text."""
     head, equals, default = text.partition("=") if role == "argument" else (text, "", "")
     type_text, space, name = head.rpartition(" ")
     if not space and role == "result":
@@ -84,9 +84,9 @@ def read_as_torchgen(text: str, role: Role) -> Argument | None:
     return _argument(text, written, name if space else None, name_span, default or None, default_span)
 
 
-@lru_cache(maxsize=MEMO_SIZE)
-def read_as_meant(text: str, role: Role) -> ParsedArgument:
-    """The piece as its author meant it, with what keeps torchgen from reading it."""
+@lru_cache(maxsize=_CACHE_SIZE)
+def read_leniently(text: str, role: Role) -> ParsedArgument:
+    """An argument or return as its author probably meant it, with the problems that torchgen has with it."""
     tree: Any = _parse(text, role)
     if tree is None:
         return ParsedArgument(None, (_explain(text, role),))
@@ -120,15 +120,15 @@ def _argument(
     return Argument(text, written.type, written.annotation, is_write, name, default, layout)
 
 
-@lru_cache(maxsize=MEMO_SIZE)
+@lru_cache(maxsize=_CACHE_SIZE)
 def _read_type(text: str) -> _WrittenType | None:
     return _usual_type(text) or _type_by_grammar(text)
 
 
 def _usual_type(text: str) -> _WrittenType | None:
-    """What the grammar gives for the flawless types of everyday use, so that a sound file builds no parser.
+    """A common, valid type, read without the grammar so that a valid file builds no parser. Otherwise None.
 
-    This decides nothing: any other text goes to the grammar, and a test holds the two against each other.
+    Any other text goes to the grammar, and a test compares the two.
     """
     match = _USUAL_TYPE.fullmatch(text)
     if match is None or match["base"] in ("const", *_PYTHON_GENERICS):
@@ -162,18 +162,18 @@ def _build_type(text: str, tree: Any) -> _WrittenType:
     problems = []
     annotation = None
     if annotations:
-        annotation, complaint = _read_annotation(annotations[0][1:-1])
-        if not complaint and "Tensor" not in base and base.isidentifier():
-            complaint = f"Only a Tensor takes an alias annotation. Remove it from {quote(base)}."
-        elif not complaint and (len(annotations) > 1 or suffixes not in _ANNOTATED_SUFFIXES):
-            complaint = "An annotation has three forms: `Tensor(a)`, `Tensor(a)?` and `Tensor(a)[]`. Use one of them."
-        if complaint:
+        annotation, error = _read_annotation(annotations[0][1:-1])
+        if not error and "Tensor" not in base and base.isidentifier():
+            error = f"Only a Tensor takes an alias annotation. Remove it from {quote(base)}."
+        elif not error and (len(annotations) > 1 or suffixes not in _ANNOTATED_SUFFIXES):
+            error = "An annotation has three forms: `Tensor(a)`, `Tensor(a)?` and `Tensor(a)[]`. Use one of them."
+        if error:
             problems.append(
                 Problem(
                     Fault.ANNOTATION,
                     _span(annotations[0]),
-                    complaint,
-                    replacement="" if len(annotations) > 1 else _mend_annotation(annotations[0], base, suffixes),
+                    error,
+                    replacement="" if len(annotations) > 1 else _fixed_annotation(annotations[0], base, suffixes),
                     is_guess=True,
                 )
             )
@@ -200,7 +200,7 @@ def _build_type(text: str, tree: Any) -> _WrittenType:
     return _WrittenType(Type(base + "".join(suffixes), base, suffixes), annotation, base_span, span, tuple(problems))
 
 
-def _mend_annotation(written: str, base: str, suffixes: tuple[str, ...]) -> str | None:
+def _fixed_annotation(written: str, base: str, suffixes: tuple[str, ...]) -> str | None:
     if base != "Tensor" or suffixes not in _ANNOTATED_SUFFIXES:
         return ""
     letter = re.search("[a-z]", written.lower())
@@ -215,20 +215,20 @@ def _read_annotation(text: str) -> tuple[Annotation | None, str | None]:
     before = tuple(map(str, first.children))
     after = tuple(map(str, second.children)) if second else ()
     printed = "|".join(before) + ("!" if write else "") + (" -> " + "|".join(after) if after else "")
-    complaint = None
+    error = None
     if not all(re.fullmatch("[a-z]", alias) for alias in before + (after if after != ("*",) else ())):
-        complaint = "An alias set is named by one lowercase letter, as in `(a!)`."
+        error = "An alias set is named by one lowercase letter, as in `(a!)`."
     elif len(before) > 1 and write:
-        complaint = f"A tensor that is written to has one alias set. Write `({before[0]}!)`."
+        error = f"A tensor that is written to has one alias set. Write `({before[0]}!)`."
     elif len(before) > 2:
-        complaint = "At most two alias sets can be joined, as in `(a|b)`."
+        error = "At most two alias sets can be joined, as in `(a|b)`."
     elif len(before) > 1 and len(after) > 1:
-        complaint = "Only one side of `->` can name several alias sets. Keep one letter on the other."
-    return Annotation(printed, before, bool(write), after), complaint
+        error = "Only one side of `->` can name several alias sets. Keep one letter on the other."
+    return Annotation(printed, before, bool(write), after), error
 
 
 def _spacing(text: str, printed: str) -> Problem:
-    """Underlines the stretch of the text that differs from its printed form, and at least one character."""
+    """A spacing problem over the part of the text that differs from its printed form, at least one character."""
     start = min(common_length(text, printed), len(text) - 1)
     tail = min(common_length(text[::-1], printed[::-1]), len(text) - start - 1, len(printed) - start)
     message = f"The spacing is fixed. Write {quote(printed)}."

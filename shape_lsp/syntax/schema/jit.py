@@ -1,7 +1,7 @@
 """A mapping's string, read as the JIT's schema parser reads it.
 
-The JIT takes more types than the YAML does, and fewer defaults, so the verdict on a string is made here, token by
-token. Only to explain a slip of the pen is the string then handed to the forgiving parser of the YAML.
+The JIT takes more types than the YAML does, and fewer defaults, so it has its own parser here. The lenient parser
+of the YAML gets a string only after this one has refused it, to explain the mistake.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from functools import lru_cache
 from typing import NamedTuple, NoReturn, TypeVar
 
 from shape_lsp.syntax.problem import Fault, Problem, quote
-from shape_lsp.syntax.schema.jit_defaults import complaint_about_default
+from shape_lsp.syntax.schema.jit_defaults import default_error
 from shape_lsp.syntax.schema.nodes import Annotation, Argument, Layout, OperatorName, Schema, Type
 from shape_lsp.syntax.schema.parser import parse_with_free_spacing
 from shape_lsp.text import Span
@@ -30,7 +30,7 @@ _KEYWORDS = frozenset(
 )
 #: The types that take others in parentheses.
 _CONTAINERS = ("Dict", "Union", "Future", "Await", "RRef")
-_DEEPEST = 20
+_MAX_DEPTH = 20
 
 
 class _Token(NamedTuple):
@@ -44,13 +44,13 @@ class _Token(NamedTuple):
 class _RefusedError(Exception):
     def __init__(self, span: Span, message: str, is_explained: bool) -> None:
         self.problem = Problem(Fault.SYNTAX, span, message)
-        #: The message knows the cause, rather than only the token that was expected.
+        #: The message names the cause, rather than only the token that was expected.
         self.is_explained = is_explained
 
 
 @lru_cache(maxsize=1024)
 def parse_jit_schema(text: str) -> Schema:
-    """The schema has one problem if the JIT refuses the string. Unknown type names are left to the rules."""
+    """The schema, with one problem if the JIT refuses it. Unknown type names are left to the rules."""
     try:
         return _Parser(text).schema()
     except _RefusedError as refusal:
@@ -85,13 +85,13 @@ class _Parser:
 
     def schema(self) -> Schema:
         namespace, name, name_span = self._name()
-        self._list(self._argument_or_mark)
+        self._list(self._argument_or_marker)
         self._expect("->", "`->` and the returns")
         start = self._next.start
         if self._next.kind == "(":
-            results = self._list(lambda: None if self._dots() else self._piece(is_argument=False))
+            results = self._list(lambda: None if self._dots() else self._argument_or_return(is_argument=False))
         else:
-            results = [None if self._take("...") else self._piece(is_argument=False)]
+            results = [None if self._take("...") else self._argument_or_return(is_argument=False)]
         returns_span = Span(start, self._end)
         self._expect("end", "the end of the schema")
         self._check_order_of_defaults()
@@ -106,7 +106,7 @@ class _Parser:
 
     @property
     def _end(self) -> int:
-        """Of the token that was taken last."""
+        """The end of the last token taken."""
         return self.tokens[self.index - 1].end
 
     def _take(self, kind: str) -> _Token | None:
@@ -160,15 +160,15 @@ class _Parser:
             self._refuse(Span(dots.start, dots.end), "`...` comes last in its list. Move it there.")
         return dots is not None
 
-    def _argument_or_mark(self) -> None:
+    def _argument_or_marker(self) -> None:
         if self._take("*"):
             self.has_star = True
         elif not self._dots():
-            (self.keyword_only if self.has_star else self.positional).append(self._piece(is_argument=True))
+            (self.keyword_only if self.has_star else self.positional).append(self._argument_or_return(is_argument=True))
         elif given := next((each for each in self.positional + self.keyword_only if each.default), None):
             self._refuse(given.default_span, "A schema with `...` takes no defaults. Remove this one.")
 
-    def _piece(self, is_argument: bool) -> Argument:
+    def _argument_or_return(self, is_argument: bool) -> Argument:
         start = self._next.start
         base, base_end, annotation = self._base(0)
         suffixes, annotation = self._suffixes(annotation)
@@ -199,7 +199,7 @@ class _Parser:
     def _base(self, depth: int) -> tuple[str, int, Annotation | None]:
         """A type without its suffixes, where it ends, and its annotation."""
         first = self._next
-        if depth > _DEEPEST:
+        if depth > _MAX_DEPTH:
             self._refuse(Span(first.start, first.end), "This type is nested too deeply. Write the operator's own.")
         if first.kind == "(" or first.text in _CONTAINERS:
             name = self._take("word")
@@ -257,8 +257,8 @@ class _Parser:
         else:
             value = self._constant()
         span = Span(start, self._end)
-        if complaint := complaint_about_default(type_, value):
-            self._refuse(span, complaint)
+        if error := default_error(type_, value):
+            self._refuse(span, error)
         return span
 
     def _constant(self) -> str:

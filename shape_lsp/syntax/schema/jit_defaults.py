@@ -17,14 +17,14 @@ _WORDS = (*NAMED_INTEGERS, *_LITERALS)
 _TAKE_ANY_CONSTANT = (*INTEGERS, "str", "Dimname", "Scalar", "bool", "float", "complex")
 
 
-def complaint_about_default(type_: Type, value: str | list[str]) -> str | None:
-    """`value` is one constant, or the constants of a list."""
+def default_error(type_: Type, value: str | list[str]) -> str | None:
+    """Why the JIT refuses a default, or None. `value` is one constant, or the constants of a list."""
     constants = [value] if isinstance(value, str) else value
-    if complaint := next(filter(None, map(_complaint_about_constant, constants)), None):
-        return complaint
+    if error := next(filter(None, map(_constant_error, constants)), None):
+        return error
     shown = quote(type_.text)
     if type_.text.endswith("]"):
-        return _complaint_about_list(type_, value)
+        return _list_error(type_, value)
     if not isinstance(value, str):
         return f"The JIT takes no list as the default of {shown}. Write one value, or leave the default out."
     if type_.suffixes or type_.base in _TAKE_ANY_CONSTANT:
@@ -36,7 +36,7 @@ def complaint_about_default(type_: Type, value: str | list[str]) -> str | None:
     return f"The JIT takes no default for {shown}. Leave it out."
 
 
-def _complaint_about_constant(constant: str) -> str | None:
+def _constant_error(constant: str) -> str | None:
     if constant.isidentifier() and constant not in _WORDS:
         advice = did_you_mean(constant, _WORDS) or "Write the operator's own default, or leave it out."
         return f"The JIT does not know {quote(constant)} as a default. {advice}"
@@ -50,14 +50,14 @@ def _complaint_about_constant(constant: str) -> str | None:
 
 
 def _fits_64_bits(constant: str) -> bool:
-    """True for what is no decimal integer."""
+    """Whether a decimal integer fits in 64 bits. True for any other constant."""
     digits = constant.removeprefix("-").lstrip("0")
     largest = 2**63 if constant.startswith("-") else 2**63 - 1
     # The length comes first, since Python refuses to convert thousands of digits.
     return not digits.isdigit() or (len(digits) <= 19 and int(digits) <= largest)
 
 
-def _complaint_about_list(type_: Type, value: str | list[str]) -> str | None:
+def _list_error(type_: Type, value: str | list[str]) -> str | None:
     element = "int" if type_.base in INTEGERS else type_.base
     if len(type_.suffixes) > 1 or element not in ("int", "float", "bool", "complex"):
         return f"The JIT takes no default for {quote(type_.text)}. Leave it out."

@@ -1,4 +1,4 @@
-"""Cuts a schema as the 2019 parser did. It refused little, so most problems here are marked as accepted."""
+"""Parses a schema as the 2019 parser did. It refused little, so most problems here are marked as accepted."""
 
 from __future__ import annotations
 
@@ -6,22 +6,22 @@ import re
 
 from shape_lsp.limits import MAX_SCHEMA_LENGTH
 from shape_lsp.syntax.problem import Fault, Problem
-from shape_lsp.syntax.schema.arguments import Role, read_as_meant
+from shape_lsp.syntax.schema.arguments import Role, read_leniently
 from shape_lsp.syntax.schema.nodes import Annotation, Argument, Layout, OperatorName, Schema, Type
 from shape_lsp.syntax.schema.parser import too_long, trim, unreadable
 from shape_lsp.text import Span
 
 _INPLACE_NAME = re.compile(r"^__i|[^_]_$")
 _ANNOTATED = re.compile(r"(Tensor.*)\((.+)\)(.*)")
-# A piece runs to the next `, `. A C++ template is kept whole, so that it gets one finding.
-_PIECE = re.compile(r"((?:std::array<[^<>]*>|.)*?)(, |\Z)", re.DOTALL)
+# An argument or return runs to the next `, `. A C++ template is kept whole, so that it gets one finding.
+_ITEM = re.compile(r"((?:std::array<[^<>]*>|.)*?)(, |\Z)", re.DOTALL)
 
 
 def parse_legacy_schema(text: str) -> Schema:
     if len(text) > MAX_SCHEMA_LENGTH:
         return too_long(text)
-    if refusal := _frame_problem(text):
-        return unreadable(text, [refusal])
+    if problem := _structure_problem(text):
+        return unreadable(text, [problem])
     arrow, opening = text.index("->"), text.index("(")
     head, tail = trim(text, Span(0, arrow)), trim(text, Span(arrow + 2, len(text)))
     problems = []
@@ -32,7 +32,7 @@ def parse_legacy_schema(text: str) -> Schema:
     positional: list[Argument] = []
     keyword_only: list[Argument] = []
     target = positional
-    for span in _pieces(text, Span(opening + 1, head.end - 1)):
+    for span in _split(text, Span(opening + 1, head.end - 1)):
         if span.of(text) != "*":
             target.append(_read(text, span, "argument", problems))
         elif target is positional:
@@ -41,7 +41,7 @@ def parse_legacy_schema(text: str) -> Schema:
             message = "An earlier `*` already starts the keyword-only arguments. Remove this one."
             problems.append(Problem(Fault.SYNTAX, span, message))
     inner = Span(tail.start + 1, tail.end - 1) if text[tail.start] + text[tail.end - 1] == "()" else tail
-    returns = [_read(text, span, "result", problems) for span in _pieces(text, inner) or [inner]]
+    returns = [_read(text, span, "result", problems) for span in _split(text, inner) or [inner]]
 
     name = text[head.start : opening]
     parsed = OperatorName(name)
@@ -49,7 +49,7 @@ def parse_legacy_schema(text: str) -> Schema:
     return Schema(text, "", parsed, Span(head.start, opening), positional, keyword_only, returns, tail, problems, True)
 
 
-def _frame_problem(text: str) -> Problem | None:
+def _structure_problem(text: str) -> Problem | None:
     head, arrow, tail = text.partition("->")
     head = head.rstrip()
     if not arrow:
@@ -63,16 +63,16 @@ def _frame_problem(text: str) -> Problem | None:
         return Problem(Fault.SYNTAX, Span(at, at + 2), message)
     if "(" not in head or not head.endswith(")"):
         span = Span(head.rfind(" ") + 1, len(head))
-        return Problem(Fault.SYNTAX, span, "The arguments stand in parentheses right before `->`: `name(...) -> `.")
+        return Problem(Fault.SYNTAX, span, "The arguments go in parentheses right before `->`: `name(...) -> `.")
     if not tail.strip():
         return Problem(Fault.SYNTAX, Span(len(head), len(text)), "The returns are missing. Write a type, or `void`.")
     return None
 
 
-def _pieces(text: str, span: Span) -> list[Span]:
+def _split(text: str, span: Span) -> list[Span]:
     spans = []
     if span.of(text).strip():
-        for match in _PIECE.finditer(text, span.start, span.end):
+        for match in _ITEM.finditer(text, span.start, span.end):
             spans.append(Span(*match.span(1)))
             if not match[2]:
                 break
@@ -80,31 +80,29 @@ def _pieces(text: str, span: Span) -> list[Span]:
 
 
 def _read(text: str, span: Span, role: Role, problems: list[Problem]) -> Argument:
-    piece = span.of(text)
-    cut = piece.rfind(" ") if " " in piece else len(piece)
-    type_span = trim(piece, Span(0, cut))
-    name, *defaults = piece[cut + 1 :].split("=")
-    name_span = Span(min(cut + 1, len(piece)), min(cut + 1 + len(name), len(piece)))
+    item = span.of(text)
+    cut = item.rfind(" ") if " " in item else len(item)
+    type_span = trim(item, Span(0, cut))
+    name, *defaults = item[cut + 1 :].split("=")
+    name_span = Span(min(cut + 1, len(item)), min(cut + 1 + len(name), len(item)))
     default = defaults[0] if defaults else None
-    default_span = (
-        Span(name_span.end + 1, name_span.end + 1 + len(default)) if default else Span(len(piece), len(piece))
-    )
+    default_span = Span(name_span.end + 1, name_span.end + 1 + len(default)) if default else Span(len(item), len(item))
 
-    type_text, annotation = type_span.of(piece), None
+    type_text, annotation = type_span.of(item), None
     if annotated := _ANNOTATED.match(type_text):
         type_text = annotated[1] + annotated[3]
         annotation = Annotation(annotated[2], (annotated[2].rstrip("!"),), annotated[2].endswith("!"))
 
-    meant, complaints = read_as_meant(piece.strip(), role)
+    meant, errors = read_leniently(item.strip(), role)
     if meant and meant.type.text == type_text:
         type_, base_span = meant.type, meant.base_span.shift(type_span.start)
     else:
         type_, base_span = Type(type_text, type_text), type_span
-    if not piece:
-        empty = f"An empty {role} stands here. Remove the comma, or write `void` for no result."
-        complaints = (Problem(Fault.SYNTAX, Span(-1, 1), empty),)
-    elif joined := re.search(r",(?=[*A-Za-z])", piece.partition("<")[0]):
-        complaints = (
+    if not item:
+        empty = f"This {role} is empty. Remove the comma, or write `void` for no result."
+        errors = (Problem(Fault.SYNTAX, Span(-1, 1), empty),)
+    elif joined := re.search(r",(?=[*A-Za-z])", item.partition("<")[0]):
+        errors = (
             Problem(
                 Fault.SPACING,
                 Span(*joined.span()),
@@ -113,10 +111,10 @@ def _read(text: str, span: Span, role: Role, problems: list[Problem]) -> Argumen
             ),
         )
     problems.extend(
-        complaint.shift(span.start)._replace(accepted=True)
-        for complaint in complaints
-        if complaint.fault is not Fault.ANNOTATION  # `Tensor?(a!)` was the spelling of the day.
+        error.shift(span.start)._replace(accepted=True)
+        for error in errors
+        if error.fault is not Fault.ANNOTATION  # `Tensor?(a!)` was the usual spelling in 2019.
     )
     is_write = annotation is not None and annotation.is_write
     layout = Layout(base_span, type_span, name_span, default_span)
-    return Argument(piece, type_, annotation, is_write, name or None, default, layout, span.start)
+    return Argument(item, type_, annotation, is_write, name or None, default, layout, span.start)

@@ -37,6 +37,11 @@ class Type(NamedTuple):
     #: `("?", "[]")`
     suffixes: tuple[str, ...] = ()
 
+    @property
+    def element(self) -> Type:
+        """The type inside an optional or a list."""
+        return Type(self.text.removesuffix(self.suffixes[-1]), self.base, self.suffixes[:-1])
+
 
 class Annotation(NamedTuple):
     text: str
@@ -46,7 +51,7 @@ class Annotation(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """Where the parts of an argument stand within its own text. A missing part is empty."""
+    """Where the parts of an argument are within its own text. A missing part is empty."""
 
     base: Span
     type: Span

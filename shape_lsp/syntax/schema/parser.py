@@ -1,4 +1,4 @@
-"""Cuts a schema into its name, arguments and returns, in the YAML spelling or in the JIT's."""
+"""Splits a schema into its name, arguments and returns, in the YAML spelling or in the JIT's."""
 
 from __future__ import annotations
 
@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 from shape_lsp.limits import MAX_SCHEMA_LENGTH
 from shape_lsp.syntax.problem import Fault, Problem, quote
-from shape_lsp.syntax.schema.arguments import Role, read_as_meant, read_as_torchgen
+from shape_lsp.syntax.schema.arguments import Role, read_as_torchgen, read_leniently
 from shape_lsp.syntax.schema.nodes import Argument, Schema
-from shape_lsp.syntax.schema.torchgen import ARROW, ArgumentList, cut_as_torchgen, parse_valid_schema, read_name
+from shape_lsp.syntax.schema.torchgen import ARROW, ArgumentList, parse_valid_schema, read_name, split_as_torchgen
 from shape_lsp.text import Span
 
 _MISTYPED_ARROW = re.compile(r"\s*([-=<>:\u2013\u2014\u2192][-=<> ]*(?<! ))?\s*")
 _NESTING = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|->|[][(){}<>,]""")
 
 
-class Frame(NamedTuple):
+class Parts(NamedTuple):
     """The three parts of `name(arguments) -> returns`."""
 
     name: Span
@@ -26,7 +26,7 @@ class Frame(NamedTuple):
 
 
 def parse_schema(text: str) -> Schema:
-    """A schema as native_functions.yaml spells it. It has problems only if torchgen cannot cut it up."""
+    """A schema as native_functions.yaml spells it. It has problems only if torchgen cannot parse it."""
     if len(text) > MAX_SCHEMA_LENGTH:
         return too_long(text)
     return parse_valid_schema(text) or _parse_invalid_schema(text)
@@ -42,28 +42,28 @@ def _parse_invalid_schema(text: str) -> Schema:
         body = body.replace("\n", " ")
     opening, arrow = body.find("("), body.rfind(ARROW)
     if 0 <= opening < arrow:
-        frame = Frame(Span(0, opening), Span(opening + 1, arrow), Span(arrow + len(ARROW), len(body)))
+        parts = Parts(Span(0, opening), Span(opening + 1, arrow), Span(arrow + len(ARROW), len(body)))
     else:
-        found = find_frame(body, problems)
+        found = _find_parts(body, problems)
         if found is None:
             return unreadable(text, problems)
-        frame = found
-    return _Cutter(body, problems, strict=True).schema(frame)
+        parts = found
+    return _Parser(body, problems, strict=True).schema(parts)
 
 
 def parse_with_free_spacing(text: str) -> Schema:
-    """A schema as a mapping string spells it: spacing is free, and one return may stand in parentheses."""
+    """A schema as a mapping string spells it: spacing is free, and one return may be in parentheses."""
     problems: list[Problem] = []
-    frame = find_frame(text, problems)
-    if frame is None:
+    parts = _find_parts(text, problems)
+    if parts is None:
         return unreadable(text, problems)
-    schema = _Cutter(text, problems, strict=False).schema(frame._replace(name=trim(text, frame.name)))
+    schema = _Parser(text, problems, strict=False).schema(parts._replace(name=trim(text, parts.name)))
     schema.problems = [problem for problem in problems if problem.fault is Fault.SYNTAX]
     return schema
 
 
 def unreadable(text: str, problems: list[Problem]) -> Schema:
-    """A schema of which only the name can be told."""
+    """A schema of which only the name can be read."""
     word = re.match(r"[\w.:]*", text)
     namespace, name, name_span = read_name(text, 0, word.end() if word else 0)
     return Schema(text, namespace, name, name_span, [], [], [], Span(len(text), len(text)), problems, False)
@@ -80,8 +80,8 @@ def trim(text: str, span: Span) -> Span:
     return Span(start, start + len(part.strip()))
 
 
-def find_frame(text: str, problems: list[Problem]) -> Frame | None:
-    """Finds the parts by matching parentheses, whatever stands for the arrow."""
+def _find_parts(text: str, problems: list[Problem]) -> Parts | None:
+    """Finds the parts by matching parentheses, even if the arrow is mistyped."""
     opening = text.find("(")
     closing = next((at for at, char, depth in _nesting(text, max(opening, 0), "()") if char == ")" and not depth), None)
     if opening < 0 or "->" in text[:opening] or (closing is not None and _closes_early(text, closing)):
@@ -124,11 +124,11 @@ def find_frame(text: str, problems: list[Problem]) -> Frame | None:
                 Fault.SPACING, Span(*gap.span()), "The arrow has one space on each side: `) -> `.", replacement=" -> "
             )
         )
-    return Frame(Span(0, opening), Span(opening + 1, closing), Span(gap.end(), len(text)))
+    return Parts(Span(0, opening), Span(opening + 1, closing), Span(gap.end(), len(text)))
 
 
 def _closes_early(text: str, closing: int) -> bool:
-    """The first parenthesis was an annotation's, because the one that opens the arguments is missing."""
+    """Whether the first parenthesis is an annotation's, because the one that opens the arguments is missing."""
     rest = text[closing + 1 :]
     return rest.count(")") > rest.count("(") and ")" in rest.partition("->")[0]
 
@@ -144,36 +144,36 @@ def _nesting(text: str, start: int, brackets: str, end: int | None = None) -> It
 
 
 def split_at_commas(text: str, span: Span) -> list[Span]:
-    """The stretches between the commas that stand outside brackets and quotes."""
+    """The spans between the commas that are outside brackets and quotes."""
     marks = _nesting(text, span.start, "()[]{}<>", span.end)
     commas = [at for at, char, depth in marks if char == "," and depth <= 0]
     return [Span(start + 1, end) for start, end in zip([span.start - 1, *commas], [*commas, span.end], strict=True)]
 
 
-class _Cutter:
+class _Parser:
     def __init__(self, text: str, problems: list[Problem], strict: bool) -> None:
         self.text = text
         self.problems = problems
         self.strict = strict
         self.is_complete = True
 
-    def schema(self, frame: Frame) -> Schema:
-        namespace, name, name_span = read_name(self.text, *frame.name)
-        positional, keyword_only = self._arguments(frame.arguments)
-        returns = self._returns(frame.returns)
+    def schema(self, parts: Parts) -> Schema:
+        namespace, name, name_span = read_name(self.text, *parts.name)
+        positional, keyword_only = self._arguments(parts.arguments)
+        returns = self._returns(parts.returns)
         return Schema(
-            self.text, namespace, name, name_span, positional, keyword_only, returns, frame.returns,
+            self.text, namespace, name, name_span, positional, keyword_only, returns, parts.returns,
             self.problems, self.is_complete,
         )  # fmt: skip
 
     def _report(self, span: Span, message: str, replacement: str | None = None, is_guess: bool = False) -> None:
         self.problems.append(Problem(Fault.SYNTAX, span, message, replacement=replacement, is_guess=is_guess))
 
-    def _respace(self, span: Span, message: str, replacement: str = "") -> None:
+    def _spacing(self, span: Span, message: str, replacement: str = "") -> None:
         self.problems.append(Problem(Fault.SPACING, span, message, replacement=replacement))
 
     def _report_star(self, star: int, message: str) -> None:
-        """The star is underlined, and removed, with the comma before it."""
+        """Reports a `*` together with the comma before it. The fix removes both."""
         start = len(self.text[:star].rstrip().removesuffix(","))
         self._report(Span(start, star + 1), message, "", is_guess=True)
 
@@ -198,18 +198,18 @@ class _Cutter:
                 self.is_complete = False
                 return []
             if bare[0] == "(":
-                junk = trim(self.text, Span(span.start + written.rindex(")") + 1, span.end))
+                extra = trim(self.text, Span(span.start + written.rindex(")") + 1, span.end))
                 self._report(
-                    junk, f"Nothing may follow the returns. Remove {quote(junk.of(self.text))}.", "", is_guess=True
+                    extra, f"Nothing may follow the returns. Remove {quote(extra.of(self.text))}.", "", is_guess=True
                 )
                 self.is_complete = False
                 return []
             returns, _, _ = self._list(span, "result")
             if len(returns) > 1:
-                self._report(span, f"Several returns stand in parentheses. Write {quote(f'({bare})')}.", f"({bare})")
+                self._report(span, f"Several returns go in parentheses. Write {quote(f'({bare})')}.", f"({bare})")
             return returns
         if bare != written:
-            self._respace(span, "Remove the extra space around the returns.", bare)
+            self._spacing(span, "Remove the extra space around the returns.", bare)
             span = trim(self.text, span)
         returns, _, _ = self._list(Span(span.start + 1, span.end - 1), "result")
         if len(returns) == 1 and self.is_complete and self.strict:
@@ -219,43 +219,43 @@ class _Cutter:
     def _list(self, span: Span, role: Role) -> ArgumentList:
         if span.start == span.end:
             return [], [], []
-        return (self.strict and cut_as_torchgen(span.of(self.text), span.start, role)) or self._list_as_meant(
+        return (self.strict and split_as_torchgen(span.of(self.text), span.start, role)) or self._list_leniently(
             span, role
         )
 
-    def _list_as_meant(self, span: Span, role: Role) -> ArgumentList:
-        pieces: ArgumentList = [], [], []
-        before, after, stars = pieces
-        stretches = split_at_commas(self.text, span)
-        for index, stretch in enumerate(stretches):
-            inner = trim(self.text, stretch)
+    def _list_leniently(self, span: Span, role: Role) -> ArgumentList:
+        result: ArgumentList = [], [], []
+        before, after, stars = result
+        spans = split_at_commas(self.text, span)
+        for index, item in enumerate(spans):
+            inner = trim(self.text, item)
             text = inner.of(self.text)
-            if not text and len(stretches) == 1:
-                self._respace(stretch, "Empty parentheses hold no space. Write `()`.")
+            if not text and len(spans) == 1:
+                self._spacing(item, "Empty parentheses hold no space. Write `()`.")
                 continue
             if not text:
-                comma = stretch.start - 1 if index else stretch.end
+                comma = item.start - 1 if index else item.end
                 self._report(Span(comma, comma + 1), f"This comma has no {role} beside it. Remove it.", "")
                 continue
-            self._check_margins(stretch, inner, is_first=not index)
+            self._check_spacing(item, inner, is_first=not index)
             if text == "*" and role == "argument":
                 stars.append(inner.start)
                 continue
             argument = read_as_torchgen(text, role) if self.strict else None
             if argument is None:
-                argument, problems = read_as_meant(text, role)
+                argument, problems = read_leniently(text, role)
                 self.problems.extend(problem.shift(inner.start) for problem in problems)
             if argument:
                 (after if stars else before).append(argument.at(inner.start))
             else:
                 self.is_complete = False
-        return pieces
+        return result
 
-    def _check_margins(self, stretch: Span, inner: Span, is_first: bool) -> None:
-        before = self.text[stretch.start : inner.start]
+    def _check_spacing(self, item: Span, inner: Span, is_first: bool) -> None:
+        before = self.text[item.start : inner.start]
         if is_first and before:
-            self._respace(Span(stretch.start, inner.start), "Remove this space.")
+            self._spacing(Span(item.start, inner.start), "Remove this space.")
         elif not is_first and before != " ":
-            self._respace(Span(stretch.start - 1, inner.start), "A comma is followed by one space: `, `.", ", ")
-        if inner.end < stretch.end:
-            self._respace(Span(inner.end, stretch.end), "Remove this space.")
+            self._spacing(Span(item.start - 1, inner.start), "A comma is followed by one space: `, `.", ", ")
+        if inner.end < item.end:
+            self._spacing(Span(inner.end, item.end), "Remove this space.")

@@ -1,6 +1,6 @@
-"""Finds the slip behind a YAML error. libyaml often stops a line later and describes its own state.
+"""Finds the mistake behind a YAML error. libyaml often stops a line later and describes its own state.
 
-The advice serves native_functions.yaml and its sibling files alike.
+The advice applies to native_functions.yaml and to the other YAML files.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ _CONTENT_LINE = re.compile(r"^(?![ \t]*(?:#|\r?$))[^\r\n]+", re.MULTILINE)
 _KEY_LINE = re.compile(r"(?P<indent> *(?:- +)?)(?P<key>\w[\w, ]*):(?: +(?P<value>[^#\s].*)|\s|$)")
 
 # Each pattern matches a line. Its first group is underlined, and replaced as the last item says.
-_SLIPS = [
+_COMMON_MISTAKES = [
     (re.compile(r"[^#]*?(\xa0)"), NO_BREAK_SPACE, " "),
     (re.compile(r"(```)"), "This is a Markdown fence, not YAML. Remove the line.", None),
     (re.compile(r" *-?(\t+)"), "YAML does not indent with tabs. Use spaces.", None),
@@ -54,14 +54,14 @@ def _explain_marked(text: str, error: yaml.MarkedYAMLError, stop: int) -> Proble
     lines = [line for line in _CONTENT_LINE.finditer(text) if line.start() <= stop]
     if not lines:
         return Problem(Fault.YAML, Span(stop, stop), f"This is not valid YAML: {error.problem}.")
-    if problem := _slip_in(lines) or _misplaced_colon_or_key(text, lines, stop):
+    if problem := _common_mistake(lines) or _misplaced_colon_or_key(text, lines, stop):
         return problem
     end = lines[-1].end()
     return Problem(Fault.YAML, Span(min(stop, end - 1), end), f"This is not valid YAML: {error.problem}.")
 
 
 def _unclosed_bracket(text: str, opening: int, closing: str) -> Problem:
-    """It gets a fix only where the items plainly end with the bracket's own line."""
+    """The problem of an unclosed bracket. It has a fix only if the items clearly end on the bracket's own line."""
     message = f"This bracket is not closed after its last item. Add `{closing}`."
     lines = _CONTENT_LINE.finditer(text, text.rfind("\n", 0, opening) + 1)
     line, following = next(lines, None), next(lines, None)
@@ -73,16 +73,18 @@ def _unclosed_bracket(text: str, opening: int, closing: str) -> Problem:
     return Problem(Fault.YAML, Span(opening, opening + 1), message)
 
 
-def _slip_in(lines: list[re.Match[str]]) -> Problem | None:
-    """A slip is on the line where libyaml stopped, or on the one that it took this line to continue."""
+def _common_mistake(lines: list[re.Match[str]]) -> Problem | None:
+    """A common mistake on the line where libyaml stopped, or on the line that libyaml thinks it continues."""
     suspects = lines[-2:]
     if len(lines) > 2 and _continues_value(lines[-3][0], lines[-2][0]):
         suspects = lines[-1:]
     for line in suspects:
-        for pattern, message, template in _SLIPS:
-            if slip := pattern.match(line[0]):
-                span = Span(*slip.span(1)).shift(line.start())
-                return Problem(Fault.YAML, span, message, replacement=template and slip.expand(template), is_guess=True)
+        for pattern, message, template in _COMMON_MISTAKES:
+            if match := pattern.match(line[0]):
+                span = Span(*match.span(1)).shift(line.start())
+                return Problem(
+                    Fault.YAML, span, message, replacement=template and match.expand(template), is_guess=True
+                )
     return None
 
 
@@ -106,7 +108,7 @@ def _continues_value(line: str, following: str) -> bool:
 
 
 def _misindented(lines: list[re.Match[str]]) -> Span:
-    """The key that is out of line: the last one read, unless the one before it is plainly so."""
+    """The span of the misindented key: the last one read, unless the one before it is clearly misindented."""
     keys = [(line, key) for line in lines[-3:] if (key := _KEY_LINE.match(line[0]))]
     columns = [key.start("key") for _, key in keys]
     # Level with a key such as `dispatch:`, whose value should follow below it.

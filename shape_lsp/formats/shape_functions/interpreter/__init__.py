@@ -1,1 +1,1 @@
-"""Runs shape functions by walking their syntax tree, within caps. Nothing of a file is handed to Python to execute."""
+"""Runs shape functions by walking their syntax tree, within limits. Python never executes any part of a file."""

@@ -1,4 +1,4 @@
-"""Fits the values of a call to an operator's schema. A tensor is the list of its sizes."""
+"""Binds the values of a call to an operator's schema. A tensor is the list of its sizes."""
 
 from __future__ import annotations
 
@@ -60,24 +60,24 @@ def _default_of(argument: Argument) -> Any:
 
 def _argument_value(argument: Argument, value: Any) -> Any:
     try:
-        return conform(value, argument.type)
+        return convert(value, argument.type)
     except WrongCall as error:
         raise WrongCall(f"{quote(argument.name or '')} is of type {quote(argument.type.text)}: {error}") from None
 
 
-def conform(value: Any, type_: Type) -> Any:
+def convert(value: Any, type_: Type) -> Any:
     """A copy of the value as a shape function would see it for this type."""
     if not type_.suffixes:
         return _plain(value, runtime_type(type_))
-    inner, suffix = Type(type_.base, type_.base, type_.suffixes[:-1]), type_.suffixes[-1]
+    inner, suffix = type_.element, type_.suffixes[-1]
     if suffix == "?":
-        return None if value is None else conform(value, inner)
+        return None if value is None else convert(value, inner)
     size = suffix[1:-1]
     if size.isdecimal() and int(size) <= MAX_LENGTH and type(value) in (int, float):
         value = [value] * int(size)
     if not isinstance(value, (list, tuple)):
         raise WrongCall("it takes a list.")
-    return [conform(item, inner) for item in value]
+    return [convert(item, inner) for item in value]
 
 
 def _plain(value: Any, type_name: str) -> Any:

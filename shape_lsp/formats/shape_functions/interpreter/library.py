@@ -1,4 +1,4 @@
-"""The operators, built-in functions and methods that a shape function may use, each within the caps.
+"""The operators, built-in functions and methods that a shape function may use, each within the limits.
 
 Values are plain Python data. Only what is listed here is ever called on them, so a file can reach nothing else.
 """
@@ -17,9 +17,9 @@ from shape_lsp.formats.shape_functions.interpreter.limits import (
     MAX_INTEGER_BITS,
     Budget,
     Unsupported,
-    capped,
     check_bits,
     check_length,
+    check_size,
 )
 from shape_lsp.formats.shape_functions.intrinsics import MATH_FUNCTIONS
 from shape_lsp.syntax.problem import quote
@@ -111,7 +111,7 @@ _FUNCTIONS: dict[str, Function] = {
 
 
 def binary(budget: Budget, kind: type[ast.operator], left: Any, right: Any) -> Any:
-    """What could be huge is refused before it is computed."""
+    """The result of a binary operator. One that could be huge is refused before it is computed."""
     if kind is ast.Pow:
         _check_power(left, right)
     elif kind is ast.LShift and left and isinstance(right, int):
@@ -126,7 +126,7 @@ def binary(budget: Budget, kind: type[ast.operator], left: Any, right: Any) -> A
         budget.weigh([left, right])
     elif isinstance(left, dict):
         budget.weigh([left, right])
-    result = capped(_BINARY[kind](left, right))
+    result = check_size(_BINARY[kind](left, right))
     if isinstance(result, _SEQUENCES):
         budget.spend(len(result))
     return result
@@ -152,7 +152,7 @@ def library_function(name: str) -> Function | None:
 def call_library(budget: Budget, function: Function, arguments: list[Any], keywords: dict[str, Any]) -> Any:
     if function is not len:
         budget.weigh([*arguments, *keywords.values()])
-    return capped(function(*arguments, **keywords))
+    return check_size(function(*arguments, **keywords))
 
 
 def call_method(budget: Budget, receiver: Any, name: str, arguments: list[Any], keywords: dict[str, Any]) -> Any:
@@ -165,14 +165,14 @@ def call_method(budget: Budget, receiver: Any, name: str, arguments: list[Any], 
     if name == "join" and arguments:
         check_length(len(receiver) * len(arguments[0]))
     result = call_library(budget, getattr(receiver, name), arguments, keywords)
-    capped(receiver)
+    check_size(receiver)
     return list(result) if name in ("keys", "values", "items") else result
 
 
 def _format(budget: Budget, template: str, arguments: list[Any]) -> Any:
-    """Only `{}`, as in TorchScript. Python's other fields can read attributes, and pad to any width."""
+    """`str.format` with only `{}`, as in TorchScript. Other fields can read attributes, and pad to any width."""
     budget.spend(len(template) // 4)
     if any(field or spec or conversion for _, field, spec, conversion in Formatter().parse(template)):
         raise Unsupported("`format` fills only empty fields. Write `{}`.")
     budget.weigh(arguments)
-    return capped(template.format(*arguments))
+    return check_size(template.format(*arguments))

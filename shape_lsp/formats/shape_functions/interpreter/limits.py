@@ -1,4 +1,4 @@
-"""The caps on a run, and the ways in which it ends without an answer."""
+"""The limits on a run, and the exceptions that end it without a result."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ MAX_NESTING = 16
 
 
 class Stop(Exception):
-    """A run that gives no answer."""
+    """Ends a run without a result."""
 
     def __init__(self, message: str) -> None:
         super().__init__(message)
@@ -28,7 +28,7 @@ class Raised(Stop):
 
 
 class Capped(Stop):
-    """The function went over a cap."""
+    """The function went over a limit."""
 
 
 class Unsupported(Stop):
@@ -36,7 +36,7 @@ class Unsupported(Stop):
 
 
 class Budget:
-    """The steps of one run. Work that Python does for us in one call is paid for by the size of its operands."""
+    """Counts the steps of one run. A call into Python counts as many steps as its operands have items."""
 
     def __init__(self, steps: int = MAX_STEPS) -> None:
         self.steps = steps
@@ -49,7 +49,7 @@ class Budget:
             raise Capped(f"Stopped after {self.steps:,} steps. Does a loop never end?")
 
     def weigh(self, value: Any, depth: int = 0) -> None:
-        """Pays for a walk over all of a value. A few shared lists can nest into billions of items."""
+        """Counts a step for each item of a value, at any depth. A few shared lists can nest into billions of items."""
         if isinstance(value, str):
             self.spend(len(value) // 16)
         elif isinstance(value, range):
@@ -73,7 +73,7 @@ def check_bits(bits: int) -> None:
         raise Capped(f"Stopped at an integer of more than {MAX_INTEGER_BITS} bits.")
 
 
-def capped(value: Any) -> Any:
+def check_size(value: Any) -> Any:
     if isinstance(value, int):
         check_bits(value.bit_length())
     elif isinstance(value, (list, tuple, str, dict)):

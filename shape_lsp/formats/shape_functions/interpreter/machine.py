@@ -16,7 +16,7 @@ from shape_lsp.formats.shape_functions.interpreter.limits import (
     Raised,
     Stop,
     Unsupported,
-    capped,
+    check_size,
 )
 from shape_lsp.formats.shape_functions.intrinsics import MATH_CONSTANTS, SCRIPT_BUILTINS
 from shape_lsp.formats.shape_functions.module import Module
@@ -37,12 +37,12 @@ class _Exit(Enum):
 class Functions(Protocol):
     """What a call needs from `Program`."""
 
-    def home_of(self, function: ShapeFunction) -> Module: ...
+    def module_of(self, function: ShapeFunction) -> Module: ...
     def function_named(self, name: str, caller: Module) -> ShapeFunction | None: ...
 
 
 class Frame:
-    """One call of one function or, without a function, the place outside from which a run starts."""
+    """One call of one function. Without a function, the top level from which a run starts."""
 
     def __init__(
         self, program: Functions, budget: Budget, module: Module, function: ShapeFunction | None = None, depth: int = 0
@@ -54,7 +54,7 @@ class Frame:
         self.depth = depth
         self.locals: dict[str, Any] = {}
         self.result: Any = None
-        self._has_marked_stop = False
+        self._has_located_stop = False
 
     def value(self, node: ast.AST) -> Any:
         """The value of an expression, or how a statement leaves its block."""
@@ -63,16 +63,16 @@ class Frame:
             handler = _HANDLERS.get(type(node))
             return handler(self, node) if handler else self._unsupported(node)
         except Stop as stop:
-            raise self._marked(stop, node) from None
+            raise self._located(stop, node) from None
         except RecursionError:
             raise Capped("Stopped at calls or expressions that are nested too deeply.") from None
         except _PYTHON_ERRORS as error:
-            raise self._marked(Raised(f"{type(error).__name__}: {error}"), node) from None
+            raise self._located(Raised(f"{type(error).__name__}: {error}"), node) from None
 
-    def _marked(self, stop: Stop, node: ast.AST) -> Stop:
-        """A stop passes every node around the one that caused it. Only the innermost of each call is noted."""
-        if self.function and not self._has_marked_stop and isinstance(node, (ast.stmt, ast.expr)):
-            self._has_marked_stop = True
+    def _located(self, stop: Stop, node: ast.AST) -> Stop:
+        """Adds the node's location to the stop, if it is the innermost node of this call."""
+        if self.function and not self._has_located_stop and isinstance(node, (ast.stmt, ast.expr)):
+            self._has_located_stop = True
             document = self.function.source.document
             stop.trail.append(Location(document, span_of(document, node)))
         return stop
@@ -83,7 +83,7 @@ class Frame:
     def call(self, function: ShapeFunction, arguments: list[Any], keywords: dict[str, Any]) -> Any:
         if self.depth >= MAX_CALL_DEPTH:
             raise Capped(f"Stopped at calls that are nested more than {MAX_CALL_DEPTH} deep.")
-        callee = Frame(self.program, self.budget, self.program.home_of(function), function, self.depth + 1)
+        callee = Frame(self.program, self.budget, self.program.module_of(function), function, self.depth + 1)
         callee._bind(function, arguments, keywords)
         callee._block(function.node.body)
         return callee.result
@@ -120,7 +120,7 @@ class Frame:
         return None
 
     def _expression_statement(self, node: ast.Expr) -> None:
-        if not isinstance(node.value, ast.Constant):  # A docstring may be longer than a string's cap.
+        if not isinstance(node.value, ast.Constant):  # A docstring may be longer than the limit for a string.
             self.value(node.value)
 
     def _assign(self, node: ast.Assign | ast.AnnAssign) -> None:
@@ -134,9 +134,9 @@ class Frame:
             case ast.Name(id=name):
                 self.locals[name] = value
             case ast.Subscript():
-                self._store_item(*self._place(target), value)
+                self._store_item(*self._container_and_key(target), value)
             case ast.Tuple(elts=targets) | ast.List(elts=targets):
-                self._unpack(targets, self._listed(value))
+                self._unpack(targets, self._to_list(value))
             case _:
                 self._unsupported(target)
 
@@ -150,7 +150,7 @@ class Frame:
         for target, item in zip(targets, items, strict=True):
             self._store(target.value if isinstance(target, ast.Starred) else target, item)
 
-    def _place(self, node: ast.Subscript) -> tuple[Any, Any]:
+    def _container_and_key(self, node: ast.Subscript) -> tuple[Any, Any]:
         container, key = self.value(node.value), self.value(node.slice)
         if isinstance(key, slice):
             self.budget.spend(len(container))
@@ -159,19 +159,19 @@ class Frame:
         return container, key
 
     def _store_item(self, container: Any, key: Any, value: Any) -> None:
-        container[key] = self._listed(value) if isinstance(key, slice) else value
-        capped(container)
+        container[key] = self._to_list(value) if isinstance(key, slice) else value
+        check_size(container)
 
-    def _listed(self, items: Any) -> list[Any]:
+    def _to_list(self, items: Any) -> list[Any]:
         self.budget.spend(len(items))
         return list(items)
 
     def _augment(self, node: ast.AugAssign) -> None:
-        place = self._place(node.target) if isinstance(node.target, ast.Subscript) else None
+        place = self._container_and_key(node.target) if isinstance(node.target, ast.Subscript) else None
         old = place[0][place[1]] if place else self.value(node.target)
         operand = self.value(node.value)
         if isinstance(old, list) and isinstance(operand, tuple):  # Unlike `+`, a list's `+=` takes a tuple.
-            operand = self._listed(operand)
+            operand = self._to_list(operand)
         new = library.binary(self.budget, type(node.op), old, operand)
         if isinstance(old, list):  # Every other name for the list sees the change.
             old[:] = new
@@ -184,7 +184,7 @@ class Frame:
     def _delete(self, node: ast.Delete) -> None:
         for target in node.targets:
             if isinstance(target, ast.Subscript):
-                container, key = self._place(target)
+                container, key = self._container_and_key(target)
                 del container[key]
             elif isinstance(target, ast.Name):
                 del self.locals[target.id]
@@ -195,7 +195,7 @@ class Frame:
         return self._block(node.body if self.value(node.test) else node.orelse)
 
     def _loop(self, node: ast.For | ast.While) -> Any:
-        for _ in self._rounds(node):
+        for _ in self._iterations(node):
             exit_ = self._block(node.body)
             if exit_ is _Exit.BREAK:
                 return None
@@ -203,7 +203,7 @@ class Frame:
                 return exit_
         return self._block(node.orelse)
 
-    def _rounds(self, node: ast.For | ast.While | ast.comprehension) -> Iterator[None]:
+    def _iterations(self, node: ast.For | ast.While | ast.comprehension) -> Iterator[None]:
         if isinstance(node, ast.While):
             while self.value(node.test):
                 yield
@@ -213,7 +213,7 @@ class Frame:
                 yield
 
     def _iterable(self, node: ast.expr) -> Iterable[Any]:
-        """As values, `zip` and `enumerate` are lists. In a loop's head they must see what the body changes."""
+        """What a loop iterates over. Here `zip` and `enumerate` are lazy, so they see what the body changes."""
         match node:
             case ast.Call(func=ast.Name(id="enumerate"), args=[items], keywords=[]):
                 return enumerate(self._iterable(items))
@@ -245,7 +245,7 @@ class Frame:
     def _constant(self, node: ast.Constant) -> Any:
         if isinstance(node.value, bytes):
             self._unsupported(node)
-        return capped(node.value)
+        return check_size(node.value)
 
     def _name(self, node: ast.Name) -> Any:
         return self.locals[node.id] if node.id in self.locals else self._global(node)
@@ -264,10 +264,10 @@ class Frame:
         items = []
         for node in nodes:
             if isinstance(node, ast.Starred):
-                items += self._listed(self.value(node.value))
+                items += self._to_list(self.value(node.value))
             else:
                 items.append(self.value(node))
-        capped(items)
+        check_size(items)
         return items
 
     def _dict(self, node: ast.Dict) -> Any:
@@ -284,17 +284,17 @@ class Frame:
                 items.append((self.value(node.key), self.value(node.value)))
             else:
                 items.append(self.value(node.elt))
-            capped(items)
+            check_size(items)
         self.locals = outer
         return library.call_library(self.budget, dict, [items], {}) if isinstance(node, ast.DictComp) else items
 
     def _clauses(self, clauses: list[ast.comprehension]) -> Iterator[None]:
-        for _ in self._rounds(clauses[0]):
+        for _ in self._iterations(clauses[0]):
             if all(self.value(condition) for condition in clauses[0].ifs):
                 yield from self._clauses(clauses[1:]) if clauses[1:] else [None]
 
     def _subscript(self, node: ast.Subscript) -> Any:
-        container, key = self._place(node)
+        container, key = self._container_and_key(node)
         return container[key]
 
     def _slice(self, node: ast.Slice) -> slice:
@@ -323,7 +323,7 @@ class Frame:
     def _field(self, node: ast.FormattedValue) -> Any:
         if node.format_spec or node.conversion != -1:
             raise Unsupported("TorchScript has no formats or conversions in f-strings. Write the bare value.")
-        return capped(library.text_of(self.budget, self.value(node.value)))
+        return check_size(library.text_of(self.budget, self.value(node.value)))
 
     def _call(self, node: ast.Call) -> Any:
         callee = node.func
@@ -350,7 +350,7 @@ class Frame:
         return self._items(node.args), {keyword.arg or "": self.value(keyword.value) for keyword in node.keywords}
 
     def _is_instance(self, value: Any, type_: ast.expr) -> bool:
-        """As in TorchScript, a bool is no int."""
+        """`isinstance` as in TorchScript, where a bool is not an int."""
         self.budget.spend(1)
         match self.module.unaliased(type_):
             case ast.Tuple(elts=choices):
@@ -397,7 +397,7 @@ _HANDLERS: dict[type[ast.AST], Callable[[Frame, Any], Any]] = {
     ast.BoolOp: Frame._boolean,
     ast.Compare: Frame._compare,
     ast.IfExp: lambda frame, node: frame.value(node.body if frame.value(node.test) else node.orelse),
-    ast.JoinedStr: lambda frame, node: capped("".join(frame._items(node.values))),
+    ast.JoinedStr: lambda frame, node: check_size("".join(frame._items(node.values))),
     ast.FormattedValue: Frame._field,
     ast.Call: Frame._call,
 }

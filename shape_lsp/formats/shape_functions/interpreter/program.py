@@ -19,21 +19,21 @@ class Program:
 
     def __init__(self, files: Sequence[ShapeFile]) -> None:
         self._modules = {file: Module(file) for file in files}
-        self._homes = {function: self._modules[file] for file in files for function in file.functions}
+        self._module_of = {function: self._modules[file] for file in files for function in file.functions}
 
     def call(self, function: ShapeFunction, arguments: list[Any], keywords: dict[str, Any], budget: Budget) -> Any:
-        """Raises `Stop` if there is no answer."""
-        return Frame(self, budget, self._homes[function]).call(function, arguments, keywords)
+        """The result of a call. Raises `Stop` if there is none."""
+        return Frame(self, budget, self._module_of[function]).call(function, arguments, keywords)
 
     def evaluate(self, file: ShapeFile, expression: ast.expr, budget: Budget) -> Any:
-        """The value of an expression that stands outside the file's functions."""
+        """The value of an expression outside the file's functions."""
         return Frame(self, budget, self._modules[file]).value(expression)
 
-    def home_of(self, function: ShapeFunction) -> Module:
-        return self._homes[function]
+    def module_of(self, function: ShapeFunction) -> Module:
+        return self._module_of[function]
 
     def function_named(self, name: str, caller: Module) -> ShapeFunction | None:
-        """The caller's own function comes first, unless the name was imported from PyTorch's file."""
+        """The function that a name calls: the caller's own first, unless it was imported from PyTorch's file."""
         others = [module for module in self._modules.values() if module is not caller]
         modules = others if name.startswith(_UPSTREAM) else [caller, *others]
         name = name.removeprefix(_UPSTREAM)

@@ -1,11 +1,11 @@
-"""Runs a shape function for an operator, and holds its answer against the operator's results."""
+"""Runs a shape function for an operator, and checks its result against the operator's returns."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from shape_lsp.formats.shape_functions.file import ShapeFunction
-from shape_lsp.formats.shape_functions.interpreter.arguments import WrongCall, conform
+from shape_lsp.formats.shape_functions.interpreter.arguments import WrongCall, convert
 from shape_lsp.formats.shape_functions.interpreter.limits import Budget, Raised
 from shape_lsp.formats.shape_functions.interpreter.program import Program
 from shape_lsp.syntax.problem import quote
@@ -15,7 +15,7 @@ from shape_lsp.syntax.schema.nodes import Schema
 def shapes_from(program: Program, function: ShapeFunction, schema: Schema, arguments: list[Any]) -> list[Any]:
     """One shape for each result, given a value for each argument of the schema. Raises `Stop` if there are none."""
     budget, parameters = Budget(), function.node.args
-    # As in PyTorch, parameters match by position, even behind a `*`, and trailing ones may be left off.
+    # As in PyTorch, parameters match by position, even after a `*`, and trailing ones may be left off.
     count = len(parameters.posonlyargs) + len(parameters.args)
     keywords = dict(zip((each.arg for each in parameters.kwonlyargs), arguments[count:], strict=False))
     answer = program.call(function, arguments[:count], keywords, budget)
@@ -25,7 +25,7 @@ def shapes_from(program: Program, function: ShapeFunction, schema: Schema, argum
     results = [answer] if wanted == 1 else answer or ()
     if wanted == 1 or (isinstance(results, tuple) and len(results) == wanted):
         try:
-            return [conform(value, result.type) for value, result in zip(results, schema.returns, strict=True)]
+            return [convert(value, result.type) for value, result in zip(results, schema.returns, strict=True)]
         except WrongCall:
             pass
     returns = quote(schema.returns_span.of(schema.text))

@@ -1,1 +1,1 @@
-"""What `torch.jit.script` would make of a file's functions, worked out from their syntax trees."""
+"""Type-checks a file's functions as `torch.jit.script` would, from their syntax trees."""

@@ -1,4 +1,4 @@
-"""Adds to a type error what most likely caused it, and the remedy."""
+"""Adds the likely cause, and a fix, to a type error."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from shape_lsp.syntax.problem import quote
 
 
 def mismatch(node: Node, message: str, *values: Value, reason: Reason = Reason.TYPE, otherwise: str = "") -> Refused:
-    """`values` are those that did not fit together. `otherwise` is the advice if none of them stands out."""
+    """The error for `values` whose types do not match. `otherwise` is the advice if no cause is found."""
     refusal = Refusal(reason, Region.of(node), message)
     for value in values:
         others = [each.type for each in values if each is not value]
@@ -45,27 +45,27 @@ def _by_origin(refusal: Refusal, value: Value, others: list[Type]) -> Refusal | 
         case ast.arg(arg=name) as parameter if is_of_tensors:
             return because(parameter, f"{quote(name)} has no annotation, which makes it a Tensor. Annotate it.")
         case ast.Assign(targets=[ast.Name(id=name) as target], value=ast.List()) if is_of_tensors:
-            wanted = _meant_list(others)
+            wanted = _guess_list_type(others)
             rewrite = Rewrite(f"Annotate {quote(name)}", Region.after(target), f": {wanted}")
             return because(target, f"A bare `[]` holds tensors. Write {quote(f'{name}: {wanted} = []')}.", rewrite)
         case ast.Assign(targets=[ast.Name(id=name) as target]) if value.type == NONE and others:
             return because(target, f"Write {quote(f'{name}: Optional[{others[0]}] = None')}.")
-        case ast.List() as display if is_of_tensors:
-            return because(display, "A bare `[]` holds tensors. Annotate the result, or a name that holds it.")
+        case ast.List() as literal if is_of_tensors:
+            return because(literal, "A bare `[]` holds tensors. Annotate the result, or a name that holds it.")
         case ast.BinOp(op=ast.Div()) as division if FLOAT in (value.type, *value.type.members):
             whole = code_of(ast.BinOp(division.left, ast.FloorDiv(), division.right))
             return because(division, "`/` gives a float. Write `//`.", Rewrite.of(division, whole))
         case ast.BinOp(op=ast.Pow()) as power if FLOAT in (value.type, *value.type.members):
             rewrite = Rewrite.of(power, f"int({code_of(power)})")
-            return because(power, "In TorchScript `**` gives a float. Put `int(...)` round it.", rewrite)
+            return because(power, "In TorchScript `**` gives a float. Wrap it in `int(...)`.", rewrite)
         case ast.AugAssign() as update if value.type == FLOAT:
-            text = _as_whole_number(update)
+            text = _as_int_assignment(update)
             advice = f"In TorchScript `/=`, `%=` and `**=` give a float. Write {quote(text)}."
             return because(update, advice, Rewrite.of(update, text))
     return None
 
 
-def _as_whole_number(update: ast.AugAssign) -> str:
+def _as_int_assignment(update: ast.AugAssign) -> str:
     """`x = x // y` for `x /= y`, and likewise for `%=` and `**=`."""
     operator = ast.FloorDiv() if isinstance(update.op, ast.Div) else update.op
     result = code_of(ast.BinOp(update.target, operator, update.value))
@@ -74,9 +74,9 @@ def _as_whole_number(update: ast.AugAssign) -> str:
     return f"{code_of(update.target)} = {result}"
 
 
-def _meant_list(others: list[Type]) -> Type:
-    """A guess at the type of a `[]`, from what it met."""
-    met = others[-1] if others else INT
-    if met.name == "list":
-        return met
-    return SHAPE if met.name == "Union" else list_of(met)
+def _guess_list_type(others: list[Type]) -> Type:
+    """A guess at the type of a `[]`, from the types that it is used with."""
+    other = others[-1] if others else INT
+    if other.name == "list":
+        return other
+    return SHAPE if other.name == "Union" else list_of(other)

@@ -28,9 +28,9 @@ from shape_lsp.syntax.spelling import closest
 Lookup = Callable[[str], Global]
 
 _PLAIN = {type_.name: type_ for type_ in (INT, FLOAT, COMPLEX, BOOL, STR, ANY, TENSOR)}
-#: With the number of arguments, where it is fixed.
+#: The generic types, each with its number of arguments if that is fixed.
 _GENERIC = {"List": 1, "list": 1, "Optional": 1, "Dict": 2, "dict": 2, "Tuple": None, "tuple": None, "Union": None}
-_FOREIGN = ("Sequence", "Iterable", "Iterator", "Collection", "Callable", "Set", "set", "frozenset", "object")
+_UNSUPPORTED = ("Sequence", "Iterable", "Iterator", "Collection", "Callable", "Set", "set", "frozenset", "object")
 _RARE = ("number", "NoneType", "Device", "Generator", "Stream", "Capsule", "Future", "RRef", "Await")
 _TYPE_MODULES = ("typing", "collections.abc", "torch")
 
@@ -50,15 +50,15 @@ def type_of(node: ast.expr, lookup: Lookup) -> Type:
     name = _spelling(node, lookup)
     if name in ("List", "Optional", "Dict", "Tuple", "Union"):
         raise refuse(Reason.UNSUPPORTED, node, f"TorchScript needs to know what it holds. Write `{name}[...]`.")
-    if name in _FOREIGN:
-        raise _foreign(node)
+    if name in _UNSUPPORTED:
+        raise _unsupported(node)
     if name not in _PLAIN:
         _check_spelling(node, lookup)
     return _PLAIN.get(name, UNKNOWN)
 
 
 def check_names(annotation: ast.expr, lookup: Lookup) -> None:
-    """Python itself evaluates the annotations of a `def`, so their names must exist."""
+    """Raises at an undefined name, since Python itself evaluates the annotations of a `def`."""
     for node in ast.walk(annotation):
         if not isinstance(node, ast.Name) or hasattr(builtins, node.id):
             continue
@@ -76,7 +76,7 @@ def _undefined(node: ast.Name) -> Refused:
 
 
 def _check_spelling(node: ast.expr, lookup: Lookup) -> None:
-    """TorchScript knows more type names than we list, so only a near miss of a common one is reported."""
+    """Raises at a misspelling of a common type. Other names pass, since TorchScript knows more than we list."""
     if not isinstance(node, ast.Name) or lookup(node.id).meaning is not Meaning.UNDEFINED:
         return
     meant = None if node.id in (*_PLAIN, *_GENERIC, *_RARE) else closest(node.id, [*_PLAIN, *_GENERIC])
@@ -86,7 +86,7 @@ def _check_spelling(node: ast.expr, lookup: Lookup) -> None:
 
 
 def _spelling(node: ast.expr, lookup: Lookup) -> str:
-    """The usual name of a built-in or imported type, and nothing for one that the file defines."""
+    """The usual name of a built-in or imported type, or the empty string for one that the file defines."""
     path = ""
     match node:
         case ast.Name(id=name):
@@ -99,14 +99,14 @@ def _spelling(node: ast.expr, lookup: Lookup) -> str:
     return name if module in _TYPE_MODULES else ""
 
 
-def _foreign(node: ast.expr) -> Refused:
+def _unsupported(node: ast.expr) -> Refused:
     return refuse(Reason.UNSUPPORTED, node, f"TorchScript has no type {shown(node)}. For sizes, write `list[int]`.")
 
 
 def _generic(node: ast.Subscript, lookup: Lookup) -> Type:
     name = _spelling(node.value, lookup)
-    if name in _FOREIGN:
-        raise _foreign(node.value)
+    if name in _UNSUPPORTED:
+        raise _unsupported(node.value)
     arguments = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
     if name not in _GENERIC or not arguments:
         _check_spelling(node.value, lookup)

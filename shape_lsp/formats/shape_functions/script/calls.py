@@ -37,7 +37,7 @@ from shape_lsp.syntax.python import shown
 from shape_lsp.syntax.spelling import did_you_mean
 
 _UNCHECKED_FUNCTIONS = ("dict", "complex", "getattr", "hasattr", "hash", "id")
-#: Python's, with what to write instead.
+#: Python's built-ins that TorchScript lacks, with what to write instead.
 _MISSING_FUNCTIONS = {
     "reversed": "Write `x[::-1]`, or a `range` that counts down.",
     "map": "Write a comprehension.",
@@ -91,17 +91,17 @@ def attribute(checker: Evaluator, node: ast.Attribute) -> Value:
 
 
 def _path_of(checker: Evaluator, node: ast.expr) -> str | None:
-    """`torch.jit.annotate` for a member of something outside the function, None for a member of a value."""
+    """The dotted name of an imported member, such as `torch.jit.annotate`. None for a member of a value."""
     if isinstance(node, ast.Attribute):
         owner = _path_of(checker, node.value)
         return None if owner is None else f"{owner}.{node.attr}"
-    if isinstance(node, ast.Name) and not checker.scopes.get(node.id) and not checker.scopes.why_lost(node):
+    if isinstance(node, ast.Name) and not checker.scopes.get(node.id) and not checker.scopes.why_undefined(node):
         return checker.resolve(node).path
     return None
 
 
 def _arguments(checker: Evaluator, node: ast.Call) -> list[Value] | None:
-    """The positional arguments, unless they are not the whole story."""
+    """The positional arguments, or None if there are keywords or their number is unknown."""
     values = checker.values(node.args)
     for keyword in node.keywords:
         checker.value(keyword.value)
@@ -123,7 +123,7 @@ def _overloaded(node: ast.Call, name: str, signatures: str, arguments: list[Valu
 
 def _built_in(checker: Evaluator, node: ast.Call, name: str, wanted: Type | None) -> Value:
     if name in containers.ITERATORS:
-        message = f"In TorchScript a `{name}` can only be looped over. Write `list(...)` round it."
+        message = f"In TorchScript a `{name}` can only be looped over. Wrap it in `list(...)`."
         raise refuse(Reason.UNSUPPORTED, node, message)
     if name == "isinstance":
         return Value(conditions.condition(checker, node).type) if len(node.args) == 2 else UNKNOWN_VALUE
@@ -162,18 +162,18 @@ def _built_in(checker: Evaluator, node: ast.Call, name: str, wanted: Type | None
 
 def _list(checker: Evaluator, node: ast.Call, wanted: Type | None) -> Value:
     if not node.args:
-        return containers.list_holding([], wanted)
+        return containers.list_value([], wanted)
     if len(node.args) > 1:
         raise refuse(Reason.CALL, node, "`list` takes one argument. Write the elements in `[...]`.")
     source = node.args[0]
     if containers.is_iterator(source, checker):
-        return containers.list_holding([(source, containers.iteration(checker, source).element)], wanted)
+        return containers.list_value([(source, containers.iteration(checker, source).element)], wanted)
     iterable = checker.value(source)
     if iterable.type.name in ("list", "unknown"):
         return Value(iterable.type, origin=iterable.origin)
     if iterable.type == STR:
         return Value(list_of(STR))
-    return containers.list_holding([(source, containers.element_of(source, iterable))], wanted)
+    return containers.list_value([(source, containers.element_of(source, iterable))], wanted)
 
 
 def _missing(checker: Evaluator, node: ast.Call, name: str) -> Value:
@@ -239,9 +239,9 @@ def _method(checker: Evaluator, node: ast.Call, callee: ast.Attribute) -> Value:
     if type_ is None:
         given = ", ".join(str(each.type) for each in arguments)
         # What is appended tells what a bare `[]` was meant to be.
-        met = [Value(list_of(arguments[-1].type))] if arguments and name in ("append", "insert") else []
+        hint = [Value(list_of(arguments[-1].type))] if arguments and name in ("append", "insert") else []
         message = f"`{owner.type}` has no `{name}({given})`."
-        raise mismatch(node, message, owner, *arguments, *met, reason=Reason.CALL)
+        raise mismatch(node, message, owner, *arguments, *hint, reason=Reason.CALL)
     return Value(type_)
 
 
@@ -268,22 +268,22 @@ def _helper(checker: Evaluator, node: ast.Call, signature: Signature) -> Value:
 def _bound_arguments(
     checker: Evaluator, node: ast.Call, signature: Signature, values: list[Value]
 ) -> dict[int, tuple[ast.expr, Value]]:
-    """By the position of their parameter."""
+    """The node and value of each argument, by its parameter's position."""
     parameters = signature.parameters
     places = containers.places_of(node, node.args, values)
     given = dict(enumerate(zip(places, values, strict=True)))
-    room = sum(not each.is_keyword_only for each in parameters)
-    if room and fills_list(values[room - 1 :], parameters[room - 1].type):
-        given = {position: each for position, each in given.items() if position < room}
-        given[room - 1] = places[room - 1], Value(parameters[room - 1].type)
-    elif len(values) > room:
-        raise _wrong_call(places[room], node, signature, "This argument has no place")
+    positional = sum(not each.is_keyword_only for each in parameters)
+    if positional and fills_list(values[positional - 1 :], parameters[positional - 1].type):
+        given = {position: each for position, each in given.items() if position < positional}
+        given[positional - 1] = places[positional - 1], Value(parameters[positional - 1].type)
+    elif len(values) > positional:
+        raise _wrong_call(places[positional], node, signature, "This argument is one too many")
     names = [each.name for each in parameters]
     for keyword in node.keywords:
         name = keyword.arg or ""
         if name not in names or names.index(name) in given:
-            fault = "is given twice" if name in names else "is no parameter"
-            raise _wrong_call(keyword, node, signature, f"{quote(name)} {fault}")
+            mistake = "is given twice" if name in names else "is not a parameter"
+            raise _wrong_call(keyword, node, signature, f"{quote(name)} {mistake}")
         given[names.index(name)] = keyword.value, checker.value(keyword.value)
     for position, parameter in enumerate(parameters):
         if position not in given and not parameter.has_default:
@@ -291,9 +291,9 @@ def _bound_arguments(
     return given
 
 
-def _wrong_call(place: ast.expr | ast.keyword, node: ast.Call, signature: Signature, fault: str) -> Refused:
+def _wrong_call(place: ast.expr | ast.keyword, node: ast.Call, signature: Signature, mistake: str) -> Refused:
     names = ", ".join(each.name for each in signature.parameters)
-    return refuse(Reason.CALL, place, f"{fault}: the function is {quote(f'{code_of(node.func)}({names})')}.")
+    return refuse(Reason.CALL, place, f"{mistake}: the function is {quote(f'{code_of(node.func)}({names})')}.")
 
 
 def _returned(result: Value, arguments: dict[int, Value]) -> Value:

@@ -33,22 +33,22 @@ class Condition(NamedTuple):
     #: Its value, if that follows from the types. The other branch is then not compiled at all.
     known: bool | None = None
     #: We cannot tell whether TorchScript knows its value, or what it narrows.
-    is_obscure: bool = False
-    #: As a value. Comparing tensors gives a tensor.
+    is_uncertain: bool = False
+    #: Its type when used as a value. Comparing tensors gives a tensor.
     type: Type = BOOL
 
     def negated(self) -> Condition:
-        return Condition(self.if_false, self.if_true, None if self.known is None else not self.known, self.is_obscure)
+        return Condition(self.if_false, self.if_true, None if self.known is None else not self.known, self.is_uncertain)
 
 
-def _plain(known: bool | None = None, *, is_obscure: bool = False, type_: Type = BOOL) -> Condition:
-    return Condition({}, {}, known, is_obscure, type_)
+def _plain(known: bool | None = None, *, is_uncertain: bool = False, type_: Type = BOOL) -> Condition:
+    return Condition({}, {}, known, is_uncertain, type_)
 
 
 def branching(checker: Evaluator, node: ast.expr) -> Condition:
     """The condition of an `if` or an `assert`."""
     test = condition(checker, node)
-    if test.is_obscure:
+    if test.is_uncertain:
         raise Unsure
     return test
 
@@ -62,7 +62,7 @@ def condition(checker: Evaluator, node: ast.expr) -> Condition:
         case ast.Compare(ops=[_]):
             return _comparison(checker, node)
         case ast.Compare():
-            return _chain(checker, _links(node), is_or=False)
+            return _chain(checker, _split_chain(node), is_or=False)
         case ast.Constant(value=bool(known)):
             return _plain(known)
         case ast.Call(func=ast.Name(id="isinstance"), args=[subject, classes]):
@@ -74,19 +74,20 @@ def condition(checker: Evaluator, node: ast.expr) -> Condition:
             return _plain()
         case ast.IfExp(test=test):
             decider = condition(checker, test)
-            return _plain(is_obscure=decider.known is not None)
+            return _plain(is_uncertain=decider.known is not None)
         case ast.Call(func=ast.Name(id="bool"), args=[argument]):
-            return _plain(is_obscure=not isinstance(argument, ast.Name))
+            return _plain(is_uncertain=not isinstance(argument, ast.Name))
     # Such as `torch.jit.is_scripting()`.
-    return _plain(is_obscure=value.type == UNKNOWN and isinstance(node, ast.Call | ast.Attribute))
+    return _plain(is_uncertain=value.type == UNKNOWN and isinstance(node, ast.Call | ast.Attribute))
 
 
 def check_truth(node: ast.expr, value: Value) -> None:
     if value.type.name not in _TESTABLE and value.type != NUMBER:
-        raise mismatch(node, f"In TorchScript `{value.type}` is no condition.", value, otherwise="Write a comparison.")
+        message = f"In TorchScript `{value.type}` is not a condition."
+        raise mismatch(node, message, value, otherwise="Write a comparison.")
 
 
-def _links(chain: ast.Compare) -> list[ast.expr]:
+def _split_chain(chain: ast.Compare) -> list[ast.expr]:
     operands = [chain.left, *chain.comparators]
     return [
         ast.copy_location(ast.Compare(left, [operator], [right]), chain)
@@ -95,10 +96,10 @@ def _links(chain: ast.Compare) -> list[ast.expr]:
 
 
 def _chain(checker: Evaluator, operands: list[ast.expr], is_or: bool) -> Condition:
-    """`a or b` is treated as `not (not a and not b)`."""
+    """The condition of an `and` or an `or`. `a or b` is treated as `not (not a and not b)`."""
     so_far: Condition | None = None
     for operand in operands:
-        if so_far and so_far.is_obscure:
+        if so_far and so_far.is_uncertain:
             raise Unsure
         checker.scopes.enter(so_far.if_true if so_far else None)
         test = condition(checker, operand)
@@ -110,11 +111,11 @@ def _chain(checker: Evaluator, operands: list[ast.expr], is_or: bool) -> Conditi
 
 
 def _both(first: Condition, second: Condition) -> Condition:
-    contested = {name for name, type_ in second.if_true.items() if first.if_true.get(name, type_) != type_}
-    if_true = {name: type_ for name, type_ in (first.if_true | second.if_true).items() if name not in contested}
+    conflicting = {name for name, type_ in second.if_true.items() if first.if_true.get(name, type_) != type_}
+    if_true = {name: type_ for name, type_ in (first.if_true | second.if_true).items() if name not in conflicting}
     if_false = {name: type_ for name, type_ in first.if_false.items() if second.if_false.get(name) == type_}
     known = False if False in (first.known, second.known) else first.known and second.known
-    return Condition(if_true, if_false, known, second.is_obscure)
+    return Condition(if_true, if_false, known, second.is_uncertain)
 
 
 def _comparison(checker: Evaluator, node: ast.Compare) -> Condition:
@@ -126,7 +127,7 @@ def _comparison(checker: Evaluator, node: ast.Compare) -> Condition:
     if isinstance(operator, ast.Eq | ast.NotEq) and _is_none(right_node) and left.type != UNKNOWN:
         identity = ast.Is() if isinstance(operator, ast.Eq) else ast.IsNot()
         meant = code_of(ast.Compare(node.left, [identity], [right_node]))
-        # A link of a longer chain has the place of the whole chain, so it cannot be rewritten there.
+        # One comparison in a chain has the span of the whole chain, so it cannot be rewritten there.
         is_whole = (node.col_offset, node.end_col_offset) == (node.left.col_offset, right_node.end_col_offset)
         message = "TorchScript compares with None only by `is` and `is not`."
         raise refuse(Reason.TYPE, node, message, Rewrite.of(node, meant, is_safe=True) if is_whole else None)
@@ -140,7 +141,7 @@ def _is_none(node: ast.expr) -> bool:
 
 def _identity(left_node: ast.expr, left: Type, right_node: ast.expr, right: Type) -> Condition:
     if UNKNOWN in (left, right):
-        return _plain(is_obscure=True)
+        return _plain(is_uncertain=True)
     if NONE in (left, right) and not is_optional(left) and not is_optional(right):
         return _plain(known=left == right)
     for subject, type_, other in ((left_node, left, right_node), (right_node, right, left_node)):
@@ -153,9 +154,9 @@ def _instance_test(checker: Evaluator, subject: ast.expr, classes: ast.expr) -> 
     actual = checker.value(subject).type
     nodes = classes.elts if isinstance(classes, ast.Tuple) else [classes]
     tested = alternatives(union_of(type_of(node, checker.lookup) for node in nodes))
-    is_subtle = any(each.name in ("unknown", "Any", "tuple") for each in tested)
-    if actual in (UNKNOWN, NUMBER) or is_subtle:
-        return _plain(is_obscure=True)
+    is_unsupported = any(each.name in ("unknown", "Any", "tuple") for each in tested)
+    if actual in (UNKNOWN, NUMBER) or is_unsupported:
+        return _plain(is_uncertain=True)
     if actual == ANY:
         passing, failing = list(tested), [ANY]
     else:

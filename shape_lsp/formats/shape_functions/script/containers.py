@@ -32,7 +32,7 @@ ITERATORS = ("range", "zip", "enumerate")
 
 class Iteration(NamedTuple):
     element: Value
-    #: It goes over a tuple. TorchScript then repeats the body in place, so the names that it sets live on.
+    #: It goes over a tuple. TorchScript then repeats the body in place, so the names that it sets stay defined.
     is_unrolled: bool = False
 
 
@@ -56,7 +56,7 @@ def _wanted_container(wanted: Type | None, name: str) -> Type | None:
     return UNKNOWN if len(candidates) > 1 else next(iter(candidates), None)
 
 
-def list_holding(elements: list[tuple[ast.expr, Value]], wanted: Type | None) -> Value:
+def list_value(elements: list[tuple[ast.expr, Value]], wanted: Type | None) -> Value:
     asked = _wanted_container(wanted, "list")
     if asked is None:
         values = [value for _, value in elements]
@@ -69,16 +69,16 @@ def list_holding(elements: list[tuple[ast.expr, Value]], wanted: Type | None) ->
     return Value(wanted if wanted and wanted.name == "Union" and asked != UNKNOWN else asked)
 
 
-def list_display(checker: Evaluator, node: ast.List, wanted: Type | None) -> Value:
+def list_literal(checker: Evaluator, node: ast.List, wanted: Type | None) -> Value:
     values = checker.values(node.elts)
     if values is None:
         return UNKNOWN_VALUE
     places = places_of(node, node.elts, values)
-    made = list_holding(list(zip(places, values, strict=True)), wanted)
-    return made if values or wanted else made._replace(origin=node, is_empty_display=True)
+    made = list_value(list(zip(places, values, strict=True)), wanted)
+    return made if values or wanted else made._replace(origin=node, is_empty_literal=True)
 
 
-def dict_display(checker: Evaluator, node: ast.Dict, wanted: Type | None) -> Value:
+def dict_literal(checker: Evaluator, node: ast.Dict, wanted: Type | None) -> Value:
     keys = [checker.value(key) for key in node.keys if key]
     values = [checker.value(value) for value in node.values]
     own = compound("dict", _common(keys), _common(values)) if keys else compound("dict", STR, TENSOR)
@@ -96,7 +96,7 @@ def comprehension(
         own = compound("dict", checker.value(node.key).type, checker.value(node.value).type)
         made = Value(_wanted_container(wanted, "dict") or own)
     else:
-        made = list_holding([(node.elt, checker.value(node.elt))], wanted)
+        made = list_value([(node.elt, checker.value(node.elt))], wanted)
     checker.scopes.leave()
     return made
 
@@ -109,7 +109,7 @@ def is_iterator(node: ast.expr, checker: Evaluator) -> TypeGuard[ast.Call]:
 
 
 def iteration(checker: Evaluator, node: ast.expr) -> Iteration:
-    """What a loop over an expression gets."""
+    """The element that a loop over this expression gets."""
     if is_iterator(node, checker):
         return _iteration_of_call(checker, node)
     iterable = checker.value(node)
@@ -124,7 +124,7 @@ def element_of(node: ast.expr, iterable: Value) -> Value:
         raise Unsure  # The body is compiled once for each member.
     if type_ in (STR, TENSOR, UNKNOWN):
         return iterable.element(type_)
-    advice = "Write `range(...)` round it." if type_ == INT else ""
+    advice = "Wrap it in `range(...)`." if type_ == INT else ""
     raise mismatch(node, f"TorchScript cannot loop over `{type_}`.", iterable, otherwise=advice)
 
 
@@ -149,7 +149,7 @@ def _iteration_of_call(checker: Evaluator, node: ast.Call) -> Iteration:
 
 def _check_int(node: ast.expr, value: Value) -> None:
     if value.type not in (INT, UNKNOWN):
-        advice = "Write `len(...)` round it." if value.type.name == "list" else "Write `int(...)` round it."
+        advice = "Wrap it in `len(...)`." if value.type.name == "list" else "Wrap it in `int(...)`."
         raise mismatch(node, f"This must be `int`, not `{value.type}`.", value, otherwise=advice)
 
 

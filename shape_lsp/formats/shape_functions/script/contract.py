@@ -1,4 +1,4 @@
-"""Holds a function against the schema that it is mapped to."""
+"""Checks a function against the schema that it is mapped to."""
 
 from __future__ import annotations
 
@@ -30,10 +30,10 @@ from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema import nodes as schemas
 from shape_lsp.text import Location, Span
 
-#: Types of their own, for which `Any` is the simplest annotation.
+#: Types that a shape function gets unchanged, and for which `Any` is the simplest annotation.
 _OPAQUE = ("Device", "Generator", "Storage", "Stream", "QScheme", "SymBool")
 _SAME_NAME = ("int", "float", "bool", "str", "complex", *_OPAQUE)
-_CHANGED = {"Tensor": SHAPE, "Scalar": NUMBER}
+_CONVERTED = {"Tensor": SHAPE, "Scalar": NUMBER}
 
 
 class Clause(Enum):
@@ -47,9 +47,9 @@ class Breach(NamedTuple):
     clause: Clause
     location: Location
     message: str
-    #: The part of the schema that is not met.
+    #: The part of the schema that the function does not match.
     part: Span
-    #: The table of shape functions does not load. Other breaches only fail PyTorch's lint.
+    #: The table of shape functions does not load. Other mismatches only fail PyTorch's lint.
     stops_loading: bool = False
     edit: tuple[Location, str] | None = None
     related: tuple[tuple[Location, str], ...] = ()
@@ -59,7 +59,7 @@ class Breach(NamedTuple):
 def shape_type(type_: schemas.Type) -> Type:
     """What a shape function gets, or returns, for a type in a schema."""
     base = compared_type(type_).rstrip("[]?")
-    result = Type(base) if base in _SAME_NAME else _CHANGED.get(base, UNKNOWN)
+    result = Type(base) if base in _SAME_NAME else _CONVERTED.get(base, UNKNOWN)
     for suffix in type_.suffixes:
         result = union_of((result, NONE)) if suffix == "?" else list_of(result)
     return result
@@ -74,24 +74,24 @@ def breaches(file: ShapeFile, operators: OperatorFile | None) -> list[Breach]:
             compiled = use.function and program.compiled.get(use.function)
             if compiled and not mapping.schema.problems:
                 found = [*_parameters(compiled, mapping.schema, program.module), *_results(compiled, mapping.schema)]
-                if not found or not _is_mistaken(mapping, operators):
+                if not found or not _differs_from_operator(mapping, operators):
                     uses[compiled.function.name_location].append((mapping, use.location, found))
-    return [breach for of_function in uses.values() for breach in _blamed(of_function)]
+    return [breach for of_function in uses.values() for breach in _located(of_function)]
 
 
-def _is_mistaken(mapping: Mapping, operators: OperatorFile | None) -> bool:
-    """A string that misses its operator has a finding of its own, and is nothing to measure by."""
+def _differs_from_operator(mapping: Mapping, operators: OperatorFile | None) -> bool:
+    """Whether the mapping's schema matches no overload. That has its own finding, so it is not compared with."""
     overloads = candidates(mapping.schema, operators) if operators else []
     return bool(overloads) and not same_signature(mapping.schema, overloads)
 
 
-def _blamed(uses: list[tuple[Mapping, Location, list[Breach]]]) -> Iterator[Breach]:
-    """A function that fits none of its mappings is at fault itself. Otherwise the unfitting mappings are."""
-    is_shared_fault = all(found for _, _, found in uses)
+def _located(uses: list[tuple[Mapping, Location, list[Breach]]]) -> Iterator[Breach]:
+    """The mismatches, placed at the function if it fits none of its mappings, else at those it does not fit."""
+    fits_none = all(found for _, _, found in uses)
     reported = set()
     for mapping, use, found in uses:
-        for breach in found if is_shared_fault else sorted(found, key=lambda each: not each.stops_loading)[:1]:
-            if not is_shared_fault:
+        for breach in found if fits_none else sorted(found, key=lambda each: not each.stops_loading)[:1]:
+            if not fits_none:
                 yield breach._replace(location=use, edit=None, related=((breach.location, "The function."),))
             elif (key := (breach.clause, breach.location, breach.stops_loading)) not in reported:
                 reported.add(key)
@@ -107,8 +107,8 @@ def _parameters(compiled: Compiled, schema: schemas.Schema, module: Module) -> I
     nodes, arguments = facts.survey.parameters, schema.arguments
     if len(nodes) > len(arguments):
         names = {argument.name for argument in arguments}
-        strangers = [node for node in nodes if node.arg not in names]
-        extra = strangers[0] if len(strangers) == len(nodes) - len(arguments) else nodes[len(arguments)]
+        unmatched = [node for node in nodes if node.arg not in names]
+        extra = unmatched[0] if len(unmatched) == len(nodes) - len(arguments) else nodes[len(arguments)]
         message = (
             f"{quote(compiled.function.name)} has {_counted(len(nodes), 'parameter')}, but {operator} has only "
             f"{_counted(len(arguments), 'argument')}. Remove {quote(extra.arg)}."
@@ -131,8 +131,8 @@ def _parameters(compiled: Compiled, schema: schemas.Schema, module: Module) -> I
             return
         annotation = "Any" if argument.type.base in _OPAQUE else str(given)
         text = annotation if node.annotation else f"{node.arg}: {annotation}"
-        is_spelt = all(module.imports(f"typing.{name}") for name in re.findall(r"[A-Z]\w+", annotation))
-        edit = (location, text) if is_spelt else None
+        is_imported = all(module.imports(f"typing.{name}") for name in re.findall(r"[A-Z]\w+", annotation))
+        edit = (location, text) if is_imported else None
         yield Breach(Clause.PARAMETER_TYPE, location, f"{message} Write {quote(text)}.", argument.span, edit=edit)
 
 
@@ -162,12 +162,12 @@ def _results(compiled: Compiled, schema: schemas.Schema) -> Iterator[Breach]:
             edit = None
             if actual == list_of(TENSOR) and not declared:
                 message += " A bare `[]` holds tensors: annotate the result."
-                edit = _annotating(compiled, f" -> {needed}") if result == actual and needed == SHAPE else None
+                edit = _annotation_edit(compiled, f" -> {needed}") if result == actual and needed == SHAPE else None
             yield Breach(Clause.RESULT_TYPE, compiled.locate(place), message, each.span, edit=edit)
             return
 
 
-def _annotating(compiled: Compiled, text: str) -> tuple[Location, str] | None:
+def _annotation_edit(compiled: Compiled, text: str) -> tuple[Location, str] | None:
     """The edit that gives a function a result annotation, where every `return` has a bare `[]`."""
     if not all(isinstance(node.value, ast.List) for node, _ in compiled.facts.returns):
         return None

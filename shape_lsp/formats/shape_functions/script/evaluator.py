@@ -36,7 +36,7 @@ class Evaluator(ABC):
         self.callees: set[str] = set()
         #: Each place that may change parameters, with their positions.
         self.changes: list[tuple[Node, frozenset[int]]] = []
-        #: Mistakes that TorchScript lets through.
+        #: Mistakes that compile.
         self.traps: list[Refusal] = []
 
     def lookup(self, name: str) -> Global:
@@ -55,7 +55,7 @@ class Evaluator(ABC):
         """Like `value`, but allows a function, a module or a range, as the right side of an assignment does."""
 
     def values(self, nodes: list[ast.expr]) -> list[Value] | None:
-        """With `*tuple` unpacked. None if their number is not known."""
+        """The values of the nodes, with `*tuple` unpacked. None if their number is unknown."""
         values: list[Value] = []
         is_counted = True
         for node in nodes:
@@ -85,7 +85,7 @@ class Evaluator(ABC):
         return Value(type_, origin=node if makes_float else left.origin or right.origin)
 
     def resolve(self, node: ast.Name) -> Global:
-        """A name that is not local here."""
+        """The meaning of a name that is not local here. Raises if it is undefined or recursive."""
         found = self.lookup(node.id)
         if found.meaning is Meaning.FUNCTION:
             self.callees.add(node.id)
@@ -97,8 +97,8 @@ class Evaluator(ABC):
         return found
 
     def _undefined(self, node: ast.Name, found: Global) -> Refused:
-        if lost := self.scopes.why_lost(node):
-            return Refused(lost)
+        if refusal := self.scopes.why_undefined(node):
+            return Refused(refusal)
         if found.meaning is Meaning.TOO_LATE:
             message = f"{shown(node)} is defined below the mapping that has this compiled. Move it above."
             return refuse(Reason.NAME, node, message)

@@ -15,7 +15,7 @@ from shape_lsp.syntax.python import shown
 
 _LITERALS = {int: INT, float: FLOAT, bool: BOOL, str: STR, type(None): NONE}
 # The middle of `a < b < c` is evaluated twice, so nesting can double the work at each level.
-_MOST_STEPS = 20_000
+_MAX_STEPS = 20_000
 
 
 class Expressions(Evaluator):
@@ -25,7 +25,7 @@ class Expressions(Evaluator):
 
     def value(self, node: ast.expr, wanted: Type | None = None) -> Value:
         self._steps += 1
-        if self._steps > _MOST_STEPS:
+        if self._steps > _MAX_STEPS:
             raise Unsure
         match node:
             case ast.Name():
@@ -47,14 +47,14 @@ class Expressions(Evaluator):
             case ast.IfExp():
                 return self._choice(node, wanted)
             case ast.List():
-                return containers.list_display(self, node, wanted)
+                return containers.list_literal(self, node, wanted)
             case ast.Tuple():
                 parts = self.values(node.elts)
                 return UNKNOWN_VALUE if parts is None else tuple_value(parts)
             case ast.ListComp() | ast.GeneratorExp() | ast.DictComp():
                 return containers.comprehension(self, node, wanted)
             case ast.Dict():
-                return containers.dict_display(self, node, wanted)
+                return containers.dict_literal(self, node, wanted)
             case ast.JoinedStr():
                 return self._f_string(node)
             case ast.Attribute():
@@ -74,12 +74,12 @@ class Expressions(Evaluator):
         meaning = self.resolve(node).meaning
         if meaning in (Meaning.OTHER, Meaning.IMPORT):
             return UNKNOWN_VALUE
-        if lost := self.scopes.why_lost(node):
-            raise Refused(lost)
+        if refusal := self.scopes.why_undefined(node):
+            raise Refused(refusal)
         if meaning is Meaning.CONSTANT:
             message = f"TorchScript cannot read the top-level {shown(node)}. Write a function that returns the value."
             raise refuse(Reason.UNSUPPORTED, node, message)
-        raise refuse(Reason.NAME, node, f"{shown(node)} is no variable here, and TorchScript cannot pass it round.")
+        raise refuse(Reason.NAME, node, f"{shown(node)} is not a variable, so TorchScript cannot use it as a value.")
 
     def _unary(self, node: ast.UnaryOp) -> Value:
         operand = self.value(node.operand)

@@ -1,4 +1,4 @@
-"""Follows one function, statement by statement, as TorchScript's compiler would."""
+"""Type-checks one function, statement by statement, as TorchScript's compiler would."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ from shape_lsp.formats.shape_functions.script.values import (
 from shape_lsp.syntax.python import shown
 
 #: By the type of a default, the parameter types that Python cannot convert it to.
-_UNFIT_FOR = {
+_INCOMPATIBLE_TYPES = {
     type(None): ("int", "float", "str", "list", "tuple"),
     int: ("str", "list", "tuple"),
     bool: ("str", "list", "tuple"),
@@ -50,7 +50,7 @@ _UNFIT_FOR = {
 
 @dataclass(eq=False)
 class Facts:
-    """What following a function showed. Its nodes are those of the survey."""
+    """The result of type-checking a function. Its nodes are those of `survey.node`."""
 
     survey: Survey
     refusals: list[Refusal] = field(default_factory=list)
@@ -59,7 +59,7 @@ class Facts:
     #: None if the annotations could not be read.
     parameters: tuple[Parameter, ...] | None = None
     result: Value = UNKNOWN_VALUE
-    #: The whole body was followed.
+    #: The whole body was checked.
     is_complete: bool = False
     returns: list[tuple[ast.Return, Value]] = field(default_factory=list)
     #: A path reaches the end of the body.
@@ -71,7 +71,7 @@ class Facts:
 
     @cached_property
     def signature(self) -> Signature | None:
-        """None for a function with an error, so that its callers get no error for the same mistake."""
+        """What callers are checked against. None after an error, so that they do not repeat it."""
         if self.parameters is None or self.refusals:
             return None
         changes = frozenset(position for _, positions in self.changes for position in positions)
@@ -82,15 +82,15 @@ def _without_syntax(value: Value) -> Value:
     return Value(value.type, value.inputs, value.is_input, tuple(map(_without_syntax, value.parts)))
 
 
-def follow(survey: Survey, outside: Mapping[str, Global], evaluates_annotations: bool) -> Facts:
-    """`outside` holds the top-level meaning of every name that the function reads."""
+def check_function(survey: Survey, outside: Mapping[str, Global], evaluates_annotations: bool) -> Facts:
+    """Type-checks a function. `outside` holds the top-level meaning of every name that the function reads."""
     checker = _Function(survey, outside)
     facts = checker.facts
     facts.refusals += survey.unsupported
     try:
         if not survey.unsupported:
             checker.read_signature(evaluates_annotations)
-            checker.follow_body()
+            checker.check_body()
     except Refused as refused:
         facts.refusals.append(refused.refusal)
     except (Unsure, RecursionError):
@@ -107,7 +107,7 @@ class _Function(Expressions):
         self._node = survey.node
         self._declared: Type | None = None
         self._result: Value | None = None
-        #: The loops round the current statement. TorchScript unrolls one over a tuple, which is not among them.
+        #: The loops around the current statement. TorchScript unrolls one over a tuple, which is not among them.
         self._loops: list[ast.For | ast.While] = []
 
     def read_signature(self, evaluates_annotations: bool) -> None:
@@ -131,7 +131,7 @@ class _Function(Expressions):
             self.facts.result = Value(self._declared)
         self.facts.parameters = tuple(parameters)
 
-    def follow_body(self) -> None:
+    def check_body(self) -> None:
         if not self._block(self._node.body):
             self._fall_off()
         self.facts.result = self._result or Value(self._declared or NONE)
@@ -141,7 +141,7 @@ class _Function(Expressions):
         if self._declared not in (None, NONE, UNKNOWN):
             message = f"A path through this ends without returning `{self._declared}`. End it with `return` or `raise`."
             raise Refused(Refusal(Reason.NO_RETURN, None, message))
-        self.facts.can_fall_off = not _has_dead_end(self._node)
+        self.facts.can_fall_off = not _has_constant_test(self._node)
         if self._result:
             self._result = either(self._result, Value(NONE), unify(self._result.type, NONE) or UNKNOWN)
 
@@ -187,7 +187,7 @@ class _Function(Expressions):
     def _assign(self, node: ast.Assign) -> None:
         value = self.stored(node.value)
         # `x = []` and `x = None` fix a type that a later error may have to point back to.
-        if value.is_empty_display or (isinstance(node.value, ast.Constant) and value.type == NONE):
+        if value.is_empty_literal or (isinstance(node.value, ast.Constant) and value.type == NONE):
             value = value._replace(origin=node)
         for target in node.targets:
             containers.bind(self, target, value, node.value)
@@ -232,7 +232,7 @@ class _Function(Expressions):
 
     def _raise(self, exception: ast.expr) -> None:
         if self.stored(exception).type != UNKNOWN:
-            raise refuse(Reason.TYPE, exception, "This is no exception. Write `AssertionError(...)` round it.")
+            raise refuse(Reason.TYPE, exception, "This is not an exception. Wrap it in `AssertionError(...)`.")
 
     def _return(self, node: ast.Return) -> None:
         value = self.value(node.value, self._declared) if node.value else Value(NONE)
@@ -285,11 +285,11 @@ class _Function(Expressions):
         containers.bind(self, node.target, each)
         self._loop_body(node)
         if each.type == UNKNOWN:
-            raise Unsure  # It may have been unrolled, and then its names live on.
+            raise Unsure  # It may have been unrolled, and then its names stay defined.
         return False
 
     def _unrolled(self, node: ast.For, each: Value) -> bool:
-        """One round stands for all, unless it leaves the next with other types."""
+        """Whether a loop over a tuple exits. Checking one iteration is enough unless it changes a type."""
         containers.bind(self, node.target, each)
         before = self.scopes.types()
         exits = self._block(node.body)
@@ -304,8 +304,8 @@ class _Function(Expressions):
         self.scopes.leave_loop()
 
 
-def _has_dead_end(function: ast.FunctionDef) -> bool:
-    """TorchScript sees a path past `assert 0` and `while True`, but no run takes it."""
+def _has_constant_test(function: ast.FunctionDef) -> bool:
+    """Whether it has an `assert 0` or a `while True`. TorchScript sees a path past those that no run takes."""
     tests = (node.test for node in ast.walk(function) if isinstance(node, ast.Assert | ast.While))
     return any(isinstance(test, ast.Constant) for test in tests)
 
@@ -315,8 +315,8 @@ def _check_default(default: ast.expr, parameter: Value) -> None:
         return
     is_none = default.value is None
     expected = parameter.type if is_none else without_none(parameter.type)
-    if expected.name in _UNFIT_FOR.get(type(default.value), ()):
+    if expected.name in _INCOMPATIBLE_TYPES.get(type(default.value), ()):
         advice = f"Annotate the parameter as `Optional[{expected}]`." if is_none else "Change one of them."
-        raise refuse(Reason.TYPE, default, f"This default is no `{expected}`. {advice}")
+        raise refuse(Reason.TYPE, default, f"This default is not of type `{expected}`. {advice}")
     if expected == TENSOR and not is_none:
-        raise mismatch(default, "This default is no `Tensor`.", parameter)
+        raise mismatch(default, "This default is not of type `Tensor`.", parameter)

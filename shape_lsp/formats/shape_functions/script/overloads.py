@@ -51,7 +51,7 @@ OPERATORS = {
 AUGMENTED_ON_LISTS = {"+": "list[t] list[t]>list[t]", "*": "list[t] int>list[t]"}
 AUGMENTED = OPERATORS | {"%": f"{_TENSORS}, {_TO_FLOAT}"}
 
-#: These win over a function of the same name in the file.
+#: The built-in functions. They take precedence over a function of the same name in the file.
 FUNCTIONS = {
     "len": "list[t]>int, str>int",
     "min": _EXTREME,
@@ -122,7 +122,7 @@ def result_of(signatures: str, arguments: Sequence[Value]) -> Type | None:
 
 
 def fills_list(arguments: Sequence[Value], parameter: Type) -> bool:
-    """A last parameter that is a list also takes its elements one by one, as in `torch.zeros(1, 2)`."""
+    """Whether the arguments are the elements of a last list parameter, as in `torch.zeros(1, 2)`."""
     return (
         parameter.name == "list"
         and bool(arguments)

@@ -1,4 +1,4 @@
-"""Follows every function that a file's mappings have compiled, callees first."""
+"""Type-checks every function that a file's mappings reach, callees first."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import NamedTuple
 from shape_lsp.formats.shape_functions.file import ShapeFile, ShapeFunction
 from shape_lsp.formats.shape_functions.module import Module, line_of_mappings
 from shape_lsp.formats.shape_functions.script.annotations import type_of
-from shape_lsp.formats.shape_functions.script.function import Facts, follow
+from shape_lsp.formats.shape_functions.script.function import Facts, check_function
 from shape_lsp.formats.shape_functions.script.refusal import Node, Refused, Region, Unsure
 from shape_lsp.formats.shape_functions.script.survey import Survey, survey_of
 from shape_lsp.formats.shape_functions.script.types import UNKNOWN
@@ -33,7 +33,7 @@ class Compiled(NamedTuple):
     line: int
 
     def locate(self, place: Node | Region | None) -> Location:
-        """Where a place in the facts is now. None stands for the function's name."""
+        """The current location of a node or region of `facts`. None stands for the function's name."""
         if place is None:
             return self.function.name_location
         line, column, end_line, end_column = place if isinstance(place, Region) else Region.of(place)
@@ -45,35 +45,35 @@ class Compiled(NamedTuple):
 
 @lru_cache(maxsize=1)
 def program_of(file: ShapeFile) -> Program:
-    """Shared by the rules, which run on one file after another."""
+    """The checked functions of a file. Cached, since the rules all ask for one file before the next."""
     return Program(file)
 
 
 @lru_cache(maxsize=1024)
 def _facts(survey: Survey, outside: tuple[tuple[str, Global], ...], evaluates_annotations: bool) -> Facts:
-    """After an edit, only the edited function is followed again, and its callers if its signature changed."""
-    return follow(survey, dict(outside), evaluates_annotations)
+    """Checks a function. Cached, so an edit rechecks only that function, and its callers if its signature changed."""
+    return check_function(survey, dict(outside), evaluates_annotations)
 
 
 class Program:
     def __init__(self, file: ShapeFile) -> None:
         self.module = Module(file)
         self._evaluates_annotations = not self.module.imports("__future__.annotations")
-        self._followed: dict[ShapeFunction, Compiled] = {}
+        self._checked: dict[ShapeFunction, Compiled] = {}
         self._waiting: set[ShapeFunction] = set()
         self._aliases: dict[ast.expr, Global] = {}
         lines = line_of_mappings(file)
         for function, line in lines.items():
-            self._follow_from(function, line)
-        #: The functions that TorchScript gets to see.
+            self._check_from(function, line)
+        #: The functions that TorchScript compiles.
         self.compiled = self._used_by(lines)
 
-    def _follow_from(self, root: ShapeFunction, line: int) -> None:
+    def _check_from(self, root: ShapeFunction, line: int) -> None:
         # Not recursive, since a chain of calls may be longer than Python's stack.
         pending = [root]
         while pending:
             function = pending[-1]
-            if function in self._followed or _is_wrapped(function):
+            if function in self._checked or _is_wrapped(function):
                 pending.pop()
                 continue
             survey = survey_of(function)
@@ -84,23 +84,23 @@ class Program:
                 continue
             outer = survey.outer_names
             outside = tuple((name, self._meaning(name, line, is_local=name not in outer)) for name in survey.read)
-            self._followed[function] = Compiled(function, _facts(survey, outside, self._evaluates_annotations), line)
+            self._checked[function] = Compiled(function, _facts(survey, outside, self._evaluates_annotations), line)
             self._waiting.remove(function)
 
     def _used_by(self, mapped: Iterable[ShapeFunction]) -> dict[ShapeFunction, Compiled]:
-        """Leaves out those that are called only in a branch that TorchScript skips."""
+        """The mapped functions and their callees, except those called only in a branch that TorchScript skips."""
         used: dict[ShapeFunction, Compiled] = {}
         pending = list(mapped)
         while pending:
             function = pending.pop()
-            if function not in used and (compiled := self._followed.get(function)):
+            if function not in used and (compiled := self._checked.get(function)):
                 used[function] = compiled
                 callees = (self.module.function_at(name, compiled.line) for name in compiled.facts.callees)
                 pending += filter(None, callees)
         return used
 
     def _meaning(self, name: str, line: int, is_local: bool) -> Global:
-        """A name that is the function's own gets no signature or suggestion, on which its facts would then depend."""
+        """A name's top-level meaning. A local gets no signature or suggestion, to keep those out of the cache key."""
         binding = self.module.binding(name, line)
         if binding is None:
             if self.module.has_star_import and not hasattr(builtins, name):
@@ -116,8 +116,8 @@ class Program:
             case ShapeFunction() as function:
                 if function in self._waiting:
                     return Global(Meaning.CALLER)
-                followed = self._followed.get(function)
-                return Global(Meaning.FUNCTION, signature=followed.facts.signature) if followed else _OTHER
+                checked = self._checked.get(function)
+                return Global(Meaning.FUNCTION, signature=checked.facts.signature) if checked else _OTHER
             case str(path):
                 return Global(Meaning.IMPORT, path)
             case ast.expr() as assigned:

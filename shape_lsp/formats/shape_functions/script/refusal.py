@@ -1,4 +1,4 @@
-"""What TorchScript refuses, and where."""
+"""The errors that TorchScript would raise, with their places and fixes."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ class Region(NamedTuple):
 
     @staticmethod
     def of_keyword(node: Node, keyword: str) -> Region:
-        """The word that a statement starts with."""
+        """The region of the keyword that a statement starts with."""
         return Region(node.lineno, node.col_offset, node.lineno, node.col_offset + len(keyword.encode()))
 
     @staticmethod
@@ -72,7 +72,7 @@ class Refused(Exception):
 
 
 class Unsure(Exception):
-    """Ends the check of a function in silence, where we cannot tell which code TorchScript goes on to compile."""
+    """Ends the check of a function with no finding, where we cannot tell which code TorchScript goes on to compile."""
 
 
 def refuse(reason: Reason, node: Node, message: str, rewrite: Rewrite | None = None) -> Refused:

@@ -25,8 +25,8 @@ class Branch(NamedTuple):
 class Scopes:
     def __init__(self) -> None:
         self._stack: list[Scope] = [{}]
-        #: Why a name that was set is gone.
-        self._lost: dict[str, Refusal] = {}
+        #: The error for each name that was set in a block and is undefined after it.
+        self._undefined: dict[str, Refusal] = {}
         self._last_set: dict[str, Region] = {}
 
     def get(self, name: str) -> Value | None:
@@ -36,12 +36,12 @@ class Scopes:
         return None
 
     def types(self) -> dict[str, Type]:
-        """Of every name in reach."""
+        """The type of every name in scope."""
         return {name: value.type for scope in self._stack for name, value in scope.items()}
 
-    def why_lost(self, use: ast.Name) -> Refusal | None:
-        lost = self._lost.get(use.id)
-        return lost and lost._replace(region=Region.of(use))
+    def why_undefined(self, use: ast.Name) -> Refusal | None:
+        refusal = self._undefined.get(use.id)
+        return refusal and refusal._replace(region=Region.of(use))
 
     def declare(self, name: str, value: Value) -> None:
         self._stack[-1][name] = value
@@ -51,7 +51,7 @@ class Scopes:
             scope.pop(name, None)
 
     def assign(self, target: ast.Name, value: Value, *, is_annotated: bool = False) -> None:
-        """A name may change its type in the scope that it belongs to, but not in one further in."""
+        """Sets a name. Its type may change in the scope that it belongs to, but not in a nested one."""
         name = target.id
         outer = next((scope[name] for scope in reversed(self._stack[:-1]) if name in scope), None)
         type_: Type | None = value.type
@@ -86,13 +86,13 @@ class Scopes:
         for name, value in self.leave().items():
             owner = next((scope for scope in reversed(self._stack) if name in scope), None)
             if owner is None:
-                self._lose(name, "is set only inside a loop. Give it a value before the loop.")
+                self._undefine(name, "is set only inside a loop. Give it a value before the loop.")
             else:
                 before = owner[name]
                 owner[name] = either(before, value, before.type)
 
     def join(self, statement: ast.If | ast.Assert, first: Branch, second: Branch) -> None:
-        """Brings the names that two branches have set into the scope round them."""
+        """Brings the names that two branches have set into the scope around them."""
         for name in first.scope | second.scope:
             before = self.get(name)
             values = [branch.scope.get(name, before) for branch in (first, second) if not branch.exits]
@@ -102,7 +102,7 @@ class Scopes:
                 case [Value() as one, Value() as other]:
                     self._join_values(statement, name, one, other, before)
                 case [_, *_]:
-                    self._lose(name, "is not set on every path that leads here. Give it a value before the `if`.")
+                    self._undefine(name, "is not set on every path that leads here. Give it a value before the `if`.")
 
     def _join_values(self, statement: ast.stmt, name: str, one: Value, other: Value, before: Value | None) -> None:
         type_ = unify(one.type, other.type)
@@ -117,12 +117,12 @@ class Scopes:
         refused.refusal = refused.refusal._replace(region=branching)
         if before:
             raise refused
-        # TorchScript minds only if the name is used afterwards.
+        # This is an error only if the name is used afterwards.
         related = (*refused.refusal.related, (branching, "The branches."), *self._where_set(name))
-        self._lost[name] = refused.refusal._replace(related=related)
+        self._undefined[name] = refused.refusal._replace(related=related)
 
     def _where_set(self, name: str) -> tuple[tuple[Region, str], ...]:
         return ((self._last_set[name], "It is set here."),) if name in self._last_set else ()
 
-    def _lose(self, name: str, why: str) -> None:
-        self._lost[name] = Refusal(Reason.NAME, None, f"{quote(name)} {why}", self._where_set(name))
+    def _undefine(self, name: str, why: str) -> None:
+        self._undefined[name] = Refusal(Reason.NAME, None, f"{quote(name)} {why}", self._where_set(name))

@@ -34,7 +34,10 @@ _LARGEST_INT = 2**63 - 1
 
 @dataclass(slots=True, eq=False)
 class Survey:
-    """Its nodes belong to the first tree in which this text was seen, where the function may be on other lines."""
+    """The names and the unsupported syntax in a function.
+
+    Its nodes belong to the first tree in which this text was seen, where the function may be on other lines.
+    """
 
     node: ast.FunctionDef
     text: str
@@ -55,13 +58,13 @@ class Survey:
 
     @property
     def has_type_comment(self) -> bool:
-        """TorchScript takes a signature from a `# type:` comment too, which we do not read."""
+        """Whether it has a `# type:` comment. TorchScript takes a signature from that, and we do not."""
         return re.search(r"#\s*type\s*:(?!\s*ignore)", self.text) is not None
 
 
 @dataclass(frozen=True, slots=True)
 class _Text:
-    """The key of a survey. The node rides along without being compared."""
+    """The cache key of a function. The node is passed along but not compared."""
 
     text: str
     column: int
@@ -69,7 +72,7 @@ class _Text:
 
 
 def survey_of(function: ShapeFunction) -> Survey:
-    """The same object for as long as the function's text stays the same."""
+    """The function's names and unsupported syntax: the same object until its text changes."""
     document, span = function.source
     return _survey(_Text(span.of(document.text), function.node.col_offset, function.node))
 
@@ -78,11 +81,11 @@ def survey_of(function: ShapeFunction) -> Survey:
 def _survey(source: _Text) -> Survey:
     function = source.node
     survey = Survey(function, source.text, unsupported=_in_parameters(function.args))
-    # With each node goes whether to judge it: what is inside a refused construct is not reported again.
+    # Each node comes with whether to check it: what is inside an unsupported construct is not reported again.
     pending: list[tuple[ast.AST, bool]] = [(statement, True) for statement in function.body]
     pending += [(part, False) for part in (function.args, function.returns) if part]
     while pending:
-        node, is_judged = pending.pop()
+        node, is_checked = pending.pop()
         if isinstance(node, ast.Name):
             (survey.read if isinstance(node.ctx, ast.Load) else survey.local).add(node.id)
             continue
@@ -92,12 +95,12 @@ def _survey(source: _Text) -> Survey:
             survey.read.add(node.target.id)
         elif isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
             survey.called.add(node.func.id)
-        if is_judged and (refusal := _judge(node)):
+        if is_checked and (refusal := _unsupported(node)):
             survey.unsupported.append(refusal)
-            is_judged = False
+            is_checked = False
         # A context manager can tell TorchScript to leave its block to Python.
-        is_judged = is_judged and not isinstance(node, ast.With)
-        pending += [(child, is_judged) for child in ast.iter_child_nodes(node)]
+        is_checked = is_checked and not isinstance(node, ast.With)
+        pending += [(child, is_checked) for child in ast.iter_child_nodes(node)]
     return survey
 
 
@@ -120,13 +123,13 @@ def _in_parameters(parameters: ast.arguments) -> list[Refusal]:
     return refusals
 
 
-def _judge(node: ast.AST) -> Refusal | None:
+def _unsupported(node: ast.AST) -> Refusal | None:
     if type(node).__name__ in _KEYWORDS and isinstance(node, ast.stmt | ast.expr):
         keyword, advice = _KEYWORDS[type(node).__name__]
         name = "import" if keyword == "from" else keyword
         return _refusal(Region.of_keyword(node, keyword), f"TorchScript has no `{name}` inside a function. {advice}")
     if isinstance(node, ast.expr):
-        return _judge_expression(node)
+        return _unsupported_expression(node)
     match node:
         case ast.For(orelse=[_, *_]) | ast.While(orelse=[_, *_]):
             region = Region.of_keyword(node, "for" if isinstance(node, ast.For) else "while")
@@ -134,7 +137,7 @@ def _judge(node: ast.AST) -> Refusal | None:
         case ast.AnnAssign(value=None):
             return _refusal(node, "In TorchScript an annotated name needs a value. Assign one here.")
         case ast.AugAssign(op=ast.FloorDiv() | ast.MatMult()):
-            return _spelt_out(node)
+            return _unsupported_augmentation(node)
         case ast.Raise(exc=None):
             return _refusal(node, "TorchScript has no bare `raise`. Write `raise AssertionError(...)`.")
         case ast.keyword(arg=None):
@@ -142,7 +145,7 @@ def _judge(node: ast.AST) -> Refusal | None:
     return None
 
 
-def _spelt_out(node: ast.AugAssign) -> Refusal:
+def _unsupported_augmentation(node: ast.AugAssign) -> Refusal:
     symbol = "//" if isinstance(node.op, ast.FloorDiv) else "@"
     rewrite = None
     with suppress(RecursionError, ValueError):
@@ -152,7 +155,7 @@ def _spelt_out(node: ast.AugAssign) -> Refusal:
     return _refusal(node, f"TorchScript has no `{symbol}=`. Write it as `x = x {symbol} y`.", rewrite)
 
 
-def _judge_expression(node: ast.expr) -> Refusal | None:
+def _unsupported_expression(node: ast.expr) -> Refusal | None:
     match node:
         case ast.Constant(value=bytes()):
             return _refusal(node, "TorchScript has no bytes. Write a string.")

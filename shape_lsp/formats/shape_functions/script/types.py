@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 # `x = (x, x)` doubles a type with each line.
-_LARGEST_TYPE = 64
+_MAX_TYPE_SIZE = 64
 
 
 class Type(NamedTuple):
@@ -22,7 +22,7 @@ class Type(NamedTuple):
         return f"{self.name}[{', '.join(map(str, members))}]" if members else self.name
 
 
-#: The type of whatever we cannot follow. It fits everywhere, and so does any type that would contain it.
+#: The type of whatever we cannot infer. It fits everywhere, and so does any type that would contain it.
 UNKNOWN = Type("unknown")
 INT, FLOAT, COMPLEX, BOOL, STR = Type("int"), Type("float"), Type("complex"), Type("bool"), Type("str")
 NONE, ANY, TENSOR = Type("None"), Type("Any"), Type("Tensor")
@@ -30,7 +30,7 @@ NONE, ANY, TENSOR = Type("None"), Type("Any"), Type("Tensor")
 
 def compound(name: str, *members: Type) -> Type:
     size = 1 + sum(member.size for member in members)
-    return UNKNOWN if UNKNOWN in members or size > _LARGEST_TYPE else Type(name, members, size)
+    return UNKNOWN if UNKNOWN in members or size > _MAX_TYPE_SIZE else Type(name, members, size)
 
 
 def list_of(element: Type) -> Type:
@@ -74,7 +74,7 @@ def is_subtype(narrow: Type, wide: Type) -> bool:
 
 
 def unify(first: Type, second: Type) -> Type | None:
-    """The type of a value that comes from either of two paths. TorchScript makes up Optionals, but no other unions."""
+    """The type of a value that comes from either of two paths. TorchScript infers Optionals, but no other unions."""
     if UNKNOWN in (first, second):
         return UNKNOWN
     if is_subtype(first, second):

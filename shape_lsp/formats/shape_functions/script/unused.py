@@ -16,7 +16,7 @@ _NAMED_IN_CPP = ("unary", "broadcast", "broadcast_inplace")
 
 
 def unused_functions(file: ShapeFile, module: Module) -> list[ShapeFunction]:
-    """Those that nothing names. The helpers of such a function are left out: mapping it would reach them too."""
+    """The functions that nothing refers to. Their helpers are left out, since a mapping would reach them too."""
     named = {*module.read, *MAPPING_CALLS, *_NAMED_IN_CPP}
     for function in file.functions:
         named |= survey_of(function).outer_names - {function.name}
@@ -30,6 +30,6 @@ def unused_functions(file: ShapeFile, module: Module) -> list[ShapeFunction]:
 
 
 def needless_parameters(survey: Survey) -> list[ast.arg]:
-    """The unread parameters at the end. The first is spared, since a constant shape has no use for it."""
+    """The unread parameters at the end. The first never counts, since a constant shape does not need it."""
     unread = takewhile(lambda each: each.arg not in survey.read, reversed(survey.parameters[1:]))
     return [each for each in reversed(list(unread)) if not each.arg.startswith("_")]

@@ -34,14 +34,14 @@ class Value(NamedTuple):
     #: The code that gave it a type which its author may not expect, such as `out = []` or `a / b`.
     origin: ast.AST | None = None
     #: A `[]` that has not been stored yet, and so can still become any list.
-    is_empty_display: bool = False
+    is_empty_literal: bool = False
 
     def members(self) -> tuple[Value, ...]:
-        """Those of a tuple."""
+        """The members of a tuple."""
         return self.parts or tuple(Value(member, self.inputs) for member in self.type.members)
 
     def element(self, type_: Type) -> Value:
-        """What indexing or iterating it gives."""
+        """The value that indexing or iterating it gives."""
         return Value(type_, self.inputs if type_.members else frozenset(), origin=self.origin)
 
 
@@ -54,7 +54,7 @@ def tuple_value(parts: list[Value]) -> Value:
 
 
 def either(first: Value, second: Value, type_: Type) -> Value:
-    """The value that is one of two."""
+    """The value that may be either of two, as after an `if`."""
     parts: tuple[Value, ...] = ()
     if type_.name == first.type.name == second.type.name == "tuple":
         parts = tuple(map(either, first.members(), second.members(), type_.members))
@@ -76,7 +76,7 @@ def converted(value: Value, target: Type, *, implicitly: bool = True) -> Type | 
         return converted(value, without_none(target), implicitly=implicitly)
     if target.name == "list":
         is_uniform_tuple = actual.name == "tuple" and all(is_subtype(each, *target.members) for each in actual.members)
-        return target if value.is_empty_display or is_uniform_tuple else None
+        return target if value.is_empty_literal or is_uniform_tuple else None
     if actual.name == target.name == "tuple" and len(actual.members) == len(target.members):
         pairs = zip(value.members(), target.members, strict=True)
         return target if all(converted(part, wanted, implicitly=implicitly) for part, wanted in pairs) else None
@@ -93,7 +93,7 @@ class Parameter(NamedTuple):
 
 
 class Signature(NamedTuple):
-    """All that a caller depends on. It holds no syntax, so it stays equal while only the body is edited."""
+    """The parameters and result of a function. It holds no syntax, so most edits of the body leave it equal."""
 
     parameters: tuple[Parameter, ...]
     result: Value
@@ -118,10 +118,10 @@ class Global(NamedTuple):
     """What a name means at the top level of the file."""
 
     meaning: Meaning
-    #: Of an import: `math.ceil`.
+    #: For an import, its dotted name: `math.ceil`.
     path: str = ""
     type: Type = UNKNOWN
-    #: Of a function that we could follow.
+    #: For a function that has no error, its signature.
     signature: Signature | None = None
     #: For an undefined name, a function of the file that may be meant.
     similar: str | None = None

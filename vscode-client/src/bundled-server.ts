@@ -10,7 +10,7 @@ import type { PythonEnvironment } from "./python";
 const PYTHON_NAMES = ["python3", "python", "py", "python3.14", "python3.13", "python3.12", "python3.11"];
 const VERSION_CHECK = "import sys; sys.exit(sys.version_info < (3, 11) and 'older than 3.11')";
 
-export class CarriedServer {
+export class BundledServer {
   private readonly folder: string;
   /** Holds the installed wheel's hash. It is written last, so half an installation is never used. */
   private readonly stamp: string;
@@ -59,7 +59,7 @@ export class CarriedServer {
         await run(python, ["-I", "-c", VERSION_CHECK], this.log, { signal });
         return python;
       } catch {
-        // The log has the reason, and the next one may do.
+        // The log has the reason, and the next one may work.
       }
     }
     throw new Error("there is no Python 3.11 or newer on PATH");
@@ -69,7 +69,7 @@ export class CarriedServer {
     const folder = this.context.asAbsolutePath("dist");
     const name = readdirSync(folder).find((each) => each.endsWith(".whl"));
     if (!name) {
-      throw new Error("this build of the extension carries no wheel");
+      throw new Error("this build of the extension has no wheel");
     }
     return path.join(folder, name);
   }
