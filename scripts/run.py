@@ -1,7 +1,7 @@
 """Runs the example, the tests or the benchmark in a virtual environment, which it sets up first.
 
 python3 scripts/run.py example
-python3 scripts/run.py tests [PYTEST OPTIONS]
+python3 scripts/run.py tests [PYTEST OPTIONS]    (on all cores; -n0 for one process)
 python3 scripts/run.py benchmark
 """
 
@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parent.parent
 #: For each task: its environment, what to install there, and the module to run.
 TASKS = {
     "example": (".venv-example", ".", ["shape_lsp", "check", "--exit-zero", "examples"]),
-    "tests": (".venv", ".[test,lint]", ["pytest"]),
+    "tests": (".venv", ".[test,lint]", ["pytest", "--numprocesses=logical"]),
     "benchmark": (".venv", ".[test,lint]", ["benchmarks.run"]),
 }
 

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,11 @@ from tests.support.torch_sources import RELEASES, torch_tree
 
 # Some tests are collected from the list of checks.
 load_rules()
+
+
+def pytest_configure():
+    # The tests start hundreds of Python processes. Without cached bytecode, each spends most of its time compiling.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 def pytest_addoption(parser):

@@ -6,6 +6,9 @@ import yaml
 from tests.clients.programs import ROOT, SCRIPTS, environment, run
 from tests.clients.samples import KNOWN_NAMES, MENDED_OPERATORS, UNRELATED_NAMES
 
+# These tests run on one worker. They share pre-commit's environment.
+pytestmark = pytest.mark.xdist_group("pre_commit")
+
 
 @pytest.fixture(scope="module")
 def env(tmp_path_factory):

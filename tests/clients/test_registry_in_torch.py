@@ -18,6 +18,8 @@ from tests.support.checking import shape_lsp
 from tests.support.shape_programs import answer_of, calls_for, functions_of_release, run_as_python
 from tests.support.torch_sources import SHAPES
 
+# These tests run on one worker. They share the torch environment and the compiled registry.
+pytestmark = pytest.mark.xdist_group("registry_in_torch")
 VERSION = "2.13.0"
 PLANTED = """
 def planted(self: list[int]):

@@ -13,6 +13,8 @@ from tests.clients.programs import ROOT, SCRIPTS, build_vsix
 from tests.clients.samples import KNOWN_NAMES, OPERATORS, UNRELATED_NAMES
 from tests.clients.vscode import open_vscode
 
+# These tests run on one worker. They share the .vsix, and one browser at a time is enough.
+pytestmark = pytest.mark.xdist_group("vscode")
 SERVER = SCRIPTS / "shape-lsp"
 
 

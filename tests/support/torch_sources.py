@@ -2,10 +2,12 @@
 
 import json
 import os
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 RELEASES = (
@@ -21,20 +23,28 @@ def torch_tree(version):
     tree = _CACHE / version
     if not tree.exists():
         _CACHE.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=_CACHE) as scratch:
-            # The macOS wheels are the smallest, and pip takes those for older macOS versions too.
-            target = [
-                "--platform",
-                "macosx_14_0_arm64",
-                "--python-version",
-                "3.9" if version.startswith("1.") else "3.11",
-            ]
-            download = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--only-binary=:all:"]
-            subprocess.run([*download, *target, "-d", scratch, f"torch=={version}"], check=True)
-            with zipfile.ZipFile(next(Path(scratch).glob("*.whl"))) as wheel:
-                wheel.extractall(Path(scratch, "tree"), [name for name in wheel.namelist() if name.startswith(_WANTED)])
-            Path(scratch, "tree").rename(tree)
+        # Parallel workers wait for one download. SQLite's file lock works on every system, and ends with its process.
+        with closing(sqlite3.connect(_CACHE / f"{version}.lock", timeout=3600)) as lock:
+            lock.execute("BEGIN EXCLUSIVE")
+            if not tree.exists():
+                _download(version)
     return tree
+
+
+def _download(version):
+    with tempfile.TemporaryDirectory(dir=_CACHE) as scratch:
+        # The macOS wheels are the smallest, and pip takes those for older macOS versions too.
+        target = [
+            "--platform",
+            "macosx_14_0_arm64",
+            "--python-version",
+            "3.9" if version.startswith("1.") else "3.11",
+        ]
+        download = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--only-binary=:all:"]
+        subprocess.run([*download, *target, "-d", scratch, f"torch=={version}"], check=True)
+        with zipfile.ZipFile(next(Path(scratch).glob("*.whl"))) as wheel:
+            wheel.extractall(Path(scratch, "tree"), [name for name in wheel.namelist() if name.startswith(_WANTED)])
+        Path(scratch, "tree").rename(_CACHE / version)
 
 
 def run_with_torchgen(tree, *arguments, stdin=""):
