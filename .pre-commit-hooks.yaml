@@ -8,13 +8,18 @@
   require_serial: true
   files: &known-files |
     (?x)(^|/)(
-      [^/]*native_functions\.yaml
-      | (derivatives|xpu_functions|functions|custom_ops|quantized|optimized)\.yaml
-      | [^/]*shape_functions\.py
-      | abstract_interp_lib_gen\.py
+      [^/]*shape_functions\.py
       | symbolic_shape_registry[^/]*\.cpp
       | serialized_shape_function_registry\.cpp
       | shape_functions[^/]*\.h
+      | abstract_interp_lib_gen\.py
+      | [^/]*_functions\.yaml
+      | derivatives\.yaml
+      | functions\.yaml
+      | custom_ops\.yaml
+      | quantized\.yaml
+      | optimized\.yaml
+      | [^/]*native_functions\.yaml
     )$
 
 - id: shape-lsp-fix

@@ -1,18 +1,18 @@
 -- Neovim 0.11+ reads this file when it is told `vim.lsp.enable('shape_lsp')`.
 
 local known_names = {
-  '*native_functions.yaml',
+  '*shape_functions.py',
+  'symbolic_shape_registry*.cpp',
+  'serialized_shape_function_registry.cpp',
+  'shape_functions*.h',
+  'abstract_interp_lib_gen.py',
+  '*_functions.yaml',
   'derivatives.yaml',
-  'xpu_functions.yaml',
   'functions.yaml',
   'custom_ops.yaml',
   'quantized.yaml',
   'optimized.yaml',
-  '*shape_functions.py',
-  'abstract_interp_lib_gen.py',
-  'symbolic_shape_registry*.cpp',
-  'serialized_shape_function_registry.cpp',
-  'shape_functions*.h',
+  '*native_functions.yaml',
 }
 
 local function is_known(name)

@@ -6,6 +6,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -18,6 +19,8 @@ _CODECS: dict[Encoding, tuple[str, int]] = {
     "utf-16": ("utf-16-le", 2),
     "utf-32": ("utf-32-le", 4),
 }
+_LONGEST_SLICE = 16_384
+_BLOCK_SIZE = 256
 
 
 class Span(NamedTuple):
@@ -55,9 +58,64 @@ def with_plain_line_ends(text: str) -> str:
     return text.replace("\r", "\n")
 
 
-def common_length(one: Sequence[str], other: Sequence[str]) -> int:
-    """How many characters, or lines, two texts share at their start."""
-    return next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
+def common_length(one: Sequence[object], other: Sequence[object], *, from_end: bool = False) -> int:
+    """How many items two sequences share at their start, or at their end."""
+    # Whole slices are compared, because a loop over the characters of a large file would outlast a keystroke.
+    length, limit, step = 0, min(len(one), len(other)), _LONGEST_SLICE
+    while step := min(step, limit - length):
+        part = slice(-length - step, -length or None) if from_end else slice(length, length + step)
+        if one[part] == other[part]:
+            length += step
+        else:
+            step //= 2
+    return length
+
+
+def changed_spans(old: Sequence[object], new: Sequence[object]) -> tuple[Span, Span]:
+    """The part of each sequence that is left once their common start and end are taken away."""
+    head = common_length(old, new)
+    tail = min(common_length(old, new, from_end=True), len(old) - head, len(new) - head)
+    return Span(head, len(old) - tail), Span(head, len(new) - tail)
+
+
+class Offsets:
+    """Ascending offsets into a text. They are kept in blocks, so that an edit moves whole blocks at a time."""
+
+    def __init__(self, offsets: Sequence[int]) -> None:
+        #: Each block's first offset, and how far each of its offsets is from that.
+        self._bases = [*offsets[::_BLOCK_SIZE]]
+        self._blocks = [
+            [offset - offsets[first] for offset in offsets[first : first + _BLOCK_SIZE]]
+            for first in range(0, len(offsets), _BLOCK_SIZE)
+        ]
+
+    @cached_property
+    def _firsts(self) -> list[int]:
+        """The index at which each block starts, and then the number of offsets."""
+        return [0, *accumulate(map(len, self._blocks))]
+
+    def __len__(self) -> int:
+        return self._firsts[-1]
+
+    def __getitem__(self, index: int) -> int:
+        block = bisect_right(self._firsts, index) - 1
+        return self._bases[block] + self._blocks[block][index - self._firsts[block]]
+
+    def index_at(self, offset: int) -> int:
+        """The index of the last one that is not past an offset, or else 0."""
+        block = max(bisect_right(self._bases, offset) - 1, 0)
+        return max(self._firsts[block] + bisect_right(self._blocks[block], offset - self._bases[block]) - 1, 0)
+
+    def spliced(self, start: int, end: int, offsets: list[int], growth: int) -> Offsets:
+        """With other offsets in the place of those from index `start` to `end`, and the later ones moved."""
+        first = max(bisect_left(self._firsts, start) - 1, 0)
+        last = min(bisect_right(self._firsts, end), len(self._blocks))
+        old = [self._bases[block] + each for block in range(first, last) for each in self._blocks[block]]
+        skipped = self._firsts[first]
+        result = Offsets([*old[: start - skipped], *offsets, *[each + growth for each in old[end - skipped :]]])
+        result._bases = [*self._bases[:first], *result._bases, *[base + growth for base in self._bases[last:]]]
+        result._blocks = [*self._blocks[:first], *result._blocks, *self._blocks[last:]]
+        return result
 
 
 def _width(text: str, encoding: Encoding) -> int:
@@ -71,12 +129,19 @@ class Document:
     def __init__(self, path: Path, text: str) -> None:
         self.path = path
         self.text = text
+        self._counts: dict[str, int] = {}
+
+    def count(self, phrase: str) -> int:
+        """How often a phrase without a line end occurs. After an edit, only the edited lines are searched again."""
+        if phrase not in self._counts:
+            self._counts[phrase] = self.text.count(phrase)
+        return self._counts[phrase]
 
     @cached_property
-    def _line_starts(self) -> list[int]:
+    def _line_starts(self) -> Offsets:
         # The same offsets, with one kind of line end: a search for a single character is faster.
         plain = self.text.replace("\r\n", " \n").replace("\r", "\n")
-        return [0, *map(re.Match.end, re.finditer("\n", plain))]
+        return Offsets([0, *map(re.Match.end, re.finditer("\n", plain))])
 
     @property
     def line_end(self) -> str:
@@ -91,7 +156,7 @@ class Document:
         return Span(starts[line], starts[line] + len(self.text[starts[line] : end].rstrip("\r\n")))
 
     def line_of(self, offset: int) -> int:
-        return bisect_right(self._line_starts, offset) - 1
+        return self._line_starts.index_at(offset)
 
     def position(self, offset: int, encoding: Encoding = "utf-32") -> Position:
         line = self.line_of(offset)
@@ -107,15 +172,16 @@ class Document:
 
     def replaced(self, span: Span, replacement: str) -> Document:
         """The document after an edit. Only the lines around the edit are scanned again."""
-        edited = Document(self.path, self.text[: span.start] + replacement + self.text[span.end :])
-        growth = len(edited.text) - len(self.text)
-        starts = self._line_starts
+        edited = Document(self.path, "".join((self.text[: span.start], replacement, self.text[span.end :])))
+        growth, starts = len(edited.text) - len(self.text), self._line_starts
         # A line of margin on each side, because an edit can join a CR to an LF or part them.
-        kept = max(bisect_left(starts, span.start), 1)
-        moved = [start + growth for start in starts[bisect_right(starts, span.end) :]]
-        scan_end = moved[0] if moved else len(edited.text)
-        scanned = [match.end() for match in _LINE_END.finditer(edited.text, starts[kept - 1], scan_end)]
-        edited._line_starts = starts[:kept] + scanned + moved[1:]
+        first, after = self.line_of(max(span.start - 1, 0)), self.line_of(span.end) + 1
+        start, end = starts[first], starts[after] if after < len(starts) else len(self.text)
+        scanned = [match.end() for match in _LINE_END.finditer(edited.text, start, end + growth)]
+        edited._line_starts = starts.spliced(first + 1, min(after + 1, len(starts)), scanned, growth)
+        for phrase, count in self._counts.items():
+            gained = edited.text.count(phrase, start, end + growth) - self.text.count(phrase, start, end)
+            edited._counts[phrase] = count + gained
         return edited
 
     def edited(self, edits: Iterable[Edit]) -> Document:

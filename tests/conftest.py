@@ -3,11 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from shape_lsp.rules.all_rules import load_rules
 from tests.support.torch_sources import RELEASES, torch_tree
-
-# Some tests are collected from the list of checks.
-load_rules()
 
 
 def pytest_configure():

@@ -35,3 +35,15 @@ def test_an_edited_document_has_the_lines_of_a_fresh_one():
         text = text.replaced(span, "".join(chance.choices("a\r\n", k=chance.randint(0, 6))))
         offsets = range(len(text.text) + 1)
         assert [text.position(at) for at in offsets] == [document(text.text).position(at) for at in offsets]
+
+
+def test_lines_and_counts_follow_edits_of_a_long_text():
+    chance, document = random.Random(2), Document(Path(), "ab\nc\r\n" * 700)
+    for _ in range(300):
+        document.count("ab")
+        start = chance.randint(0, len(document.text))
+        span = Span(start, min(start + chance.choice([0, 1, 3, 900]), len(document.text)))
+        document = document.replaced(span, chance.choice(["", "a", "b", "\r", "\n", "ab\n" * 150]))
+        fresh = Document(Path(), document.text)
+        assert list(document._line_starts) == list(fresh._line_starts)
+        assert (document.count("ab"), document.line_of(start)) == (fresh.count("ab"), fresh.line_of(start))

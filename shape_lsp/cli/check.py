@@ -10,20 +10,18 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from shape_lsp.cli.formats import RENDERERS, Outcome, Rewrite, render_diff
 from shape_lsp.cli.main import COULD_NOT_RUN
-from shape_lsp.cli.project import add_project_arguments, complete_index, workspace_for
+from shape_lsp.cli.project import add_project_arguments, with_kernels, workspace_for
 from shape_lsp.cli.terminal import complain, shown_path
 from shape_lsp.rules.checker import MISSING_KERNEL, Checker, Finding
+from shape_lsp.rules.fixing import fixed
 from shape_lsp.rules.rule import ERROR, WARNING
 from shape_lsp.workspace.files import UserError, decode, read_document, resolve
-from shape_lsp.workspace.kinds import FileKind
-from shape_lsp.workspace.workspace import Snapshot
-
-if TYPE_CHECKING:
-    from shape_lsp.workspace.kernel_index import KernelIndex
+from shape_lsp.workspace.formats import NATIVE_FUNCTIONS, YAML
+from shape_lsp.workspace.snapshot import Snapshot
+from shape_lsp.workspace.writing import encode_like, stored_bytes, write_atomically
 
 _STDIN = "-"
 
@@ -106,7 +104,7 @@ class _Session:
         for name in chain.from_iterable(map(self._listed, names)):
             path = resolve(Path(options.stdin_filename if name == _STDIN else name))
             if name == _STDIN:
-                data, self.workspace.files.open[path] = read_document(sys.stdin.buffer, path)
+                data, self.workspace.open[path] = read_document(sys.stdin.buffer, path)
                 self.stdin = path, data
             if name != _STDIN and os.path.isdir(path):  # noqa: PTH112 (Path's raises on a name that is too long)
                 from shape_lsp.workspace.search import find_files  # Its pattern library takes 15 ms to import.
@@ -118,12 +116,10 @@ class _Session:
     def _listed(self, name: str) -> list[str]:
         if not name.startswith("@"):
             return [name]
-        lines = re.split(r"[\r\n]+", self.workspace.files.read(resolve(Path(name[1:]))).text)
+        lines = re.split(r"[\r\n]+", self.workspace.files().read(resolve(Path(name[1:]))).text)
         return [os.path.join(".", line) for line in lines if line]  # noqa: PTH118 (keeps a line `-` a file name)
 
     def fix(self, path: Path) -> None:
-        from shape_lsp.workspace.writing import write_atomically
-
         rewrite = self._rewrite(path)
         is_piped = self.stdin is not None and self.stdin[0] == path
         if self.options.diff:
@@ -134,37 +130,30 @@ class _Session:
             write_atomically(path, rewrite.after)
             complain(f"{shown_path(path)}: fixed.", "note")
         if self.options.diff or is_piped:
-            self.workspace.files.open[path] = decode(rewrite.after, path)
+            self.workspace.open[path] = decode(rewrite.after, path)
 
     def _propose(self, path: Path, rewrite: Rewrite) -> None:
         if rewrite.before != rewrite.after:
             self.rewrites[path] = rewrite
 
     def _rewrite(self, path: Path) -> Rewrite:
-        from shape_lsp.rules.fixing import fixed
-        from shape_lsp.workspace.writing import encode_like, stored_bytes
-
-        snapshot = self.workspace.snapshot(path, with_shapes=False)
+        snapshot = self._snapshot(path)
         # With settings that cannot be read, a fix might be one that the user has switched off.
-        text = (
-            snapshot.document.text
-            if snapshot.notices
-            else fixed(self.workspace, self.checker, path, self.options.unsafe_fixes, self._kernels(snapshot)).text
-        )
+        document = snapshot.document if snapshot.notices else fixed(snapshot, self.checker, self.options.unsafe_fixes)
         for notice in snapshot.notices:
             self._note_trouble(notice)
         before = self.stdin[1] if self.stdin and self.stdin[0] == path else stored_bytes(snapshot.document)
-        return Rewrite(before, encode_like(before, text))
+        return Rewrite(before, encode_like(before, document.text))
 
     def check(self, path: Path, is_named: bool) -> None:
-        snapshot = self.workspace.snapshot(path, with_shapes=False)
+        snapshot = self._snapshot(path)
         for notice in snapshot.notices:
             self._note_trouble(notice)
         if note := _note(snapshot, is_named):
             complain(f"{shown_path(path)}: {note}", "note")
-        if snapshot.kind is FileKind.UNRELATED:
+        if not snapshot.formats:
             return
-        findings = self.checker.findings(snapshot, self._kernels(snapshot))
+        findings = self.checker.findings(snapshot)
         self.files.append(path)
         self.findings += findings
         failing = (ERROR, WARNING) if snapshot.settings.error_on_warning else (ERROR,)
@@ -172,11 +161,11 @@ class _Session:
         if self.options.output_format == "lintrunner" and not self.options.fix and any(each.fix for each in findings):
             self._propose(path, self._rewrite(path))
 
-    def _kernels(self, snapshot: Snapshot) -> KernelIndex | None:
+    def _snapshot(self, path: Path) -> Snapshot:
         """Indexing the C++ takes seconds, so it is done only on request."""
-        if not (snapshot.tree and snapshot.kind is FileKind.OPERATORS and snapshot.settings.asks_for(MISSING_KERNEL)):
-            return None
-        return complete_index(snapshot.tree)
+        snapshot = self.workspace.snapshot(path)
+        wants_kernels = NATIVE_FUNCTIONS in snapshot.formats and snapshot.settings.asks_for(MISSING_KERNEL)
+        return with_kernels(snapshot) if wants_kernels else snapshot
 
     def print(self) -> None:
         options, outcome = self.options, Outcome(self.files, self.findings, self.rewrites)
@@ -191,14 +180,12 @@ class _Session:
 
 
 def _note(snapshot: Snapshot, is_named: bool) -> str | None:
-    if (
-        snapshot.kind in (FileKind.SHAPES, FileKind.SHAPE_TABLES, FileKind.MLIR)
-        and snapshot.operators is None
-        and not snapshot.notices
-    ):
+    # The YAML formats say this in a finding.
+    is_code = any(each.checker and each.language is not YAML for each in snapshot.formats)
+    if is_code and snapshot.operators is None and not snapshot.notices:
         return (
             "found no supported native_functions.yaml for it, so it is not matched with operators. Pass `--root DIR`."
         )
-    if snapshot.kind is FileKind.UNRELATED and is_named:
+    if not snapshot.formats and is_named:
         return "skipped: it is not a file that defines or lists operators."
     return None

@@ -11,11 +11,12 @@ from typing import Any
 from shape_lsp.cli.main import COULD_NOT_RUN
 from shape_lsp.cli.project import add_project_arguments, open_project, workspace_for
 from shape_lsp.cli.terminal import complain, printable, shown_path
+from shape_lsp.formats.shape_functions.file import ShapeFile
 from shape_lsp.formats.shape_functions.interpreter.arguments import WrongCall, bind, read_literal
 from shape_lsp.formats.shape_functions.interpreter.limits import Stop, Unsupported
 from shape_lsp.formats.shape_functions.interpreter.program import Program
 from shape_lsp.formats.shape_functions.interpreter.results import shapes_from
-from shape_lsp.ide.shapes.runnable import Runnable, runnables_named
+from shape_lsp.ide.runnable import Runnable, runnables_named
 from shape_lsp.syntax.problem import quote
 
 #: By the number of functions: for each, its field in JSON and its lead in text.
@@ -43,7 +44,7 @@ def run(options: Namespace) -> int:
             print(printable(f"  {choice.full_schema}"), file=sys.stderr)
         return COULD_NOT_RUN
 
-    program = Program(snapshot.shapes)
+    program = Program(snapshot.project.files_of(ShapeFile))
     try:
         # Each function gets arguments of its own, in case one changes them.
         answers = [

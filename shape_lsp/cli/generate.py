@@ -13,11 +13,17 @@ from shape_lsp.cli.terminal import complain, printable, shown_path
 from shape_lsp.formats.shape_functions.file import ShapeFile
 from shape_lsp.formats.shape_functions.staleness import stale_entries
 from shape_lsp.formats.shape_functions.tables import TableFile
+from shape_lsp.generate.declarations.output import to_json, to_yaml
+from shape_lsp.generate.declarations.records import declarations
+from shape_lsp.generate.registry.cpp import registry_source
+from shape_lsp.generate.registry.script import print_script
 from shape_lsp.rules.checker import Checker, Finding
 from shape_lsp.rules.rule import ERROR
 from shape_lsp.workspace.files import UserError, resolve
-from shape_lsp.workspace.kinds import REGISTRY_NAME, SHAPES_NAME
-from shape_lsp.workspace.workspace import Snapshot, Workspace
+from shape_lsp.workspace.formats import REGISTRY_NAME, SHAPES_NAME
+from shape_lsp.workspace.project import Project
+from shape_lsp.workspace.snapshot import Snapshot
+from shape_lsp.workspace.workspace import Workspace
 from shape_lsp.workspace.writing import write_atomically
 
 
@@ -47,10 +53,7 @@ def run(options: Namespace) -> int:
 
 
 def _declarations(options: Namespace, workspace: Workspace) -> int:
-    from shape_lsp.generate.declarations.output import to_json, to_yaml
-    from shape_lsp.generate.declarations.records import declarations
-
-    snapshot = open_project(workspace, with_shapes=False)
+    snapshot = open_project(workspace)
     assert snapshot.operators
     if errors := _errors_of(snapshot):
         return _refuse(snapshot, errors)
@@ -59,16 +62,16 @@ def _declarations(options: Namespace, workspace: Workspace) -> int:
 
 
 def _registry(options: Namespace, workspace: Workspace) -> int:
-    from shape_lsp.generate.registry.cpp import registry_source
-    from shape_lsp.generate.registry.script import print_script
-
-    project = open_project(workspace)
-    if not project.shapes:
-        raise UserError(f"found no {SHAPES_NAME} for {shown_path(project.document.path)}.")
-    snapshot = workspace.snapshot(resolve(project.shapes[0].document.path))
+    operators = open_project(workspace)
+    project = operators.project
+    shapes = project.files_of(ShapeFile)
+    if project.unread or not shapes:
+        missing = f"found no {SHAPES_NAME} for {shown_path(operators.document.path)}."
+        raise UserError(next(iter(project.unread), missing))
+    snapshot = operators.of(shapes[0].document.path)
     if snapshot.notices:
         raise UserError(snapshot.notices[0])
-    file = snapshot.shape_file
+    file = snapshot.file(ShapeFile)
     if file is None or not (file.mappings or file.problems or file.computed_mappings):
         raise UserError(f"{shown_path(snapshot.document.path)} has no mappings to generate from.")
     if errors := _errors_of(snapshot):
@@ -76,7 +79,7 @@ def _registry(options: Namespace, workspace: Workspace) -> int:
     if file.problems:  # The settings have switched that rule off.
         raise UserError(f"{shown_path(snapshot.document.path)}: {file.problems[0].message}")
     if options.check:
-        return _check(file, _existing_registry(options.output, workspace, project))
+        return _check(file, _existing_registry(options.output, project))
     script = print_script(file)
     if script.refusals:
         errors = [Finding(each.location, ERROR, "unprintable", each.message, (), None) for each in script.refusals]
@@ -84,18 +87,17 @@ def _registry(options: Namespace, workspace: Workspace) -> int:
     return _deliver(registry_source(script.definitions, file.mappings), options.output, snapshot)
 
 
-def _existing_registry(path: Path | None, workspace: Workspace, project: Snapshot) -> TableFile:
+def _existing_registry(path: Path | None, project: Project) -> TableFile:
     if path:
-        registry = TableFile(workspace.files.read(resolve(path)))
+        registry = TableFile(project.files.read(resolve(path)))
         if not registry.is_generated:
             raise UserError(f"{path} is not a generated shape registry.")
         return registry
-    assert project.sources
-    for table in project.sources.tables:
+    for table in project.files_of(TableFile):
         if table.is_generated:
             return table
     missing = f"found no {REGISTRY_NAME} to check. Name it with `-o FILE`."
-    raise UserError(next(iter(project.sources.unread), missing))
+    raise UserError(next(iter(project.unread), missing))
 
 
 def _check(file: ShapeFile, registry: TableFile) -> int:
@@ -119,7 +121,7 @@ def _refuse(snapshot: Snapshot, errors: list[Finding]) -> int:
     # The renderer chooses colours for standard output.
     with redirect_stdout(sys.stderr):
         print(render_full(Outcome([snapshot.document.path], errors)), end="")
-    complain("nothing was written. Mend the errors above first.")
+    complain("nothing was written. Fix the errors above first.")
     return 1
 
 

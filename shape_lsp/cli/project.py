@@ -5,17 +5,15 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from shape_lsp.rules.all_rules import RULES
-from shape_lsp.workspace.files import UserError, resolve
-from shape_lsp.workspace.kinds import OPERATORS_NAME
-from shape_lsp.workspace.project import operators_under
+from shape_lsp.workspace.files import Files, Storage, UserError, resolve
+from shape_lsp.workspace.formats import OPERATORS_NAME
+from shape_lsp.workspace.kernel_index import KernelIndex
+from shape_lsp.workspace.layout import operators_under
 from shape_lsp.workspace.settings import SETTING_NAMES, find_settings, parse_settings
-from shape_lsp.workspace.workspace import Snapshot, Workspace
-
-if TYPE_CHECKING:
-    from shape_lsp.workspace.kernel_index import KernelIndex
+from shape_lsp.workspace.snapshot import Snapshot
+from shape_lsp.workspace.workspace import Workspace
 
 
 def add_project_arguments(parser: ArgumentParser) -> None:
@@ -29,16 +27,17 @@ def workspace_for(options: Namespace) -> Workspace:
     return Workspace(overrides, RULES)
 
 
-def open_project(workspace: Workspace, with_shapes: bool = True) -> Snapshot:
+def open_project(workspace: Workspace) -> Snapshot:
     """The snapshot of the operator file under the root, or else of the one in or above the current folder."""
     here = resolve(Path.cwd())
-    root = workspace.overrides.root or find_settings(workspace.files, here / OPERATORS_NAME, RULES).root
-    found = (operators_under(workspace.files, folder) for folder in ([root] if root else [here, *here.parents]))
+    files = workspace.files()
+    root = workspace.overrides.root or find_settings(files, here / OPERATORS_NAME, RULES).root
+    found = (operators_under(files, folder) for folder in ([root] if root else [here, *here.parents]))
     path = next(filter(None, found), None)
     if path is None:
         where = f"under {root}" if root else "in or above this folder"
         raise UserError(f"found no {OPERATORS_NAME} {where}. Pass a checkout, site-packages or folder as `--root DIR`.")
-    snapshot = workspace.snapshot(resolve(path), with_shapes)
+    snapshot = workspace.snapshot(resolve(path))
     if snapshot.notices:
         raise UserError(snapshot.notices[0])
     if snapshot.operators is None:
@@ -46,11 +45,16 @@ def open_project(workspace: Workspace, with_shapes: bool = True) -> Snapshot:
     return snapshot
 
 
-@cache
-def complete_index(tree: Path) -> KernelIndex:
-    from shape_lsp.workspace.kernel_index import KernelIndex  # Most commands never read C++.
+def with_kernels(snapshot: Snapshot) -> Snapshot:
+    """With the whole index of its tree's C++, which takes seconds to build."""
+    tree = snapshot.project.tree
+    return snapshot.with_kernels(_complete_index(tree, snapshot.project.files.storage)) if tree else snapshot
 
-    index = KernelIndex(tree)
+
+@cache
+def _complete_index(tree: Path, storage: Storage) -> KernelIndex:
+    files = Files(storage, {})
+    index = KernelIndex(tree, lambda: files)
     for _ in index.refresh():
         pass
     return index

@@ -6,7 +6,7 @@ import gc
 import logging
 from argparse import ArgumentParser, Namespace
 
-from shape_lsp.rules.all_rules import load_rules
+from shape_lsp.rules.all_rules import all_checks
 from shape_lsp.server.handlers import create_server
 from shape_lsp.server.protocol import is_refusal
 from shape_lsp.syntax.schema.arguments import grammar_parser
@@ -19,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     server = create_server()
     # A check on the command line loads these when it needs them. Here, that would delay a keystroke.
-    load_rules()
+    all_checks()
     grammar_parser()
     # pygls warns of each request that is cancelled after its answer, which editors show as an error.
     logging.getLogger("pygls").setLevel(logging.ERROR)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from shape_lsp.cli.formats import place_of
-from shape_lsp.cli.project import add_project_arguments, complete_index, open_project, workspace_for
+from shape_lsp.cli.project import add_project_arguments, open_project, with_kernels, workspace_for
 from shape_lsp.cli.terminal import printable
 from shape_lsp.ide.overview import CppFunction, Overview, kind_label, operators_called, overview
 from shape_lsp.model.families import Operator
@@ -25,8 +25,8 @@ def run(options: Namespace) -> int:
     snapshot = open_project(workspace_for(options))
     assert snapshot.operators
     operators = operators_called(snapshot.operators, options.operator)
-    index = complete_index(snapshot.tree) if snapshot.tree else None
-    overviews = [overview(snapshot, operator, index) for operator in operators]
+    snapshot = with_kernels(snapshot)
+    overviews = [overview(snapshot, operator) for operator in operators]
     if options.output_format == "json":
         print(json.dumps([_record(each) for each in overviews], indent=2))
     else:
@@ -45,7 +45,7 @@ def _function_lines(function: CppFunction) -> Iterator[str]:
 
 
 def _lines(shown: Overview) -> Iterator[str]:
-    derivative, backends = shown.uses
+    derivative, backends = shown.derivative, shown.backends
     functions = [shown.meta, *shown.kernels] if shown.meta else shown.kernels
     shapes = [f"{each.kind.label} {each.name}{_address(each.location)}" for each in shown.shape_sources]
     sections = {
@@ -53,7 +53,7 @@ def _lines(shown: Overview) -> Iterator[str]:
         "C++": shown.signatures,
         "Kernels": [line for function in functions for line in _function_lines(function)],
         "Shapes": [*shapes, shown.shape_note] if shown.shape_note else shapes,
-        "Derivative": [f"{derivative.name}{_address(derivative.location)}"] if derivative else [],
+        "Derivative": [f"{derivative.id.text}{_address(derivative.location)}"] if derivative else [],
         "Backends": [f"{each.backend} ({each.key}){_address(each.location)}" for each in backends],
     }
     yield shown.operator.schema.text
@@ -78,7 +78,7 @@ def _function(function: CppFunction) -> dict[str, Any]:
 
 
 def _record(shown: Overview) -> dict[str, Any]:
-    derivative, backends = shown.uses
+    derivative, backends = shown.derivative, shown.backends
     return {
         **_operator(shown.operator),
         "location": place_of(shown.location),
@@ -89,7 +89,7 @@ def _record(shown: Overview) -> dict[str, Any]:
         "shape_sources": [
             {"kind": each.kind, "name": each.name, "location": place_of(each.location)} for each in shown.shape_sources
         ],
-        "derivative": derivative and {"name": derivative.name, "location": place_of(derivative.location)},
+        "derivative": derivative and {"name": derivative.id.text, "location": place_of(derivative.location)},
         "backends": [
             {"backend": each.backend, "list": each.key, "location": place_of(each.location)} for each in backends
         ],

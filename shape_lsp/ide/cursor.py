@@ -1,33 +1,36 @@
-"""The operator that the cursor is on in an operator file."""
+"""From the symbol under the cursor to the operators or the function that it stands for."""
 
 from __future__ import annotations
 
-from shape_lsp.model.entry import Entry
-from shape_lsp.model.families import Operator
-from shape_lsp.model.file import OperatorFile
-from shape_lsp.syntax.schema.nodes import OperatorName
-from shape_lsp.text import Span
-from shape_lsp.workspace.kinds import FileKind
-from shape_lsp.workspace.workspace import Snapshot
+from shape_lsp.formats.shape_functions.mappings import Definition, FunctionUse
+from shape_lsp.formats.shape_functions.registry import Registry
+from shape_lsp.model.file import NativeDeclaration
+from shape_lsp.model.symbols import ArgumentName, Declaration, Reference, Symbol
+from shape_lsp.workspace.snapshot import Snapshot
 
 
-def entry_at(snapshot: Snapshot, offset: int) -> Entry | None:
-    return snapshot.operators.entry_at(offset) if snapshot.kind is FileKind.OPERATORS and snapshot.operators else None
+def symbol_at(snapshot: Snapshot, offset: int) -> Symbol | None:
+    """For hover and navigation: an argument of a repeated schema stands for its operator, a call for its function."""
+    symbol = snapshot.symbol_at(offset)
+    match symbol:
+        case Symbol(span, ArgumentName(Reference() as reference)):
+            return Symbol(span, reference)
+        case Symbol(span, FunctionUse() as use):
+            function: Definition | None = use.function or Registry(snapshot.project).definition_of(use)
+            return Symbol(span, function) if function else None
+    return symbol
 
 
-def operator_at(snapshot: Snapshot, offset: int) -> tuple[Span, Operator] | None:
-    """The name in a schema, or a name under `autogen`."""
-    file, entry = snapshot.operators, entry_at(snapshot, offset)
-    if not (file and entry and entry.schema):
-        return None
-    if (span := file.locate(entry.at_name()).span).touches(offset):
-        return span, Operator(entry, entry.schema)
-    for word in entry.autogen:
-        if (span := file.locate(entry.at(word)).span).touches(offset):
-            operator = operator_named(file, word.text)
-            return (span, operator) if operator else None
+def declarations_of(snapshot: Snapshot, subject: object) -> list[Declaration]:
+    """The operators that a symbol declares or refers to."""
+    if isinstance(subject, Reference):
+        return snapshot.project.index.resolve(subject)
+    return [subject] if isinstance(subject, Declaration) else []
+
+
+def native_declaration_of(snapshot: Snapshot, subject: object) -> NativeDeclaration | None:
+    """The one operator of native_functions.yaml that a symbol stands for."""
+    match declarations_of(snapshot, subject):
+        case [NativeDeclaration() as declaration]:
+            return declaration
     return None
-
-
-def operator_named(file: OperatorFile, name: str) -> Operator | None:
-    return next((each for each in file.overloads(OperatorName(name)) if each.name == name), None)

@@ -1,20 +1,161 @@
-"""Hover: what each subject has to say about the text under the cursor, one section after the other."""
+"""Hover. An operator's entry shows what serves it elsewhere, and a reference shows the entry too."""
 
 from __future__ import annotations
 
-from shape_lsp.ide.markdown import Hover
-from shape_lsp.ide.operators import hover as operators
-from shape_lsp.ide.shapes import hover as shapes
-from shape_lsp.ide.siblings import hover as siblings
-from shape_lsp.workspace.surroundings import NOTHING, Surroundings
-from shape_lsp.workspace.workspace import Snapshot
+from typing import NamedTuple
+
+from shape_lsp.formats.decorators.file import DecoratedFile
+from shape_lsp.formats.listing import Listing
+from shape_lsp.formats.native_functions import glossary
+from shape_lsp.formats.shape_functions.mappings import Definition, Mapping
+from shape_lsp.formats.shape_functions.registry import Registry
+from shape_lsp.ide.cursor import declarations_of, symbol_at
+from shape_lsp.ide.kernels import kernels_at
+from shape_lsp.ide.markdown import address, code_block, inline_code, plain
+from shape_lsp.ide.overview import kind_label, other_variants
+from shape_lsp.ide.shape_sources import TORCHSCRIPT_KINDS, ShapeSource, SourceKind, other_means, shape_sources
+from shape_lsp.model.cpp.signatures import function_signatures, meta_signature, method_signatures
+from shape_lsp.model.file import Delegate, NativeDeclaration, OperatorFile
+from shape_lsp.model.parts import Part, Role
+from shape_lsp.model.symbols import Declaration, Reference
+from shape_lsp.model.vocabulary import read_tags
+from shape_lsp.text import Document, Span
+from shape_lsp.workspace.project import Project
+from shape_lsp.workspace.snapshot import Snapshot
+
+_LONGEST_DESCRIPTION = 400
+_MOST_LINES = 40
 
 
-def hover(snapshot: Snapshot, offset: int, surroundings: Surroundings = NOTHING) -> Hover | None:
-    candidates = (
-        operators.hover(snapshot, offset, surroundings),
-        shapes.hover(snapshot, offset),
-        siblings.hover(snapshot, offset),
-    )
-    sections = [each for each in candidates if each]
-    return Hover(sections[0].span, "\n\n".join(section.markdown for section in sections)) if sections else None
+class Hover(NamedTuple):
+    span: Span
+    markdown: str
+
+
+def hover(snapshot: Snapshot, offset: int) -> Hover | None:
+    symbol, project = symbol_at(snapshot, offset), snapshot.project
+    if symbol is None:
+        return None
+    paragraphs: list[str] = []
+    match symbol.subject:
+        case NativeDeclaration() as declaration:
+            paragraphs = _operator(declaration) + _shapes(project, declaration) + _uses(project, declaration)
+        case Reference() as reference:
+            paragraphs = _referred_to(project, reference, declarations_of(snapshot, reference))
+        # On its own name, a function's text is in view already.
+        case Definition() as function if function.name_location != (snapshot.document, symbol.span):
+            paragraphs = [f"{inline_code(function.name)}, {address(function.source)}", _code(function)]
+        case Part() as part if snapshot.operators:
+            paragraphs = [_part(snapshot.operators, part, project.tags) or ""]
+    return Hover(symbol.span, "\n\n".join(paragraphs)) if any(paragraphs) else None
+
+
+def _operator(declaration: NativeDeclaration) -> list[str]:
+    file, operator = declaration.file, declaration.operator
+    paragraphs = [code_block(operator.schema.text, "text")]
+    others = [] if file.release.is_legacy else other_variants(file, operator)
+    if variants := [f"{inline_code(each.name)} ({kind_label(each)})" for each in others]:
+        paragraphs.append("**Variants** " + ", ".join(variants))
+    # Only the usual overload of each; `shape-lsp show` lists the `_symint` and `_outf` ones too.
+    if signatures := function_signatures(operator)[:1] + method_signatures(operator)[:1]:
+        paragraphs.append(code_block("\n".join(signatures), "cpp"))
+    return paragraphs
+
+
+def _referred_to(project: Project, reference: Reference, declarations: list[Declaration]) -> list[str]:
+    match declarations:
+        case [NativeDeclaration() as declaration] if isinstance(reference, Delegate):
+            return _operator(declaration)
+        case [NativeDeclaration() as declaration]:
+            others = (each for each in shape_sources(project, declaration) if each.registered_at != reference.extent)
+            return [*_entry(declaration), *map(_heading, others), *_uses(project, declaration)]
+    return [code_block("\n".join(each.schema.text for each in declarations), "text")] if declarations else []
+
+
+def _entry(declaration: NativeDeclaration) -> list[str]:
+    file, operator, entry = declaration.file, declaration.operator, declaration.operator.entry
+    assert entry.node
+    location = file.locate(entry.at(entry.node))
+    paragraphs = [f"{inline_code(operator.name)}, {address(location)}"]
+    if operator.is_generated:
+        paragraphs += [code_block(operator.schema.text, "text"), "Generated from:"]
+    return [*paragraphs, code_block("- " + location.span.of(file.document.text).rstrip(), "yaml")]
+
+
+def _shapes(project: Project, declaration: NativeDeclaration) -> list[str]:
+    """The short TorchScript functions are shown. The others run to hundreds of lines, and are only named."""
+    sources, registry = shape_sources(project, declaration), Registry(project)
+    paragraphs = []
+    for source in sources:
+        paragraphs += [_heading(source), _code(source.definition)] if source.definition else [_heading(source)]
+    notes = [f"Not read: {inline_code(trouble)}" for trouble in project.unread]
+    if broken := next((file for file in registry.python if file.problems), None):
+        notes.append(f"{inline_code(broken.document.path.name)} has a syntax error, so its mappings are not read.")
+    decorated = project.files_of(DecoratedFile)
+    if not (registry.python or registry.tables or decorated):
+        return paragraphs + notes
+    if not sources and not notes:
+        others = ", meta function or decomposition is registered for" if decorated else " is mapped to"
+        notes.append(f"No shape function{others} this operator.")
+    if means := other_means(declaration.operator):
+        notes.append(means)
+    return [*paragraphs, " ".join(notes)] if notes else paragraphs
+
+
+def _heading(source: ShapeSource) -> str:
+    heading = f"**{source.kind.label}** {inline_code(source.name)}, {address(source.location)}"
+    if source.twin_of:
+        heading += f"; as the in-place twin of {inline_code(source.twin_of)}"
+    if source.kind in TORCHSCRIPT_KINDS:
+        heading += f"{',' if source.twin_of else ';'} mapped at {address(source.registered_at)}"
+    if source.conditions:
+        heading += " under " + " and ".join(map(inline_code, source.conditions))
+    return heading
+
+
+def _code(function: Definition) -> str:
+    lines = function.source.span.of(function.source.document.text).replace("\r\n", "\n").split("\n")
+    if len(lines) > _MOST_LINES + 1:
+        lines[_MOST_LINES:] = [f"    # ... {len(lines) - _MOST_LINES} more lines"]
+    return code_block("\n".join(lines), "python")
+
+
+def _uses(project: Project, declaration: Declaration) -> list[str]:
+    """A line for each place that serves an operator, apart from its variants and the sources of its shapes."""
+    lines = []
+    # For each backend, its lists in order and without repeats.
+    keys: dict[str, dict[str, None]] = {}
+    for use in project.index.uses_of(declaration):
+        if isinstance(use, Listing):
+            keys.setdefault(use.backend, {})[use.key] = None
+        elif not isinstance(use, Mapping | Delegate) and use.kind not in list(SourceKind):
+            shared = "" if use.refers_to(declaration) else f"that of {inline_code(use.id.text)}, "
+            lines.append(f"**{use.kind.capitalize()}** {shared}{address(use.location)}")
+    listed = [
+        inline_code(backend) + ("" if "op" in lists else f" ({', '.join(map(inline_code, lists))})")
+        for backend, lists in keys.items()
+    ]
+    return [*lines, f"**Backends** {', '.join(listed)}"] if listed else lines
+
+
+def _part(file: OperatorFile, part: Part, tags: Document | None) -> str | None:
+    match part.role:
+        case Role.KEY:
+            return glossary.KEYS.get(part.text)
+        case Role.TYPE:
+            return glossary.describe_type(part.text)
+        case Role.ANNOTATION:
+            return glossary.describe_annotation(part.text)
+        case Role.DISPATCH_KEY:
+            return glossary.describe_dispatch_key(part.text) if part.text in file.release.dispatch_keys else None
+        case Role.TAG:
+            tag = (read_tags(tags.text) or {}).get(part.text) if tags else None
+            if tag is None:
+                return glossary.TAGS.get(part.text)
+            text = " ".join(tag.description.split())
+            return plain(text if len(text) <= _LONGEST_DESCRIPTION else text[:_LONGEST_DESCRIPTION] + "…")
+        case Role.KERNEL:
+            uses = kernels_at(file, part)
+            meta = [meta_signature(use.family) for use in uses if use.is_structured]
+            signatures = dict.fromkeys(filter(None, [*meta, *(use.signature for use in uses)]))
+            return code_block("\n\n".join(signatures), "cpp") if signatures else None

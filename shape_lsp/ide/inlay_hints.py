@@ -11,7 +11,7 @@ from shape_lsp.formats.shape_functions.interpreter.limits import Budget, Stop
 from shape_lsp.formats.shape_functions.interpreter.program import Program
 from shape_lsp.syntax.python import parse_python
 from shape_lsp.text import Span, with_plain_line_ends
-from shape_lsp.workspace.workspace import Snapshot
+from shape_lsp.workspace.snapshot import Snapshot
 
 _EXAMPLE = re.compile(r"^[ \t\ufeff]*#[ \t]*>>>(?P<code>.*)", re.MULTILINE)
 # The examples of one request share a budget, so that a file full of endless loops does not hold up the editor.
@@ -28,7 +28,7 @@ class InlayHint(NamedTuple):
 
 def inlay_hints(snapshot: Snapshot, span: Span) -> list[InlayHint]:
     """A hint at the end of each example whose line meets the span."""
-    file = snapshot.shape_file
+    file = snapshot.file(ShapeFile)
     if file is None or file.problems:
         return []
     examples = [
@@ -38,7 +38,7 @@ def inlay_hints(snapshot: Snapshot, span: Span) -> list[InlayHint]:
     ]
     if not examples:
         return []
-    program = Program(snapshot.shapes)
+    program = Program([file])
     steps_left = _STEPS_PER_REQUEST
     hints = []
     for index, example in enumerate(examples):

@@ -3,16 +3,8 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
 
-from shape_lsp.model.families import Operator
-from shape_lsp.model.file import OperatorFile
-from shape_lsp.text import Location, Span
-
-
-class Hover(NamedTuple):
-    span: Span
-    markdown: str
+from shape_lsp.text import Location
 
 
 def _fence(text: str, least: int) -> str:
@@ -31,20 +23,12 @@ def inline_code(text: str) -> str:
 
 
 def address(location: Location) -> str:
-    return inline_code(f"{location.document.path.name}:{location.document.line_of(location.span.start) + 1}")
+    """A file's name and a line. An `__init__.py`, of which `torch/_refs` has several, comes with its package."""
+    document, path = location.document, location.document.path
+    name = f"{path.parent.name}/{path.name}" if path.name == "__init__.py" else path.name
+    return inline_code(f"{name}:{document.line_of(location.span.start) + 1}")
 
 
 def plain(text: str) -> str:
     """One line of prose in which nothing is taken for a link, an image or HTML."""
     return re.sub(r"[\\`*_\[\]<>&#!|~$:@]", r"\\\g<0>", " ".join(text.split()))
-
-
-def describe_entry(file: OperatorFile, operator: Operator) -> list[str]:
-    """The paragraphs that show an operator's entry to somebody in another file."""
-    entry = operator.entry
-    assert entry.node
-    location = file.locate(entry.at(entry.node))
-    parts = [f"{inline_code(operator.name)}, {address(location)}"]
-    if operator.is_generated:
-        parts += [code_block(operator.schema.text, "text"), "Generated from:"]
-    return [*parts, code_block("- " + location.span.of(file.document.text).rstrip(), "yaml")]

@@ -5,19 +5,20 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from shape_lsp.ide.operators.kernels import KernelUse, kernels_of, meta_definitions
-from shape_lsp.ide.shapes.sources import ShapeSource, other_means, shape_sources
-from shape_lsp.ide.siblings.navigation import Uses, uses_of
+from shape_lsp.formats.derivatives.file import DerivativeName
+from shape_lsp.formats.listing import Listing
+from shape_lsp.ide.kernels import KernelUse, kernels_of, meta_definitions
+from shape_lsp.ide.shape_sources import ShapeSource, other_means, shape_sources
 from shape_lsp.model.cpp.signatures import function_signatures, meta_signature, method_signatures
 from shape_lsp.model.families import Operator
-from shape_lsp.model.file import OperatorFile
+from shape_lsp.model.file import NativeDeclaration, OperatorFile
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import OperatorName
 from shape_lsp.syntax.spelling import similar
 from shape_lsp.text import Location
 from shape_lsp.workspace.files import UserError
 from shape_lsp.workspace.kernel_index import KernelIndex
-from shape_lsp.workspace.workspace import Snapshot
+from shape_lsp.workspace.snapshot import Snapshot
 
 
 class CppFunction(NamedTuple):
@@ -38,7 +39,9 @@ class Overview(NamedTuple):
     kernels: list[CppFunction]
     shape_sources: list[ShapeSource]
     shape_note: str | None
-    uses: Uses
+    #: A variant usually shares that of the functional one.
+    derivative: DerivativeName | None
+    backends: list[Listing]
 
 
 def operators_called(file: OperatorFile, text: str) -> list[Operator]:
@@ -54,9 +57,11 @@ def operators_called(file: OperatorFile, text: str) -> list[Operator]:
     return found
 
 
-def overview(snapshot: Snapshot, operator: Operator, index: KernelIndex | None) -> Overview:
-    file = snapshot.operators
+def overview(snapshot: Snapshot, operator: Operator) -> Overview:
+    file, index = snapshot.operators, snapshot.kernels
     assert file
+    declaration = NativeDeclaration(file, operator)
+    uses = snapshot.project.index.uses_of(declaration)
     family = file.family_of(operator)
     meta = None
     if family and operator.is_structured and (signature := meta_signature(family)):
@@ -64,14 +69,15 @@ def overview(snapshot: Snapshot, operator: Operator, index: KernelIndex | None) 
         meta = CppFunction([], family.signature.base, signature, next(iter(found), None))
     return Overview(
         operator,
-        file.locate(operator.at_name()),
+        declaration.location,
         other_variants(file, operator),
         function_signatures(operator) + method_signatures(operator),
         meta,
         _functions(kernels_of(file, operator), index),
-        shape_sources(snapshot, operator),
+        shape_sources(snapshot.project, declaration),
         other_means(operator),
-        uses_of(snapshot, operator),
+        next((each for each in uses if isinstance(each, DerivativeName)), None),
+        [each for each in uses if isinstance(each, Listing)],
     )
 
 

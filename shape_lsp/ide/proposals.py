@@ -1,22 +1,10 @@
-"""What the editor features propose to write."""
+"""What a code action or a rename proposes to write."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
-from shape_lsp.text import Document, Edit, Span
-
-
-class Completion(NamedTuple):
-    label: str
-    #: The half-typed text that it replaces.
-    span: Span
-    text: str
-    #: "operator", "key", "type", "value", "function" or "snippet".
-    kind: str
-    detail: str = ""
-    #: The text has tab stops such as `${1:name}`.
-    is_snippet: bool = False
+from shape_lsp.text import Document, Edit
 
 
 class Change(NamedTuple):

@@ -5,23 +5,26 @@ from __future__ import annotations
 import json
 import keyword
 
-from shape_lsp.formats.shape_functions.file import ShapeFunction
+from shape_lsp.formats.shape_functions.file import ShapeFile
 from shape_lsp.formats.shape_functions.intrinsics import SCRIPT_BUILTINS
+from shape_lsp.formats.shape_functions.mappings import ShapeFunction
 from shape_lsp.formats.shape_functions.matching import mapping_string, runtime_base
 from shape_lsp.formats.shape_functions.module import Module
 from shape_lsp.ide.proposals import Change
-from shape_lsp.ide.shapes.sources import torchscript_sources
+from shape_lsp.ide.shape_sources import torchscript_sources
 from shape_lsp.model.families import Operator
+from shape_lsp.model.file import NativeDeclaration
 from shape_lsp.syntax.schema.nodes import Argument, Type
 from shape_lsp.text import Edit, Span
-from shape_lsp.workspace.workspace import Snapshot
+from shape_lsp.workspace.project import Project
 
 _PYTHON_TYPES = {"Tensor": "list[int]", "int": "int", "float": "float", "bool": "bool", "str": "str"}
 
 
-def shape_stub(snapshot: Snapshot, operator: Operator) -> Change | None:
-    file = next((each for each in snapshot.shapes if each.document.path.suffix == ".py" and not each.problems), None)
-    if file is None or not _needs_function(snapshot, operator):
+def shape_stub(project: Project, declaration: NativeDeclaration) -> Change | None:
+    operator = declaration.operator
+    file = next((each for each in project.files_of(ShapeFile) if not each.problems), None)
+    if file is None or not _needs_function(project, declaration):
         return None
     module = Module(file)
     annotations = " ".join(_annotation(each.type) for each in operator.schema.arguments)
@@ -33,11 +36,15 @@ def shape_stub(snapshot: Snapshot, operator: Operator) -> Change | None:
     return Change("Add a shape function", {file.document: [edit]})
 
 
-def _needs_function(snapshot: Snapshot, operator: Operator) -> bool:
-    results = operator.schema.returns
-    if not operator.entry.is_readable() or not results or any(each.type.text != "Tensor" for each in results):
+def _needs_function(project: Project, declaration: NativeDeclaration) -> bool:
+    results = declaration.schema.returns
+    if (
+        not declaration.operator.entry.is_readable()
+        or not results
+        or any(each.type.text != "Tensor" for each in results)
+    ):
         return False
-    return not any(isinstance(each.definition, ShapeFunction) for each in torchscript_sources(snapshot, operator))
+    return not any(isinstance(each.definition, ShapeFunction) for each in torchscript_sources(project, declaration))
 
 
 def _free_name(operator: Operator, module: Module) -> str:

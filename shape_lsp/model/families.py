@@ -8,8 +8,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from shape_lsp.model import autogen
-from shape_lsp.model.entry import EXPLICIT, Entry, Place, Word
+from shape_lsp.model.entry import EXPLICIT, IMPLICIT, IMPLICIT_NESTED, Entry, Place, Word
 from shape_lsp.model.release import Release
+from shape_lsp.model.symbols import ATEN
 from shape_lsp.syntax.schema.nodes import FUNCTIONAL, INPLACE, MUTABLE, OUT, Kind, OperatorName, Schema, Signature
 from shape_lsp.text import Span
 
@@ -29,6 +30,16 @@ class Operator:
         #: It is a structured kernel, or delegates to one.
         self.is_structured = entry.is_structured or entry.delegate is not None
         self.dispatch_keys = entry.dispatch_keys
+
+    @property
+    def namespace(self) -> str:
+        return (self.entry.schema and self.entry.schema.namespace) or ATEN
+
+    @property
+    def is_only_composite(self) -> bool:
+        """It has no kernel but one made of other operators, through which autograd finds its own way."""
+        keys = self.dispatch_keys
+        return bool(keys) and keys <= {IMPLICIT, IMPLICIT_NESTED} and self.entry.delegate is None
 
     def at_name(self) -> Place:
         return self.entry.at_name()
@@ -74,10 +85,12 @@ class Family:
         self.members: dict[Kind, Operator] = {}
         #: The member that missing variants are generated from. None if torchgen passes the family over.
         self.base: Operator | None = None
+        #: It has a functional and an out variant, which makes it a group to torchgen.
+        self.is_group = False
 
     @property
-    def is_group(self) -> bool:
-        return FUNCTIONAL in self.members and OUT in self.members
+    def variants(self) -> list[Operator]:
+        return [*self.written, *(member for member in self.members.values() if member.is_generated)]
 
     def autogen(self) -> list[tuple[Entry, Word]]:
         return [(member.entry, word) for member in self.written for word in member.entry.autogen]
@@ -153,6 +166,7 @@ class NameGroup:
         for family in self.families:
             family.base = self._base_of(family)
             self._generate(family)
+            family.is_group = FUNCTIONAL in family.members and OUT in family.members
         #: Empty without a view or a twin, when there is nothing to check.
         self.view_sets = self._view_sets() if may_have_views else []
 

@@ -1,50 +1,66 @@
-"""A parsed native_functions.yaml."""
+"""A parsed native_functions.yaml, with its operators by name."""
 
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterator
 from functools import cached_property
 
-from shape_lsp.model.entry import Entry, Place, read_entries
+from shape_lsp.model.entry import Entry, Word
+from shape_lsp.model.entry_list import EntryList
 from shape_lsp.model.families import Family, NameGroup, Operator, intended_base, view_root
+from shape_lsp.model.parsed_file import first_at
+from shape_lsp.model.parts import parts_of
 from shape_lsp.model.release import Release
+from shape_lsp.model.symbols import ArgumentName, Declaration, OperatorId, Reference, Symbol
 from shape_lsp.syntax.schema.nodes import OperatorName, Schema
-from shape_lsp.syntax.yaml.chunks import Chunk, YamlList, read_list
-from shape_lsp.text import Document, Location, Span
+from shape_lsp.syntax.yaml.nodes import Scalar
+from shape_lsp.text import Document
 
 _POSSIBLE_NAME = re.compile(r"(?:^-|func\b)\W*(\w+)|\b(\w++)[.(]", re.MULTILINE)
 
 
-class OperatorFile:
+class NativeDeclaration(Declaration):
+    """An operator of native_functions.yaml, written there or produced by `autogen`."""
+
+    def __init__(self, file: OperatorFile, operator: Operator) -> None:
+        super().__init__(operator.schema, file.locate(operator.at_name()), operator.namespace)
+        self.file = file
+        self.operator = operator
+
+
+class Delegate(Reference):
+    kind = "delegate"
+
+
+class OperatorFile(EntryList):
     def __init__(self, document: Document, release: Release, previous: OperatorFile | None = None) -> None:
-        """Entries whose text is unchanged are taken over from `previous`, as the same objects."""
-        self.document = document
-        self.release = release
-        self.items: YamlList = read_list(document.text, previous.items if previous else None)
-        known = previous._entries_of if previous and previous.release == release else {}
-        self._entries_of: dict[Chunk, list[Entry]] = {
-            chunk: known.get(chunk) or read_entries(chunk, release) for chunk in self.items.chunks
-        }
-        self._starts = dict(zip(self.items.chunks, self.items.starts, strict=True))
-        self.entries = [entry for entries in self._entries_of.values() for entry in entries]
+        """After an edit, only the names of the changed entries are filed again."""
+        super().__init__(document, release, previous)
+        self._by_base: dict[str, list[Entry]] = previous._by_base.copy() if previous else {}
+        self._groups: dict[str, NameGroup] = previous._groups.copy() if previous else {}
+        removed, added = self.yaml.changes_since(previous.yaml if previous else None)
+        for base in self.refile(self._by_base, _with_bases(removed), _with_bases(added)):
+            self._groups.pop(base, None)
 
-    def locate(self, place: Place) -> Location:
-        return Location(self.document, place.span.shift(self._starts[place.entry.chunk]))
-
-    def chunk_span(self, offset: int) -> Span:
-        """From the dash at or before an offset to the next one."""
-        index = max(bisect_right(self.items.starts, offset) - 1, 0)
-        return Span(0, len(self.items.chunks[index].text)).shift(self.items.starts[index])
-
-    def entry_at(self, offset: int) -> Entry | None:
-        index = max(bisect_right(self.items.starts, offset) - 1, 0)
-        entries = self._entries_of[self.items.chunks[index]]
-        begun = [entry for entry in entries if entry.node and entry.node.start <= offset - self.items.starts[index]]
-        return begun[-1] if begun else next(iter(entries), None)
+    def refile(self, filed: dict[str, list[Entry]], removed: dict[Entry, str], added: dict[Entry, str]) -> list[str]:
+        """Updates lists of entries, each in the order of the file, and returns the keys whose lists changed."""
+        arrivals: dict[str, list[Entry]] = {key: [] for key in removed.values()}
+        for entry, key in added.items():
+            arrivals.setdefault(key, []).append(entry)
+        changed = []
+        for key, entries in arrivals.items():
+            old = filed.pop(key, [])
+            if old:
+                entries = sorted([each for each in old if each not in removed] + entries, key=self.position_of)
+            if entries:
+                filed[key] = entries
+            if entries != old:
+                changed.append(key)
+        return changed
 
     def root_of(self, name: OperatorName) -> str:
+        """What the names of an operator's variants, and of a view and its `_copy` twin, have in common."""
         return view_root(intended_base(name.base), self.release)
 
     def possible_roots(self, entry: Entry) -> set[str]:
@@ -53,18 +69,104 @@ class OperatorFile:
         words |= {word.removesuffix("_out").removesuffix("_functional_") for word in words}
         roots = {self.root_of(OperatorName(word)) for word in words}
         if not (entry.schema and entry.schema.name.base.isidentifier()):
-            index = self.entries.index(entry)
-            neighbours = self.entries[max(index - 1, 0) : index + 2]
-            roots |= {self.root_of(each.schema.name) for each in neighbours if each.schema}
+            nearby = self.yaml.items_around(entry.chunk)
+            index = nearby.index(entry)
+            roots |= {self.root_of(each.schema.name) for each in nearby[max(index - 1, 0) : index + 2] if each.schema}
         return roots
 
+    def may_hide(self, name: OperatorName) -> bool:
+        """Whether an entry that cannot be read may be an overload of this name."""
+        suspects = [*self._by_base.get(name.base, []), *self._misfiled]
+        return any(not each.is_readable() and self.root_of(name) in self.possible_roots(each) for each in suspects)
+
+    def names(self) -> set[str]:
+        """The written names, without overloads."""
+        return {entry.schema.name.name for entry in self.entries if entry.schema}
+
+    def group(self, base: str) -> NameGroup:
+        """The readable overloads and variants of one name. It stays one object until one of them is edited."""
+        if base not in self._by_base:
+            return NameGroup((), self.release)
+        if base not in self._groups:
+            entries = [each for each in self._by_base[base] if each.schema and _can_be_grouped(each.schema)]
+            self._groups[base] = NameGroup(entries, self.release)
+        return self._groups[base]
+
     @cached_property
-    def _by_base(self) -> dict[str, list[Entry]]:
-        by_base: dict[str, list[Entry]] = {}
-        for entry in self.entries:
-            if entry.schema:
-                by_base.setdefault(entry.schema.name.base, []).append(entry)
-        return by_base
+    def operators(self) -> list[Operator]:
+        """All of them, generated ones included."""
+        bases = dict.fromkeys(_with_bases(self.entries).values())
+        return [operator for base in bases for operator in self.group(base).operators]
+
+    def overloads(self, name: OperatorName, namespace: str = "") -> list[Operator]:
+        """Every operator of this name, whatever its overload."""
+        named = (each for each in self.group(name.base).operators if each.schema.name.name == name.name)
+        return [each for each in named if namespace in ("", each.namespace)]
+
+    def find(self, name: str, namespace: str = "") -> Operator | None:
+        """By name and overload: `add.Tensor`."""
+        named = (each for each in self.group(OperatorName(name).base).operators if each.name == name)
+        return next((each for each in named if namespace in ("", each.namespace)), None)
+
+    def operator_of(self, entry: Entry) -> Operator | None:
+        operators = self.group(entry.schema.name.base).operators if entry.schema else []
+        return next((each for each in operators if each.entry is entry and not each.is_generated), None)
+
+    def family_of(self, operator: Operator) -> Family | None:
+        """None for an entry that cannot be read."""
+        families = self.group(operator.schema.name.base).families
+        return next((each for each in families if any(m.entry is operator.entry for m in each.written)), None)
+
+    def relatives_of(self, operator: Operator) -> list[Operator]:
+        """Its variants, itself included. A view and its `_copy` twin share a signature, and count as variants."""
+        root, signature = self.root_of(operator.schema.name), operator.schema.signature()
+        joined = [
+            variant
+            for base in dict.fromkeys([root, root + "_copy", root.replace("_inverse", "_scatter")])
+            for family in self.group(base).families
+            if family.signature == signature._replace(base=base)
+            for variant in family.variants
+        ]
+        if operator in joined and any(each.is_view for each in joined):
+            return joined
+        family = self.family_of(operator)
+        return family.variants if family else [operator]
+
+    def declarations_named(self, name: str) -> list[NativeDeclaration]:
+        return [NativeDeclaration(self, operator) for operator in self.overloads(OperatorName(name))]
+
+    @cached_property
+    def references(self) -> list[Delegate]:
+        return [delegate for entry in self.entries if entry.delegate and (delegate := self._delegate_in(entry))]
+
+    def symbol_at(self, offset: int) -> Symbol | None:
+        entry = self.entry_at(offset)
+        if entry is None:
+            return None
+        start = self.start_of(entry.chunk) or 0
+        # Of two parts that meet at the cursor, the one that starts there.
+        parts = sorted(parts_of(entry), key=lambda part: -part.span.start)
+        names = first_at(offset, self._names_in(entry))
+        return names or first_at(offset, (Symbol(part.span.shift(start), part) for part in parts))
+
+    def _names_in(self, entry: Entry) -> Iterator[Symbol]:
+        if entry.schema:
+            declaration = NativeDeclaration(self, self.operator_of(entry) or Operator(entry, entry.schema))
+            yield Symbol(declaration.location.span, declaration)
+            for word in entry.autogen:
+                if generated := self.find(word.text):
+                    yield Symbol(self.locate(entry.at(word)).span, NativeDeclaration(self, generated))
+            for each in entry.schema.arguments + entry.schema.returns:
+                if each.name:
+                    yield Symbol(self.locate(entry.in_schema(each.name_span)).span, ArgumentName(declaration))
+        if delegate := self._delegate_in(entry):
+            yield Symbol(delegate.location.span, delegate)
+
+    def _delegate_in(self, entry: Entry) -> Delegate | None:
+        value = entry.values.get("structured_delegate")
+        if not (entry.delegate and isinstance(value, Scalar)):
+            return None
+        return Delegate(OperatorId.parse(entry.delegate), self.locate(entry.at(Word(entry.delegate, value))))
 
     @cached_property
     def _misfiled(self) -> list[Entry]:
@@ -75,35 +177,9 @@ class OperatorFile:
             if not each.schema or each.problems or each.schema.problems or not each.schema.name.base.isidentifier()
         ]
 
-    def names(self) -> set[str]:
-        """The written names, without overloads."""
-        return {entry.schema.name.name for entry in self.entries if entry.schema}
 
-    def bases(self) -> Iterable[str]:
-        return self._by_base.keys()
-
-    def groupable(self, base: str) -> list[Entry]:
-        """The entries of a base name that can be sorted into families."""
-        return [each for each in self._by_base.get(base, []) if each.schema and _can_be_grouped(each.schema)]
-
-    def kin_of(self, name: OperatorName) -> NameGroup:
-        """The readable entries that share this name's base, in their families."""
-        return NameGroup(self.groupable(name.base), self.release)
-
-    def overloads(self, name: OperatorName) -> list[Operator]:
-        """Every readable operator of this name, whatever its overload, generated ones included."""
-        return [operator for operator in self.kin_of(name).operators if operator.schema.name.name == name.name]
-
-    def family_of(self, operator: Operator) -> Family | None:
-        for family in self.kin_of(operator.schema.name).families:
-            if any(member.entry is operator.entry for member in family.written):
-                return family
-        return None
-
-    def may_hide(self, name: OperatorName) -> bool:
-        """Whether an entry that cannot be read may be an overload of this name."""
-        suspects = [*self._by_base.get(name.base, []), *self._misfiled]
-        return any(not each.is_readable() and self.root_of(name) in self.possible_roots(each) for each in suspects)
+def _with_bases(entries: list[Entry]) -> dict[Entry, str]:
+    return {entry: entry.schema.name.base for entry in entries if entry.schema}
 
 
 def _can_be_grouped(schema: Schema) -> bool:

@@ -6,7 +6,7 @@ import re
 import textwrap
 from typing import NamedTuple
 
-from shape_lsp.rules.rule import Rule
+from shape_lsp.rules.rule import Check
 
 
 class Documentation(NamedTuple):
@@ -19,7 +19,7 @@ class Documentation(NamedTuple):
         return re.split(r"(?<=\.) (?=[A-Z]|torchgen)", self.explanation)[0]
 
 
-def documentation_of(rule: Rule) -> Documentation:
+def documentation_of(rule: Check[...]) -> Documentation:
     explanation, *parts = re.split(r"^ *(Given|Generated|Bad|Good):\n", rule.documentation, flags=re.MULTILINE)
     examples = {
         title: textwrap.dedent(body).rstrip() + "\n" for title, body in zip(parts[::2], parts[1::2], strict=True)
@@ -37,7 +37,7 @@ def _language_of(title: str, example: str) -> str:
     return "python" if is_python(example) else "yaml"
 
 
-def markdown_of(rule: Rule) -> str:
+def markdown_of(rule: Check[...]) -> str:
     explanation, examples = documentation_of(rule)
     blocks = [f"{title}:\n\n```{_language_of(title, text)}\n{text}```" for title, text in examples.items()]
     return "\n\n".join([f"## {rule.name}", f"**{rule.severity.capitalize()}.** {explanation}", *blocks]) + "\n"

@@ -4,18 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, IntEnum, StrEnum, auto
-from typing import TYPE_CHECKING, Generic, NamedTuple, ParamSpec
+from typing import Generic, NamedTuple, ParamSpec
 
-from shape_lsp.model.entry import Entry, Place
-from shape_lsp.model.families import Family, NameGroup, ViewSet
-from shape_lsp.model.file import OperatorFile
+from shape_lsp.model.entry import Place
 from shape_lsp.syntax.problem import quote
-from shape_lsp.syntax.schema.nodes import Argument, Schema
 from shape_lsp.text import Location
-from shape_lsp.workspace.workspace import Snapshot
-
-if TYPE_CHECKING:
-    from shape_lsp.formats.shape_functions.file import ShapeFile
 
 Subject = ParamSpec("Subject")
 
@@ -94,77 +87,41 @@ class Report(NamedTuple):
 Reports = Iterator[Report]
 
 
-class Rule(NamedTuple):
-    name: str
-    severity: Severity
-    documentation: str
+class Check(Generic[Subject]):
+    """A function that reports under a rule's name. It holds its whole condition, and so may be given any subject."""
 
-
-class Check(NamedTuple):
-    #: The name of the rule that it reports under.
-    name: str
-    function: Callable[..., Iterable[Report]]
-    needs: str | None
-    topic: str | None
-    dialect: Dialect
-    breaks: Breaks
-
-    def severity_of(self, report: Report) -> Severity:
-        severity = DECLARED[self.name].severity
-        return WARNING if report.accepted and severity is ERROR else severity
-
-
-#: The rules that are loaded so far. `all_rules.RULES` has them all.
-DECLARED: dict[str, Rule] = {}
-SCOPES: list[Scope[...]] = []
-
-
-class Scope(Generic[Subject]):
-    """The checks that look at one kind of subject."""
-
-    def __init__(self) -> None:
-        self.checks: list[Check] = []
-        SCOPES.append(self)
-
-    def __call__(
+    def __init__(
         self,
+        function: Callable[Subject, Iterable[Report]],
         name: str,
-        severity: Severity | None = None,
-        *,
-        needs: str | None = None,
-        topic: str | None = None,
+        severity: Severity,
         dialect: Dialect = Dialect.MODERN,
+        keys: tuple[str, ...] = (),
         breaks: Breaks = Breaks.NOTHING,
-    ) -> Callable[[Callable[Subject, Reports]], Callable[Subject, Reports]]:
-        """Declares a rule or, without a severity, another check for a rule that is declared elsewhere.
+    ) -> None:
+        self.function = function
+        self.name = name
+        self.severity = severity
+        #: In an entry, the dialects whose generator has this rule.
+        self.dialect = dialect
+        #: It is about these keys, so it need not run on an entry that has none of them.
+        self.keys = keys
+        self.breaks = breaks
 
-        `needs` names a trait without which the check is skipped, to save time. The checks of one `topic`
-        explain the same kind of mistake: the first that reports speaks for all.
-        """
-
-        def declare(function: Callable[Subject, Reports]) -> Callable[Subject, Reports]:
-            if severity:
-                DECLARED[name] = Rule(name, severity, function.__doc__ or "")
-            self.checks.append(Check(name, function, needs, topic, dialect, breaks))
-            return function
-
-        return declare
+    @property
+    def documentation(self) -> str:
+        """Empty for all but one of a rule's checks: the one whose docstring has the examples."""
+        text = self.function.__doc__ or ""
+        return text if "Bad:" in text else ""
 
 
-# The first three may look only at the piece and at the release: a spelling that passes once is not checked again.
-type_rule: Scope[[Entry, Argument]] = Scope()
-argument_rule: Scope[[Entry, Argument]] = Scope()
-return_rule: Scope[[Entry, Argument]] = Scope()
-#: For what follows the operator's name. Whether it reports may depend only on that text, on whether the name says
-#: in-place or out, and on the release: a prototype that passes once is not checked again.
-prototype_rule: Scope[[Entry, Schema]] = Scope()
-#: This and `prototype_rule` run on schemas whose every piece could be read.
-schema_rule: Scope[[Entry, Schema]] = Scope()
-entry_rule: Scope[[Entry]] = Scope()
-kin_rule: Scope[[NameGroup]] = Scope()
-family_rule: Scope[[Family]] = Scope()
-view_rule: Scope[[ViewSet]] = Scope()
-#: Gets the entries that have no spoiling error, and the name roots of those that have.
-operator_file_rule: Scope[[OperatorFile, list[Entry], set[str]]] = Scope()
-shape_file_rule: Scope[[ShapeFile, OperatorFile | None]] = Scope()
-snapshot_rule: Scope[[Snapshot]] = Scope()
+def rule(
+    name: str,
+    severity: Severity,
+    *,
+    dialect: Dialect = Dialect.MODERN,
+    keys: tuple[str, ...] = (),
+    breaks: Breaks = Breaks.NOTHING,
+) -> Callable[[Callable[Subject, Reports]], Check[Subject]]:
+    """Makes a function a check of a rule. It runs once it is named in the `Checks` of its subject."""
+    return lambda function: Check(function, name, severity, dialect, keys, breaks)

@@ -16,8 +16,8 @@ from shape_lsp.rules.rule import ERROR, HINT, WARNING
 from shape_lsp.server.documents import Documents
 from shape_lsp.server.indexing import Indexer
 from shape_lsp.workspace.files import UserError
-from shape_lsp.workspace.kinds import FileKind
-from shape_lsp.workspace.workspace import Snapshot, Workspace
+from shape_lsp.workspace.snapshot import Snapshot
+from shape_lsp.workspace.workspace import Workspace
 
 _SEVERITIES = {
     ERROR: types.DiagnosticSeverity.Error,
@@ -62,19 +62,15 @@ class Publisher:
         self._timer = asyncio.get_running_loop().call_later(seconds, action)
 
     def watch_disk(self) -> None:
-        if self._workspace.files.changed_on_disk():
+        if self._workspace.storage.has_changed():
             self.schedule()
         asyncio.get_running_loop().call_later(_POLL_SECONDS, self.watch_disk)
-
-    def findings(self, snapshot: Snapshot) -> list[Finding]:
-        kernels = self._indexer.index_of(snapshot.tree) if snapshot.kind is FileKind.OPERATORS else None
-        return self._checker.findings(snapshot, kernels)
 
     def tell(self, message: str, kind: types.MessageType = types.MessageType.Warning) -> None:
         self._server.window_show_message(types.ShowMessageParams(kind, f"shape-lsp: {message}"))
 
     def _refresh_edited(self) -> None:
-        for path in self._edited & self._workspace.files.open.keys():
+        for path in self._edited & self._workspace.open.keys():
             # A file that is closed and opened again starts its versions anew, so it is always answered.
             self._published.pop(self._documents.uri_of(path), None)
             self._check(path, set())
@@ -83,7 +79,7 @@ class Publisher:
 
     def _refresh_all(self) -> None:
         """Checks the open files, and those that depend on an open operator file."""
-        queue = list(self._workspace.files.open)
+        queue = list(self._workspace.open)
         needed = set(queue)
         notices: set[str] = set()
         shown: set[str] = set()
@@ -98,17 +94,17 @@ class Publisher:
         for notice in sorted(notices - self._notices):
             self.tell(notice)
         self._notices = notices
-        self._workspace.retain(needed)
+        self._workspace.parses.retain(needed)
         self._checker.retain(needed)
         self._later(_IDLE_SECONDS, gc.collect)
 
     def _check(self, path: Path, notices: set[str]) -> Snapshot | None:
         """Publishes the findings of a file that is ours."""
         try:
-            snapshot = self._workspace.snapshot(path, with_shapes=False)
-            if snapshot.kind is not FileKind.UNRELATED:
+            snapshot = self._workspace.snapshot(path)
+            if snapshot.formats:
                 notices.update(snapshot.notices)
-                self._publish(path, self.findings(snapshot))
+                self._publish(path, self._checker.findings(self._indexer.with_kernels(snapshot)))
                 return snapshot
         except UserError as error:
             notices.add(str(error))

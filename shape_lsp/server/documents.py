@@ -9,7 +9,7 @@ from lsprotocol import types
 from pygls.uris import to_fs_path
 
 from shape_lsp.text import Document, Encoding, Location, Position, Span
-from shape_lsp.workspace.files import Files, resolve
+from shape_lsp.workspace.files import resolve
 
 
 class _Buffer(NamedTuple):
@@ -18,9 +18,9 @@ class _Buffer(NamedTuple):
 
 
 class Documents:
-    def __init__(self, files: Files) -> None:
+    def __init__(self, texts: dict[Path, Document]) -> None:
         self.encoding: Encoding = "utf-16"
-        self._files = files
+        self._texts = texts
         self._buffers: dict[Path, _Buffer] = {}
         self._paths: dict[str, Path] = {}
 
@@ -42,25 +42,25 @@ class Documents:
         if path := self.path_of(item.uri):
             self._paths[item.uri] = path
             self._buffers[path] = _Buffer(item.uri, item.version)
-            self._files.open[path] = Document(path, item.text)
+            self._texts[path] = Document(path, item.text)
 
     def change(self, params: types.DidChangeTextDocumentParams) -> None:
         path = self._paths.get(params.text_document.uri)
-        if path is None or path not in self._files.open:
+        if path is None or path not in self._texts:
             return
-        document = self._files.open[path]
+        document = self._texts[path]
         for change in params.content_changes:
             if isinstance(change, types.TextDocumentContentChangePartial):
                 document = document.replaced(self.span(document, change.range), change.text)
             else:
                 document = Document(path, change.text)
-        self._files.open[path] = document
+        self._texts[path] = document
         self._buffers[path] = _Buffer(params.text_document.uri, params.text_document.version)
 
     def close(self, uri: str) -> None:
         path = self._paths.pop(uri, None)
         if path and path not in self._paths.values():
-            del self._buffers[path], self._files.open[path]
+            del self._buffers[path], self._texts[path]
 
     def offset(self, document: Document, position: types.Position) -> int:
         return document.offset(Position(position.line, position.character), self.encoding)

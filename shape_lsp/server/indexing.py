@@ -12,7 +12,10 @@ from pathlib import Path
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
+from shape_lsp.model.file import OperatorFile
 from shape_lsp.workspace.kernel_index import KernelIndex
+from shape_lsp.workspace.snapshot import Snapshot
+from shape_lsp.workspace.workspace import Workspace
 
 _IDLE_SECONDS = 3.0
 #: A scan of fewer files is over before a progress bar could be read.
@@ -22,8 +25,8 @@ logger = logging.getLogger(__name__)
 
 
 class _Watch:
-    def __init__(self, tree: Path) -> None:
-        self.index = KernelIndex(tree)
+    def __init__(self, index: KernelIndex) -> None:
+        self.index = index
         self.is_idle = asyncio.Event()
         self.is_due = asyncio.Event()
         #: The event loop itself holds a task only weakly.
@@ -31,17 +34,22 @@ class _Watch:
 
 
 class Indexer:
-    def __init__(self, server: LanguageServer, on_change: Callable[[], None]) -> None:
+    def __init__(self, server: LanguageServer, workspace: Workspace, on_change: Callable[[], None]) -> None:
         self._server = server
+        self._workspace = workspace
         self._on_change = on_change
         self._watches: dict[Path, _Watch] = {}
+
+    def with_kernels(self, snapshot: Snapshot) -> Snapshot:
+        """Only an operator file leads to C++."""
+        return snapshot.with_kernels(self.index_of(snapshot.project.tree)) if snapshot.file(OperatorFile) else snapshot
 
     def index_of(self, tree: Path | None) -> KernelIndex | None:
         """The index as it is now. The first call for a tree starts the work."""
         if tree is None:
             return None
         if tree not in self._watches:
-            watch = self._watches[tree] = _Watch(tree)
+            watch = self._watches[tree] = _Watch(KernelIndex(tree, self._workspace.files))
             watch.task = asyncio.create_task(self._keep_current(watch))
         return self._watches[tree].index
 

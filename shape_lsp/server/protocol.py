@@ -1,4 +1,4 @@
-"""Mends what pygls leaves to the server."""
+"""Does what pygls leaves to the server."""
 
 from __future__ import annotations
 

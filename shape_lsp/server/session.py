@@ -19,10 +19,9 @@ from shape_lsp.server.documents import Documents
 from shape_lsp.server.indexing import Indexer
 from shape_lsp.text import Location
 from shape_lsp.workspace.files import UserError
-from shape_lsp.workspace.kinds import FileKind
 from shape_lsp.workspace.settings import Settings, parse_settings
-from shape_lsp.workspace.surroundings import Surroundings, surroundings_of
-from shape_lsp.workspace.workspace import Snapshot, Workspace
+from shape_lsp.workspace.snapshot import Snapshot
+from shape_lsp.workspace.workspace import Workspace
 
 
 class AtPosition(Protocol):
@@ -39,11 +38,11 @@ class Session(LanguageServer):
     def __init__(self) -> None:
         super().__init__("shape-lsp", __version__, protocol_cls=protocol.Protocol)
         # pygls has taken the name `workspace`.
-        self.sources = Workspace(Settings(), RULES)
+        self.host = Workspace(Settings(), RULES)
         self.checker = Checker()
-        self.documents = Documents(self.sources.files)
-        self.indexer = Indexer(self, on_change=lambda: self.publisher.schedule())
-        self.publisher: Publisher = Publisher(self, self.sources, self.checker, self.documents, self.indexer)
+        self.documents = Documents(self.host.open)
+        self.indexer = Indexer(self, self.host, on_change=lambda: self.publisher.schedule())
+        self.publisher: Publisher = Publisher(self, self.host, self.checker, self.documents, self.indexer)
 
     def report_server_error(self, error: Exception, source: Any) -> None:
         """The editor already shows the answer to a request that failed."""
@@ -65,7 +64,7 @@ class Session(LanguageServer):
             except UserError as error:
                 self.publisher.tell(f"editor settings: {error}")
                 del given[key]
-        self.sources.overrides = parse_settings(given, folder, RULES)
+        self.host.overrides = parse_settings(given, folder, RULES)
 
     def client_supports(self, capability: str) -> bool:
         """A dotted path into the client's capabilities, any part of which may be absent."""
@@ -78,18 +77,14 @@ class Session(LanguageServer):
         """None for a file that is not ours, or cannot be read."""
         path = self.documents.path_of(uri)
         try:
-            snapshot = self.sources.snapshot(path) if path else None
+            snapshot = self.host.snapshot(path) if path else None
         except UserError:
             return None
-        return snapshot if snapshot and snapshot.kind is not FileKind.UNRELATED else None
+        return self.indexer.with_kernels(snapshot) if snapshot and snapshot.formats else None
 
     def cursor(self, params: AtPosition) -> Cursor | None:
         snapshot = self.snapshot(params.text_document.uri)
         return Cursor(snapshot, self.documents.offset(snapshot.document, params.position)) if snapshot else None
-
-    def surroundings(self, snapshot: Snapshot) -> Surroundings:
-        kernels = self.indexer.index_of(snapshot.tree) if snapshot.kind is FileKind.OPERATORS else None
-        return surroundings_of(self.sources.files, snapshot, kernels)
 
     def workspace_edit(self, change: Change) -> types.WorkspaceEdit:
         return types.WorkspaceEdit(

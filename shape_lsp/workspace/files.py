@@ -1,20 +1,20 @@
-"""The texts that a workspace sees: open ones first, then the disk."""
+"""The texts that a snapshot sees: an overlay of unsaved ones, above the disk or a git revision."""
 
 from __future__ import annotations
 
 import os
 import stat
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterator, Mapping
 from pathlib import Path
 from typing import BinaryIO
 
 from shape_lsp.limits import MAX_FILE_BYTES
 from shape_lsp.text import Document
 
-Stamp = tuple[int, int, int, int] | None
-
 
 class UserError(Exception):
-    """Something that the user can mend, told in one line."""
+    """Something that the user can fix, told in one line."""
 
 
 def resolve(path: Path) -> Path:
@@ -24,16 +24,11 @@ def resolve(path: Path) -> Path:
 
 def read_document(stream: BinaryIO, path: Path) -> tuple[bytes, Document]:
     data = stream.read(MAX_FILE_BYTES + 1)
-    _refuse_if_large(len(data), path)
     return data, decode(data, path)
 
 
-def _refuse_if_large(size: int, path: Path) -> None:
-    if size > MAX_FILE_BYTES:
-        raise UserError(f"{path}: the file is larger than {MAX_FILE_BYTES // 10**6} MB, and is not read.")
-
-
 def decode(data: bytes, path: Path) -> Document:
+    _refuse_if_large(len(data), path)
     try:
         return Document(path, data.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
@@ -41,58 +36,125 @@ def decode(data: bytes, path: Path) -> Document:
         raise UserError(f"{path}: line {line} is not UTF-8. Save the file as UTF-8.") from None
 
 
-def _stamp(path: Path) -> Stamp:
-    try:
-        status = path.stat()
-    except (OSError, ValueError):
-        return None
-    return (
-        (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
-        if stat.S_ISREG(status.st_mode)
-        else None
-    )
+def _refuse_if_large(size: int, path: Path) -> None:
+    if size > MAX_FILE_BYTES:
+        raise UserError(f"{path}: the file is larger than {MAX_FILE_BYTES // 10**6} MB, and is not read.")
 
 
-class Files:
-    """Paths are absolute, with links resolved."""
+class Storage(ABC):
+    """Where saved files come from. It remembers those that it was asked for, to tell when they change."""
 
     def __init__(self) -> None:
-        self.open: dict[Path, Document] = {}
-        self._read: dict[Path, tuple[Stamp, Document]] = {}
-        self._watched: dict[Path, Stamp] = {}
+        self._documents: dict[Path, tuple[Hashable, Document]] = {}
+        self._watched: dict[Path, Hashable] = {}
         #: A change that was seen between two polls, and may be undone before the next.
         self._has_changed = False
 
+    @abstractmethod
+    def stamp(self, path: Path) -> Hashable:
+        """A value that changes when the file does. None if there is no such regular file."""
+
+    @abstractmethod
+    def read_bytes(self, path: Path) -> bytes:
+        """It need not go further than one byte past the limit. Raises OSError."""
+
+    @abstractmethod
+    def children(self, folder: Path) -> dict[str, bool]:
+        """The names in a folder, each with whether it is a folder itself."""
+
     def exists(self, path: Path) -> bool:
-        return path in self.open or self._watch(path) is not None
+        return self._watch(path) is not None
 
     def read(self, path: Path) -> Document:
         """The same object for as long as the file is unchanged."""
-        if path in self.open:
-            _refuse_if_large(len(self.open[path].text), path)
-            return self.open[path]
         stamp = self._watch(path)
         if stamp is None:
-            raise UserError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}.")
-        if path not in self._read or self._read[path][0] != stamp:
+            raise UserError(f"{path}: {'not a regular file' if os.path.exists(path) else 'no such file'}.")  # noqa: PTH110 (Path's raises on a name that is too long)
+        if path not in self._documents or self._documents[path][0] != stamp:
             try:
-                with path.open("rb") as stream:
-                    self._read[path] = stamp, read_document(stream, path)[1]
+                self._documents[path] = stamp, decode(self.read_bytes(path), path)
             except OSError as error:
                 raise UserError(f"{path}: {error.strerror}.") from None
-        return self._read[path][1]
+        return self._documents[path][1]
 
-    def text_if_present(self, path: Path) -> str | None:
-        return self.read(path).text if self.exists(path) else None
-
-    def changed_on_disk(self) -> bool:
+    def has_changed(self) -> bool:
         """Whether a file that was read, or looked for in vain, has changed since this was last asked."""
-        current = {path: _stamp(path) for path in self._watched}
+        current = {path: self.stamp(path) for path in self._watched}
         changed = self._has_changed or current != self._watched
         self._watched, self._has_changed = current, False
         return changed
 
-    def _watch(self, path: Path) -> Stamp:
-        stamp = _stamp(path)
+    def _watch(self, path: Path) -> Hashable:
+        stamp = self.stamp(path)
         self._has_changed |= self._watched.setdefault(path, stamp) != stamp
         return stamp
+
+
+class Disk(Storage):
+    def stamp(self, path: Path) -> Hashable:
+        try:
+            status = path.stat()
+        except (OSError, ValueError):
+            return None
+        is_file = stat.S_ISREG(status.st_mode)
+        return (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino) if is_file else None
+
+    def read_bytes(self, path: Path) -> bytes:
+        with path.open("rb") as stream:
+            return stream.read(MAX_FILE_BYTES + 1)
+
+    def children(self, folder: Path) -> dict[str, bool]:
+        try:
+            with os.scandir(folder) as found:
+                return {child.name: child.is_dir(follow_symlinks=False) for child in found}
+        except (OSError, ValueError):
+            return {}
+
+
+class Files:
+    """A value: once it has answered a question, it gives the same answer whatever happens to the file.
+
+    Paths are absolute, with links resolved.
+    """
+
+    def __init__(self, storage: Storage, overlay: Mapping[Path, Document]) -> None:
+        self.storage = storage
+        self.overlay: Mapping[Path, Document] = dict(overlay)
+        self._exists: dict[Path, bool] = {}
+        self._documents: dict[Path, Document] = {}
+        self._children: dict[Path, dict[str, bool]] = {}
+
+    def with_documents(self, *documents: Document) -> Files:
+        """The same files, but for these."""
+        files = Files(self.storage, {**self.overlay, **{each.path: each for each in documents}})
+        files._exists, files._documents, files._children = self._exists, self._documents, self._children
+        return files
+
+    def exists(self, path: Path) -> bool:
+        if path in self.overlay:
+            return True
+        if path not in self._exists:
+            self._exists[path] = path in self._documents or self.storage.exists(path)
+        return self._exists[path]
+
+    def read(self, path: Path) -> Document:
+        if document := self.overlay.get(path):
+            _refuse_if_large(len(document.text), path)
+            return document
+        if path not in self._documents:
+            self._documents[path] = self.storage.read(path)
+        return self._documents[path]
+
+    def text_if_present(self, path: Path) -> str | None:
+        return self.read(path).text if self.exists(path) else None
+
+    def children(self, folder: Path) -> dict[str, bool]:
+        """The names in a folder, sorted, each with whether it is a folder itself."""
+        if folder not in self._children:
+            self._children[folder] = self.storage.children(folder)
+        unsaved = {path.name: False for path in self.overlay if path.parent == folder}
+        return dict(sorted((self._children[folder] | unsaved).items()))
+
+    def below(self, folder: Path) -> Iterator[Path]:
+        for name, is_folder in self.children(folder).items():
+            yield from self.below(folder / name) if is_folder else [folder / name]

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from shape_lsp.workspace.files import Files, UserError, resolve
-from shape_lsp.workspace.kinds import OPERATORS_IN_TREE
+from shape_lsp.workspace.formats import OPERATORS_IN_TREE
 
 _SITE_FOLDERS = (
     "lib/python3*/site-packages",

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
-import stat
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +17,7 @@ from shape_lsp.model.kernels.overloads import differences, kernel_types
 from shape_lsp.syntax.cpp.tokens import UNKNOWN
 from shape_lsp.syntax.schema.nodes import Schema
 from shape_lsp.text import Document, Location, Span
+from shape_lsp.workspace.files import Files
 
 _SOURCES = "aten/src/ATen"
 _HEADERS = (".h", ".hpp", ".cuh")
@@ -29,11 +28,9 @@ _SECONDS_PER_SLICE = 0.002
 #: Through how many functions a kernel may reach its stub.
 _MAX_HOPS = 3
 
-_Stamp = tuple[int, int, int]
-
 
 class _File(NamedTuple):
-    stamp: _Stamp
+    stamp: Hashable
     found: Found
 
 
@@ -49,7 +46,8 @@ class _Registered(NamedTuple):
 
 
 class KernelIndex:
-    def __init__(self, tree: Path) -> None:
+    def __init__(self, tree: Path, current_files: Callable[[], Files]) -> None:
+        self._current_files = current_files
         self.sources = tree / _SOURCES
         #: Every file that the last refresh saw has been scanned.
         self.is_complete = False
@@ -174,8 +172,8 @@ class KernelIndex:
         return locations
 
     def _update(self) -> Iterator[tuple[int, int]]:
-        stamps: dict[str, _Stamp] = {}
-        for path in _source_files(self.sources):
+        stamps: dict[str, Hashable] = {}
+        for path in self._source_files():
             if stamp := self._stamp(path):
                 stamps[path] = stamp
             yield 0, 0
@@ -235,34 +233,28 @@ class KernelIndex:
             if others := [each for each in self._registrations.pop(stub) if each.path != path]:
                 self._registrations[stub] = others
 
-    def _stamp(self, path: str) -> _Stamp | None:
-        try:
-            status = os.stat(f"{self.sources}/{path}")  # noqa: PTH116 - a Path for each file doubles an idle refresh.
-        except OSError:
-            return None
-        return (status.st_mtime_ns, status.st_ctime_ns, status.st_size) if stat.S_ISREG(status.st_mode) else None
+    # These three go past what `Files` remembers, which would keep thousands of sources in memory.
+    def _stamp(self, path: str) -> Hashable:
+        files, whole = self._current_files(), self.sources / path
+        return files.overlay.get(whole) or files.storage.stamp(whole)
 
     def _read(self, path: str) -> str:
+        files, whole = self._current_files(), self.sources / path
+        if whole in files.overlay:
+            return files.overlay[whole].text
         try:
-            with (self.sources / path).open("rb") as stream:
-                data = stream.read(MAX_FILE_BYTES + 1)
+            data = files.storage.read_bytes(whole)
         except OSError:
             return ""
         return data.decode("utf-8-sig", "replace") if len(data) <= MAX_FILE_BYTES else ""
 
+    def _source_files(self, folder: str = "") -> Iterator[str]:
+        for name, is_folder in sorted(self._current_files().storage.children(self.sources / folder).items()):
+            if is_folder and name not in _SKIPPED_FOLDERS and name[0] != ".":
+                yield from self._source_files(f"{folder}{name}/")
+            elif not is_folder and name.endswith(_SUFFIXES):
+                yield folder + name
+
 
 def _role(is_structured: bool) -> Role:
     return Role.IMPL if is_structured else Role.PLAIN
-
-
-def _source_files(sources: Path, folder: str = "") -> Iterator[str]:
-    try:
-        children = sorted(os.scandir(sources / folder), key=lambda child: child.name)
-    except OSError:
-        return
-    for child in children:
-        if child.is_dir(follow_symlinks=False):
-            if child.name not in _SKIPPED_FOLDERS and child.name[0] != ".":
-                yield from _source_files(sources, f"{folder}{child.name}/")
-        elif child.name.endswith(_SUFFIXES):
-            yield folder + child.name

@@ -1,32 +1,41 @@
-"""A memo of parsed files."""
+"""The one cache of parsed files."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from pathlib import Path
-from typing import Any, TypeVar, cast
 
+from shape_lsp.model.parsed_file import ParsedFile
+from shape_lsp.model.release import Release
 from shape_lsp.text import Document
-
-Parsed = TypeVar("Parsed")
+from shape_lsp.workspace.formats import Format, formats_of, load
 
 
 class Parses:
-    """What was made of each file, for as long as its text is unchanged."""
+    """The latest version of each file. It only saves time: an answer is the same with or without it."""
 
     def __init__(self) -> None:
-        self._known: dict[tuple[Path, object], tuple[Document, Any]] = {}
+        self._formats: dict[Path, tuple[Document, tuple[Format, ...]]] = {}
+        self._files: dict[tuple[Path, str], tuple[Release, ParsedFile]] = {}
         #: For each file, the files on whose behalf it was parsed.
         self._users: dict[Path, set[Path]] = {}
 
-    def of(self, document: Document, parse: Callable[[Document], Parsed], user: Path) -> Parsed:
-        self._users.setdefault(document.path, set()).add(user)
-        key = (document.path, parse)
-        if key not in self._known or self._known[key][0] is not document:
-            self._known[key] = document, parse(document)
-        return cast(Parsed, self._known[key][1])
+    def formats_of(self, document: Document) -> tuple[Format, ...]:
+        if document.path not in self._formats or self._formats[document.path][0] is not document:
+            self._formats[document.path] = document, formats_of(document)
+        return self._formats[document.path][1]
+
+    def parse(self, document: Document, format_: Format, release: Release, user: Path) -> ParsedFile:
+        self._users.setdefault(document.path, {document.path}).add(user)
+        key = document.path, format_.parser
+        known_release, known = self._files.get(key, (None, None))
+        previous = known if known_release == release else None
+        if previous is None or previous.document is not document:
+            self._files[key] = release, load(format_.parser).parse(document, release, previous)
+        return self._files[key][1]
 
     def retain(self, paths: Collection[Path]) -> None:
         """Frees what none of these files has asked for."""
         self._users = {path: users for path, users in self._users.items() if not users.isdisjoint(paths)}
-        self._known = {key: known for key, known in self._known.items() if key[0] in self._users}
+        self._files = {key: each for key, each in self._files.items() if key[0] in self._users}
+        self._formats = {path: each for path, each in self._formats.items() if path in self._users or path in paths}

@@ -1,72 +1,161 @@
-"""Finds the files that belong together: in a checkout, in a wheel, or in one folder."""
+"""The files that belong together: one native_functions.yaml, and all that refer to it."""
 
 from __future__ import annotations
 
+import re
+from collections.abc import Collection, Iterator
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, cast
 
-from shape_lsp.workspace.files import Files
-from shape_lsp.workspace.installed import installed_torch
-from shape_lsp.workspace.kinds import (
-    OPERATORS_IN_CHECKOUT,
-    OPERATORS_IN_TREE,
-    OPERATORS_NAME,
-    SHAPES_NAME,
-    SIBLING_KINDS,
-    FileKind,
-)
+from shape_lsp.model.file import OperatorFile
+from shape_lsp.model.index import OperatorIndex
+from shape_lsp.model.parsed_file import ParsedFile
+from shape_lsp.model.release import NEWEST, Release, builtin_release
+from shape_lsp.text import Document
+from shape_lsp.workspace.files import Files, UserError, resolve
+from shape_lsp.workspace.formats import FORMATS, NATIVE_FUNCTIONS, OPERATORS_IN_CHECKOUT, Format, format_parsed_by
+from shape_lsp.workspace.layout import Layout, find_layout
+from shape_lsp.workspace.parses import Parses
+from shape_lsp.workspace.releases import find_release, find_tags
+from shape_lsp.workspace.settings import Settings, find_settings
 
-SHAPES_IN_TREE = Path("torch/jit", SHAPES_NAME)
-
-
-class Project(NamedTuple):
-    #: The folder that holds `torch/` and `torchgen/`, if there is one.
-    tree: Path | None
-    operators: Path | None
-    shapes: list[Path]
+File = TypeVar("File", bound=ParsedFile)
+#: Where the build of a checkout puts copies of its files.
+_COPIES = ("torchgen/packaged/", "torch/include/")
 
 
-def find_project(files: Files, path: Path, kind: FileKind, root: Path | None) -> Project:
-    if kind is FileKind.OPERATORS:
-        own_tree = _tree_of_operators(path)
-        tree = own_tree or root
-        places = [path.with_name(SHAPES_NAME), path.with_name(SHAPES_NAME.removeprefix("_"))]
-        # A tree's shape functions belong to its own operator file, unless the user has joined the two.
-        if root and not own_tree:
-            places += [root / SHAPES_IN_TREE, root / SHAPES_NAME]
-        elif tree:
-            places.append(tree / SHAPES_IN_TREE)
-        return Project(tree, path, [place for place in places if files.exists(place)])
+class Inputs(NamedTuple):
+    """All that an answer depends on, and the cache that makes it quick."""
 
-    shapes = [path] if kind is FileKind.SHAPES else []
-    beside = path.with_name(OPERATORS_NAME)
-    if root and (operators := operators_under(files, root)):
-        return Project(root, operators, shapes)
-    if beside != path and files.exists(beside):
-        return Project(_tree_of_operators(beside) or root, beside, shapes)
-    for folder in path.parents:
-        for layout in OPERATORS_IN_TREE:
-            # Below site-packages, only torch's own files belong to torch.
-            if files.exists(folder / layout) and (layout is OPERATORS_IN_CHECKOUT or _is_of_torch(path, folder)):
-                return Project(folder, folder / layout, shapes)
-        if (folder / ".git").exists():
-            break
-    if kind in (FileKind.MLIR, *SIBLING_KINDS) and (installed := installed_torch(files)):
-        return Project(installed, operators_under(files, installed), shapes)
-    return Project(None, None, shapes)
+    files: Files
+    overrides: Settings
+    rule_names: Collection[str]
+    parses: Parses
+
+    def settings_for(self, path: Path) -> Settings:
+        return find_settings(self.files, path, self.rule_names).overridden_by(self.overrides)
 
 
-def _is_of_torch(path: Path, tree: Path) -> bool:
-    return path.is_relative_to(tree / "torch") or path.is_relative_to(tree / "torchgen")
+class Project:
+    """The project of one file. Apart from the operators, its files are read when they are first asked for."""
 
+    def __init__(self, inputs: Inputs, document: Document, formats: tuple[Format, ...], settings: Settings) -> None:
+        self.files = inputs.files
+        self._inputs = inputs
+        self._document = document
+        self._formats = formats
+        self._documents: dict[Format, list[Document]] = {}
+        self._parsed: dict[tuple[Path, Format], ParsedFile] = {}
+        layout = find_layout(self.files, document.path, formats[0], settings.root) if formats else Layout(None, None)
+        #: The checkout or wheel that the operators belong to.
+        self.tree = layout.tree
+        self._operators_path = layout.operators
+        self.release: Release = builtin_release(settings.torch_version or NEWEST)
+        #: None if there is no operator file that can be read.
+        self.operators: OperatorFile | None = None
+        #: It is from between 2019 and 1.13.
+        self.is_unsupported = False
+        #: One line for each file that was asked for and could not be read.
+        self.unread: list[str] = []
+        try:
+            self._read_operators(settings)
+        except UserError as error:
+            self.unread.append(str(error))
 
-def operators_under(files: Files, root: Path) -> Path | None:
-    places = (root / layout for layout in (*OPERATORS_IN_TREE, OPERATORS_NAME))
-    return next((place for place in places if files.exists(place)), None)
+    @property
+    def is_modern(self) -> bool:
+        """It is from 1.13 or later, for which the rules of the other files are written."""
+        return not (self.is_unsupported or self.release.is_legacy)
 
+    @property
+    def modern_operators(self) -> OperatorFile | None:
+        """None for the 2019 dialect too, which has no overload names to look up."""
+        return self.operators if self.is_modern else None
 
-def _tree_of_operators(path: Path) -> Path | None:
-    for layout in OPERATORS_IN_TREE:
-        if path.parts[-len(layout.parts) :] == layout.parts:
-            return path.parents[len(layout.parts) - 1]
-    return None
+    @cached_property
+    def index(self) -> OperatorIndex:
+        return OperatorIndex(self.modern_operators, lambda: self.all_files() if self.is_modern else [])
+
+    @cached_property
+    def tags(self) -> Document | None:
+        """Its tags.yaml."""
+        try:
+            return find_tags(self.files, self.tree, self.operators.document) if self.operators else None
+        except UserError:  # Under `torch-version`, nothing but a hover needs it.
+            return None
+
+    def files_of(self, parser: type[File]) -> list[File]:
+        format_ = format_parsed_by(parser)
+        return [cast(File, self.parse(document, format_)) for document in self.documents_of(format_)]
+
+    def all_files(self) -> list[ParsedFile]:
+        return [self.parse(document, each) for each in FORMATS for document in self.documents_of(each)]
+
+    def parse(self, document: Document, format_: Format) -> ParsedFile:
+        key = document.path, format_
+        if key not in self._parsed:
+            user = self._operators_path or self._document.path
+            self._parsed[key] = self._inputs.parses.parse(document, format_, self.release, user)
+        return self._parsed[key]
+
+    def documents_of(self, format_: Format) -> list[Document]:
+        if format_ is NATIVE_FUNCTIONS:
+            return [self.operators.document] if self.operators else []
+        if format_ not in self._documents:
+            self._documents[format_] = list(dict.fromkeys(self._find(format_)))
+        return self._documents[format_]
+
+    def _read_operators(self, settings: Settings) -> None:
+        document = self._operators_path and self.files.read(self._operators_path)
+        if not (document and NATIVE_FUNCTIONS in self._inputs.parses.formats_of(document)):
+            return
+        release = self.release if settings.torch_version else find_release(self.files, self.tree, document)
+        if release is None:
+            self.is_unsupported = True
+        else:
+            self.release = release
+            self.operators = cast(OperatorFile, self.parse(document, NATIVE_FUNCTIONS))
+
+    def _find(self, format_: Format) -> Iterator[Document]:
+        """The files at the format's usual places, those of its names nearby, open ones, and the project's own."""
+        # Related files may simply be kept together. A backend keeps its lists so, away from PyTorch's.
+        near = [self._operators_path and self._operators_path.parent, self._document.path.parent, self.tree]
+        folders = list(dict.fromkeys(filter(None, near)))
+        for document in self._read(self._at_places(format_, folders)):
+            if not format_.is_used_outside_pytorch or self._belongs(document, format_):
+                yield document
+        named = [folder / name for folder in folders for name in self.files.children(folder) if format_.has_name(name)]
+        opened = [path for path in self.files.overlay if re.search(format_.language.suffix, path.name)]
+        yield from (each for each in self._read(named + opened) if self._belongs(each, format_))
+        if format_ in self._formats:
+            yield self._document
+
+    def _at_places(self, format_: Format, folders: list[Path]) -> list[Path]:
+        is_checkout = self.tree and self._operators_path == self.tree / OPERATORS_IN_CHECKOUT
+        paths: list[Path] = []
+        for place in format_.places:
+            if not place.endswith("/"):
+                paths += [folder / Path(place).name for folder in folders]
+            if self.tree and not (is_checkout and place.startswith(_COPIES)):
+                found = self.files.below(self.tree / place) if place.endswith("/") else [self.tree / place]
+                paths += [path for path in found if re.search(format_.language.suffix, path.name)]
+        return paths
+
+    def _belongs(self, document: Document, format_: Format) -> bool:
+        """Whether a file is of a format, and refers to this project's operators."""
+        if format_ not in self._inputs.parses.formats_of(document) or not (self.operators and self._operators_path):
+            return False
+        try:
+            root = self._inputs.settings_for(document.path).root
+        except UserError:
+            root = self._inputs.overrides.root
+        operators = find_layout(self.files, document.path, format_, root).operators
+        return operators is not None and resolve(operators) == resolve(self._operators_path)
+
+    def _read(self, paths: list[Path]) -> Iterator[Document]:
+        for path in dict.fromkeys(resolve(path) for path in paths if self.files.exists(path)):
+            try:
+                yield self.files.read(path)
+            except UserError as error:
+                self.unread += [str(error)] if str(error) not in self.unread else []

@@ -42,10 +42,10 @@ def find_release(files: Files, tree: Path | None, operators: Document) -> Releas
             release = _closest_to(words)
     elif files.exists(folder.parent / "native_parse.py"):
         # The script outlived the dialect by a year; overload names mark the end of it.
-        guessed = guess_release(operators.text, None)
+        guessed = guess_release(operators, None)
         return builtin_release("legacy") if guessed else None
     else:
-        release = nearest_release(version) if version else guess_release(operators.text, tags)
+        release = nearest_release(version) if version else guess_release(operators, tags)
     if release is None or release.is_legacy:
         return release
     return _adapted(release, version if version and nearest_release(version) else release.name, **words)

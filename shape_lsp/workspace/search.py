@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from shape_lsp.workspace.kinds import has_known_name
+from shape_lsp.workspace.formats import has_known_name
 
 _SKIPPED_NAMES = ("node_modules", "__pycache__")
 #: A folder that holds one of these is another repository or an environment.

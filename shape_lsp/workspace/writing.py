@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 import contextlib
 import os
-import shutil
+import stat
 from pathlib import Path
 
 from shape_lsp.text import Document
@@ -27,7 +27,7 @@ def write_atomically(path: Path, data: bytes) -> bool:
             raise UserError(f"{path}: the file is read-only, so it is left as it is.")
         with draft.open("xb") as stream:
             if exists:  # First, so that a draft which a kill leaves behind is as private as the file.
-                shutil.copymode(target, draft)
+                draft.chmod(stat.S_IMODE(target.stat().st_mode))
             stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())

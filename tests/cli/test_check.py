@@ -141,17 +141,7 @@ def test_a_check_of_the_real_operators_loads_nothing_that_it_does_not_use(torch_
         "logging",
         "dataclasses",
         "json",
-        "shape_lsp.formats.shape_functions",
-        "shape_lsp.formats.derivatives",
+        "shape_lsp.formats.shape_functions.file",
+        "shape_lsp.formats.derivatives.file",
     }
     assert loaded & unused == set()
-
-
-def test_the_rules_for_operators_need_no_other_package():
-    script = """if True:
-        from shape_lsp.rules.all_rules import FileKind, load_rules
-        from shape_lsp.rules.rule import DECLARED, SCOPES
-        load_rules(FileKind.OPERATORS)
-        print({check.name for scope in SCOPES for check in scope.checks} - DECLARED.keys())
-    """
-    assert subprocess.check_output([sys.executable, "-c", script], encoding="utf-8") == "set()\n"

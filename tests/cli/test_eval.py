@@ -6,12 +6,13 @@ import pytest
 
 from shape_lsp.cli.main import main
 from shape_lsp.cli.project import open_project
+from shape_lsp.formats.shape_functions.file import ShapeFile
 from shape_lsp.formats.shape_functions.interpreter.arguments import WrongCall, bind
 from shape_lsp.formats.shape_functions.interpreter.limits import Raised
 from shape_lsp.formats.shape_functions.interpreter.program import Program
 from shape_lsp.formats.shape_functions.interpreter.results import shapes_from
 from shape_lsp.formats.shape_functions.matching import reached_operator, runtime_type
-from shape_lsp.ide.shapes.runnable import runnables_named
+from shape_lsp.ide.runnable import runnables_named
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.workspace.settings import Settings
 from shape_lsp.workspace.workspace import Workspace
@@ -205,8 +206,12 @@ def annotation_of(argument):
 
 def test_every_mapped_operator_answers_as_its_python_function(torch_213):
     snapshot = open_project(Workspace(Settings(root=torch_213), RULES))
-    program, real, chance = Program(snapshot.shapes), functions_of_release(torch_213 / SHAPES), random.Random(4)
-    for mapping in snapshot.shapes[0].mappings:
+    program, real, chance = (
+        Program(snapshot.project.files_of(ShapeFile)),
+        functions_of_release(torch_213 / SHAPES),
+        random.Random(4),
+    )
+    for mapping in snapshot.project.files_of(ShapeFile)[0].mappings:
         schema = (reached_operator(mapping.schema, snapshot.operators) or mapping).schema
         runnable = runnables_named(snapshot, f"{mapping.schema.namespace}::{schema.name.text}")[0]
         assert [function.name for function in runnable.functions()] == [use.name for use in mapping.uses]
@@ -223,7 +228,7 @@ def test_every_mapped_operator_answers_as_its_python_function(torch_213):
 
 
 def test_every_default_of_a_release_can_be_read(torch_213):
-    snapshot = open_project(Workspace(Settings(root=torch_213), RULES), with_shapes=False)
+    snapshot = open_project(Workspace(Settings(root=torch_213), RULES))
     chance, unread = random.Random(5), []
     for schema in (entry.schema for entry in snapshot.operators.entries):
         required = [each for each in schema.arguments if each.default is None]

@@ -1,9 +1,10 @@
 import pytest
 
-from shape_lsp.ide.shapes.hover import hover
-from shape_lsp.ide.shapes.navigation import definitions, references
-from shape_lsp.ide.shapes.sources import SourceKind, shape_sources
+from shape_lsp.ide.hover import hover
+from shape_lsp.ide.navigation import definitions, references
+from shape_lsp.ide.shape_sources import SourceKind, shape_sources
 from shape_lsp.model.families import Operator
+from shape_lsp.model.file import NativeDeclaration
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.workspace.settings import Settings
 from shape_lsp.workspace.workspace import Workspace
@@ -164,7 +165,9 @@ def test_the_layout_of_1_11():
 def test_the_sources_of_torch_2_13(torch_213):
     snapshot = Workspace(Settings(), RULES).snapshot(torch_213 / OPERATORS)
     found = {
-        each.schema.name.text: shape_sources(snapshot, Operator(each, each.schema))
+        each.schema.name.text: shape_sources(
+            snapshot.project, NativeDeclaration(snapshot.operators, Operator(each, each.schema))
+        )
         for each in snapshot.operators.entries
     }
     kinds = [{source.kind for source in sources} for sources in found.values()]

@@ -1,4 +1,3 @@
-from shape_lsp.ide.cursor import operator_at
 from shape_lsp.ide.shape_stub import shape_stub
 from tests.support.checking import PYTHON, YAML, brief, cursor_in, findings_in
 
@@ -6,7 +5,7 @@ from tests.support.checking import PYTHON, YAML, brief, cursor_in, findings_in
 def with_stub(schema, python):
     """The shape file after the stub is added, which must have no error or warning."""
     snapshot, offset = cursor_in({YAML: f"- func: $0{schema}\n", PYTHON: python})
-    ((document, edits),) = shape_stub(snapshot, operator_at(snapshot, offset)[1]).edits.items()
+    ((document, edits),) = shape_stub(snapshot.project, snapshot.symbol_at(offset).subject).edits.items()
     text = document.edited(edits).text
     findings = findings_in(text, name=PYTHON, beside={YAML: snapshot.document.text})
     assert [each for each in brief(findings) if each[0] != "hint"] == []

@@ -6,7 +6,7 @@ from shape_lsp.ide.actions import actions
 from shape_lsp.ide.completion import completions
 from shape_lsp.ide.refactoring.propagate import update_the_rest
 from shape_lsp.ide.refactoring.rename import rename
-from shape_lsp.ide.schema_typing import signature_help
+from shape_lsp.ide.signature_help import signature_help
 from shape_lsp.rules.checker import Checker
 from shape_lsp.text import Edit, Span
 from tests.support.checking import PYTHON, YAML, brief, cursor_in, findings_in

@@ -5,6 +5,7 @@ from shape_lsp.model.file import OperatorFile
 from shape_lsp.model.release import builtin_release
 from shape_lsp.syntax.schema.parser import parse_schema
 from shape_lsp.text import Document
+from shape_lsp.workspace.files import Disk, Files
 from shape_lsp.workspace.kernel_index import KernelIndex
 from tests.support.checking import YAML, dedent, underlined, write_files
 
@@ -51,7 +52,7 @@ def native(tmp_path):
 
 @pytest.fixture
 def index(tmp_path, native):
-    index = KernelIndex(tmp_path)
+    index = KernelIndex(tmp_path, lambda: Files(Disk(), {}))
     list(index.refresh())
     return index
 
@@ -126,7 +127,7 @@ def test_a_kernel_is_missing_only_where_its_sources_are(index, kernel, key, is_m
 
 
 def test_a_wheel_misses_nothing(torch_213):
-    index = KernelIndex(torch_213)
+    index = KernelIndex(torch_213, lambda: Files(Disk(), {}))
     assert list(index.refresh())[-1] == (0, 0)
     assert index.is_complete and not index.is_missing("absent", "CPU")
 
@@ -145,7 +146,7 @@ def test_a_refresh_follows_the_disk(index, native):
 
 
 def test_nothing_is_missing_until_an_abandoned_refresh_is_made_up_for(tmp_path, native):
-    index = KernelIndex(tmp_path)
+    index = KernelIndex(tmp_path, lambda: Files(Disk(), {}))
     next(index.refresh())
     assert not index.is_complete and not index.is_missing("absent", "CPU")
     list(index.refresh())
@@ -171,7 +172,7 @@ def operator_file(folder, text):
 
 
 def warnings(file, index):
-    reports = missing_kernel(file, index)
+    reports = [report for entry in file.entries for report in missing_kernel.function(entry, file, index)]
     return [(underlined(file.locate(each.place)), each.fix and each.fix.edits[0][1]) for each in reports]
 
 
@@ -201,7 +202,7 @@ def test_the_rule_reports_each_name_once_and_mends_only_slips(index, native):
         ("trimm_out", "trim_out"),
         ("scale.out", None),
     ]
-    first = next(missing_kernel(file, index))
+    first = next(missing_kernel.function(file.entries[0], file, index))
     assert first.message == "No C++ file defines `havle_cpu`. Did you mean `halve_cpu`?"
     assert not first.fix.is_safe
 

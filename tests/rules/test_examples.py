@@ -1,12 +1,16 @@
 """Every rule's documented examples, against our checker and against the real torchgen."""
 
+from importlib import import_module
+from pkgutil import walk_packages
+
 import pytest
 
+import shape_lsp
 from scripts.write_rules_page import PAGE, page
-from shape_lsp.rules.all_rules import RULES
+from shape_lsp.rules.all_rules import RULES, all_checks
 from shape_lsp.rules.documentation import documentation_of, is_python
-from shape_lsp.rules.rule import SCOPES
-from shape_lsp.workspace.kinds import REGISTRY_NAME
+from shape_lsp.rules.rule import Check
+from shape_lsp.workspace.formats import REGISTRY_NAME
 from tests.siblings.test_rule_examples import OWN_RULES as SIBLING_RULES
 from tests.support.checking import PYTHON, YAML, brief, findings_in
 from tests.support.torch_sources import torchgen_verdicts
@@ -57,8 +61,15 @@ def test_torchgen_refuses_exactly_the_examples_with_errors(torch_213):
     }
 
 
-def test_every_check_reports_under_a_documented_rule():
-    assert {check.name for scope in SCOPES for check in scope.checks} <= set(RULES)
+def test_every_check_reports_under_a_rule_that_is_documented_once():
+    assert {(check.name, check.severity) for check in all_checks()} == {(name, RULES[name].severity) for name in RULES}
+    assert sum(bool(check.documentation) for check in all_checks()) == len(RULES)
+
+
+def test_every_check_is_in_a_list_that_runs():
+    names = [each.name for each in walk_packages(shape_lsp.__path__, "shape_lsp.") if "rules" in each.name]
+    declared = {each for name in names for each in vars(import_module(name)).values() if isinstance(each, Check)}
+    assert [check.function for check in declared - set(all_checks())] == []
 
 
 def test_the_rules_page_is_current():

@@ -14,7 +14,7 @@ OUT = "- func: f.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)\n"
 
 
 def fix(text, unsafe=False):
-    return fixed(workspace_of({YAML: text}, "2.13"), Checker(), FOLDER / YAML, unsafe).text
+    return fixed(workspace_of({YAML: text}, "2.13").snapshot(FOLDER / YAML), Checker(), unsafe).text
 
 
 def errors_in(text):

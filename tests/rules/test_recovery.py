@@ -114,7 +114,7 @@ def test_after_any_edits_the_findings_equal_a_fresh_check():
     original = FAMILY + LAST + FAMILY.replace("halve", "third")
     workspace, checker, path = workspace_of({YAML: original}, "2.13"), Checker(), FOLDER / YAML
     for step in range(1500):
-        document = workspace.files.open[path]
+        document = workspace.open[path]
         start = chance.randint(0, len(document.text))
         span = Span(start, min(start + chance.choice([0, 0, 1, 5, 80]), len(document.text)))
         typed = chance.choice(
@@ -122,7 +122,7 @@ def test_after_any_edits_the_findings_equal_a_fresh_check():
         )
         if step % 8 == 0:
             span, typed = Span(0, len(document.text)), original
-        workspace.files.open[path] = edited = document.replaced(span, typed)
+        workspace.open[path] = edited = document.replaced(span, typed)
         found = checker.findings(workspace.snapshot(path))
         described = [
             [(f.location.span, f.rule, f.message, [place.span for place, _ in f.related]) for f in each]

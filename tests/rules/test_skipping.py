@@ -1,18 +1,22 @@
 """The checks that are skipped to save time have nothing to say."""
 
-import ast
-from pathlib import Path
+from random import Random
 
 import pytest
 
-from shape_lsp.formats.native_functions.rules import traits
-from shape_lsp.model.release import builtin_release
-from shape_lsp.rules.rule import SCOPES
-from tests.support.checking import brief, findings_in
+from shape_lsp.rules.all_rules import RULES
+from shape_lsp.rules.checker import Checker
+from shape_lsp.rules.documentation import documentation_of
+from shape_lsp.syntax.schema import arguments, parser, torchgen
+from shape_lsp.syntax.yaml import chunks
+from shape_lsp.text import Document
+from tests.support.checking import FOLDER, YAML, brief, described, findings_in, workspace_of
+from tests.support.mutations import mutated_files
+from tests.support.torch_sources import OPERATORS
 
 
 @pytest.mark.parametrize(
-    ("passing", "failing", "prototype", "rule"),
+    ("passing", "failing", "rest", "rule"),
     [
         ("f", "g_", "(Tensor self) -> Tensor", "inplace-self-not-mutable"),
         ("f_", "g", "(Tensor(a!) self) -> Tensor(a!)", "inplace-name-missing"),
@@ -20,9 +24,9 @@ from tests.support.checking import brief, findings_in
         ("uniform_", "g_", "(Tensor(a!) self, float from=0) -> Tensor(a!)", "reserved-argument-name"),
     ],
 )
-def test_a_prototype_that_passes_under_one_name_can_fail_under_another(passing, failing, prototype, rule):
-    assert findings_in(f"- func: {passing}{prototype}\n") == []
-    findings = findings_in(f"- func: {passing}{prototype}\n- func: {failing}{prototype}\n")
+def test_an_argument_list_that_passes_under_one_name_can_fail_under_another(passing, failing, rest, rule):
+    assert findings_in(f"- func: {passing}{rest}\n") == []
+    findings = findings_in(f"- func: {passing}{rest}\n- func: {failing}{rest}\n")
     assert [each.rule for each in findings] == [rule]
 
 
@@ -31,15 +35,33 @@ def test_a_repeated_mistake_is_reported_each_time():
     assert brief(findings) == [("warning", "duplicate-argument", "x")] * 2
 
 
-@pytest.mark.parametrize("key", ["options", "unusual table", "unreadable"])
-def test_a_key_that_is_spelt_like_a_trait_is_only_an_unknown_key(key):
-    findings = findings_in(f"- func: f_(Tensor(a!) self) -> Tensor(a!)\n  {key}: x\n")
-    assert brief(findings) == [("error", "unknown-key", key)]
+def forget_parsed_arguments():
+    for module in (arguments, torchgen):
+        for function in vars(module).values():
+            if hasattr(function, "cache_clear"):
+                function.cache_clear()
 
 
-def test_every_check_needs_a_trait_that_exists():
-    """A check that needs a misspelt trait would never run."""
-    tree = ast.parse(Path(traits.__file__).read_text("utf-8"))
-    known = {node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)}
-    known |= builtin_release("2.13").entry_keys | builtin_release("legacy").entry_keys
-    assert {check.needs for scope in SCOPES for check in scope.checks if check.needs} <= known
+@pytest.mark.parametrize("release", ["2.13", "1.13", "legacy"])
+def test_the_findings_are_the_same_with_every_shortcut_turned_off(torch_213, monkeypatch, release):
+    real = (torch_213 / OPERATORS).read_text("utf-8")
+    texts = [real] if release == "2.13" else []
+    texts += [text for rule in RULES.values() for text in documentation_of(rule).examples.values() if "func:" in text]
+    texts += mutated_files(real, Random(release), 500)
+
+    def findings(checker):
+        # One workspace and one checker see the texts as edits of one file, and so take over what they can.
+        workspace = workspace_of({}, release)
+        for text in texts:
+            workspace = workspace if checker else workspace_of({}, release)
+            workspace.open[FOLDER / YAML] = Document(FOLDER / YAML, text)
+            yield described((checker or Checker(shortcuts=False)).findings(workspace.snapshot(FOLDER / YAML)))
+
+    with_shortcuts = list(findings(Checker()))
+    assert sum(map(bool, with_shortcuts)) > 300
+    monkeypatch.setattr(chunks, "_read_at_once", lambda text, bounds: None)
+    monkeypatch.setattr(parser, "parse_valid_schema", lambda text: None)
+    monkeypatch.setattr(arguments, "_usual_type", lambda text: None)
+    forget_parsed_arguments()
+    for text, quick, slow in zip(texts, with_shortcuts, findings(None), strict=True):
+        assert quick == slow, text

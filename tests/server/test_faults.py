@@ -9,8 +9,8 @@ from tests.support.checking import YAML
 INITIALIZE = {"id": 1, "method": "initialize", "params": {"processId": None, "rootUri": None, "capabilities": {}}}
 FAILING_RULE = """
 from shape_lsp.cli.main import run
-from shape_lsp.rules.rule import entry_rule
-entry_rule("unknown-key")(lambda entry: 1 / 0)
+from shape_lsp.formats.native_functions.rules.schemas import out_suffix
+out_suffix.function = lambda entry: 1 / 0
 run()
 """
 

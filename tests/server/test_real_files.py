@@ -44,4 +44,5 @@ async def test_every_mapping_that_reaches_an_entry_is_linked_both_ways(torch_213
                 ]
                 shown = await editor.hover(operators, f"\n{line}\n", 9)
                 assert all(f"def {name}(" in shown for name in functions)
-        assert (len(calls), linked) == (74, 69)
+        # Four are for operators outside the YAML. The one that lacks its `aten::` is linked all the same.
+        assert (len(calls), linked) == (74, 70)

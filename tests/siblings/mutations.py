@@ -4,7 +4,6 @@ import random
 import re
 
 from shape_lsp.formats.derivatives.file import DerivativeFile
-from shape_lsp.model.catalog import Catalog
 from shape_lsp.model.file import OperatorFile
 from shape_lsp.model.release import builtin_release
 from shape_lsp.text import Document
@@ -47,11 +46,11 @@ def derivative_mutations(tree, count, seed):
     release = builtin_release("2.13")
     operators = OperatorFile(Document(tree, (tree / OPERATORS).read_text("utf-8")), release)
     file = DerivativeFile(Document(tree, (tree / DERIVATIVES_IN_WHEEL).read_text("utf-8")), release)
-    catalog, chance = Catalog(operators), random.Random(seed)
+    chance = random.Random(seed)
     # These take their formulas from operators of another name.
     derivatives = [each for each in file.derivatives if not each.schema.name.base.startswith("_foreach_")]
     for derivative in chance.choices(derivatives, k=count):
-        relatives = catalog.relatives_of(catalog.find(derivative.schema.name.text))
+        relatives = operators.relatives_of(operators.find(derivative.schema.name.text))
         native = "".join(dict.fromkeys(each.entry.chunk.text for each in relatives))
         others = [
             other for each in relatives for other in file.written_for(each.schema.name) if other is not derivative

@@ -2,6 +2,7 @@
 
 import pytest
 
+from shape_lsp.formats.derivatives.file import DerivativeFile
 from shape_lsp.ide.refactoring.editing import applied
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.rules.checker import Checker
@@ -104,7 +105,7 @@ def test_the_shipped_file_has_no_finding(version):
     if not path.exists():
         pytest.skip("wheels before 2.1 do not ship derivatives.yaml")
     snapshot = Workspace(Settings(), RULES).snapshot(path)
-    assert len(snapshot.siblings.own.derivatives) > 600
+    assert len(snapshot.file(DerivativeFile).derivatives) > 600
     assert snapshot.operators
     assert brief(Checker().findings(snapshot)) == []
 
@@ -176,5 +177,5 @@ def test_findings_follow_edits_of_either_file():
     ]
     for operators, text, expected in steps:
         for name, content in ((YAML, operators), (DERIVATIVES, text)):
-            workspace.files.open[FOLDER / name] = Document(FOLDER / name, content)
+            workspace.open[FOLDER / name] = Document(FOLDER / name, content)
         assert [each.rule for each in checker.findings(workspace.snapshot(FOLDER / DERIVATIVES))] == expected

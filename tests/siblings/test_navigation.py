@@ -2,10 +2,10 @@
 
 import pytest
 
-from shape_lsp.ide.cursor import operator_at
-from shape_lsp.ide.siblings.completion import completions
-from shape_lsp.ide.siblings.hover import hover
-from shape_lsp.ide.siblings.navigation import definitions, references, uses_of
+from shape_lsp.ide.completion import completions
+from shape_lsp.ide.hover import hover
+from shape_lsp.ide.navigation import definitions, references
+from shape_lsp.ide.overview import overview
 from tests.siblings.project import FILES, edited
 from tests.siblings.support import BACKEND, DERIVATIVES, EXECUTORCH
 from tests.support.checking import PYTHON, YAML, cursor_in, underlined
@@ -31,10 +31,10 @@ def test_a_variant_leads_to_the_derivative_that_it_shares(cursor, derivative):
 
 
 def test_hover_on_an_entry_names_its_derivative_and_backends():
-    assert hover(*cursor_in(edited(YAML, "part_c$0opy"))).markdown == (
+    assert hover(*cursor_in(edited(YAML, "part_c$0opy"))).markdown.endswith(
         "**Derivative** that of `part`, `derivatives.yaml:8`\n\n**Backends** `XLA` (`supported`, `symint`)"
     )
-    assert hover(*cursor_in(edited(YAML, "ga$0in.Scalar("))) is None
+    assert "**Derivative**" not in hover(*cursor_in(edited(YAML, "ga$0in.Scalar("))).markdown
 
 
 def test_a_name_leads_to_the_schema_that_its_backend_defines():
@@ -46,26 +46,26 @@ def test_a_name_leads_to_the_schema_that_its_backend_defines():
 
 def test_uses_are_plain_data():
     snapshot, offset = cursor_in(edited(YAML, "ga$0in.out("))
-    derivative, backends = uses_of(snapshot, operator_at(snapshot, offset)[1])
-    assert derivative.name == underlined(derivative.location) == "gain.Tensor"
+    *_, derivative, backends = overview(snapshot, snapshot.symbol_at(offset).subject.operator)
+    assert derivative.id.text == underlined(derivative.location) == "gain.Tensor"
     assert [(each.backend, each.key) for each in backends] == [("ExecuTorch", "op")]
 
 
 def test_references_list_variants_delegates_and_lists():
-    assert places(references(*cursor_in(edited(YAML, "ga$0in.out(")))) == [
+    assert places(references(*cursor_in(edited(YAML, "ga$0in.out(")), False)) == [
         (YAML, "gain.Tensor"),
         (YAML, "gain_.Tensor"),
-        (YAML, "gain.out"),
-        (YAML, "gain.out"),
         (DERIVATIVES, "gain.Tensor"),
         (EXECUTORCH, "gain.out"),
+        (YAML, "gain.out"),
+        (YAML, "gain.out"),
     ]
 
 
 @pytest.mark.parametrize("name", [DERIVATIVES, BACKEND, PYTHON])
 def test_references_are_the_same_from_every_file(name):
-    found = places(references(*cursor_in(edited(name, "ga$0in.Tensor"))))
-    assert [file for file, _ in found] == [YAML, YAML, YAML, DERIVATIVES, PYTHON, BACKEND]
+    found = places(references(*cursor_in(edited(name, "ga$0in.Tensor")), False))
+    assert [file for file, _ in found] == [YAML, YAML, YAML, PYTHON, BACKEND, DERIVATIVES]
 
 
 def completed(name, addition, label):

@@ -3,15 +3,16 @@
 import random
 import re
 import shutil
+from functools import partial
 
 import pytest
 
+from shape_lsp.ide.completion import completions
+from shape_lsp.ide.hover import hover
+from shape_lsp.ide.navigation import definitions, references
 from shape_lsp.ide.refactoring.editing import applied
 from shape_lsp.ide.refactoring.propagate import update_the_rest
 from shape_lsp.ide.refactoring.rename import prepare_rename, rename
-from shape_lsp.ide.siblings.completion import completions
-from shape_lsp.ide.siblings.hover import hover
-from shape_lsp.ide.siblings.navigation import definitions, references
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.rules.checker import Checker
 from shape_lsp.workspace.files import UserError
@@ -233,7 +234,7 @@ def test_nothing_is_offered_for_an_unchanged_or_half_typed_schema(arguments):
 
 def test_nothing_is_offered_anywhere_in_the_real_files(torch_213):
     snapshot = Workspace(Settings(), RULES).snapshot(torch_213 / OPERATORS)
-    assert [start for start in snapshot.operators.items.starts if update_the_rest(snapshot, start + 10)] == []
+    assert [start for start in snapshot.operators.yaml.starts if update_the_rest(snapshot, start + 10)] == []
 
 
 def test_no_feature_fails_on_damaged_files():
@@ -245,7 +246,7 @@ def test_no_feature_fails_on_damaged_files():
         text = FILES[name][:offset] + chance.choice(pieces) + FILES[name][offset + chance.choice([0, 1, 5, 30]) :]
         files = {**FILES, name: text}
         snapshot = workspace_of(files).snapshot(FOLDER / name)
-        for feature in (hover, definitions, references, completions, update_the_rest):
+        for feature in (hover, definitions, partial(references, with_declaration=True), completions, update_the_rest):
             feature(snapshot, offset)
         before = findings_in_all(files)
         try:

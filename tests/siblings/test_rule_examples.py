@@ -4,17 +4,14 @@ import pytest
 
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.rules.documentation import documentation_of
-from shape_lsp.rules.rule import SCOPES
 from tests.siblings.support import BACKEND, DERIVATIVES, EXECUTORCH, WITH_EXECUTORCH, findings_of, verdicts
 from tests.support.checking import brief
 from tests.support.torch_sources import torch_tree
 
-_FUNCTIONS = [(check.name, check.function) for scope in SCOPES for check in scope.checks]
 OWN_RULES = sorted(
     name
-    for name, function in _FUNCTIONS
-    if function.__doc__ == RULES[name].documentation
-    and function.__module__.split(".")[2] in ("backends", "derivatives", "executorch", "common_rules")
+    for name, check in RULES.items()
+    if check.function.__module__.split(".")[2] in ("backends", "derivatives", "executorch", "name_rules")
 )
 
 

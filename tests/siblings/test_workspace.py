@@ -6,7 +6,7 @@ import pytest
 
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.text import Document
-from shape_lsp.workspace.kinds import FileKind, kind_of
+from shape_lsp.workspace.formats import formats_of
 from shape_lsp.workspace.settings import Settings
 from shape_lsp.workspace.workspace import Workspace
 from tests.support.checking import FOLDER, shape_lsp, write_files
@@ -27,27 +27,26 @@ CHECKOUT = {
 @pytest.mark.parametrize(
     ("name", "text", "kind"),
     [
-        ("anything.yaml", DERIVATIVE, FileKind.DERIVATIVES),
-        ("native_functions.yaml", BACKEND, FileKind.BACKEND),
-        ("mine.yml", "- op: add.out\n", FileKind.EXECUTORCH),
-        ("functions.yaml", "- op: relu\n", FileKind.EXECUTORCH),
-        ("deprecated.yaml", "- name: add(Tensor a, Tensor b) -> Tensor\n  aten: add(a, b)\n", FileKind.UNRELATED),
-        ("derivatives.yaml", "- name: swap\n  price: 3\n", FileKind.UNRELATED),
-        ("patch.yaml", "- op: add\n  path: /spec\n", FileKind.UNRELATED),
-        ("storage.yaml", "backend: s3\n", FileKind.UNRELATED),
-        ("playbook.yaml", "- name: install (as root)\n", FileKind.UNRELATED),
+        ("anything.yaml", DERIVATIVE, ["Derivatives"]),
+        ("native_functions.yaml", BACKEND, ["Backends"]),
+        ("mine.yml", "- op: add.out\n", ["ExecuTorch"]),
+        ("functions.yaml", "- op: relu\n", ["ExecuTorch"]),
+        ("deprecated.yaml", "- name: add(Tensor a, Tensor b) -> Tensor\n  aten: add(a, b)\n", []),
+        ("derivatives.yaml", "- name: swap\n  price: 3\n", []),
+        ("patch.yaml", "- op: add\n  path: /spec\n", []),
+        ("storage.yaml", "backend: s3\n", []),
+        ("playbook.yaml", "- name: install (as root)\n", []),
     ],
 )
 def test_the_content_tells_the_kind(name, text, kind):
-    assert kind_of(Document(FOLDER / name, text)) is kind
+    assert [each.title for each in formats_of(Document(FOLDER / name, text))] == kind
 
 
 def test_dependents_are_the_files_that_people_edit(tmp_path):
     write_files(tmp_path, CHECKOUT)
     workspace = Workspace(Settings(), RULES)
-    for with_shapes in (True, False):
-        dependents = workspace.snapshot(tmp_path / NATIVE, with_shapes).dependents
-        assert {path.relative_to(tmp_path).as_posix() for path in dependents} == set(list(CHECKOUT)[1:4])
+    dependents = workspace.snapshot(tmp_path / NATIVE).dependents
+    assert {path.relative_to(tmp_path).as_posix() for path in dependents} == set(list(CHECKOUT)[1:4])
 
 
 def test_an_open_file_belongs_to_the_operators_that_its_settings_name(tmp_path):
@@ -55,7 +54,7 @@ def test_an_open_file_belongs_to_the_operators_that_its_settings_name(tmp_path):
     write_files(tmp_path, {"xla/shape-lsp.toml": 'root = "../pytorch"'})
     workspace = Workspace(Settings(), RULES)
     for path in (tmp_path / "xla/ops.yaml", tmp_path / "other/ops.yaml"):
-        workspace.files.open[path] = Document(path, BACKEND)
+        workspace.open[path] = Document(path, BACKEND)
     dependents = workspace.snapshot(tmp_path / "pytorch" / NATIVE).dependents
     assert [path.parent.name for path in dependents if path.name == "ops.yaml"] == ["xla"]
 
@@ -69,11 +68,11 @@ def test_a_check_of_the_operators_reads_no_sibling(tmp_path):
 def test_an_edit_of_the_operators_parses_no_sibling_again(tmp_path):
     write_files(tmp_path, CHECKOUT)
     workspace, path = Workspace(Settings(), RULES), tmp_path / NATIVE
-    before = workspace.snapshot(path).siblings.files
-    workspace.retain([path])
-    workspace.files.open[path] = Document(path, OPERATORS + "- func: third(Tensor self) -> Tensor\n")
-    assert len(before) == 2
-    assert workspace.snapshot(path).siblings.files == before
+    before = workspace.snapshot(path).project.all_files()[:-1]
+    workspace.parses.retain([path])
+    workspace.open[path] = Document(path, OPERATORS + "- func: third(Tensor self) -> Tensor\n")
+    assert len(before) == 3
+    assert workspace.snapshot(path).project.all_files()[:-1] == before
 
 
 def test_operators_come_from_the_root_or_else_the_installed_torch(tmp_path, monkeypatch):

@@ -27,7 +27,7 @@ def dedent(text):
 def workspace_of(files, release=None):
     workspace = Workspace(Settings(torch_version=release), RULES)
     for name, text in files.items():
-        workspace.files.open[FOLDER / name] = Document(FOLDER / name, text)
+        workspace.open[FOLDER / name] = Document(FOLDER / name, text)
     return workspace
 
 
@@ -41,6 +41,14 @@ def underlined(location):
 
 def brief(findings):
     return [(finding.severity, finding.rule, underlined(finding.location)) for finding in findings]
+
+
+def described(findings):
+    """All that a user sees of them, in a form that can be compared between two versions of a document."""
+    return [
+        (each.location.span, *each[1:4], [(place.span, note) for place, note in each.related], each.fix)
+        for each in findings
+    ]
 
 
 def check(fixture, **options):

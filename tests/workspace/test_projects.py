@@ -1,8 +1,8 @@
 import pytest
 
+from shape_lsp.formats.shape_functions.file import ShapeFile
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.rules.checker import Checker
-from shape_lsp.workspace.kinds import FileKind
 from shape_lsp.workspace.search import find_files
 from shape_lsp.workspace.settings import Settings
 from shape_lsp.workspace.workspace import Workspace
@@ -21,14 +21,16 @@ def snapshot(path, **settings):
 def test_related_files_find_each_other(tmp_path, operators, shapes):
     write_files(tmp_path, {operators: ENTRY, shapes: ""})
     assert snapshot(tmp_path / shapes).operators.document.path == tmp_path / operators
-    assert [each.document.path for each in snapshot(tmp_path / operators).shapes] == [tmp_path / shapes]
+    assert [each.document.path for each in snapshot(tmp_path / operators).project.files_of(ShapeFile)] == [
+        tmp_path / shapes
+    ]
 
 
 def test_projects_do_not_mix(tmp_path):
     write_files(
         tmp_path, {CHECKOUT: ENTRY, SHAPES: "", f"test/{YAML}": ENTRY, "vendor/.git": "", f"vendor/{PYTHON}": ""}
     )
-    assert snapshot(tmp_path / "test" / YAML).shapes == ()
+    assert snapshot(tmp_path / "test" / YAML).project.files_of(ShapeFile) == []
     assert snapshot(tmp_path / "vendor" / PYTHON).operators is None
     assert snapshot(tmp_path / "vendor" / PYTHON, root=tmp_path).operators.document.path == tmp_path / CHECKOUT
 
@@ -95,7 +97,7 @@ def test_a_tree_from_between_2019_and_1_13_gets_one_message(tmp_path):
 )
 def test_backend_and_executorch_files_get_no_false_errors(tmp_path, name, text):
     found = snapshot(write_files(tmp_path, {name: text}) / name)
-    assert found.kind not in (FileKind.OPERATORS, FileKind.UNRELATED)
+    assert [each.title for each in found.formats] in (["Backends"], ["ExecuTorch"])
     assert [each for each in Checker().findings(found) if each.severity == "error"] == []
 
 

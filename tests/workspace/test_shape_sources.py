@@ -3,9 +3,12 @@ import sys
 
 import pytest
 
+from shape_lsp.formats.decorators.file import DecoratedFile
+from shape_lsp.formats.shape_functions.file import ShapeFile
+from shape_lsp.formats.shape_functions.tables import TableFile
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.text import Document
-from shape_lsp.workspace.files import Files
+from shape_lsp.workspace.files import Disk, Files
 from shape_lsp.workspace.installed import installed_torch
 from shape_lsp.workspace.search import find_files
 from shape_lsp.workspace.settings import Settings
@@ -32,19 +35,19 @@ def test_the_nearest_environment_wins(tmp_path, monkeypatch, no_torch):
     write_files(tmp_path, {f"{name}/{SITE}/{OPERATORS}": ENTRY for name in ("own", "path", "conda", "venv")})
     write_files(tmp_path, {"path/bin/python3": "#!/bin/sh\nexit 1\n"})
     (tmp_path / "path/bin/python3").chmod(0o755)
-    assert installed_torch(Files()) is None
+    assert installed_torch(Files(Disk(), {})) is None
     sys.path.append(str(tmp_path / "own" / SITE))
-    assert installed_torch(Files()) == tmp_path / "own" / SITE
+    assert installed_torch(Files(Disk(), {})) == tmp_path / "own" / SITE
     for variable, folder in [("PATH", "path/bin"), ("CONDA_PREFIX", "conda"), ("VIRTUAL_ENV", "venv")]:
         monkeypatch.setenv(variable, str(tmp_path / folder))
-        assert installed_torch(Files()) == tmp_path / folder.removesuffix("/bin") / SITE
+        assert installed_torch(Files(Disk(), {})) == tmp_path / folder.removesuffix("/bin") / SITE
 
 
 def test_an_editable_install_leads_to_its_checkout(tmp_path, monkeypatch, no_torch):
     link = f"import never_run\n{tmp_path / 'pytorch'}\n"
     write_files(tmp_path, {f"venv/{SITE}/easy-install.pth": link, f"pytorch/aten/src/ATen/native/{YAML}": ENTRY})
     monkeypatch.setenv("VIRTUAL_ENV", str(tmp_path / "venv"))
-    assert installed_torch(Files()) == tmp_path / "pytorch"
+    assert installed_torch(Files(Disk(), {})) == tmp_path / "pytorch"
 
 
 def test_torch_mlir_uses_the_root_or_else_the_installed_torch(tmp_path, monkeypatch, no_torch):
@@ -54,8 +57,8 @@ def test_torch_mlir_uses_the_root_or_else_the_installed_torch(tmp_path, monkeypa
     monkeypatch.setenv("VIRTUAL_ENV", str(tmp_path / "venv"))
     snapshot = Workspace(Settings(), RULES).snapshot(tmp_path / MLIR)
     assert snapshot.operators.document.path == site / OPERATORS
-    assert [each.document.path for each in snapshot.sources.python] == [site / SHAPES]
-    assert snapshot.shapes == ()  # The editor shows no findings in the installed file.
+    assert [each.document.path for each in snapshot.project.files_of(ShapeFile)] == [site / SHAPES]
+    assert snapshot.dependents == []  # The editor shows no findings in the installed file.
     rooted = Workspace(Settings(root=tmp_path / "root"), RULES).snapshot(tmp_path / MLIR)
     assert rooted.operators.document.path == tmp_path / "root" / YAML
 
@@ -68,18 +71,18 @@ def test_a_search_finds_tables_and_torch_mlir(tmp_path):
 def test_only_a_file_that_has_changed_is_parsed_again(tmp_path):
     write_files(tmp_path, {OPERATORS: ENTRY, TABLE: "", "torch/_meta_registrations.py": ""})
     workspace, path = Workspace(Settings(), RULES), tmp_path / OPERATORS
-    before = workspace.snapshot(path).sources
-    table, decorated = before.tables[0], before.decorated[0]
-    workspace.files.open[path] = Document(path, ENTRY + "\n")
-    workspace.retain([path])
+    before = workspace.snapshot(path).project
+    table, decorated = before.files_of(TableFile)[0], before.files_of(DecoratedFile)[0]
+    workspace.open[path] = Document(path, ENTRY + "\n")
+    workspace.parses.retain([path])
     write_files(tmp_path, {TABLE: "// changed"})
-    after = workspace.snapshot(path).sources
-    assert after.decorated[0] is decorated and after.tables[0] is not table
-    workspace.retain([])
-    assert workspace.snapshot(path).sources.decorated[0] is not decorated
+    after = workspace.snapshot(path).project
+    assert after.files_of(DecoratedFile)[0] is decorated and after.files_of(TableFile)[0] is not table
+    workspace.parses.retain([])
+    assert workspace.snapshot(path).project.files_of(DecoratedFile)[0] is not decorated
 
 
 def test_a_file_that_cannot_be_read_is_named_and_passed_over(tmp_path):
     write_files(tmp_path, {OPERATORS: ENTRY, TABLE: b"\xff"})
-    sources = Workspace(Settings(), RULES).snapshot(tmp_path / OPERATORS).sources
-    assert sources.tables == [] and "not UTF-8" in sources.unread[0]
+    sources = Workspace(Settings(), RULES).snapshot(tmp_path / OPERATORS).project
+    assert sources.files_of(TableFile) == [] and "not UTF-8" in sources.unread[0]

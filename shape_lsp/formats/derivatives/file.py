@@ -2,118 +2,52 @@
 
 from __future__ import annotations
 
-import re
-from bisect import bisect_right
-from collections.abc import Iterator
-from typing import NamedTuple
+from functools import cached_property
+from typing import Self
 
-from shape_lsp.formats.lists import Mention, SiblingFile, problems_of
-from shape_lsp.model.entry import Word
+from shape_lsp.formats.derivatives.derivative import Derivative
+from shape_lsp.formats.derivatives.inheritance import derivative_of
+from shape_lsp.model.file import NativeDeclaration
+from shape_lsp.model.parsed_file import ParsedFile, first_at
 from shape_lsp.model.release import Release
-from shape_lsp.syntax.schema.nodes import OperatorName, Schema
-from shape_lsp.syntax.schema.parser import parse_schema
-from shape_lsp.syntax.yaml.chunks import Chunk, YamlList, read_list
-from shape_lsp.syntax.yaml.nodes import Node, Scalar, items_of, pairs_of, string_of, values_of
+from shape_lsp.model.symbols import ArgumentName, Declaration, OperatorId, Reference, Symbol
+from shape_lsp.syntax.schema.nodes import OperatorName
+from shape_lsp.syntax.yaml.chunks import Chunk, YamlList
+from shape_lsp.syntax.yaml.nodes import items_of
 from shape_lsp.text import Document, Location, Span
 
-DIFFERENTIABILITY = "output_differentiability"
-_ENTRY_KEYS = ("name", "dispatch", DIFFERENTIABILITY)
+
+class DerivativeName(Reference):
+    kind = "derivative"
 
 
-class Formula(NamedTuple):
-    key: Scalar
-    #: The arguments or results that the key lists.
-    names: list[Word]
-    value: Node
-
-    @property
-    def text(self) -> str:
-        return string_of(self.value) or ""
-
-    @property
-    def is_non_differentiable(self) -> bool:
-        return self.text.lower().strip() == "non_differentiable"
-
-
-class Derivative:
-    """One item of the file. Its spans start at its chunk, so it survives edits further up."""
-
-    def __init__(self, chunk: Chunk, node: Node) -> None:
-        self.chunk = chunk
-        self.node = node
-        self.pairs = pairs_of(node)
-        self.values = values_of(node)
-        self.keys = {key.value: key for key, _ in self.pairs if isinstance(key, Scalar)}
-        name = self.values.get("name")
-        self.name = name if isinstance(name, Scalar) and name.type == "str" else None
-        self.schema = parse_schema(self.name.value) if self.name else None
-        #: The formulas that stand directly in the entry. Beside `dispatch`, the generator does not read them.
-        self.direct = [each for each in _formulas_in(node) if each.key.value not in _ENTRY_KEYS]
-        #: The formulas in force: one list, or one for each autograd key.
-        self.tables = [self.direct]
-        if "dispatch" in self.values:
-            self.tables = [_formulas_in(table) for _, table in pairs_of(self.values["dispatch"])]
-
-    @property
-    def formulas(self) -> list[Formula]:
-        return [formula for table in self.tables for formula in table]
-
-
-def _formulas_in(mapping: Node) -> list[Formula]:
-    formulas = []
-    for key, value in pairs_of(mapping):
-        if isinstance(key, Scalar):
-            parts = re.finditer(r"(?:^|,)\s*([^,]*)", key.value)
-            formulas.append(Formula(key, [Word(part[1].rstrip(), key, part.start(1)) for part in parts], value))
-    return formulas
-
-
-def schema_to_repeat(schema: Schema) -> str:
-    """An operator's schema as its derivative has to spell it: without a namespace."""
-    return schema.text[schema.name_span.start :]
-
-
-def names_in(schema: Schema) -> set[str]:
-    """The arguments and results that keys and formulas can refer to."""
-    return {each.name for each in schema.arguments + schema.returns if each.name}
-
-
-class DerivativeFile(SiblingFile):
+class DerivativeFile(ParsedFile):
     def __init__(self, document: Document, release: Release, previous: DerivativeFile | None = None) -> None:
-        super().__init__(document, release)
-        self.items: YamlList = read_list(document.text, previous.items if previous else None)
-        chunks, starts = self.items.chunks, self.items.starts
+        super().__init__(document)
+        self.release = release
+        self.yaml: YamlList[Derivative] = YamlList(document, _derivatives_in, previous.yaml if previous else None)
+        self.derivatives = self.yaml.items
         # The list's reader shows how an entry of native_functions.yaml starts.
         self.problems = [
-            each._replace(message=each.message.replace("`- func:`", "`- name:`")) for each in problems_of(self.items)
+            each._replace(message=each.message.replace("`- func:`", "`- name:`"))
+            for each in self.yaml.problems_in_chunks() + self.yaml.problems
         ]
-        known = previous._derivatives_of if previous else {}
-        self._derivatives_of: dict[Chunk, list[Derivative]] = {
-            chunk: known.get(chunk) or [Derivative(chunk, node) for node in items_of(chunk.parsed.root)]
-            for chunk in chunks
-        }
-        self._starts = dict(zip(chunks, starts, strict=True))
-        self.derivatives = [each for derivatives in self._derivatives_of.values() for each in derivatives]
         #: By the name that an operator's variants share.
         self.by_base: dict[str, list[Derivative]] = {}
         for derivative in self.derivatives:
             if derivative.schema:
                 self.by_base.setdefault(derivative.schema.name.base, []).append(derivative)
 
-    @property
-    def title(self) -> str:
-        return "Autograd"
+    @classmethod
+    def parse(cls, document: Document, release: Release, previous: Self | None) -> Self:
+        return cls(document, release, previous)
 
-    @property
-    def entry_starts(self) -> list[int]:
-        return self.items.starts
-
-    def locate(self, derivative: Derivative, span: Span) -> Location:
-        return self.at(span.shift(self._starts[derivative.chunk]))
+    def in_derivative(self, derivative: Derivative, span: Span) -> Location:
+        return self.at(span.shift(self.yaml.start_of(derivative.chunk) or 0))
 
     def in_schema(self, derivative: Derivative, span: Span) -> Location:
         assert derivative.name
-        return self.locate(derivative, derivative.name.locate(span))
+        return self.in_derivative(derivative, derivative.name.locate(span))
 
     def at_name(self, derivative: Derivative) -> Location:
         assert derivative.schema
@@ -122,12 +56,38 @@ class DerivativeFile(SiblingFile):
     def written_for(self, name: OperatorName) -> list[Derivative]:
         return [each for each in self.by_base.get(name.base, []) if each.schema and each.schema.name.text == name.text]
 
-    def derivative_at(self, offset: int) -> Derivative | None:
-        chunk = self.items.chunks[max(bisect_right(self.items.starts, offset) - 1, 0)]
-        begun = [each for each in self._derivatives_of[chunk] if each.node.start <= offset - self._starts[chunk]]
-        return begun[-1] if begun else None
+    def item_at(self, offset: int) -> Span:
+        return self.yaml.span_at(offset)
 
-    def _find_mentions(self) -> Iterator[Mention]:
-        for derivative in self.derivatives:
-            if derivative.schema and derivative.schema.name.text:
-                yield Mention(derivative.schema.name.text, self.at_name(derivative), "name")
+    @cached_property
+    def references(self) -> list[DerivativeName]:
+        return [self._name_of(each) for each in self.derivatives if each.schema and each.schema.name.text]
+
+    def uses_of(self, declaration: Declaration) -> list[Reference]:
+        if not isinstance(declaration, NativeDeclaration):
+            return []
+        derivative = derivative_of(declaration.operator, self.by_base, declaration.file)
+        return [self._name_of(derivative)] if derivative else []
+
+    def symbol_at(self, offset: int) -> Symbol | None:
+        symbols = []
+        for derivative in self.yaml.items_at(offset):
+            if schema := derivative.schema:
+                name = self._name_of(derivative)
+                places = [self.in_schema(derivative, each.name_span) for each in schema.arguments + schema.returns]
+                places += [
+                    self.in_derivative(derivative, word.span) for each in derivative.formulas for word in each.names
+                ]
+                symbols += [
+                    Symbol(name.location.span, name),
+                    *(Symbol(each.span, ArgumentName(name)) for each in places),
+                ]
+        return first_at(offset, symbols)
+
+    def _name_of(self, derivative: Derivative) -> DerivativeName:
+        assert derivative.schema
+        return DerivativeName(OperatorId.parse(derivative.schema.name.text), self.at_name(derivative))
+
+
+def _derivatives_in(chunk: Chunk) -> list[Derivative]:
+    return [Derivative(chunk, node) for node in items_of(chunk.parsed.root)]

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from shape_lsp.formats.derivatives.file import Derivative, DerivativeFile
-from shape_lsp.model.catalog import Catalog, variants_in
+from collections.abc import Mapping
+
+from shape_lsp.formats.derivatives.derivative import Derivative
 from shape_lsp.model.families import Operator
+from shape_lsp.model.file import OperatorFile
 from shape_lsp.syntax.schema.nodes import Kind, Signature
 
 
-def owner_of(derivative: Derivative, catalog: Catalog) -> Operator | None:
+def owner_of(derivative: Derivative, operators: OperatorFile) -> Operator | None:
     """The variant that a derivative is filed under. One written for an out variant goes to the functional."""
-    named = catalog.find(derivative.schema.name.text) if derivative.schema else None
-    if named is None:
+    named = operators.find(derivative.schema.name.text) if derivative.schema else None
+    family = named and operators.family_of(named)
+    if not (named and family):
         return None
     name = named.schema.name.name
-    inputs_only = [each for each in variants_in(catalog.family_of(named)) if each.kind not in (Kind.OUT, Kind.SCRATCH)]
+    inputs_only = [each for each in family.variants if each.kind not in (Kind.OUT, Kind.SCRATCH)]
     namesakes = [
         each for each in inputs_only if each.schema.name.name == name and "functional" not in each.schema.name.overload
     ]
@@ -22,13 +25,15 @@ def owner_of(derivative: Derivative, catalog: Catalog) -> Operator | None:
     return next(iter(namesakes + inplaces), None)
 
 
-def derivatives_in_force(base: str, file: DerivativeFile, catalog: Catalog) -> dict[Operator, Derivative]:
+def derivatives_in_force(
+    base: str, by_base: Mapping[str, list[Derivative]], operators: OperatorFile
+) -> dict[Operator, Derivative]:
     """For the operators of one name. Of two derivatives for one operator, the later counts."""
-    own = {owner: each for each in file.by_base.get(base, []) if (owner := owner_of(each, catalog))}
+    own = {owner: each for each in by_base.get(base, []) if (owner := owner_of(each, operators))}
     functional = {_without_defaults(owner): each for owner, each in own.items() if owner.kind is Kind.FUNCTIONAL}
     mutating = {_without_defaults(owner): each for owner, each in own.items() if owner.kind is not Kind.FUNCTIONAL}
     in_force = {}
-    for operator in catalog.group(base).operators if own else ():
+    for operator in operators.group(base).operators if own else ():
         if operator.is_generated and operator.kind is Kind.OUT:
             continue
         found = own.get(operator)
@@ -41,12 +46,14 @@ def derivatives_in_force(base: str, file: DerivativeFile, catalog: Catalog) -> d
     return in_force
 
 
-def derivative_of(operator: Operator, file: DerivativeFile, catalog: Catalog) -> Derivative | None:
+def derivative_of(
+    operator: Operator, by_base: Mapping[str, list[Derivative]], operators: OperatorFile
+) -> Derivative | None:
     """A view's `_copy` twin falls back on the derivative of the view."""
-    views = [each for each in catalog.relatives_of(operator) if each.is_view and each.kind is not Kind.INPLACE]
+    views = [each for each in operators.relatives_of(operator) if each.is_view and each.kind is not Kind.INPLACE]
     may_fall_back = not operator.is_view and not (operator.is_generated and operator.kind is Kind.OUT)
     for each in [operator, *views] if may_fall_back else [operator]:
-        if found := derivatives_in_force(each.schema.name.base, file, catalog).get(each):
+        if found := derivatives_in_force(each.schema.name.base, by_base, operators).get(each):
             return found
     return None
 

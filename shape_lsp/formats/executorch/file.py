@@ -2,45 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from functools import cached_property
 
-from shape_lsp.formats.lists import Mention, SiblingFile, problems_of, says_empty
+from shape_lsp.formats.listing import Listing, declarations_in
 from shape_lsp.model.entry import Entry, Word
-from shape_lsp.model.file import OperatorFile
+from shape_lsp.model.entry_list import EntryList
 from shape_lsp.model.release import Release
+from shape_lsp.model.symbols import Declaration
+from shape_lsp.syntax.problem import Fault
 from shape_lsp.syntax.yaml.nodes import Scalar
 from shape_lsp.text import Document
 
 KERNEL_KEYS = frozenset(("kernels", "type_alias", "dim_order_alias"))
 
 
-class ExecuTorchFile(SiblingFile):
-    """Unlike native_functions.yaml, it may be empty."""
-
+class ExecuTorchFile(EntryList):
     def __init__(self, document: Document, release: Release, previous: ExecuTorchFile | None = None) -> None:
-        super().__init__(document, release)
         # The generator takes its own keys out and hands the rest to torchgen's parser for native_functions.yaml.
-        dialect = release._replace(entry_keys=release.entry_keys | KERNEL_KEYS)
-        self.listing: OperatorFile = OperatorFile(document, dialect, previous.listing if previous else None)
-        self.problems = [each for each in problems_of(self.listing.items) if not says_empty(each)]
-
-    @property
-    def title(self) -> str:
-        return "ExecuTorch"
-
-    @property
-    def entry_starts(self) -> list[int]:
-        return self.listing.items.starts
+        super().__init__(document, release._replace(entry_keys=release.entry_keys | KERNEL_KEYS), previous)
+        # Unlike native_functions.yaml, it may be empty.
+        of_document = [each for each in self.problems if each.fault is not Fault.NOT_A_LIST or each.span.end]
+        self.problems = self.yaml.problems_in_chunks() + of_document
 
     @property
     def only_selects(self) -> bool:
         """A list without any kernel picks operators for a build on ATen's kernels, which does not look them up."""
-        return not any("kernels" in entry.values or "dispatch" in entry.values for entry in self.listing.entries)
+        return not any("kernels" in entry.values or "dispatch" in entry.values for entry in self.entries)
 
-    def _find_mentions(self) -> Iterator[Mention]:
-        for entry in self.listing.entries:
-            if word := reference_in(entry):
-                yield Mention(word.text, self.listing.locate(entry.at(word)), "op")
+    def declarations_named(self, name: str) -> list[Declaration]:
+        return declarations_in(self, self.entries, name)
+
+    @cached_property
+    def references(self) -> list[Listing]:
+        named = ((entry, word) for entry in self.entries if (word := reference_in(entry)))
+        return [Listing(word.text, self.locate(entry.at(word)), "ExecuTorch", "op") for entry, word in named]
 
 
 def reference_in(entry: Entry) -> Word | None:

@@ -4,57 +4,65 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from shape_lsp.formats.backends.file import value_under
-from shape_lsp.formats.common_rules import own_file, visible_span
 from shape_lsp.formats.executorch.file import ExecuTorchFile, reference_in
+from shape_lsp.formats.name_rules import is_unknown, operators_not_found, unknown_operator_report
+from shape_lsp.formats.native_functions.rules.entry_checker import EntryChecker
 from shape_lsp.model.entry import Entry, Place
-from shape_lsp.rules.rule import ERROR, Report, Reports, snapshot_rule
+from shape_lsp.rules.engine import Checks, FileChecker, Result
+from shape_lsp.rules.problems import PROBLEMS
+from shape_lsp.rules.rule import ERROR, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.spelling import advise, closest
-from shape_lsp.syntax.yaml.nodes import Node, items_of, pairs_of, string_of
+from shape_lsp.syntax.yaml.nodes import Node, items_of, pairs_of, string_of, value_under, visible_span
 from shape_lsp.text import Span
-from shape_lsp.workspace.workspace import Snapshot
+from shape_lsp.workspace.project import Project
+from shape_lsp.workspace.snapshot import Snapshot
 
 
-def _entries(snapshot: Snapshot) -> Iterator[tuple[ExecuTorchFile, Entry]]:
-    """Those whose YAML is sound."""
-    file = own_file(snapshot)
-    if isinstance(file, ExecuTorchFile):
-        for entry in file.listing.entries:
-            if entry.node and not entry.chunk.parsed.problems and entry.chunk.parsed.root is not entry.node:
-                yield file, entry
+def _entries(file: ExecuTorchFile) -> list[Entry]:
+    """Those whose YAML is valid."""
+    valid = (entry for entry in file.entries if entry.node and not entry.chunk.parsed.problems)
+    return [entry for entry in valid if entry.chunk.parsed.root is not entry.node]
 
 
-@snapshot_rule("missing-key")
-def neither_op_nor_func(snapshot: Snapshot) -> Reports:
-    for file, entry in _entries(snapshot):
+@rule("unknown-operator", ERROR)
+def unknown_operator(file: ExecuTorchFile, project: Project) -> Reports:
+    if operators := project.operators:
+        only_selects = file.only_selects
+        for index, each in enumerate(each for each in file.references if is_unknown(each.name, operators)):
+            yield unknown_operator_report(each.name, each.location, operators, index)._replace(accepted=only_selects)
+
+
+@rule("missing-key", ERROR)
+def neither_op_nor_func(file: ExecuTorchFile, project: Project) -> Reports:
+    for entry in _entries(file):
         if "func" in entry.values or reference_in(entry):
             continue
         if "op" in entry.values:
-            yield Report(file.listing.locate(entry.at_value("op")), "`op` takes an operator's name, such as `add.out`.")
+            yield Report(file.locate(entry.at_value("op")), "`op` takes an operator's name, such as `add.out`.")
         else:
             place = entry.at(entry.pairs[0][0]) if entry.pairs else entry.at_name()
             message = "An entry starts with `op:` and the name of an ATen operator, or with `func:` and a schema."
-            yield Report(file.listing.locate(place), message)
+            yield Report(file.locate(place), message)
 
 
-@snapshot_rule("unknown-key")
-def unknown_key_beside_op(snapshot: Snapshot) -> Reports:
+@rule("unknown-key", ERROR)
+def unknown_key_beside_op(file: ExecuTorchFile, project: Project) -> Reports:
     """An entry with `func` gets this from the rules for native_functions.yaml."""
-    for file, entry in _entries(snapshot):
+    for entry in _entries(file):
         known = entry.release.entry_keys
         for key, _ in entry.pairs if reference_in(entry) else ():
             name = string_of(key) or ""
             if name != "op" and name not in known:
                 message = f"There is no key {quote(name)}. {advise(name, known - {'func'})}"
-                yield Report(file.listing.locate(entry.at(key)), message).replaced_by(closest(name, known), safe=False)
+                yield Report(file.locate(entry.at(key)), message).replaced_by(closest(name, known), safe=False)
 
 
-@snapshot_rule("duplicate-operator")
-def listed_twice(snapshot: Snapshot) -> Reports:
+@rule("duplicate-operator", ERROR)
+def listed_twice(file: ExecuTorchFile, project: Project) -> Reports:
     """The generator's table of kernels ignores namespaces."""
     seen: dict[str, list[tuple[str, Place]]] = {}
-    for file, entry in _entries(snapshot):
+    for entry in _entries(file):
         if word := reference_in(entry):
             namespace, name, place = "aten", word.text, entry.at(word)
         elif entry.schema:
@@ -68,14 +76,14 @@ def listed_twice(snapshot: Snapshot) -> Reports:
                 message = f"{quote(other_namespace + '::' + name)} is already listed, and the generator ignores namespaces. Rename one, or move it to another file."
             else:
                 continue
-            related = ((file.listing.locate(first), "The first."),)
-            yield Report(file.listing.locate(place), message, related, accepted=bool(word) and file.only_selects)
+            related = ((file.locate(first), "The first."),)
+            yield Report(file.locate(place), message, related, accepted=bool(word) and file.only_selects)
             break
         seen[name].append((namespace, place))
 
 
-@snapshot_rule("invalid-kernels", ERROR)
-def invalid_kernels(snapshot: Snapshot) -> Reports:
+@rule("invalid-kernels", ERROR)
+def invalid_kernels(file: ExecuTorchFile, project: Project) -> Reports:
     """In ExecuTorch, `kernels` lists a `kernel_name` for each `arg_meta`. That is `null` for the one default kernel, or
     gives arguments a `[type alias, dim-order alias]` from the entry's `type_alias` and `dim_order_alias`.
 
@@ -95,12 +103,12 @@ def invalid_kernels(snapshot: Snapshot) -> Reports:
             - arg_meta: null
               kernel_name: torch::executor::halve_out
     """
-    for file, entry in _entries(snapshot):
-        for span, message in _kernel_slips(entry) if entry.is_set("kernels") else ():
-            yield Report(file.listing.locate(Place(entry, span)), message)
+    for entry in _entries(file):
+        for span, message in _kernel_mistakes(entry) if entry.is_set("kernels") else ():
+            yield Report(file.locate(Place(entry, span)), message)
 
 
-def _kernel_slips(entry: Entry) -> Iterator[tuple[Span, str]]:
+def _kernel_mistakes(entry: Entry) -> Iterator[tuple[Span, str]]:
     kernels = entry.values["kernels"]
     if kernels.type != "list":
         yield entry.at_key("kernels").span, "`kernels` takes a list. Start each kernel with `- arg_meta:`."
@@ -121,10 +129,10 @@ def _kernel_slips(entry: Entry) -> Iterator[tuple[Span, str]]:
         elif meta.type != "mapping":
             yield meta.span, "`arg_meta` is `null`, or maps arguments to `[type alias, dim-order alias]`."
         for key, aliases in pairs_of(meta):
-            yield from _alias_slips(entry, key, aliases)
+            yield from _alias_mistakes(entry, key, aliases)
 
 
-def _alias_slips(entry: Entry, key: Node, aliases: Node) -> Iterator[tuple[Span, str]]:
+def _alias_mistakes(entry: Entry, key: Node, aliases: Node) -> Iterator[tuple[Span, str]]:
     if len(items_of(aliases)) != 2:
         yield visible_span(key, aliases), "An argument takes `[type alias, dim-order alias]`, such as `[T0, D0]`."
         return
@@ -133,3 +141,22 @@ def _alias_slips(entry: Entry, key: Node, aliases: Node) -> Iterator[tuple[Span,
         if (name := string_of(alias) or "") not in defined:
             advice = advise(name, defined) if defined else "Define it there."
             yield alias.span, f"{quote(name)} is not defined under `{table}` in this entry. {advice}"
+
+
+FILE: Checks[[ExecuTorchFile, Project]] = Checks(
+    operators_not_found, unknown_operator, neither_op_nor_func, unknown_key_beside_op, listed_twice, invalid_kernels
+)
+
+
+class ExecuTorchChecker(FileChecker):
+    checks = (PROBLEMS, FILE)
+
+    def check(self, snapshot: Snapshot) -> list[Result]:
+        file = snapshot.file(ExecuTorchFile)
+        if file is None or not snapshot.project.is_modern:
+            return []
+        # Its own schemas get the rules for one entry, and none of those for families.
+        checker = EntryChecker(file.release, self.shortcuts)
+        own = (entry for entry in file.entries if "func" in entry.values and not entry.chunk.parsed.problems)
+        results = [result for entry in own for result in checker.check(entry)[0]]
+        return PROBLEMS.run(file) + FILE.run(file, snapshot.project) + results

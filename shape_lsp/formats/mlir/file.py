@@ -1,6 +1,6 @@
 """torch-mlir's library, whose functions are named `namespace〇operator〇overload〡kind`.
 
-torch-mlir holds each `def` line to a schema as text, so the file is read as text here too.
+torch-mlir compares each `def` line with a schema as text, so the file is read as text here too.
 """  # noqa: RUF002
 
 from __future__ import annotations
@@ -11,14 +11,15 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
-from shape_lsp.formats.shape_functions.file import Definition, size_problems
+from shape_lsp.formats.mlir import BAR, DOT
+from shape_lsp.formats.shape_functions.mappings import Definition, FunctionUse, size_problems
+from shape_lsp.model.parsed_file import ParsedFile, first_at
+from shape_lsp.model.symbols import OperatorId, Reference, Symbol
 from shape_lsp.syntax.problem import Problem
 from shape_lsp.syntax.python import end_of_brackets, end_of_function, parse_python, syntax_problem
 from shape_lsp.syntax.schema.nodes import OperatorName
 from shape_lsp.text import Document, Location, Span
 
-#: What stands for a dot, and what comes before the kind.
-DOT, BAR = "\u3007", "\u3021"
 KINDS = ("shape", "dtype", "decomposition", "has_value_semantics")
 _EXEMPTION = "@not_present_in_registry"
 _UPSTREAM_IMPORT = r"(?:import torch\.jit\.|from torch\.jit import )_shape_functions(?: as (\w+))?"
@@ -40,15 +41,26 @@ class MlirFunction(Definition):
     is_exempt: bool
 
 
-class MlirFile:
+class MlirReference(Reference):
+    kind = "torch-mlir"
+
+    def __init__(self, function: MlirFunction) -> None:
+        super().__init__(OperatorId.parse(function.operator.text, function.namespace), function.name_location)
+        self.function = function.name_location if function.kind == "shape" else None
+
+    def renamed(self, old: OperatorId, new: OperatorId) -> list[tuple[Location, str]]:
+        return []
+
+
+class MlirFile(ParsedFile):
     def __init__(self, document: Document) -> None:
-        self.document = document
+        super().__init__(document)
         #: The functions that are named after an operator.
         self.functions: list[MlirFunction] = []
-        self.helpers: list[Definition] = []
         #: Each `X` of `upstream_shape_functions.X`.
         self.upstream_uses: list[Span] = []
-        if size_problems(document):
+        self.problems = size_problems(document)
+        if self.problems:
             return
         text = document.text
         alias = re.search(_UPSTREAM_IMPORT, text)
@@ -66,11 +78,9 @@ class MlirFile:
             elif match.lastgroup == "name":
                 self._read_function(match, decorators)
                 decorators = []
+        self.problems = self._syntax_problems()
 
-    @cached_property
-    def problems(self) -> list[Problem]:
-        if refusals := size_problems(self.document):
-            return refusals
+    def _syntax_problems(self) -> list[Problem]:
         # After an edit, only the function that has changed is parsed again.
         text = self.document.text
         cuts = [0, *(function.extent.start for function in self.functions), len(text)]
@@ -84,8 +94,23 @@ class MlirFile:
         """By name. A later definition replaces an earlier one."""
         return {function.name: function for function in self.functions}
 
-    def function_for(self, namespace: str, operator: str, kind: str) -> MlirFunction | None:
-        return self.in_force.get(function_name(namespace, operator, kind))
+    @cached_property
+    def references(self) -> list[MlirReference]:
+        return [MlirReference(function) for function in self.in_force.values()]
+
+    def symbol_at(self, offset: int) -> Symbol | None:
+        names = (Symbol(each.name_location.span, MlirReference(each)) for each in self.functions)
+        uses = (
+            Symbol(each, FunctionUse(self.at(each), None, each.of(self.document.text))) for each in self.upstream_uses
+        )
+        return first_at(offset, names) or first_at(offset, uses)
+
+    def item_at(self, offset: int) -> Span:
+        return self.first_on_line(offset, self._extents)
+
+    @cached_property
+    def _extents(self) -> list[Span]:
+        return [function.extent for function in self.functions]
 
     def _read_function(self, match: re.Match[str], decorators: list[int]) -> None:
         text, name, start = self.document.text, match["name"], match.start()
@@ -93,7 +118,6 @@ class MlirFile:
         name_location = Location(self.document, Span(*match.span("name")))
         source = Location(self.document, Span(start, end))
         if DOT not in name:
-            self.helpers.append(Definition(name, name_location, source))
             return
         qualified, _, kind = name.partition(BAR)
         namespace, _, operator = qualified.partition(DOT)

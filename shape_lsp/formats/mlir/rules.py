@@ -5,39 +5,39 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from shape_lsp.formats.mlir.file import BAR, KINDS, MlirFile, MlirFunction, function_name
+from shape_lsp.formats.mlir import BAR
+from shape_lsp.formats.mlir.file import KINDS, MlirFile, MlirFunction, function_name
 from shape_lsp.formats.mlir.signature import expected_header
+from shape_lsp.formats.shape_functions.file import ShapeFile
 from shape_lsp.formats.shape_functions.jit_only import is_jit_name
-from shape_lsp.formats.shape_functions.matching import operator_named, overloads_in
-from shape_lsp.formats.shape_functions.rules.mapping_support import differences, modern_operators
+from shape_lsp.formats.shape_functions.module import Module
+from shape_lsp.formats.shape_functions.rules.mapping_support import differences
 from shape_lsp.formats.shape_functions.rules.registry import UNDEFINED, undefined
 from shape_lsp.model.families import Operator
-from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports, snapshot_rule
+from shape_lsp.rules.engine import Checks, FileChecker, Result
+from shape_lsp.rules.problems import PROBLEMS
+from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.spelling import closest
 from shape_lsp.syntax.word_diff import shown_span
 from shape_lsp.text import Location, Span
-from shape_lsp.workspace.workspace import Snapshot
+from shape_lsp.workspace.project import Project
+from shape_lsp.workspace.snapshot import Snapshot
 
 #: A search for a similar name takes a while, and an old torch lacks many operators.
 _MOST_SUGGESTIONS = 5
 
 
-def _valid_file(snapshot: Snapshot) -> MlirFile | None:
-    file = snapshot.sources.own_mlir if snapshot.sources else None
-    return file if file and not file.problems else None
-
-
-def _verified(snapshot: Snapshot) -> Iterator[tuple[MlirFunction, Operator | None]]:
-    """The functions that torch-mlir holds to a schema, each with its operator if that is known."""
-    file, operators = _valid_file(snapshot), modern_operators(snapshot)
-    for function in file.in_force.values() if file else ():
+def _verified(file: MlirFile, project: Project) -> Iterator[tuple[MlirFunction, Operator | None]]:
+    """The functions that torch-mlir compares with a schema, each with its operator if that is known."""
+    operators = project.modern_operators
+    for function in file.in_force.values():
         if not function.is_exempt:
-            yield function, operator_named(function.namespace, function.operator, operators) if operators else None
+            yield function, operators.find(function.operator.text, function.namespace) if operators else None
 
 
-@snapshot_rule("mlir-signature", ERROR)
-def mlir_signature(snapshot: Snapshot) -> Reports:
+@rule("mlir-signature", ERROR)
+def mlir_signature(file: MlirFile, project: Project) -> Reports:
     """A `def` line in torch-mlir's library differs from the one that follows from the operator's schema. torch-mlir
     compares the two as text, unless the function is marked `@not_present_in_registry`.
 
@@ -50,11 +50,11 @@ def mlir_signature(snapshot: Snapshot) -> Reports:
         def aten〇trim〡shape(self: List[int], by: List[int] = (1, 1,)) -> List[int]:
             return self
     """
-    for function, operator in _verified(snapshot):
+    for function, operator in _verified(file, project):
         if function.kind not in KINDS:
             yield _wrong_kind(function)
         elif operator and operator.entry.is_readable():
-            document = snapshot.document
+            document = file.document
             written = function.header.of(document.text)
             wanted = expected_header(function.name, function.kind, operator.schema)
             if written != wanted:
@@ -77,8 +77,8 @@ def _wrong_kind(function: MlirFunction) -> Report:
     return Report(function.name_location, message).replaced_by(meant, safe=False)
 
 
-@snapshot_rule("mlir-unknown-operator", WARNING)
-def mlir_unknown_operator(snapshot: Snapshot) -> Reports:
+@rule("mlir-unknown-operator", WARNING)
+def mlir_unknown_operator(file: MlirFile, project: Project) -> Reports:
     """A function in torch-mlir's library is named after an `aten` operator that is not in the YAML. It is a warning
     because C++ registers a few more.
 
@@ -89,15 +89,15 @@ def mlir_unknown_operator(snapshot: Snapshot) -> Reports:
         def aten〇halve〡shape(self: List[int]) -> List[int]:
             return self
     """
-    operators = modern_operators(snapshot)
+    operators = project.modern_operators
     searches = 0
-    for function, operator in _verified(snapshot):
+    for function, operator in _verified(file, project):
         name = function.operator
         if not operators or operator or function.namespace != "aten" or function.kind not in KINDS:
             continue
         if is_jit_name(name) or operators.may_hide(name):
             continue
-        overloads = [each.name for each in overloads_in("aten", name, operators)]
+        overloads = [each.name for each in operators.overloads(name, "aten")]
         searches += not overloads
         meant = closest(name.text, overloads or (operators.names() if searches <= _MOST_SUGGESTIONS else ()))
         advice = f"Did you mean {quote(meant)}?" if meant else "If it has no schema, add `@not_present_in_registry`."
@@ -108,8 +108,8 @@ def mlir_unknown_operator(snapshot: Snapshot) -> Reports:
         yield report.replaced_by(meant and function_name("aten", meant, function.kind), safe=False)
 
 
-@snapshot_rule("mlir-duplicate", WARNING)
-def mlir_duplicate(snapshot: Snapshot) -> Reports:
+@rule("mlir-duplicate", WARNING)
+def mlir_duplicate(file: MlirFile, project: Project) -> Reports:
     """torch-mlir's library defines a function twice. Only the later definition counts.
 
     Bad:
@@ -122,25 +122,19 @@ def mlir_duplicate(snapshot: Snapshot) -> Reports:
         def aten〇halve〡shape(self: List[int]) -> List[int]:
             return self
     """
-    file = _valid_file(snapshot)
     earlier: dict[str, MlirFunction] = {}
-    for function in file.functions if file else ():
+    for function in file.functions:
         if first := earlier.get(function.name):
-            line = snapshot.document.line_of(first.header.start) + 1
+            line = file.document.line_of(first.header.start) + 1
             message = f"This replaces the definition on line {line}. Keep one of them."
             yield Report(function.name_location, message, ((first.name_location, "The earlier one."),))
         earlier[function.name] = function
 
 
-@snapshot_rule(UNDEFINED)
-def undefined_upstream_function(snapshot: Snapshot) -> Reports:
-    file = _valid_file(snapshot)
-    if not (file and file.upstream_uses and snapshot.sources and snapshot.sources.python):
-        return
-    from shape_lsp.formats.shape_functions.module import Module  # A check of YAML alone never loads it.
-
-    upstream = snapshot.sources.python[0]
-    if upstream.problems:
+@rule(UNDEFINED, ERROR)
+def undefined_upstream_function(file: MlirFile, project: Project) -> Reports:
+    upstream = next(iter(project.files_of(ShapeFile)), None) if file.upstream_uses else None
+    if upstream is None or upstream.problems:
         return
     module = Module(upstream)
     for span in file.upstream_uses:
@@ -155,3 +149,15 @@ def undefined_upstream_function(snapshot: Snapshot) -> Reports:
 def _is_compiled(file: MlirFile, span: Span) -> bool:
     """A helper is compiled only if something calls it, which is not followed here."""
     return any(function.source.span.overlaps(span) for function in file.in_force.values())
+
+
+FILE = Checks(mlir_signature, mlir_unknown_operator, mlir_duplicate, undefined_upstream_function)
+
+
+class MlirChecker(FileChecker):
+    checks = (PROBLEMS, FILE)
+
+    def check(self, snapshot: Snapshot) -> list[Result]:
+        file = snapshot.file(MlirFile)
+        assert file
+        return PROBLEMS.run(file) or FILE.run(file, snapshot.project)

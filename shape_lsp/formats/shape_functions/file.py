@@ -4,86 +4,21 @@ from __future__ import annotations
 
 import ast
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from itertools import islice, takewhile
 
-from shape_lsp.limits import MAX_SHAPE_FILE_LENGTH
-from shape_lsp.syntax.cpp.directives import Branch
-from shape_lsp.syntax.problem import Fault, Problem
+from shape_lsp.formats.shape_functions import MAPPING_CALLS
+from shape_lsp.formats.shape_functions.mappings import FunctionUse, Mapping, MappingFile, ShapeFunction
 from shape_lsp.syntax.python import parse_python, python_string, span_of, syntax_problem
-from shape_lsp.syntax.schema.jit import parse_jit_schema
-from shape_lsp.syntax.schema.nodes import Schema
-from shape_lsp.syntax.source_string import SourceString
 from shape_lsp.text import Document, Location, Span
 
-#: The calls that attach functions to an operator, with their parameters.
-MAPPING_CALLS = {
-    "add_shape_compute_mapping": ("operator_schema", "func"),
-    "add_bounded_compute_mapping": ("operator_schema", "lower_bound_func", "upper_bound_func"),
-}
 
-
-@dataclass(slots=True, eq=False)
-class Definition:
-    """A function, wherever it is written."""
-
-    name: str
-    name_location: Location
-    #: From `def` to the end of the body.
-    source: Location
-
-
-@dataclass(slots=True, eq=False)
-class ShapeFunction(Definition):
-    node: ast.FunctionDef
-
-
-class FunctionUse(NamedTuple):
-    """A function as a mapping names it."""
-
-    location: Location
-    #: None if the file does not define it.
-    function: ShapeFunction | None
-    #: Empty if it is given by an expression other than a name.
-    name: str = ""
-
-
-@dataclass(slots=True, eq=False)
-class Mapping:
-    schema: Schema
-    #: The string literal, with its quotes.
-    literal: Location
-    #: One function, or the lower and the upper bound.
-    uses: list[FunctionUse]
-    string: SourceString
-    #: The `#if` branches around a row of C++.
-    branches: tuple[Branch, ...] = ()
-
-    def locate(self, part: Span) -> Location:
-        """Where a part of the string was written, or else the whole literal."""
-        return Location(self.literal.document, self.string.locate(part)) if part.start < part.end else self.literal
-
-    def edits(self, part: Span, text: str) -> list[tuple[Location, str]]:
-        """The edits that put a text in the place of a part, keeping the literals apart. Empty if there are none."""
-        return [(Location(self.literal.document, span), new) for span, new in self.string.edits(part, text)]
-
-
-def size_problems(document: Document) -> list[Problem]:
-    """Why a file of shape functions, in Python or C++, is not parsed at all."""
-    if len(document.text) <= MAX_SHAPE_FILE_LENGTH:
-        return []
-    message = f"A shape file of more than {MAX_SHAPE_FILE_LENGTH:,} characters is not checked. Split it."
-    return [Problem(Fault.LIMIT, Span(0, 0), message)]
-
-
-class ShapeFile:
+class ShapeFile(MappingFile):
     def __init__(self, document: Document) -> None:
-        self.document = document
-        self.problems = size_problems(document)
+        super().__init__(document)
         self.functions: list[ShapeFunction] = []
-        self.mappings: list[Mapping] = []
         #: The mapping calls that are given other arguments than they take, with the parameters that they have.
         self.wrong_calls: list[tuple[Location, tuple[str, ...]]] = []
         #: The other functions that the top level calls by a bare name.
@@ -119,6 +54,17 @@ class ShapeFile:
     def function_named(self, name: str) -> ShapeFunction | None:
         return next((function for function in reversed(self.functions) if function.name == name), None)
 
+    def item_at(self, offset: int) -> Span | None:
+        """The innermost statement on the line."""
+        if self.problems:
+            return None
+        row = self.document.line_of(offset) + 1
+        first = bisect_left(self.statements, row, key=_last_line)
+        tops = takewhile(lambda top: top.lineno <= row, islice(self.statements, first, None))
+        statements = (node for top in tops for node in ast.walk(top) if isinstance(node, ast.stmt))
+        around = [node for node in statements if node.lineno <= row <= _last_line(node)]
+        return span_of(self.document, max(around, key=lambda node: node.lineno)) if around else Span(offset, offset)
+
     def _locate(self, node: ast.stmt | ast.expr) -> Location:
         return Location(self.document, span_of(self.document, node))
 
@@ -153,9 +99,8 @@ class ShapeFile:
             self.wrong_calls.append((self._locate(call.func), parameters))
         elif isinstance(literal, ast.Constant) and isinstance(literal.value, str):
             uses = [self._use(given[parameter]) for parameter in parameters[1:] if parameter in given]
-            location = self._locate(literal)
-            string = python_string(self.document.text, location.span, literal.value)
-            self.mappings.append(Mapping(parse_jit_schema(string.value), location, uses, string))
+            string = python_string(self.document.text, span_of(self.document, literal), literal.value)
+            self.mappings.append(Mapping(self.document, string, uses))
             is_unpacked = "" in given or any(isinstance(each, ast.Starred) for each in call.args)
             fits = len(call.args) + len(call.keywords) == len(parameters) and given.keys() == set(parameters)
             if not (fits or is_unpacked):
@@ -164,6 +109,10 @@ class ShapeFile:
     def _use(self, node: ast.expr) -> FunctionUse:
         name = node.id if isinstance(node, ast.Name) else ""
         return FunctionUse(self._locate(node), self.function_named(name), name)
+
+
+def _last_line(node: ast.stmt) -> int:
+    return node.end_lineno or node.lineno
 
 
 def _name_called(call: ast.Call) -> str:

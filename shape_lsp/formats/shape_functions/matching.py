@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
-from weakref import WeakKeyDictionary
 
 from shape_lsp.model.families import Operator
 from shape_lsp.model.file import OperatorFile
+from shape_lsp.model.symbols import ATEN
 from shape_lsp.syntax.schema.jit_defaults import INTEGERS
-from shape_lsp.syntax.schema.nodes import OperatorName, Schema, Type
+from shape_lsp.syntax.schema.nodes import Argument, OperatorName, Schema, Type
 
 _SAME_AT_RUN_TIME = dict.fromkeys(INTEGERS, "int") | {"SymBool": "bool", "Dimname": "str"}
 
 #: The type and name of each argument, how many are positional, and the types of the returns.
 Key = tuple[tuple[tuple[str, str | None], ...], int, tuple[str, ...]]
 
-_overloads: WeakKeyDictionary[OperatorFile, dict[str, list[Operator]]] = WeakKeyDictionary()
+#: The loader knows these functions by name, and gives an operator's in-place twin the second.
+TWIN_FUNCTIONS = {"unary": "unary", "broadcast": "broadcast_inplace"}
 
 
 def runtime_base(type_: Type) -> str:
@@ -42,10 +43,6 @@ def signature_key(schema: Schema) -> Key:
     return arguments, len(schema.positional), returns
 
 
-def namespace_of(operator: Operator) -> str:
-    return (operator.entry.schema and operator.entry.schema.namespace) or "aten"
-
-
 def single_quoted(text: str) -> str:
     """PyTorch's generator pastes a mapping between double quotes, without escapes."""
     return text if "'" in text else text.replace('"', "'")
@@ -54,24 +51,12 @@ def single_quoted(text: str) -> str:
 def mapping_string(operator: Operator) -> str:
     """The operator's schema as a mapping writes it."""
     text = single_quoted(operator.schema.text[operator.schema.name_span.start :])
-    return f"{namespace_of(operator)}::{text}"
-
-
-def overloads_in(namespace: str, name: OperatorName, operators: OperatorFile) -> list[Operator]:
-    """Every overload of a name. Working out the generated ones takes time, so that is done once for each file."""
-    known = _overloads.setdefault(operators, {})
-    if name.name not in known:
-        known[name.name] = operators.overloads(name)
-    return [each for each in known[name.name] if namespace_of(each) == namespace]
-
-
-def operator_named(namespace: str, name: OperatorName, operators: OperatorFile) -> Operator | None:
-    return next((each for each in overloads_in(namespace, name, operators) if each.name == name.text), None)
+    return f"{operator.namespace}::{text}"
 
 
 def candidates(schema: Schema, operators: OperatorFile) -> list[Operator]:
     """The overloads that a mapping's name selects."""
-    return overloads_in(schema.namespace or "aten", schema.name, operators)
+    return operators.overloads(schema.name, schema.namespace or ATEN)
 
 
 def same_signature(schema: Schema, overloads: list[Operator]) -> Operator | None:
@@ -85,11 +70,44 @@ def reached_operator(schema: Schema, operators: OperatorFile) -> Operator | None
     return same_signature(schema, candidates(schema, operators))
 
 
-def reaches(schema: Schema, operator: Operator) -> bool:
+def reaches(schema: Schema, declared: Schema, namespace: str) -> bool:
     """A missing `aten::` is overlooked: it is an error of its own, and PyTorch's checked-in table has it."""
     return (
-        schema.name.name == operator.schema.name.name
-        and (schema.namespace or "aten") == namespace_of(operator)
+        schema.name.name == declared.name.name
+        and (schema.namespace or ATEN) == namespace
         and not schema.problems
-        and signature_key(schema) == signature_key(operator.schema)
+        and signature_key(schema) == signature_key(declared)
     )
+
+
+def _inplace_twin(base: Operator, operators: OperatorFile) -> Operator | None:
+    """The first overload of `name_` that takes the same arguments, and writes to its first and returns it."""
+    variants = operators.overloads(OperatorName(base.schema.name.name + "_"), base.namespace)
+    return next((variant for variant in variants if _is_twin(variant.schema, base.schema)), None)
+
+
+def twin_bases(operator: Operator, operators: OperatorFile) -> list[Operator]:
+    """The operators of which the loader takes this one for the in-place twin."""
+    name = operator.schema.name
+    if not name.name.endswith("_"):
+        return []
+    bases = operators.overloads(OperatorName(name.name[:-1]), operator.namespace)
+    return [base for base in bases if (twin := _inplace_twin(base, operators)) and twin.name == operator.name]
+
+
+def _is_twin(twin: Schema, base: Schema) -> bool:
+    return (
+        len(twin.arguments) == len(base.arguments) > 0
+        and len(twin.returns) == len(base.returns) > 0
+        and all(map(_fits, base.arguments, twin.arguments))
+        and all(map(_fits, twin.returns, base.returns))
+        and twin.arguments[0].is_write
+        and twin.returns[0].is_write
+    )
+
+
+def _fits(given: Argument, wanted: Argument) -> bool:
+    """Whether the first is a subtype of the second, under the same name."""
+    own, other = compared_type(given.type), compared_type(wanted.type)
+    wider = ("Scalar", "Scalar?") if own in ("int", "float", "complex") else ()
+    return given.name == wanted.name and other in (own, own + "?", *wider)

@@ -7,7 +7,8 @@ import sys
 from collections import defaultdict
 from typing import NamedTuple
 
-from shape_lsp.formats.shape_functions.file import ShapeFile, ShapeFunction
+from shape_lsp.formats.shape_functions.file import ShapeFile
+from shape_lsp.formats.shape_functions.mappings import ShapeFunction
 
 #: A function, the dotted path of an import, an assigned expression, or None for anything else.
 Target = ShapeFunction | str | ast.expr | None

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from shape_lsp.formats.shape_functions.file import Definition, FunctionUse, Mapping, ShapeFile
-from shape_lsp.formats.shape_functions.matching import compared_type, namespace_of, overloads_in, reaches
+from shape_lsp.formats.shape_functions.file import ShapeFile
+from shape_lsp.formats.shape_functions.mappings import Definition, FunctionUse, Mapping
+from shape_lsp.formats.shape_functions.matching import TWIN_FUNCTIONS, reaches, twin_bases
 from shape_lsp.formats.shape_functions.tables import TableFile
 from shape_lsp.model.families import Operator
 from shape_lsp.model.file import OperatorFile
-from shape_lsp.syntax.schema.nodes import Argument, OperatorName, Schema
-
-#: The loader knows these functions by name, and gives an operator's in-place twin the second.
-_TWIN_FUNCTIONS = {"unary": "unary", "broadcast": "broadcast_inplace"}
+from shape_lsp.workspace.files import resolve
+from shape_lsp.workspace.formats import REGISTRY_NAME, SHAPES_IN_TREE, SHAPES_NAME
+from shape_lsp.workspace.project import Project
 
 
 class Binding(NamedTuple):
@@ -26,9 +26,11 @@ class Binding(NamedTuple):
 
 
 class Registry:
-    def __init__(self, python: list[ShapeFile], tables: list[TableFile]) -> None:
-        self._python = python
-        self._tables = tables
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.python = python = project.files_of(ShapeFile)
+        #: The C++ files, in the order in which the runtime loads them.
+        self.tables = tables = project.files_of(TableFile)
         # The runtime loads the generated table, but the Python file says what that is meant to hold.
         readable = [file for file in python if not file.problems]
         written = [table for table in tables if not table.is_generated]
@@ -38,16 +40,22 @@ class Registry:
 
     def function_named(self, name: str) -> Definition | None:
         """What C++ means by a name. The Python source is preferred to its generated copy."""
-        files: list[ShapeFile | TableFile] = [*self._python, *self._tables]
+        files: list[ShapeFile | TableFile] = [*self.python, *self.tables]
         return next(filter(None, (file.function_named(name) for file in files)), None)
 
     def definition_of(self, use: FunctionUse) -> Definition | None:
-        is_python = any(file.document is use.location.document for file in self._python)
+        is_python = any(file.document is use.location.document for file in self.python)
         return use.function if is_python else self.function_named(use.name)
 
-    def mappings_of(self, operator: Operator) -> list[Mapping]:
-        """Every mapping that reaches an operator, replaced ones included."""
-        return [mapping for layer in self._layers for mapping in layer if reaches(mapping.schema, operator)]
+    def generated_from(self, file: ShapeFile) -> TableFile | None:
+        """The checked-in C++ that is generated from this file. An extension's own shape file has none."""
+        path, tree = file.document.path, self.project.tree
+        is_the_trees = tree is not None and path == resolve(tree / SHAPES_IN_TREE)
+        if not (
+            is_the_trees or (path.name == SHAPES_NAME and self.project.files.exists(path.with_name(REGISTRY_NAME)))
+        ):
+            return None
+        return next((each for each in self.tables if each.document.path.name == REGISTRY_NAME), None)
 
     def mappings_to(self, function: Definition) -> list[Mapping]:
         return [
@@ -59,12 +67,12 @@ class Registry:
 
     def bindings_of(self, operator: Operator, operators: OperatorFile) -> list[Binding]:
         """The shape function and then the bounds, as far as the operator has them."""
-        bases = _bases_of(operator, operators)
+        bases = twin_bases(operator, operators)
         exact = bounded = None
         for layer in self._layers:
             for base in bases:
                 mapping = _last(layer, base, function_count=1)
-                if mapping and (name := _TWIN_FUNCTIONS.get(mapping.uses[0].name)):
+                if mapping and (name := TWIN_FUNCTIONS.get(mapping.uses[0].name)):
                     exact = Binding(mapping, [(name, self.function_named(name))], base)
             if mapping := _last(layer, operator, function_count=1):
                 exact = self._binding(mapping)
@@ -78,38 +86,6 @@ class Registry:
 
 def _last(mappings: list[Mapping], operator: Operator, function_count: int) -> Mapping | None:
     for mapping in reversed(mappings):
-        if len(mapping.uses) == function_count and reaches(mapping.schema, operator):
+        if len(mapping.uses) == function_count and reaches(mapping.schema, operator.schema, operator.namespace):
             return mapping
     return None
-
-
-def _inplace_twin(base: Operator, operators: OperatorFile) -> Operator | None:
-    """The first overload of `name_` that takes the same arguments, and writes to its first and returns it."""
-    variants = overloads_in(namespace_of(base), OperatorName(base.schema.name.name + "_"), operators)
-    return next((variant for variant in variants if _is_twin(variant.schema, base.schema)), None)
-
-
-def _bases_of(operator: Operator, operators: OperatorFile) -> list[Operator]:
-    name = operator.schema.name
-    if not name.name.endswith("_"):
-        return []
-    bases = overloads_in(namespace_of(operator), OperatorName(name.name[:-1]), operators)
-    return [base for base in bases if (twin := _inplace_twin(base, operators)) and twin.name == operator.name]
-
-
-def _is_twin(twin: Schema, base: Schema) -> bool:
-    return (
-        len(twin.arguments) == len(base.arguments) > 0
-        and len(twin.returns) == len(base.returns) > 0
-        and all(map(_fits, base.arguments, twin.arguments))
-        and all(map(_fits, twin.returns, base.returns))
-        and twin.arguments[0].is_write
-        and twin.returns[0].is_write
-    )
-
-
-def _fits(given: Argument, wanted: Argument) -> bool:
-    """Whether the first is a subtype of the second, under the same name."""
-    own, other = compared_type(given.type), compared_type(wanted.type)
-    wider = ("Scalar", "Scalar?") if own in ("int", "float", "complex") else ()
-    return given.name == wanted.name and other in (own, own + "?", *wider)

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from shape_lsp.formats.shape_functions.file import FunctionUse, Mapping, ShapeFile
+from shape_lsp.formats.shape_functions.file import ShapeFile
+from shape_lsp.formats.shape_functions.mappings import FunctionUse, Mapping
 from shape_lsp.formats.shape_functions.matching import signature_key
 from shape_lsp.formats.shape_functions.tables import TableFile
 from shape_lsp.syntax.problem import quote

@@ -3,35 +3,37 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 
-from shape_lsp.formats.shape_functions.file import Definition, FunctionUse, Mapping, size_problems
+from shape_lsp.formats.shape_functions import GENERATED_MARK, START_MARK
+from shape_lsp.formats.shape_functions.file import ShapeFile
+from shape_lsp.formats.shape_functions.mappings import Definition, FunctionUse, Mapping, MappingFile
 from shape_lsp.limits import MAX_CONDITIONALS
+from shape_lsp.model.symbols import Symbol
 from shape_lsp.syntax.cpp.strings import Token, cpp_string, tokens_of
 from shape_lsp.syntax.problem import MERGE_CONFLICT, Fault, Problem
 from shape_lsp.syntax.python import end_of_function
-from shape_lsp.syntax.schema.jit import parse_jit_schema
 from shape_lsp.text import Document, Location, Span
 
-#: The function through which the generated file hands over its table.
-GENERATED_MARK = "GetShapeFunctionMappings"
-START_MARK = "SHAPE COMPUTE FUNCTIONS START"
 _END_MARK = "SHAPE COMPUTE FUNCTIONS END"
 
+_CALL = re.compile(r"(?:__torch__\.|(?<![\w.]))(\w+)\(")
 # Over one letter for each token: `s` is a string. The second form is a row of the bounded table.
 _ROW = r"\{s,(?:s|\{s,s,?\}),?\}"
 
 
-class TableFile:
+class TableFile(MappingFile):
+    generated_from = ShapeFile
+
     def __init__(self, document: Document) -> None:
-        self.document = document
-        self.mappings: list[Mapping] = []
+        super().__init__(document)
         #: Each mapping from `{` to `}`.
         self.rows: list[Span] = []
         #: The stretches of TorchScript.
         self.scripts: list[Span] = []
         #: What keeps the file from being read. It then has no rows and no functions.
-        self.problems = size_problems(document) or _problems_in(document.text)
+        self.problems = self.problems or _problems_in(document.text)
         tokens = [] if self.problems else list(tokens_of(document.text))
         letters = "".join(map(_letter, tokens))
         #: It defines the table that is generated from the Python mappings; the loader only calls for it.
@@ -43,7 +45,7 @@ class TableFile:
             self.scripts += [self._between_marks(body) for body, is_raw in token.bodies if is_raw]
 
     @cached_property
-    def functions(self) -> list[Definition]:
+    def functions(self) -> list[Definition]:  # type: ignore[override]
         text = self.document.text
         functions = []
         for script in self.scripts:
@@ -56,15 +58,24 @@ class TableFile:
     def function_named(self, name: str) -> Definition | None:
         return next((function for function in self.functions if function.name == name), None)
 
+    def item_at(self, offset: int) -> Span:
+        return self.first_on_line(offset, self.rows)
+
+    def _symbols_near(self, offset: int) -> Iterator[Symbol]:
+        yield from super()._symbols_near(offset)
+        # An editor's Python support follows calls in a Python file, but nothing else does so within a C++ string.
+        if any(script.touches(offset) for script in self.scripts):
+            for call in _CALL.finditer(self.document.text, *self.document.line_span(self.document.line_of(offset))):
+                span = Span(*call.span(1))
+                yield Symbol(span, FunctionUse(self.at(span), None, call[1]))
+
     def _read_row(self, tokens: list[Token]) -> None:
         text = self.document.text
         schema, *names = (token for token in tokens if token.bodies)
         uses = [
             FunctionUse(Location(self.document, _inside(name)), None, cpp_string(text, name).value) for name in names
         ]
-        literal = Location(self.document, schema.span)
-        string = cpp_string(text, schema)
-        self.mappings.append(Mapping(parse_jit_schema(string.value), literal, uses, string, schema.branches))
+        self.mappings.append(Mapping(self.document, cpp_string(text, schema), uses, schema.branches))
         self.rows.append(Span(tokens[0].span.start, tokens[-1].span.end))
 
     def _between_marks(self, body: Span) -> Span:

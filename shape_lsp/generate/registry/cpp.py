@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from shape_lsp.formats.shape_functions.file import Mapping
+from shape_lsp.formats.shape_functions.mappings import Mapping
 from shape_lsp.formats.shape_functions.staleness import generated_rows
 from shape_lsp.generate.registry.expressions import string_literal
 

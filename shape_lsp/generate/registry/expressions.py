@@ -11,8 +11,8 @@ import re
 from enum import IntEnum, auto
 from typing import NamedTuple
 
-from shape_lsp.formats.shape_functions.file import ShapeFunction
 from shape_lsp.formats.shape_functions.intrinsics import MATH_CONSTANTS, MATH_FUNCTIONS, SCRIPT_BUILTINS
+from shape_lsp.formats.shape_functions.mappings import ShapeFunction
 from shape_lsp.generate.registry.annotations import print_type
 from shape_lsp.generate.registry.names import Names, Unprintable, fresh_name
 from shape_lsp.syntax.python import root_name, shown

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from shape_lsp.formats.shape_functions.file import ShapeFunction
+from shape_lsp.formats.shape_functions.mappings import ShapeFunction
 from shape_lsp.generate.registry.annotations import print_type
 from shape_lsp.generate.registry.expressions import OPERATORS, ExpressionPrinter, Precedence
 from shape_lsp.generate.registry.names import Names, Unprintable

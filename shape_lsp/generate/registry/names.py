@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from itertools import count
 
-from shape_lsp.formats.shape_functions.file import ShapeFunction
+from shape_lsp.formats.shape_functions.mappings import ShapeFunction
 from shape_lsp.formats.shape_functions.module import Module
 
 #: The names that the loader reserves, and those that our rewrites rely on.

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from shape_lsp.formats.shape_functions.file import ShapeFile, ShapeFunction
+from shape_lsp.formats.shape_functions.file import ShapeFile
+from shape_lsp.formats.shape_functions.mappings import ShapeFunction
 from shape_lsp.formats.shape_functions.module import Module
 from shape_lsp.formats.shape_functions.script.reach import reachable_functions
 from shape_lsp.generate.registry.functions import FunctionPrinter

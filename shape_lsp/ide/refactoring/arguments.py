@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import re
 
-from shape_lsp.formats.backends.file import value_under
-from shape_lsp.formats.derivatives.file import DIFFERENTIABILITY, Derivative, DerivativeFile, names_in
+from shape_lsp.formats.derivatives.derivative import DIFFERENTIABILITY, Derivative, names_in
+from shape_lsp.formats.derivatives.file import DerivativeFile
 from shape_lsp.formats.executorch.file import ExecuTorchFile, reference_in
 from shape_lsp.ide.refactoring.editing import Editor, applied
 from shape_lsp.model.entry import Entry
 from shape_lsp.model.file import OperatorFile
 from shape_lsp.syntax.cpp.expressions import free_words
 from shape_lsp.syntax.schema.nodes import Schema
-from shape_lsp.syntax.yaml.nodes import Scalar, items_of, pairs_of
+from shape_lsp.syntax.yaml.nodes import Scalar, items_of, pairs_of, value_under
 from shape_lsp.text import Edit
 
 #: From each old name to its new one.
@@ -48,7 +48,7 @@ def rename_in_derivative(editor: Editor, file: DerivativeFile, derivative: Deriv
     for formula in derivative.formulas:
         for word in formula.names:
             if word.text in renames:
-                editor.replace(file.locate(derivative, word.span), renames[word.text])
+                editor.replace(file.in_derivative(derivative, word.span), renames[word.text])
     words = spellings(derivative.schema, renames)
     for scalar in cpp_in(derivative):
         found = [word for word in free_words(scalar.value) if word.text in words and not word.is_called]
@@ -56,9 +56,9 @@ def rename_in_derivative(editor: Editor, file: DerivativeFile, derivative: Deriv
         # An alias has no text of its own, and its anchor may serve another operator, so it is written out.
         if all(scalar.locate(span).of(scalar.source) == span.of(scalar.value) for span, _ in edits):
             for span, text in edits:
-                editor.replace(file.locate(derivative, scalar.locate(span)), text)
+                editor.replace(file.in_derivative(derivative, scalar.locate(span)), text)
         else:
-            editor.set_scalar(scalar, file.locate(derivative, scalar.span), applied(scalar.value, edits))
+            editor.set_scalar(scalar, file.in_derivative(derivative, scalar.span), applied(scalar.value, edits))
 
 
 def rename_in_entry(editor: Editor, file: OperatorFile, entry: Entry, renames: Renames) -> None:
@@ -70,11 +70,11 @@ def rename_in_entry(editor: Editor, file: OperatorFile, entry: Entry, renames: R
 
 
 def rename_in_kernels(editor: Editor, file: ExecuTorchFile, operators: set[str], renames: Renames) -> None:
-    for entry in file.listing.entries:
+    for entry in file.entries:
         word = reference_in(entry)
         if word is None or word.text not in operators:
             continue
         for kernel in items_of(entry.values.get("kernels")):
             for key, _ in pairs_of(value_under(kernel, "arg_meta")):
                 if isinstance(key, Scalar) and key.value in renames:
-                    editor.set_in_entry(file.listing, entry, key, renames[key.value])
+                    editor.set_in_entry(file, entry, key, renames[key.value])

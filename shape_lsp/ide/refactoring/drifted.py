@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-from shape_lsp.model.catalog import Catalog, variants_in
 from shape_lsp.model.difference import distance, shared_parameters
 from shape_lsp.model.families import Family, Operator, share_overload_name
+from shape_lsp.model.file import OperatorFile
 from shape_lsp.syntax.schema.nodes import Kind, Schema
 
 #: How many arguments two variants may differ in if nothing else joins them. A changed one counts twice.
 _NEAR = 4
 
 
-def left_behind(edited: Operator, catalog: Catalog, former: Schema | None) -> list[Operator]:
+def left_behind(edited: Operator, operators: OperatorFile, former: Schema | None) -> list[Operator]:
     """The written variants whose signature it had. `former` is its schema as its derivative still spells it."""
-    own = catalog.family_of(edited)
+    own = operators.family_of(edited)
+    assert own
     partner = _partner(own, edited, former)
     families = [own, partner] if partner else [own]
-    relatives = catalog.relatives_of(edited)
-    stale = catalog.relatives_of(partner.written[0]) if partner else []
-    if twin := _twin(families, catalog):
-        stale = stale + catalog.relatives_of(twin)
+    relatives = operators.relatives_of(edited)
+    stale = operators.relatives_of(partner.written[0]) if partner else []
+    if twin := _twin(families, operators):
+        stale = stale + operators.relatives_of(twin)
     written = [each for each in dict.fromkeys(stale) if not each.is_generated and each not in relatives]
     # An in-place variant cannot do without `self`. That is why `dropout(input)` and `dropout_(self)` differ for good.
     if any(each.kind is Kind.INPLACE for each in [edited, *written]):
@@ -67,19 +68,19 @@ def _look_parted(one: Family, other: Family, gap: int) -> bool:
     return share_overload_name(one, other) or Kind.OUT in orphaned or (gap <= 1 and Kind.INPLACE in orphaned)
 
 
-def _twin(families: list[Family], catalog: Catalog) -> Operator | None:
+def _twin(families: list[Family], operators: OperatorFile) -> Operator | None:
     """For a view, its `_copy` twin of the same overload name; for such a twin, the view."""
-    for member in (each for family in families for each in variants_in(family)):
+    for member in (each for family in families for each in family.variants):
         name = member.schema.name
         overload = name.text[len(name.name) :]
         if member.is_view and not name.is_inplace:
             is_inverse = name.name.endswith("_inverse")
             twin_name = name.name.replace("_inverse", "_scatter") if is_inverse else f"{name.name}_copy"
-            twin = catalog.find(twin_name + overload)
+            twin = operators.find(twin_name + overload)
             if twin and "view_copy" in twin.entry.tags:
                 return twin
         elif "view_copy" in member.entry.tags and member.kind is Kind.FUNCTIONAL:
-            view = catalog.find(catalog.file.root_of(name) + overload)
+            view = operators.find(operators.root_of(name) + overload)
             if view and view.is_view:
                 return view
     return None

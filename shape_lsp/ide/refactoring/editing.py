@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from shape_lsp.formats.shape_functions.file import Mapping
-from shape_lsp.model.catalog import Catalog
 from shape_lsp.model.entry import Entry
-from shape_lsp.model.file import OperatorFile
+from shape_lsp.model.entry_list import EntryList
 from shape_lsp.syntax.yaml.nodes import Scalar
-from shape_lsp.syntax.yaml.rewriting import changed_part, rewrite_scalar
+from shape_lsp.syntax.yaml.rewriting import rewrite_scalar
 from shape_lsp.text import Document, Edit, Location
-from shape_lsp.workspace.kinds import OPERATORS_IN_CHECKOUT
+from shape_lsp.workspace.formats import OPERATORS_IN_CHECKOUT
+from shape_lsp.workspace.snapshot import Snapshot
 
 _PACKAGE_FOLDERS = {"site-packages", "dist-packages"}
 
@@ -50,26 +48,17 @@ class Editor:
             span, text = rewrite_scalar(scalar, value)
             self.replace(Location(location.document, span.shift(location.span.start - scalar.start)), text)
 
-    def set_in_entry(self, file: OperatorFile, entry: Entry, scalar: Scalar, value: str) -> None:
+    def set_in_entry(self, file: EntryList, entry: Entry, scalar: Scalar, value: str) -> None:
         self.set_scalar(scalar, file.locate(entry.at(scalar)), value)
 
-    def set_mapping(self, mapping: Mapping, schema: str) -> None:
-        if schema != mapping.schema.text:
-            whole = [(mapping.literal, json.dumps(schema, ensure_ascii=False))]
-            for location, text in mapping.edits(*changed_part(mapping.schema.text, schema)) or whole:
-                self.replace(location, text)
+    def apply(self, edits: Iterable[tuple[Location, str]]) -> None:
+        for location, text in edits:
+            self.replace(location, text)
 
-    def result_for(self, document: Document) -> Document:
-        """The file as it would be."""
-        edits = self._edits.get(document)
-        return document.edited(edits) if edits else document
-
-    def catalog_after(self, before: Catalog) -> Catalog:
-        """The operators as they would be."""
-        file = before.file
-        if file.document not in self._edits:
-            return before
-        return Catalog(OperatorFile(self.result_for(file.document), file.release, file), before)
+    def result(self, snapshot: Snapshot) -> Snapshot:
+        """The project as it would be."""
+        edited = [document.edited(edits) for document, edits in self._edits.items()]
+        return snapshot.edited(*edited) if edited else snapshot
 
     def edits(self) -> dict[Document, list[Edit]]:
         """Those in the files that are ours to edit."""

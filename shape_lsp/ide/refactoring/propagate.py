@@ -2,33 +2,36 @@
 
 from __future__ import annotations
 
-from shape_lsp.formats.derivatives.file import DerivativeFile, schema_to_repeat
+from shape_lsp.formats.derivatives.derivative import schema_to_repeat
+from shape_lsp.formats.derivatives.file import DerivativeFile
 from shape_lsp.formats.executorch.file import ExecuTorchFile
-from shape_lsp.formats.shape_functions.file import Mapping
-from shape_lsp.formats.shape_functions.matching import candidates, runtime_type
-from shape_lsp.ide.cursor import entry_at
+from shape_lsp.formats.shape_functions.file import ShapeFile
+from shape_lsp.formats.shape_functions.mappings import Mapping, MappingFile
+from shape_lsp.formats.shape_functions.matching import candidates, reached_operator, runtime_type
+from shape_lsp.formats.shape_functions.tables import TableFile
 from shape_lsp.ide.proposals import Change
 from shape_lsp.ide.refactoring.arguments import rename_in_derivative, rename_in_entry, rename_in_kernels
 from shape_lsp.ide.refactoring.drifted import left_behind
 from shape_lsp.ide.refactoring.editing import Editor, reason_to_leave
 from shape_lsp.ide.refactoring.signatures import carried_to_mapping, carried_to_variant, renames_between
-from shape_lsp.ide.siblings.targets import mappings_named, operator_of
-from shape_lsp.model.catalog import Catalog
 from shape_lsp.model.difference import Parameter, Parameters, distance
 from shape_lsp.model.families import Operator
+from shape_lsp.model.file import OperatorFile
 from shape_lsp.syntax.schema.nodes import Argument, Schema
-from shape_lsp.workspace.workspace import Snapshot
+from shape_lsp.workspace.project import Project
+from shape_lsp.workspace.snapshot import Snapshot
 
 _TITLE = "Update the rest of this operator"
 
 
 def update_the_rest(snapshot: Snapshot, offset: int) -> Change | None:
-    entry, siblings = entry_at(snapshot, offset), snapshot.siblings
-    before = siblings.catalog if siblings and entry and entry.is_readable() else None
-    edited = before.operator_of(entry) if before and entry else None
-    if not (siblings and before and edited) or not _is_model(edited, before) or reason_to_leave(snapshot.document):
+    project = snapshot.project
+    entry, before = snapshot.entry_at(offset), project.modern_operators
+    edited = before.operator_of(entry) if before and entry and entry.is_readable() else None
+    if not (before and edited) or not _is_model(edited, before) or reason_to_leave(snapshot.document):
         return None
-    written = siblings.derivatives.written_for(edited.schema.name) if siblings.derivatives else []
+    derivatives = project.files_of(DerivativeFile)
+    written = [each for file in derivatives for each in file.written_for(edited.schema.name)]
     former = next((each.schema for each in written if each.schema and not each.schema.problems), None)
     stale = left_behind(edited, before, former)
 
@@ -42,30 +45,31 @@ def update_the_rest(snapshot: Snapshot, offset: int) -> Change | None:
     for variant in stale:
         assert variant.entry.func
         carried = carried_to_variant(edited.schema, variant.schema)
-        editor.set_in_entry(before.file, variant.entry, variant.entry.func, carried)
+        editor.set_in_entry(before, variant.entry, variant.entry.func, carried)
     for each in [edited, *stale]:
-        rename_in_entry(editor, before.file, each.entry, renames)
+        rename_in_entry(editor, before, each.entry, renames)
 
-    after = editor.catalog_after(before)
-    model = after.find(edited.name)
-    if model is None:
+    after = editor.result(snapshot).operators
+    model = after and after.find(edited.name)
+    if not (after and model):
         return None
     relatives = after.relatives_of(model)
-    for sibling in siblings.files:
-        if isinstance(sibling, DerivativeFile):
-            _update_derivatives(editor, sibling, relatives)
-        elif isinstance(sibling, ExecuTorchFile) and renames:
-            rename_in_kernels(editor, sibling, {each.name for each in relatives}, renames)
+    for file in derivatives:
+        _update_derivatives(editor, file, relatives)
+    for listing in project.files_of(ExecuTorchFile) if renames else ():
+        rename_in_kernels(editor, listing, {each.name for each in relatives}, renames)
 
     # Mappings may leave a default out for good, so one is its own witness only if nothing else could be.
     stands_alone = former is None and all(each is model or each.is_generated for each in relatives)
-    for mapping in mappings_named(snapshot, relatives):
-        is_former = former is not None and _has_arguments_of(mapping, former) and not operator_of(mapping, before)
+    for mapping in _mappings_named(project, relatives):
+        is_former = (
+            former is not None and _has_arguments_of(mapping, former) and not reached_operator(mapping.schema, before)
+        )
         target = model if is_former else _meant_by(mapping, before, after)
         old = mapping.schema if stands_alone else witness
         new_defaults = _changed_defaults(old, edited.schema) if old else set()
-        if target and target in relatives and (new_defaults or not operator_of(mapping, after)):
-            editor.set_mapping(mapping, carried_to_mapping(target.schema, mapping.schema, new_defaults))
+        if target and target in relatives and (new_defaults or not reached_operator(mapping.schema, after)):
+            editor.apply(mapping.rewritten(carried_to_mapping(target.schema, mapping.schema, new_defaults)))
 
     # An editor shows nothing of a code action but its title.
     omissions = editor.omissions()
@@ -74,12 +78,19 @@ def update_the_rest(snapshot: Snapshot, offset: int) -> Change | None:
     return Change(title, edits) if edits else None
 
 
-def _is_model(operator: Operator, catalog: Catalog) -> bool:
+def _is_model(operator: Operator, operators: OperatorFile) -> bool:
     """A half-typed schema is not carried anywhere, nor is one of two with the same name."""
     names = [argument.name or "" for argument in operator.schema.arguments]
-    is_sound = all(name.isidentifier() for name in names) and len(set(names)) == len(names)
-    namesakes = [each for each in catalog.group(operator.schema.name.base).operators if each.name == operator.name]
-    return is_sound and sum(not each.is_generated for each in namesakes) == 1
+    is_valid = all(name.isidentifier() for name in names) and len(set(names)) == len(names)
+    namesakes = [each for each in operators.group(operator.schema.name.base).operators if each.name == operator.name]
+    return is_valid and sum(not each.is_generated for each in namesakes) == 1
+
+
+def _mappings_named(project: Project, operators: list[Operator]) -> list[Mapping]:
+    """The mappings that have the name of one of these operators, whether or not they still reach it."""
+    names = {operator.schema.name.name for operator in operators}
+    files: list[MappingFile] = [*project.files_of(ShapeFile), *project.files_of(TableFile)]
+    return [each for file in files if not file.is_generated for each in file.mappings if each.id.name in names]
 
 
 def _update_derivatives(editor: Editor, file: DerivativeFile, relatives: list[Operator]) -> None:
@@ -87,7 +98,7 @@ def _update_derivatives(editor: Editor, file: DerivativeFile, relatives: list[Op
         wanted = schema_to_repeat(operator.schema)
         for derivative in file.written_for(operator.schema.name):
             assert derivative.name and derivative.schema
-            editor.set_scalar(derivative.name, file.locate(derivative, derivative.name.span), wanted)
+            editor.set_scalar(derivative.name, file.in_derivative(derivative, derivative.name.span), wanted)
             # An anchor may lend a formula to another operator, whose arguments keep their names.
             if derivative.name.value != wanted and not derivative.chunk.parsed.anchors:
                 rename_in_derivative(editor, file, derivative, renames_between(derivative.schema, operator.schema))
@@ -114,12 +125,12 @@ def _has_arguments_of(mapping: Mapping, schema: Schema) -> bool:
     return is_namesake and distance(_parameters(mapping.schema), _parameters(schema)) == 0
 
 
-def _meant_by(mapping: Mapping, before: Catalog, after: Catalog) -> Operator | None:
+def _meant_by(mapping: Mapping, before: OperatorFile, after: OperatorFile) -> Operator | None:
     """The operator that a mapping reaches, or else the one that it has most likely lost."""
     schema = mapping.schema
-    if reached := operator_of(mapping, before):
+    if reached := reached_operator(mapping.schema, before):
         return after.find(reached.name)
-    overloads = candidates(schema, after.file) if schema.namespace and not schema.problems else []
+    overloads = candidates(schema, after) if schema.namespace and not schema.problems else []
     # The JIT adds overloads on plain numbers, such as `aten::add.int`, that are not in the YAML.
     if "Tensor" not in schema.text[schema.name_span.end :]:
         overloads = [each for each in overloads if each.name == schema.name.text]

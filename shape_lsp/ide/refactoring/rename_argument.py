@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from shape_lsp.formats.derivatives.file import Derivative, DerivativeFile, names_in
+from shape_lsp.formats.derivatives.derivative import Derivative, names_in
+from shape_lsp.formats.derivatives.file import DerivativeFile
 from shape_lsp.formats.executorch.file import ExecuTorchFile
+from shape_lsp.formats.shape_functions.mappings import Mapping
 from shape_lsp.ide.refactoring.arguments import (
     Renames,
     cpp_in,
@@ -14,23 +16,20 @@ from shape_lsp.ide.refactoring.arguments import (
     spellings,
 )
 from shape_lsp.ide.refactoring.editing import Editor
-from shape_lsp.ide.siblings.targets import mappings_named, operator_of
-from shape_lsp.model.catalog import Catalog
 from shape_lsp.model.families import Operator
+from shape_lsp.model.file import NativeDeclaration
 from shape_lsp.syntax.cpp.expressions import free_words
 from shape_lsp.syntax.problem import quote
 from shape_lsp.workspace.files import UserError
-from shape_lsp.workspace.workspace import Snapshot
+from shape_lsp.workspace.project import Project
 
 #: Every formula has these in scope, whether it uses them or not.
 _FORMULA_VARIABLES = ("grad", "grads", "grad_input_mask", "result", "retain_variables")
 
 
-def rename_argument(
-    editor: Editor, snapshot: Snapshot, operator: Operator, catalog: Catalog, old: str, new: str
-) -> None:
-    assert snapshot.siblings
-    relatives = catalog.relatives_of(operator)
+def rename_argument(editor: Editor, project: Project, declaration: NativeDeclaration, old: str, new: str) -> None:
+    operators = declaration.file
+    relatives = operators.relatives_of(declaration.operator)
     for relative in relatives:
         if new in names_in(relative.schema):
             raise UserError(f"{quote(relative.name)} already has an argument or result named {quote(new)}.")
@@ -42,18 +41,17 @@ def rename_argument(
     for relative in relatives:
         entry = relative.entry
         if entry.func and not relative.is_generated:
-            editor.set_in_entry(catalog.file, entry, entry.func, renamed_schema(relative.schema, {old: new}))
-            rename_in_entry(editor, catalog.file, entry, {old: new})
-    for mapping in mappings_named(snapshot, relatives):
-        if (reached := operator_of(mapping, catalog)) and reached in relatives:
-            editor.set_mapping(mapping, renamed_schema(mapping.schema, _renames_for(reached, old, new)))
-    for file in snapshot.siblings.files:
-        if isinstance(file, ExecuTorchFile):
-            rename_in_kernels(editor, file, {each.name for each in relatives}, {old: new})
-        elif isinstance(file, DerivativeFile):
-            for relative in relatives:
-                for derivative in file.written_for(relative.schema.name):
-                    _rename_derivative(editor, file, derivative, _renames_for(relative, old, new))
+            editor.set_in_entry(operators, entry, entry.func, renamed_schema(relative.schema, {old: new}))
+            rename_in_entry(editor, operators, entry, {old: new})
+        renames = _renames_for(relative, old, new)
+        for mapping in project.index.references_to(NativeDeclaration(operators, relative)):
+            if isinstance(mapping, Mapping):
+                editor.apply(mapping.rewritten(renamed_schema(mapping.schema, renames)))
+        for file in project.files_of(DerivativeFile):
+            for derivative in file.written_for(relative.schema.name):
+                _rename_derivative(editor, file, derivative, renames)
+    for listing in project.files_of(ExecuTorchFile):
+        rename_in_kernels(editor, listing, {each.name for each in relatives}, {old: new})
 
 
 def _renames_for(operator: Operator, old: str, new: str) -> Renames:
@@ -76,6 +74,6 @@ def _rename_derivative(editor: Editor, file: DerivativeFile, derivative: Derivat
         raise UserError(
             f"In the derivative of {quote(derivative.schema.name.text)}, {quote(taken[0])} has another meaning."
         )
-    location = file.locate(derivative, derivative.name.span)
+    location = file.in_derivative(derivative, derivative.name.span)
     editor.set_scalar(derivative.name, location, renamed_schema(derivative.schema, renames))
     rename_in_derivative(editor, file, derivative, renames)

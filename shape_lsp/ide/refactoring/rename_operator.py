@@ -5,28 +5,30 @@ from __future__ import annotations
 from copy import copy
 
 from shape_lsp.ide.refactoring.editing import Editor
-from shape_lsp.ide.siblings.targets import mappings_named, operator_of
 from shape_lsp.model import autogen
-from shape_lsp.model.catalog import Catalog
 from shape_lsp.model.families import Operator
+from shape_lsp.model.file import NativeDeclaration, OperatorFile
+from shape_lsp.model.symbols import OperatorId
 from shape_lsp.syntax.problem import quote
-from shape_lsp.syntax.schema.nodes import Kind, OperatorName, Schema
+from shape_lsp.syntax.schema.nodes import Kind, OperatorName
 from shape_lsp.syntax.yaml.nodes import Scalar
 from shape_lsp.text import common_length
 from shape_lsp.workspace.files import UserError
-from shape_lsp.workspace.workspace import Snapshot
+from shape_lsp.workspace.project import Project
 
 
-def stem_of(operator: Operator, catalog: Catalog) -> str:
+def stem_of(operator: Operator, operators: OperatorFile) -> str:
     """What the names of all its variants start with: `view` for `view_copy.out`, and `slice` for `slice_scatter`."""
-    bases = sorted(each.schema.name.base for each in catalog.relatives_of(operator))
+    bases = sorted(each.schema.name.base for each in operators.relatives_of(operator))
     first, last = bases[0], bases[-1]
     return first if first == last else first[: common_length(first, last)].removesuffix("_")
 
 
-def rename_operator(editor: Editor, snapshot: Snapshot, operator: Operator, catalog: Catalog, typed: str) -> list[str]:
+def rename_operator(
+    editor: Editor, project: Project, operator: Operator, operators: OperatorFile, typed: str
+) -> list[str]:
     """Returns what the user should be told."""
-    stem, own = stem_of(operator, catalog), operator.schema.name
+    stem, own = stem_of(operator, operators), operator.schema.name
     # The variant's own ending may have been typed as well.
     new = typed.removesuffix(own.name[len(stem) :]) if own.name.startswith(stem) else OperatorName(typed).base
     if not new or OperatorName(new).base != new:
@@ -34,7 +36,7 @@ def rename_operator(editor: Editor, snapshot: Snapshot, operator: Operator, cata
             f"{quote(typed)} ends like an in-place or functional variant. Give the name without that ending."
         )
 
-    relatives = catalog.relatives_of(operator)
+    relatives = operators.relatives_of(operator)
     names = {}
     for relative in relatives:
         name = relative.schema.name
@@ -44,21 +46,21 @@ def rename_operator(editor: Editor, snapshot: Snapshot, operator: Operator, cata
         else:
             spelt = base + name.name[len(name.base) :]
         names[relative] = spelt + name.text[len(name.name) :]
-    _apply(editor, snapshot, catalog, names)
+    _apply(editor, project, operators, names)
 
     notices = []
-    if others := [each.name for each in catalog.group(own.base).operators if each not in relatives]:
+    if others := [each.name for each in operators.group(own.base).operators if each not in relatives]:
         listed = ", ".join(map(quote, others[:3])) + (" and more" if len(others) > 3 else "")
         notices.append(f"Overloads with other arguments keep their name: {listed}.")
-    if catalog.group(f"_foreach_{stem}").operators:
+    if operators.group(f"_foreach_{stem}").operators:
         notices.append(f"{quote('_foreach_' + stem)} finds its derivative by this name, so rename it too.")
     return notices
 
 
-def rename_overload(editor: Editor, snapshot: Snapshot, operator: Operator, catalog: Catalog, new: str) -> None:
+def rename_overload(editor: Editor, project: Project, operator: Operator, operators: OperatorFile, new: str) -> None:
     old = operator.schema.name.overload
     # The overload of an out variant says nothing about the others, while theirs is often repeated in it.
-    relatives = catalog.relatives_of(operator)
+    relatives = operators.relatives_of(operator)
     overloads = {old: new, f"{old}_out": f"{new}_out"}
     names = {}
     for relative in [operator] if operator.kind is Kind.OUT else relatives:
@@ -66,44 +68,28 @@ def rename_overload(editor: Editor, snapshot: Snapshot, operator: Operator, cata
         if name.overload in overloads and not relative.is_generated:
             names[relative] = f"{name.name}.{overloads[name.overload]}"
     for relative in relatives:
-        source = catalog.operator_of(relative.entry)
+        source = operators.operator_of(relative.entry)
         if relative.is_generated and source and source in names:
             schema = copy(source.schema)
             schema.name = OperatorName(names[source])
             names[relative] = autogen.out_name(schema) if relative.schema.outs else autogen.functional_name(schema)
-    _apply(editor, snapshot, catalog, names)
+    _apply(editor, project, operators, names)
 
 
-def _apply(editor: Editor, snapshot: Snapshot, catalog: Catalog, names: dict[Operator, str]) -> None:
-    assert snapshot.siblings
-    file = catalog.file
+def _apply(editor: Editor, project: Project, operators: OperatorFile, names: dict[Operator, str]) -> None:
     for name in names.values():
-        if (other := catalog.find(name)) and other not in names:
-            line = file.document.line_of(file.locate(other.at_name()).span.start) + 1
-            raise UserError(f"{quote(name)} already exists, at {file.document.path.name}:{line}.")
+        if (other := operators.find(name)) and other not in names:
+            line = operators.document.line_of(operators.locate(other.at_name()).span.start) + 1
+            raise UserError(f"{quote(name)} already exists, at {operators.document.path.name}:{line}.")
     by_text = {operator.name: name for operator, name in names.items()}
 
     for operator, name in names.items():
-        entry, schema = operator.entry, operator.schema
+        entry, declaration = operator.entry, NativeDeclaration(operators, operator)
         if entry.func and not operator.is_generated:
-            editor.set_in_entry(file, entry, entry.func, _named(schema, name))
-    for entry in file.entries:
-        for key in ("autogen", "structured_delegate"):
-            if isinstance(value := entry.values.get(key), Scalar):
-                listed = ", ".join(by_text.get(word, word) for word in value.value.split(", "))
-                editor.set_in_entry(file, entry, value, listed)
-
-    for mapping in mappings_named(snapshot, list(names)):
-        if (reached := operator_of(mapping, catalog)) and reached in names:
-            # PyTorch ignores a mapping's overload name, so one that differs from the operator's stays as it is.
-            written, new = mapping.schema.name, OperatorName(names[reached])
-            name = new.text if written.text == reached.name else new.name + written.text[len(written.name) :]
-            editor.set_mapping(mapping, _named(mapping.schema, name))
-    for sibling in snapshot.siblings.files:
-        for mention in sibling.mentions:
-            if mention.name in by_text:
-                editor.replace(mention.location, by_text[mention.name])
-
-
-def _named(schema: Schema, name: str) -> str:
-    return schema.text[: schema.name_span.start] + name + schema.text[schema.name_span.end :]
+            editor.set_in_entry(operators, entry, entry.func, operator.schema.renamed(name))
+        for reference in project.index.references_to(declaration):
+            editor.apply(reference.renamed(declaration.id, OperatorId.parse(name, operator.namespace)))
+    for entry in operators.entries:
+        if isinstance(value := entry.values.get("autogen"), Scalar):
+            listed = ", ".join(by_text.get(word, word) for word in value.value.split(", "))
+            editor.set_in_entry(operators, entry, value, listed)

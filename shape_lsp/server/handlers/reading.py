@@ -6,8 +6,7 @@ from lsprotocol import types
 
 from shape_lsp.ide.hover import hover
 from shape_lsp.ide.inlay_hints import inlay_hints
-from shape_lsp.ide.navigation import definitions, references
-from shape_lsp.ide.operators.navigation import implementations, leads_to_cpp
+from shape_lsp.ide.navigation import definitions, implementations, leads_to_cpp, references
 from shape_lsp.server.session import AtPosition, Cursor, Session
 from shape_lsp.text import Location, Span
 
@@ -19,12 +18,12 @@ def register(session: Session) -> None:
         """The snapshot is taken first, so that edits which arrive during the wait do not move the position."""
         cursor = session.cursor(params)
         if cursor and leads_to_cpp(*cursor):
-            await session.indexer.wait_for(cursor.snapshot.tree)
+            await session.indexer.wait_for(cursor.snapshot.project.tree)
         return cursor
 
     @session.feature(types.TEXT_DOCUMENT_HOVER)
     def on_hover(params: types.HoverParams) -> types.Hover | None:
-        if (cursor := session.cursor(params)) and (found := hover(*cursor, session.surroundings(cursor.snapshot))):
+        if (cursor := session.cursor(params)) and (found := hover(*cursor)):
             contents = types.MarkupContent(types.MarkupKind.Markdown, found.markdown)
             return types.Hover(contents, documents.range(Location(cursor.snapshot.document, found.span)))
         return None
@@ -32,12 +31,12 @@ def register(session: Session) -> None:
     @session.feature(types.TEXT_DOCUMENT_DEFINITION)
     async def on_definition(params: types.DefinitionParams) -> list[types.Location]:
         cursor = await indexed_cursor(params)
-        return documents.locations(definitions(*cursor, session.surroundings(cursor.snapshot))) if cursor else []
+        return documents.locations(definitions(*cursor)) if cursor else []
 
     @session.feature(types.TEXT_DOCUMENT_IMPLEMENTATION)
     async def on_implementation(params: types.ImplementationParams) -> list[types.Location]:
         cursor = await indexed_cursor(params)
-        return documents.locations(implementations(*cursor, session.surroundings(cursor.snapshot))) if cursor else []
+        return documents.locations(implementations(*cursor)) if cursor else []
 
     @session.feature(types.TEXT_DOCUMENT_REFERENCES)
     def on_references(params: types.ReferenceParams) -> list[types.Location]:

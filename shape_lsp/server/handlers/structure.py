@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from lsprotocol import types
 
-from shape_lsp.ide.operators.outline import Symbol, alias_highlights, folds, outline, search_symbols
+from shape_lsp.ide.outline import OutlineItem, alias_highlights, folds, outline, search_symbols
+from shape_lsp.model.file import OperatorFile
 from shape_lsp.server.session import Session
 from shape_lsp.text import Location
-from shape_lsp.workspace.kinds import FileKind
-from shape_lsp.workspace.project import operators_under
+from shape_lsp.workspace.layout import operators_under
 
 
 def register(session: Session) -> None:
     documents = session.documents
 
-    def kind_of(symbol: Symbol) -> types.SymbolKind:
+    def kind_of(symbol: OutlineItem) -> types.SymbolKind:
         return types.SymbolKind.Operator if symbol.is_operator else types.SymbolKind.Function
 
-    def information(symbol: Symbol) -> types.SymbolInformation:
+    def information(symbol: OutlineItem) -> types.SymbolInformation:
         return types.SymbolInformation(
             name=symbol.name, kind=kind_of(symbol), location=documents.location(symbol.name_location)
         )
@@ -25,7 +25,7 @@ def register(session: Session) -> None:
     @session.feature(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)
     def on_outline(params: types.DocumentSymbolParams) -> list[types.DocumentSymbol] | list[types.SymbolInformation]:
         snapshot = session.snapshot(params.text_document.uri)
-        symbols = outline(snapshot) if snapshot and snapshot.kind is FileKind.OPERATORS else []
+        symbols = outline(snapshot) if snapshot and snapshot.file(OperatorFile) else []
         if not session.client_supports("text_document.document_symbol.hierarchical_document_symbol_support"):
             return [information(symbol) for symbol in symbols]
         return [
@@ -42,9 +42,9 @@ def register(session: Session) -> None:
     @session.feature(types.WORKSPACE_SYMBOL)
     def on_symbols(params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:
         """Searches the projects of the open files and of the editor's folders."""
-        files = session.sources.files
+        files = session.host.files()
         folders = filter(None, map(documents.path_of, [session.workspace.root_uri or "", *session.workspace.folders]))
-        paths = dict.fromkeys([*files.open, *filter(None, (operators_under(files, folder) for folder in folders))])
+        paths = dict.fromkeys([*files.overlay, *filter(None, (operators_under(files, folder) for folder in folders))])
         snapshots = list(filter(None, (session.snapshot(documents.uri_of(path)) for path in paths)))
         return [information(symbol) for symbol in search_symbols(snapshots, params.query)]
 

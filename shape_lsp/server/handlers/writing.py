@@ -9,9 +9,9 @@ from pygls.exceptions import JsonRpcException
 
 from shape_lsp.ide.actions import Action, Purpose, actions, rewrite_action
 from shape_lsp.ide.completion import completions
-from shape_lsp.ide.proposals import Completion
 from shape_lsp.ide.refactoring.rename import prepare_rename, rename
-from shape_lsp.ide.schema_typing import signature_help
+from shape_lsp.ide.signature_help import signature_help
+from shape_lsp.model.completion import Completion
 from shape_lsp.rules.fixing import fixed
 from shape_lsp.server.session import Session
 from shape_lsp.text import Document, Location
@@ -62,7 +62,7 @@ def _register_completion(session: Session) -> None:
         cursor = session.cursor(params)
         if cursor is None:
             return None
-        found = completions(*cursor, session.surroundings(cursor.snapshot))
+        found = completions(*cursor)
         # Long lists of names are cut to what has been typed, so the editor has to ask again.
         is_incomplete = any(each.kind in ("operator", "function") for each in found)
         items = [item(cursor.snapshot.document, rank, proposal) for rank, proposal in enumerate(found)]
@@ -101,12 +101,10 @@ def _register_actions(session: Session) -> None:
         document = snapshot.document
         only = [getattr(kind, "value", kind) for kind in params.context.only or ()]
         wanted = {purpose for purpose, kind in _ACTION_KINDS.items() if not only or _is_among(kind, only)}
-        found = actions(snapshot, session.publisher.findings(snapshot), session.documents.span(document, params.range))
+        found = actions(snapshot, session.checker.findings(snapshot), session.documents.span(document, params.range))
         # Fixing the whole file is slow for every move of the cursor, so unless asked for it comes only beside a fix.
         if Purpose.FIX_ALL in wanted and (only or any(action.is_preferred for action in found)):
-            mended = fixed(session.sources, session.checker, document.path, allow_unsafe=False)
-            if rewrite := rewrite_action(document, mended):
-                found.append(rewrite)
+            found += filter(None, [rewrite_action(document, fixed(snapshot, session.checker, allow_unsafe=False))])
         return [code_action(action) for action in found if action.purpose in wanted]
 
 

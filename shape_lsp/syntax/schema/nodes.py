@@ -214,6 +214,10 @@ class Schema:
         """The arguments other than the out arguments."""
         return [argument for argument in self.arguments if argument not in self.outs] if self.outs else self.arguments
 
+    def renamed(self, name: str) -> str:
+        """Its text with another name and overload."""
+        return self.text[: self.name_span.start] + name + self.text[self.name_span.end :]
+
     def takes(self, base_type: str) -> bool:
         """Whether an input is of this type, plain, optional or in a list."""
         return base_type in self.text and any(argument.type.base == base_type for argument in self.inputs)

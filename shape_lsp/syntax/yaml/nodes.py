@@ -88,10 +88,24 @@ def items_of(node: Node | None) -> list[Node]:
     return node.children if isinstance(node, Collection) and node.type == "list" else []
 
 
+def keys_of(node: Node | None) -> list[Node]:
+    return node.children[::2] if isinstance(node, Collection) and node.type == "mapping" else []
+
+
 def pairs_of(node: Node | None) -> list[tuple[Node, Node]]:
     if isinstance(node, Collection) and node.type == "mapping":
         return list(zip(node.children[::2], node.children[1::2], strict=True))
     return []
+
+
+def value_under(mapping: Node | None, name: str) -> Node | None:
+    """Of a key that is written twice, the first."""
+    return next((value for key, value in pairs_of(mapping) if string_of(key) == name), None)
+
+
+def visible_span(key: Node, value: Node) -> Span:
+    """What to underline for a wrong value: itself if it is a visible scalar, else its key."""
+    return value.span if isinstance(value, Scalar) and value.end > value.start else key.span
 
 
 def values_of(node: Node | None) -> dict[str, Node]:

@@ -6,13 +6,13 @@ import json
 
 from shape_lsp.syntax.yaml.nodes import Scalar, pairs_of, string_of
 from shape_lsp.syntax.yaml.reader import parse_yaml
-from shape_lsp.text import Edit, Span, common_length
+from shape_lsp.text import Edit, Span, changed_spans
 
 
 def changed_part(old: str, new: str) -> Edit:
     """The smallest edit from one text to the other. It replaces at least one character, so that it can be located."""
-    head = common_length(old, new)
-    tail = common_length(old[head:][::-1], new[head:][::-1])
+    (head, end), _ = changed_spans(old, new)
+    tail = len(old) - end
     if head + tail == len(old):
         if head:
             head -= 1

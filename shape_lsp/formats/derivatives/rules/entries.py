@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-from shape_lsp.formats.common_rules import is_unknown, unknown_operator_report, visible_span
-from shape_lsp.formats.derivatives.file import DIFFERENTIABILITY, names_in, schema_to_repeat
+from shape_lsp.formats.derivatives.derivative import DIFFERENTIABILITY, names_in, schema_to_repeat
 from shape_lsp.formats.derivatives.inheritance import owner_of
-from shape_lsp.formats.derivatives.rules.subject import Subject, form_rule, formula_rule, match_rule
-from shape_lsp.formats.lists import Mention
-from shape_lsp.model.catalog import is_only_composite
+from shape_lsp.formats.derivatives.rules.subject import Subject
+from shape_lsp.formats.name_rules import is_unknown, unknown_operator_report
 from shape_lsp.model.difference import Difference, Parameter, Parameters, parameter_difference
 from shape_lsp.model.families import Operator
-from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports
+from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Schema
 from shape_lsp.syntax.spelling import closest, did_you_mean
-from shape_lsp.syntax.yaml.nodes import Node, pairs_of, string_of
+from shape_lsp.syntax.yaml.nodes import Node, pairs_of, string_of, visible_span
+from shape_lsp.syntax.yaml.rewriting import rewrite_scalar
 from shape_lsp.text import Span
 
 # Keys of the dispatcher that stand for no backend's autograd.
 _NOT_PER_BACKEND = ("Autograd", "AutogradOther", "AutogradFunctionality")
 
 
-@form_rule("missing-key", ERROR)
+@rule("missing-key", ERROR)
 def missing_key(subject: Subject) -> Reports:
     """A key that the generator needs is absent: `name` in a derivative, `backend` or `cpp_namespace` in a backend file,
     `op` or `func` in an ExecuTorch entry.
@@ -52,7 +51,7 @@ def missing_key(subject: Subject) -> Reports:
     yield Report(subject.at(first), "This entry has no `name` key. Start it with `- name: ` and the schema.")
 
 
-@form_rule("wrong-value-type")
+@rule("wrong-value-type", ERROR)
 def wrong_type_in_derivative(subject: Subject) -> Reports:
     derivative = subject.derivative
     values = derivative.values
@@ -64,10 +63,10 @@ def wrong_type_in_derivative(subject: Subject) -> Reports:
         message = "`dispatch` maps `Default` and autograd keys to formulas. Indent those below it."
         wrong += [(key, value, message) for key, value in tables if value.type != "mapping"]
     for key, value, message in wrong:
-        yield Report(subject.file.locate(derivative, visible_span(key, value)), message)
+        yield Report(subject.file.in_derivative(derivative, visible_span(key, value)), message)
 
 
-@form_rule("wrong-value-type")
+@rule("wrong-value-type", ERROR)
 def formula_is_no_string(subject: Subject) -> Reports:
     derivative = subject.derivative
     for table in derivative.tables:
@@ -83,11 +82,11 @@ def formula_is_no_string(subject: Subject) -> Reports:
                 is_unread = (
                     bool(derivative.schema) and formula in subject.forward(table) and not subject.backward(table)
                 )
-                place = subject.file.locate(derivative, visible_span(key, value))
+                place = subject.file.in_derivative(derivative, visible_span(key, value))
                 yield Report(place, "A formula is a string: C++, or `non_differentiable`.", accepted=is_unread)
 
 
-@form_rule("unknown-dispatch-key")
+@rule("unknown-dispatch-key", ERROR)
 def unknown_autograd_key(subject: Subject) -> Reports:
     for key, _ in pairs_of(subject.derivative.values.get("dispatch")):
         names = subject.file.release.dispatch_key_names
@@ -127,7 +126,7 @@ def _difference(schema: Schema, operator: Operator) -> Difference:
     return Difference(schema.returns_span, native.returns_span, f"There, the returns are {returns}.")
 
 
-@match_rule("derivative-mismatch", ERROR)
+@rule("derivative-mismatch", ERROR)
 def derivative_mismatch(subject: Subject) -> Reports:
     """The schema of a derivative differs from the one in native_functions.yaml. The generator compares them as text, so
     defaults, annotations and the names of returns count too.
@@ -144,13 +143,13 @@ def derivative_mismatch(subject: Subject) -> Reports:
         - name: scale(Tensor self, float factor=2) -> Tensor
           self: grad * factor
     """
-    derivative, file, catalog = subject.derivative, subject.file, subject.catalog
+    derivative, file, operators = subject.derivative, subject.file, subject.operators
     schema, scalar = derivative.schema, derivative.name
-    operator = catalog.find(schema.name.text) if catalog and schema else None
-    if not (schema and scalar and catalog and operator):
+    operator = operators.find(schema.name.text) if operators and schema else None
+    if not (schema and scalar and operators and operator):
         return
     # A schema that is broken in native_functions.yaml has its error there. Neither it nor a stand-in is a model.
-    if not operator.entry.is_readable() or (operator.is_generated and catalog.file.may_hide(schema.name)):
+    if not operator.entry.is_readable() or (operator.is_generated and operators.may_hide(schema.name)):
         return
     wanted = schema_to_repeat(operator.schema)
     if scalar.value == wanted:
@@ -159,7 +158,7 @@ def derivative_mismatch(subject: Subject) -> Reports:
             yield Report(file.at_name(derivative), message)
         return
 
-    overloads = catalog.group(schema.name.base).operators
+    overloads = operators.group(schema.name.base).operators
     twins = (each for each in overloads if _after_name(each.schema) == _after_name(schema))
     if twin := next((each for each in twins if each is not operator and each.kind is operator.kind), None):
         message = f"These are the arguments of {quote(twin.name)}, not of {quote(operator.name)}. Use that name."
@@ -168,46 +167,46 @@ def derivative_mismatch(subject: Subject) -> Reports:
         return
 
     difference = _difference(schema, operator)
-    message = f"This differs from the schema in {catalog.file.document.path.name}. {difference.message}"
+    message = f"This differs from the schema in {operators.document.path.name}. {difference.message}"
     related = ((operator.at(difference.other_span), f"The schema is {quote(wanted)}."),)
     report = Report(file.in_schema(derivative, difference.span), message, related)
     if scalar.source and not derivative.chunk.parsed.uses_anchors:
-        from shape_lsp.syntax.yaml.rewriting import rewrite_scalar  # A clean file never needs it.
-
         span, text = rewrite_scalar(scalar, wanted)
         # With other names, the keys and formulas may have to change too.
         keeps_names = names_in(schema) <= names_in(operator.schema)
-        report = report.fixed_by("Copy the native schema", (file.locate(derivative, span), text), safe=keeps_names)
+        report = report.fixed_by(
+            "Copy the native schema", (file.in_derivative(derivative, span), text), safe=keeps_names
+        )
     yield report
 
 
-@match_rule("unknown-operator")
+@rule("unknown-operator", ERROR)
 def derivative_of_nothing(subject: Subject) -> Reports:
-    derivative, catalog, schema = subject.derivative, subject.catalog, subject.derivative.schema
-    if not (schema and catalog and is_unknown(schema.name.text, catalog)) or schema.problems:
+    derivative, operators, schema = subject.derivative, subject.operators, subject.derivative.schema
+    if not (schema and operators and is_unknown(schema.name.text, operators)) or schema.problems:
         return
-    mention = Mention(schema.name.text, subject.file.at_name(derivative), "name")
+    place = subject.file.at_name(derivative)
     namesakes = [
-        each for each in catalog.group(schema.name.base).operators if each.schema.name.name == schema.name.name
+        each for each in operators.group(schema.name.base).operators if each.schema.name.name == schema.name.name
     ]
     if meant := next((each for each in namesakes if _after_name(each.schema) == _after_name(schema)), None):
-        message = f"There is no operator {quote(mention.name)}. These are the arguments of {quote(meant.name)}."
-        report = Report(mention.location, message, ((meant.at_name(), "The operator."),))
+        message = f"There is no operator {quote(schema.name.text)}. These are the arguments of {quote(meant.name)}."
+        report = Report(place, message, ((meant.at_name(), "The operator."),))
         yield report.replaced_by(meant.name, safe=True)
     else:
-        yield unknown_operator_report(mention, catalog, subject.earlier_misses)
+        yield unknown_operator_report(schema.name.text, place, operators, subject.earlier_misses)
 
 
-@match_rule("schema-syntax")
+@rule("schema-syntax", ERROR)
 def unreadable_derivative(subject: Subject) -> Reports:
     """Where the operator is known, `derivative-mismatch` says this, and has the fix."""
     schema = subject.derivative.schema
-    if schema and schema.problems and not (subject.catalog and subject.catalog.find(schema.name.text)):
+    if schema and schema.problems and not (subject.operators and subject.operators.find(schema.name.text)):
         problem = schema.problems[0]
         yield Report(subject.file.in_schema(subject.derivative, problem.span), problem.message)
 
 
-@match_rule("duplicate-derivative", WARNING)
+@rule("duplicate-derivative", WARNING)
 def duplicate_derivative(subject: Subject) -> Reports:
     """An operator has two entries in derivatives.yaml. The generator silently uses the later one.
 
@@ -225,20 +224,20 @@ def duplicate_derivative(subject: Subject) -> Reports:
         - name: halve(Tensor self) -> Tensor
           self: grad / 2
     """
-    derivative, file, catalog, schema = subject.derivative, subject.file, subject.catalog, subject.derivative.schema
-    if schema is None or (catalog and not subject.owner):
+    derivative, file, operators, schema = subject.derivative, subject.file, subject.operators, subject.derivative.schema
+    if schema is None or (operators and not subject.owner):
         return
     namesakes = file.by_base[schema.name.base]
     for earlier in namesakes[: namesakes.index(derivative)]:
         is_repeat = earlier.schema and earlier.schema.text == schema.text
         is_variant = earlier.schema and earlier.schema.name != schema.name
-        if is_repeat or (is_variant and catalog and owner_of(earlier, catalog) is subject.owner):
+        if is_repeat or (is_variant and operators and owner_of(earlier, operators) is subject.owner):
             message = f"{quote(subject.schema.name.text)} already has a derivative, which this one replaces. Keep one."
             yield Report(file.at_name(derivative), message, ((file.at_name(earlier), "The first."),))
             return
 
 
-@formula_rule("derivative-of-composite", ERROR)
+@rule("derivative-of-composite", ERROR)
 def derivative_of_composite(subject: Subject) -> Reports:
     """An operator has a formula, but only a CompositeImplicitAutograd kernel, which is what no `dispatch` means. The
     in-place and out variants share the formula, so they need kernels too.
@@ -256,7 +255,7 @@ def derivative_of_composite(subject: Subject) -> Reports:
         - name: third(Tensor self) -> Tensor
           self: grad / 3
     """
-    if composite := next(filter(is_only_composite, subject.generated_for), None):
+    if composite := next((each for each in subject.generated_for if each.is_only_composite), None):
         sharing = "" if composite is subject.owner else ", which shares this formula,"
         message = (
             f"{quote(composite.name)}{sharing} is CompositeImplicitAutograd, so it cannot have a formula. Give it a "

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from shape_lsp.formats.derivatives.file import DIFFERENTIABILITY, Formula
+from shape_lsp.formats.derivatives.derivative import DIFFERENTIABILITY, Formula
 from shape_lsp.formats.derivatives.rules.keys import result_names
-from shape_lsp.formats.derivatives.rules.subject import Subject, formula_rule
-from shape_lsp.rules.rule import ERROR, Report, Reports
+from shape_lsp.formats.derivatives.rules.subject import Subject
+from shape_lsp.rules.rule import ERROR, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Kind
 from shape_lsp.syntax.yaml.nodes import Scalar
@@ -33,10 +33,10 @@ def _uses(formulas: list[Formula], *names: str) -> list[Use]:
 def _at(subject: Subject, use: Use) -> Location:
     formula, match = use
     assert isinstance(formula.value, Scalar)
-    return subject.file.locate(subject.derivative, formula.value.locate(Span(*match.span())))
+    return subject.file.in_derivative(subject.derivative, formula.value.locate(Span(*match.span())))
 
 
-@formula_rule("derivative-formula", ERROR)
+@rule("derivative-formula", ERROR)
 def derivative_formula(subject: Subject) -> Reports:
     """The formulas of a derivative do not fit the operator. Backward ones read `grad`, `grads[i]` or `grad_<return>`,
     and only one of the three. Forward ones cover every differentiable result, and read an input as `x_p` (its value)
@@ -57,10 +57,10 @@ def derivative_formula(subject: Subject) -> Reports:
           result: 2 * self_p * self_t
     """
     for table in subject.derivative.tables:
-        slips = list(_gradients(subject, subject.backward(table)))
-        slips += [report for formula in subject.forward(table) for report in _forward(subject, formula, table)]
+        mistakes = list(_gradients(subject, subject.backward(table)))
+        mistakes += [report for formula in subject.forward(table) for report in _forward(subject, formula, table)]
         # One missing or misplaced key makes every forward formula wrong.
-        if reports := slips or list(_coverage(subject, table)):
+        if reports := mistakes or list(_coverage(subject, table)):
             yield reports[0]
             return
 

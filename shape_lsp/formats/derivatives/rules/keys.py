@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import re
 
-from shape_lsp.formats.common_rules import visible_span
-from shape_lsp.formats.derivatives.file import DIFFERENTIABILITY, Formula
-from shape_lsp.formats.derivatives.rules.subject import Subject, key_rule
+from shape_lsp.formats.derivatives.derivative import DIFFERENTIABILITY, Formula
+from shape_lsp.formats.derivatives.rules.subject import Subject
 from shape_lsp.model.entry import Word
-from shape_lsp.rules.rule import ERROR, Report, Reports
+from shape_lsp.rules.rule import ERROR, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Kind, Schema
 from shape_lsp.syntax.spelling import closest
-from shape_lsp.syntax.yaml.nodes import Scalar, items_of
+from shape_lsp.syntax.yaml.nodes import Scalar, items_of, visible_span
 
 
 def result_names(schema: Schema) -> list[str]:
@@ -21,7 +20,7 @@ def result_names(schema: Schema) -> list[str]:
     return [each.name or ("result" if is_single else f"result{index}") for index, each in enumerate(schema.returns)]
 
 
-@key_rule("derivative-key", ERROR)
+@rule("derivative-key", ERROR)
 def derivative_key(subject: Subject) -> Reports:
     """A key of a derivative lists tensor arguments, for a backward formula, or results, for a forward one. An unnamed
     result is `result`, or `result0`, `result1` and so on. Where the generator skips a wrong name, it is a warning.
@@ -123,7 +122,7 @@ def _repeated_names(subject: Subject, table: list[Formula]) -> Reports:
                 yield Report(subject.at(word), message, ((subject.at(first), "The first."),), accepted=not contradicts)
 
 
-@key_rule("reserved-argument-name")
+@rule("reserved-argument-name", ERROR)
 def name_of_the_generator(subject: Subject) -> Reports:
     schema = subject.derivative.schema
     for argument in schema.inputs if schema else ():
@@ -132,7 +131,7 @@ def name_of_the_generator(subject: Subject) -> Reports:
             yield Report(subject.file.in_schema(subject.derivative, argument.name_span), message)
 
 
-@key_rule("output-differentiability", ERROR)
+@rule("output-differentiability", ERROR)
 def output_differentiability(subject: Subject) -> Reports:
     """`output_differentiability` has one boolean for each return, or one C++ condition for a single return. An in-place
     variant shares the list unless it has an entry of its own, and its result cannot be `False`.
@@ -163,7 +162,7 @@ def output_differentiability(subject: Subject) -> Reports:
         # Without `dispatch`, the generator drops an empty value before it looks at it.
         is_dropped = value.type == "null" or (is_empty and "dispatch" not in derivative.values)
         message = f"`{DIFFERENTIABILITY}` takes a list with one boolean for each return, such as `[True, False]`."
-        yield Report(subject.file.locate(derivative, visible_span(key, value)), message, accepted=is_dropped)
+        yield Report(subject.file.in_derivative(derivative, visible_span(key, value)), message, accepted=is_dropped)
         return
     if odd := next((item for item in items if item.type != "bool" and (item.type != "str" or len(items) > 1)), None):
         message = "Write `True` or `False`. A C++ condition is possible only for an operator with one return."
@@ -182,21 +181,19 @@ def _unfit_flags(subject: Subject) -> Reports:
         )
         yield Report(place, message, accepted=subject.is_unused)
         return
-    if not subject.catalog and schema.kind is Kind.INPLACE and not all(flags):
+    if not subject.operators and schema.kind is Kind.INPLACE and not all(flags):
         yield Report(
             place, "The result of an in-place operator cannot be `False` here. Remove this list.", accepted=True
         )
-    for heir in subject.generated_for:
-        related = ((heir.at_name(), f"The {heir.kind} variant."),)
-        if heir.kind is Kind.INPLACE and not all(flags):
+    for variant in subject.generated_for:
+        related = ((variant.at_name(), f"The {variant.kind} variant."),)
+        if variant.kind is Kind.INPLACE and not all(flags):
             message = "The result of an in-place operator cannot be `False` here, or autograd would miss the write. "
-            if heir is not subject.owner:
-                message = (
-                    f"{quote(heir.name)} shares this list, and the result of an in-place operator cannot be `False`. "
-                )
+            if variant is not subject.owner:
+                message = f"{quote(variant.name)} shares this list, and the result of an in-place operator cannot be `False`. "
             yield Report(place, message + "Give the inputs formulas such as `self: zeros_like(grad)` instead.", related)
             return
-        if len(flags) != len(heir.schema.returns):
-            message = f"{quote(heir.name)} shares this list, but has another number of returns. Remove the list."
+        if len(flags) != len(variant.schema.returns):
+            message = f"{quote(variant.name)} shares this list, but has another number of returns. Remove the list."
             yield Report(place, message, related)
             return

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from shape_lsp.formats.native_functions.rules.inplace import MUTATION, unused_letter
+from shape_lsp.formats.native_functions.rules.inplace import unused_letter
 from shape_lsp.model.entry import Entry
 from shape_lsp.model.families import Family
-from shape_lsp.rules.rule import ERROR, Breaks, Report, Reports, family_rule, prototype_rule
+from shape_lsp.rules.rule import ERROR, Breaks, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Argument, Schema
 
 
-@prototype_rule("mutable-before-self", ERROR, needs="mutated", topic=MUTATION, breaks=Breaks.SCHEMA)
+@rule("mutable-before-self", ERROR, breaks=Breaks.SCHEMA)
 def mutable_before_self(entry: Entry, schema: Schema) -> Reports:
     """No argument before `self` is written to.
 
@@ -27,7 +27,7 @@ def mutable_before_self(entry: Entry, schema: Schema) -> Reports:
         )
 
 
-@prototype_rule("unbound-return-alias", ERROR, needs="aliasing", topic=MUTATION, breaks=Breaks.SCHEMA)
+@rule("unbound-return-alias", ERROR, breaks=Breaks.SCHEMA)
 def unbound_return_alias(entry: Entry, schema: Schema) -> Reports:
     """An annotated return is, or is a view of, an argument with the same letter. Without `!` the generator does not
     check this, which makes it a warning.
@@ -63,7 +63,7 @@ def _letters_in(schema: Schema) -> set[str]:
     return {letter for annotation in annotations for letter in annotation.aliases + annotation.aliases_after}
 
 
-@prototype_rule("mixed-returns", ERROR, needs="aliasing", topic=MUTATION, breaks=Breaks.SCHEMA)
+@rule("mixed-returns", ERROR, breaks=Breaks.SCHEMA)
 def mixed_returns(entry: Entry, schema: Schema) -> Reports:
     """Either every return is written to or none is, and a list that is written to is never returned.
 
@@ -105,7 +105,7 @@ def _shared_alias_report(entry: Entry, sharing: list[Argument], accepted: bool) 
     ).replaced_by(own, safe=False)
 
 
-@prototype_rule("shared-alias", ERROR, needs="several aliases", topic=MUTATION, breaks=Breaks.SCHEMA)
+@rule("shared-alias", ERROR, breaks=Breaks.SCHEMA)
 def shared_alias(entry: Entry, schema: Schema) -> Reports:
     """A return aliases at most one argument. The generator checks this only in a family with a functional and an out
     variant; elsewhere it is a warning.
@@ -119,8 +119,8 @@ def shared_alias(entry: Entry, schema: Schema) -> Reports:
         yield _shared_alias_report(entry, sharing, accepted=not any(each in schema.mutated for each in sharing))
 
 
-@family_rule("shared-alias", needs="several aliases")
+@rule("shared-alias", ERROR)
 def shared_alias_in_group(family: Family) -> Reports:
-    for member in family.written:
+    for member in family.written if family.is_group else ():
         if sharing := _sharing(member.schema):
             yield _shared_alias_report(member.entry, sharing, accepted=False)

@@ -6,7 +6,7 @@ import keyword
 import re
 
 from shape_lsp.model.entry import Entry
-from shape_lsp.rules.rule import ERROR, WARNING, Breaks, Dialect, Report, Reports, prototype_rule, type_rule
+from shape_lsp.rules.rule import ERROR, WARNING, Breaks, Dialect, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Argument, Schema
 from shape_lsp.text import Span
@@ -20,7 +20,7 @@ _PYTHON_KEYWORDS = frozenset(keyword.kwlist)
 KEYWORDS = _PYTHON_KEYWORDS | frozenset(_CPP_KEYWORDS_TEXT.split())
 
 
-@type_rule("invalid-argument-name", ERROR, needs="unusual name", topic="type", breaks=Breaks.SCHEMA)
+@rule("invalid-argument-name", ERROR, breaks=Breaks.SCHEMA)
 def invalid_argument_name(entry: Entry, argument: Argument) -> Reports:
     """The name of an argument or a return is not an identifier. The generator takes most such text, which makes it a warning.
 
@@ -52,7 +52,7 @@ def invalid_argument_name(entry: Entry, argument: Argument) -> Reports:
     ).replaced_by(name.replace(",", ", ").removesuffix(", ") if "," in name else None, safe=True)
 
 
-@prototype_rule("reserved-argument-name", ERROR, needs="keywords")
+@rule("reserved-argument-name", ERROR)
 def reserved_argument_name(entry: Entry, schema: Schema) -> Reports:
     """An argument is named after a keyword. The generator refuses Python's from 2.6 on; one of C++ is a warning, and stops the compiler.
 
@@ -73,7 +73,7 @@ def reserved_argument_name(entry: Entry, schema: Schema) -> Reports:
                 yield Report(entry.in_schema(argument.name_span), message, accepted=not is_python)
 
 
-@prototype_rule("duplicate-argument", WARNING, needs="repeated names", dialect=Dialect.BOTH)
+@rule("duplicate-argument", WARNING, dialect=Dialect.BOTH)
 def duplicate_argument(entry: Entry, schema: Schema) -> Reports:
     """Two arguments have one name. The generator takes it, and the compiler does not.
 

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from shape_lsp.formats.native_functions.rules.edits import remove_key, remove_tag, set_autogen
-from shape_lsp.formats.native_functions.rules.families import MEMBERSHIP, others, stranded_member
+from shape_lsp.formats.native_functions.rules.families import others, stranded_member
 from shape_lsp.formats.native_functions.rules.schemas import name_refusal, without_out_suffix
 from shape_lsp.model.autogen import obstacle_to_out
 from shape_lsp.model.entry import Entry
 from shape_lsp.model.families import Family
-from shape_lsp.rules.rule import ERROR, WARNING, Breaks, Fix, Report, Reports, entry_rule, family_rule
+from shape_lsp.rules.rule import ERROR, WARNING, Breaks, Fix, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Kind, OperatorName
 
 
-@entry_rule("invalid-autogen", ERROR, needs="autogen", breaks=Breaks.ENTRY)
+@rule("invalid-autogen", ERROR, keys=("autogen",), breaks=Breaks.ENTRY)
 def invalid_autogen(entry: Entry) -> Reports:
     """`autogen` lists operator names, and the generator can make an out variant of the entry.
 
@@ -35,7 +35,7 @@ def invalid_autogen(entry: Entry) -> Reports:
             )
 
 
-@family_rule("invalid-autogen", needs="autogen", topic=MEMBERSHIP)
+@rule("invalid-autogen", ERROR)
 def impossible_out(family: Family) -> Reports:
     base = family.base
     if not (base and family.wants_out()):
@@ -54,7 +54,7 @@ def impossible_out(family: Family) -> Reports:
     yield Report(base.entry.at_value("autogen"), message, (cause,), fix=remove_key(base.entry, "autogen", safe=False))
 
 
-@family_rule("autogen-mismatch", ERROR, needs="autogen group", topic=MEMBERSHIP)
+@rule("autogen-mismatch", ERROR)
 def autogen_mismatch(family: Family) -> Reports:
     """In a family with a functional and an out variant, `autogen` names exactly the variants that are not written.
 
@@ -69,6 +69,8 @@ def autogen_mismatch(family: Family) -> Reports:
             CPU: trim_cpu
           autogen: trim.dim_out
     """
+    if not family.is_group:
+        return
     listed = family.autogen()
     made = [member for member in family.members.values() if member.is_generated or "generated" in member.entry.tags]
     names = sorted([member.name for member in made])
@@ -122,9 +124,9 @@ def _name_clashes(family: Family) -> Reports:
                 yield Report(member.at_name(), message, ((other.at_name(), "The other overload."),), accepted)
 
 
-@family_rule("autogen-mismatch", needs="autogen alone", topic=MEMBERSHIP)
+@rule("autogen-mismatch", ERROR)
 def generated_tag_by_hand(family: Family) -> Reports:
-    for member in family.written:
+    for member in () if family.is_group else family.written:
         if "generated" in member.entry.tags:
             yield _tagged_by_hand(member.entry)
 
@@ -134,7 +136,7 @@ def _tagged_by_hand(entry: Entry) -> Report:
     return Report(entry.at(entry.tags["generated"]), message, fix=remove_tag(entry, "generated", safe=True))
 
 
-@family_rule("autogen-ignored", WARNING, needs="autogen alone", topic=MEMBERSHIP)
+@rule("autogen-ignored", WARNING)
 def autogen_ignored(family: Family) -> Reports:
     """`autogen` names a variant that the generator silently does not make.
 
@@ -147,7 +149,7 @@ def autogen_ignored(family: Family) -> Reports:
             CompositeExplicitAutograd: halve
           autogen: halve.out
     """
-    if stranded_member(family):
+    if family.is_group or not family.autogen() or stranded_member(family):
         return
     if any(member.is_view for member in family.written):
         reason = "a view gets no generated variants"

@@ -1,152 +1,183 @@
-"""Checks an operator file, and after an edit checks again only the entries and the group that changed."""
+"""Checks an operator file. After an edit, it checks again only the changed entries and what depends on them."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable
 
+from shape_lsp.formats.native_functions.rules import lists
 from shape_lsp.formats.native_functions.rules.entry_checker import EntryChecker
-from shape_lsp.formats.native_functions.rules.traits import family_traits, kin_traits
-from shape_lsp.limits import MAX_FINDINGS, MAX_OVERLOADS
-from shape_lsp.model.difference import distance, shared_parameters
-from shape_lsp.model.entry import Entry, Place
-from shape_lsp.model.families import Family, NameGroup
+from shape_lsp.formats.native_functions.rules.links import EVERY_ROOT, OtherEntries
+from shape_lsp.formats.native_functions.rules.name_groups import blame_causes, blamed, check_group
+from shape_lsp.limits import MAX_FINDINGS
+from shape_lsp.model.entry import Entry
+from shape_lsp.model.families import NameGroup
 from shape_lsp.model.file import OperatorFile
-from shape_lsp.model.release import Release
-from shape_lsp.rules import rule
-from shape_lsp.rules.rule import ERROR, Breaks
-from shape_lsp.rules.running import Result, plan, run, without_echoes
+from shape_lsp.rules.engine import Checks, FileChecker, Result, without_repeats
+from shape_lsp.rules.problems import PROBLEMS
+from shape_lsp.rules.rule import Breaks
+from shape_lsp.workspace.kernel_index import KernelIndex
+from shape_lsp.workspace.snapshot import Snapshot
 
-#: An entry's own results, what they spoil, and the root that names its group.
-_Verdict = tuple[list[Result], Breaks, str]
-#: A kin's entries that have a spoiling error, and the unreadable ones that may belong to it.
-_Trouble = tuple[Sequence[Entry], Sequence[Entry]]
-_NO_TROUBLE: _Trouble = (), ()
-
-
-class _KinVerdict(NamedTuple):
-    entries: list[Entry]
-    trouble: _Trouble
-    results: list[Result]
+ByRoot = dict[str, list[Entry]]
+#: Only the entries that have any.
+ResultsByEntry = dict[Entry, list[Result]]
 
 
-class OperatorChecker:
-    def __init__(self, release: Release) -> None:
-        self.release = release
-        self._verdicts: dict[Entry, _Verdict] = {}
-        self._kin_verdicts: dict[str, _KinVerdict] = {}
-        self._entry_checker = EntryChecker(release)
+class OperatorChecker(FileChecker):
+    checks = (PROBLEMS, *(each for each in vars(lists).values() if isinstance(each, Checks)))
 
-    def check(self, file: OperatorFile) -> list[Result]:
-        results = self._check_entries(file)
-        # Past the limit the rest is not looked at: suggestions for thousands of mistakes would take minutes.
-        if self.release.is_legacy or len(results) > MAX_FINDINGS:
-            return results
-        return without_echoes(_blame_causes(results, self._check_across_entries(file)))
+    def __init__(self, shortcuts: bool) -> None:
+        super().__init__(shortcuts)
+        self._within: _WithinEntries | None = None
+        self._across = _AcrossEntries()
+        self._kernels = _Kernels()
 
-    def _check_entries(self, file: OperatorFile) -> list[Result]:
-        known, verdicts = self._verdicts, {}
-        results: list[Result] = []
-        for entry in file.entries:
-            own, _, _ = verdicts[entry] = known.get(entry) or self._judge(file, entry)
-            if own:
-                results += own
-                if len(results) > MAX_FINDINGS:
-                    break
-        self._verdicts = verdicts
-        return results
+    def check(self, snapshot: Snapshot) -> list[Result]:
+        file = snapshot.operators
+        if file is None:
+            return lists.RELEASE.run(snapshot)
+        if self._within is None or self._within.release != file.release:
+            self._within, self._across = _WithinEntries(file, self.shortcuts), _AcrossEntries()
+        is_whole = self._within.update(file)
+        results = _in_order(file, self._within.results)
+        if is_whole and not file.release.is_legacy:
+            results = without_repeats(blame_causes(results, self._across.check(file, self._within.broken)))
+            results += self._kernels.check(file, snapshot.kernels) if snapshot.kernels else []
+        return PROBLEMS.run(file) + results
 
-    def _check_across_entries(self, file: OperatorFile) -> list[Result]:
-        # By root: all entries, those with a spoiling error, and the unreadable ones that may have it.
-        by_root: dict[str, list[Entry]] = defaultdict(list)
-        doubtful: dict[str, list[Entry]] = defaultdict(list)
-        gaps: dict[str, list[Entry]] = defaultdict(list)
-        sound = []
-        for entry, (_, breaks, root) in self._verdicts.items():
-            if not breaks:
-                by_root[root].append(entry)
-                sound.append(entry)
-            elif breaks is Breaks.ENTRY:
-                by_root[root].append(entry)
-                doubtful[root].append(entry)
+
+def _in_order(file: OperatorFile, results: ResultsByEntry) -> list[Result]:
+    return [result for entry in sorted(results, key=file.position_of) for result in results[entry]]
+
+
+class _WithinEntries:
+    """The results of the checks that look at one entry."""
+
+    def __init__(self, file: OperatorFile, shortcuts: bool) -> None:
+        self.release = file.release
+        self.results: ResultsByEntry = {}
+        self.broken: dict[Entry, Breaks] = {}
+        self._checker = EntryChecker(file.release, shortcuts)
+        #: The last version, if all its entries were checked.
+        self._file: OperatorFile | None = None
+
+    def update(self, file: OperatorFile) -> bool:
+        """Returns False if it has stopped early: suggestions for thousands of mistakes would take minutes."""
+        previous, self._file = self._file, None
+        removed, added = file.yaml.changes_since(previous.yaml if previous else None)
+        checked = set(removed) if previous else self.results.keys()
+        results, broken = self.results, self.broken
+        gone = set(removed) if previous else {*results, *broken}
+        self.results = {entry: found for entry, found in results.items() if entry not in gone}
+        self.broken = {entry: breaks for entry, breaks in broken.items() if entry not in gone}
+        count = sum(map(len, self.results.values()))
+        for entry in added:
+            if entry in checked:
+                found, breaks = results.get(entry, []), broken.get(entry, Breaks.NOTHING)
             else:
-                for possible in file.possible_roots(entry):
-                    gaps[possible].append(entry)
-
-        results = run(plan(rule.operator_file_rule), file, sound, {*gaps, *doubtful})
-        for entry in (place.entry for each in results if each.severity is ERROR for place in _places(each)):
-            _, _, root = self._verdicts[entry]
-            doubtful[root].append(entry)
-
-        known, self._kin_verdicts = self._kin_verdicts, {}
-        for root, entries in by_root.items():
-            trouble = (doubtful[root], gaps[root]) if root in doubtful or root in gaps else _NO_TROUBLE
-            verdict = known.get(root)
-            if verdict is None or verdict.entries != entries or verdict.trouble != trouble:
-                verdict = _KinVerdict(entries, trouble, self._check_kin(entries, *trouble))
-            self._kin_verdicts[root] = verdict
-            results += verdict.results
-        return results
-
-    def _judge(self, file: OperatorFile, entry: Entry) -> _Verdict:
-        results, breaks = self._entry_checker.check(entry)
-        return results, breaks, file.root_of(entry.schema.name) if entry.schema else ""
-
-    def _check_kin(self, entries: list[Entry], doubtful: Sequence[Entry], gaps: Sequence[Entry]) -> list[Result]:
-        group = NameGroup(entries, self.release)
-        results = run(plan(rule.kin_rule, kin_traits(group)), group) if len(group.operators) > 1 else []
-        if len(group.operators) > MAX_OVERLOADS:
-            return results
-        held = _held_back(group, {*doubtful, *_spoilt_by(results)}, gaps) if doubtful or gaps or results else set()
-        for family in group.families:
-            if family not in held and (found := run(plan(rule.family_rule, family_traits(family)), family)):
-                results += found
-        if group.view_sets:
-            held |= _held_back(group, _blamed(results), ())
-            for view_set in group.view_sets:
-                if held.isdisjoint(view_set.families):
-                    results += run(plan(rule.view_rule), view_set)
-        return results
+                found, breaks = self._checker.check(entry)
+            if breaks:
+                self.broken[entry] = breaks
+            if found:
+                self.results[entry] = found
+                count += len(found)
+                if count > MAX_FINDINGS:
+                    # The findings that are shown are the first in the file, wherever the edit was.
+                    return self.update(file) if previous else False
+        self._file = file
+        return True
 
 
-def _spoilt_by(results: list[Result]) -> list[Entry]:
-    places = (each.report.place for each in results if each.severity is ERROR and each.check.breaks)
-    return [place.entry for place in places if isinstance(place, Place)]
+class _AcrossEntries:
+    """The results of the checks that look at several entries. All is filed by the root of the entries' names."""
+
+    def __init__(self) -> None:
+        self._file: OperatorFile | None = None
+        #: The entries whose schema can be trusted, and those of them that have no error at all that breaks them.
+        self._readable: ByRoot = {}
+        self._valid: ByRoot = {}
+        self._broken_roots: set[str] = set()
+        self._link_results: ResultsByEntry = {}
+        #: For each entry, the roots that its `LINKS` checks asked for, and the other way round.
+        self._asked: dict[Entry, set[str]] = {}
+        self._askers: dict[str, set[Entry]] = {}
+        self._trouble: dict[str, tuple[list[Entry], list[Entry]]] = {}
+        self._group_results: dict[str, list[Result]] = {}
+
+    def check(self, file: OperatorFile, broken: dict[Entry, Breaks]) -> list[Result]:
+        removed, added = file.yaml.changes_since(self._file.yaml if self._file else None)
+        self._file = file
+        old, new = _with_roots(file, removed), _with_roots(file, added)
+        readable = {entry: root for entry, root in new.items() if broken.get(entry) is not Breaks.SCHEMA}
+        valid = {entry: root for entry, root in new.items() if entry not in broken}
+        changed = set(file.refile(self._readable, old, readable))
+        file.refile(self._valid, old, valid)
+
+        doubtful = _with_roots(file, (entry for entry, breaks in broken.items() if breaks is Breaks.ENTRY))
+        unreadable = {entry: file.possible_roots(entry) for entry, breaks in broken.items() if breaks is Breaks.SCHEMA}
+        broken_roots = set(doubtful.values()).union(*unreadable.values())
+        results = self._check_links(file, removed, valid, changed | (broken_roots ^ self._broken_roots), broken_roots)
+
+        trouble: dict[str, tuple[list[Entry], list[Entry]]] = {}
+        for entry, root in (doubtful | _with_roots(file, blamed(results))).items():
+            trouble.setdefault(root, ([], []))[0].append(entry)
+        for entry, roots in unreadable.items():
+            for root in roots:
+                trouble.setdefault(root, ([], []))[1].append(entry)
+        changed.update(root for root in trouble.keys() | self._trouble if trouble.get(root) != self._trouble.get(root))
+        self._trouble, self._broken_roots = trouble, broken_roots
+        return results + self._check_groups(file, changed)
+
+    def _check_links(
+        self, file: OperatorFile, removed: list[Entry], added: Iterable[Entry], changed: set[str], broken: set[str]
+    ) -> list[Result]:
+        affected = {entry for root in (*changed, EVERY_ROOT) for entry in self._askers.get(root, ())}
+        for entry in affected.union(removed):
+            self._link_results.pop(entry, None)
+            for root in self._asked.pop(entry, ()):
+                self._askers[root].discard(entry)
+                if not self._askers[root]:
+                    del self._askers[root]
+        rest = OtherEntries(file, self._valid, broken)
+        for entry in (*affected.difference(removed), *added):
+            if found := lists.LINKS.run(entry, rest):
+                self._link_results[entry] = found
+            if rest.asked:
+                self._asked[entry], rest.asked = rest.asked, set()
+                for root in self._asked[entry]:
+                    self._askers.setdefault(root, set()).add(entry)
+        return _in_order(file, self._link_results)
+
+    def _check_groups(self, file: OperatorFile, changed: set[str]) -> list[Result]:
+        for root in changed:
+            self._group_results.pop(root, None)
+            if entries := self._readable.get(root):
+                found = check_group(NameGroup(entries, file.release), *self._trouble.get(root, ([], [])))
+                self._group_results.update({root: found} if found else {})
+        roots = sorted(self._group_results, key=lambda root: file.position_of(self._readable[root][0]))
+        return [result for root in roots for result in self._group_results[root]]
 
 
-def _places(result: Result) -> list[Place]:
-    places = (result.report.place, *(place for place, _ in result.report.related))
-    return [place for place in places if isinstance(place, Place)]
+def _with_roots(file: OperatorFile, entries: Iterable[Entry]) -> dict[Entry, str]:
+    return {entry: file.root_of(entry.schema.name) for entry in entries if entry.schema}
 
 
-def _blamed(results: list[Result]) -> set[Entry]:
-    return {place.entry for result in results if result.severity is ERROR for place in _places(result)}
+class _Kernels:
+    """The results of the checks against the C++, which hold for as long as its index is unchanged."""
 
+    def __init__(self) -> None:
+        self._file: OperatorFile | None = None
+        self._version: tuple[KernelIndex, int] | None = None
+        self._results: ResultsByEntry = {}
 
-def _blame_causes(within: list[Result], across: list[Result]) -> list[Result]:
-    """Where a slip that torchgen lets through in one schema makes it refuse the family, the slip is the error."""
-    slips: dict[Entry, list[Result]] = {}
-    for result in within:
-        if result.severity is not ERROR and result.check.breaks is Breaks.SCHEMA:
-            slips.setdefault(_places(result)[0].entry, []).append(result)
-    results = list(within)
-    for result in across:
-        places = _places(result) if slips else []
-        causes = [slip for at in places for slip in slips.get(at.entry, ()) if at.span.overlaps(slip.report.place.span)]
-        results += [slip._replace(severity=result.severity) for slip in causes] or [result]
-    return results
-
-
-def _held_back(group: NameGroup, doubtful: set[Entry], gaps: Sequence[Entry]) -> set[Family]:
-    """The families whose errors could merely follow from a broken entry."""
-    held = {family for family in group.families if any(member.entry in doubtful for member in family.written)}
-    for gap in gaps:
-        if gap.problems or not (gap.schema and gap.schema.is_complete):
-            return set(group.families)
-        own = shared_parameters(gap.schema)
-        distances = {family: distance(own, shared_parameters(family.written[0].schema)) for family in group.families}
-        # The margin allows for the broken piece itself.
-        nearest = min(distances.values()) + 1
-        held.update(family for family in group.families if distances[family] <= nearest)
-    return held
+    def check(self, file: OperatorFile, index: KernelIndex) -> list[Result]:
+        if not index.is_complete:
+            return []
+        if self._version != (index, index.generation):
+            self._file, self._results = None, {}
+        removed, added = file.yaml.changes_since(self._file.yaml if self._file else None)
+        for entry in removed:
+            self._results.pop(entry, None)
+        self._results |= {entry: found for entry in added if (found := lists.KERNELS.run(entry, file, index))}
+        self._file, self._version = file, (index, index.generation)
+        return _in_order(file, self._results)

@@ -6,17 +6,7 @@ import re
 
 from shape_lsp.model.entry import Entry
 from shape_lsp.model.release import Release
-from shape_lsp.rules.rule import (
-    ERROR,
-    WARNING,
-    Breaks,
-    Dialect,
-    Report,
-    Reports,
-    argument_rule,
-    prototype_rule,
-    schema_rule,
-)
+from shape_lsp.rules.rule import ERROR, WARNING, Breaks, Dialect, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Argument, Schema, has_implied_default
 from shape_lsp.text import Span
@@ -77,7 +67,7 @@ def _mended(report: Report, entry: Entry, argument: Argument) -> Report:
     return report.replaced_by(f"[{default}]" if is_bare_item else None, safe=False)
 
 
-@argument_rule("invalid-default", ERROR, needs="default", topic="default", breaks=Breaks.SCHEMA)
+@rule("invalid-default", ERROR, breaks=Breaks.SCHEMA)
 def invalid_default(entry: Entry, argument: Argument) -> Reports:
     """A default holds `, `, `=` or `::`, at which the generator cuts the schema, or does not suit an unsized list.
 
@@ -90,7 +80,7 @@ def invalid_default(entry: Entry, argument: Argument) -> Reports:
         yield _mended(Report(entry.in_schema(argument.default_span), refusal), entry, argument)
 
 
-@argument_rule("default-type-mismatch", WARNING, needs="default", topic="default", dialect=Dialect.BOTH)
+@rule("default-type-mismatch", WARNING, dialect=Dialect.BOTH)
 def default_type_mismatch(entry: Entry, argument: Argument) -> Reports:
     """A default does not suit its type. The generator copies it into C++ unchecked.
 
@@ -123,9 +113,9 @@ def default_type_mismatch(entry: Entry, argument: Argument) -> Reports:
     yield _mended(Report(entry.in_schema(argument.default_span), message), entry, argument)
 
 
-@schema_rule("invalid-default", needs="special name", breaks=Breaks.SCHEMA)
+@rule("invalid-default", ERROR, breaks=Breaks.SCHEMA)
 def bernoulli_default(entry: Entry, schema: Schema) -> Reports:
-    for argument in schema.arguments:
+    for argument in schema.arguments if schema.name.name == "bernoulli" else ():
         if has_implied_default(schema, argument) and argument.default:
             place = entry.in_schema(Span(argument.name_span.end, argument.span.end))
             message = (
@@ -134,7 +124,7 @@ def bernoulli_default(entry: Entry, schema: Schema) -> Reports:
             yield Report(place, message).replaced_by("", safe=False)
 
 
-@prototype_rule("required-after-default", WARNING, needs="defaults")
+@rule("required-after-default", WARNING)
 def required_after_default(entry: Entry, schema: Schema) -> Reports:
     """A positional argument without a default follows one that has a default. The JIT refuses that schema at start-up.
 

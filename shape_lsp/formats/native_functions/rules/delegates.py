@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 from shape_lsp.formats.native_functions.rules.edits import set_key
-from shape_lsp.formats.native_functions.rules.families import MEMBERSHIP, others
+from shape_lsp.formats.native_functions.rules.families import others
+from shape_lsp.formats.native_functions.rules.links import OtherEntries
 from shape_lsp.model.entry import Entry
 from shape_lsp.model.families import Family
-from shape_lsp.model.file import OperatorFile
-from shape_lsp.rules.rule import ERROR, Breaks, Report, Reports, entry_rule, family_rule, operator_file_rule
+from shape_lsp.rules.rule import ERROR, Breaks, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Kind, OperatorName
 from shape_lsp.syntax.spelling import closest
@@ -17,7 +19,7 @@ _MOST_SUGGESTIONS = 50
 DELEGATE = "structured_delegate"
 
 
-@entry_rule("delegate-with-kernel", ERROR, needs=DELEGATE, breaks=Breaks.ENTRY)
+@rule("delegate-with-kernel", ERROR, keys=(DELEGATE,), breaks=Breaks.ENTRY)
 def delegate_with_kernel(entry: Entry) -> Reports:
     """A delegating entry gets its CPU, CUDA and other structured kernels from the out variant.
 
@@ -46,8 +48,8 @@ def delegate_with_kernel(entry: Entry) -> Reports:
         yield Report(entry.at(keys[0]), message, tuple(related))
 
 
-@operator_file_rule("unknown-delegate", ERROR, breaks=Breaks.ENTRY)
-def unknown_delegate(file: OperatorFile, entries: list[Entry], broken_roots: set[str]) -> Reports:
+@rule("unknown-delegate", ERROR, breaks=Breaks.ENTRY)
+def unknown_delegate(entry: Entry, rest: OtherEntries) -> Reports:
     """`structured_delegate` names an entry of the file that has `structured: True`.
 
     Bad:
@@ -65,60 +67,54 @@ def unknown_delegate(file: OperatorFile, entries: list[Entry], broken_roots: set
           dispatch:
             CPU: halve_out
     """
+    name = entry.delegate
+    if name is None:
+        return
     # Of two entries with one name, torchgen sees only the later, even if the earlier is the structured one.
-    by_name = {entry.schema.name.text: entry for entry in entries if entry.schema}
-    structured = {name: entry for name, entry in by_name.items() if entry.is_structured}
-    unresolved: dict[str, list[Entry]] = {}
-    for entry in entries:
-        if entry.delegate is not None and entry.delegate not in structured:
-            unresolved.setdefault(entry.delegate, []).append(entry)
-    for count, (name, (first, *rest)) in enumerate(unresolved.items()):
-        target = by_name.get(name)
-        if target is None and file.root_of(OperatorName(name)) in broken_roots:
-            continue
-        related = [(each.at_value(DELEGATE), "This delegates to it too.") for each in rest]
-        if target and target.schema and target.schema.outs:
-            message = f"{quote(name)} is not structured. Give it `structured: True`, or stop delegating to it."
-            related.append((target.at_key("structured"), "The out variant."))
-            fix = set_key(target, "structured", "True", safe=False)
-        else:
-            meant = (_own_out(first, structured) or closest(name, structured)) if count < _MOST_SUGGESTIONS else None
-            if meant and any(each.schema and each.schema.name.text == meant for each in (first, *rest)):
-                message = f"This out variant has lost its overload name. Write {quote(name)}, as its delegates do."
-                related.append((first.at_value(DELEGATE), "This delegates to it."))
-                yield Report(structured[meant].at_name(), message, tuple(related)).replaced_by(name, safe=False)
-                continue
-            advice = f"Did you mean {quote(meant)}?" if meant else "Add that out variant with `structured: True`."
-            message = (
-                f"{quote(name)} is not a structured out variant. {advice}"
-                if target
-                else f"There is no entry {quote(name)}. {advice}"
-            )
-            related += [(structured[meant].at_name(), "The closest structured entry.")] if meant else []
-            fix = set_key(first, DELEGATE, meant, safe=False) if meant else None
-        yield Report(first.at_value(DELEGATE), message, tuple(related), fix=fix)
+    near = reversed(rest.near(OperatorName(name)))
+    target = next((each for each in near if each.schema and each.schema.name.text == name), None)
+    if target.is_structured if target else rest.may_be_broken(OperatorName(name)):
+        return
+    delegating = rest.unresolved_delegates()[name]
+    if entry is not delegating[0]:
+        return
+    related = [(each.at_value(DELEGATE), "This delegates to it too.") for each in delegating[1:]]
+    if target and target.schema and target.schema.outs:
+        message = f"{quote(name)} is not structured. Give it `structured: True`, or stop delegating to it."
+        related.append((target.at_key("structured"), "The out variant."))
+        fix = set_key(target, "structured", "True", safe=False)
+    else:
+        structured = rest.structured()
+        may_search = name in islice(rest.unresolved_delegates(), _MOST_SUGGESTIONS)
+        meant = (_own_out(entry, structured) or closest(name, structured)) if may_search else None
+        if meant and any(each.schema and each.schema.name.text == meant for each in delegating):
+            message = f"This out variant has lost its overload name. Write {quote(name)}, as its delegates do."
+            related.append((entry.at_value(DELEGATE), "This delegates to it."))
+            yield Report(structured[meant].at_name(), message, tuple(related)).replaced_by(name, safe=False)
+            return
+        advice = f"Did you mean {quote(meant)}?" if meant else "Add that out variant with `structured: True`."
+        problem = f"{quote(name)} is not a structured out variant." if target else f"There is no entry {quote(name)}."
+        message = f"{problem} {advice}"
+        related += [(structured[meant].at_name(), "The closest structured entry.")] if meant else []
+        fix = set_key(entry, DELEGATE, meant, safe=False) if meant else None
+    yield Report(entry.at_value(DELEGATE), message, tuple(related), fix=fix)
 
 
-@operator_file_rule("delegate-mismatch", breaks=Breaks.ENTRY)
-def misspelt_variant(file: OperatorFile, entries: list[Entry], broken_roots: set[str]) -> Reports:
+@rule("delegate-mismatch", ERROR, breaks=Breaks.ENTRY)
+def misspelt_variant(entry: Entry, rest: OtherEntries) -> Reports:
     """A functional entry that delegates to an out variant of another name, which then lacks its own functional."""
-    for entry in entries:
-        schema = entry.schema
-        if not (entry.delegate and schema and schema.kind is Kind.FUNCTIONAL) or entry.delegate.startswith(
-            f"{schema.name.base}."
-        ):
-            continue
-        name = OperatorName(entry.delegate)
-        out = next((each for each in file.overloads(name) if each.name == name.text and each.entry.is_structured), None)
-        family = file.family_of(out) if out and file.root_of(name) not in broken_roots else None
-        if not (out and family and family.base) or any(each.kind is Kind.FUNCTIONAL for each in family.written):
-            continue
-        if schema.signature()._replace(base=name.base) == family.signature:
+    schema, delegate = entry.schema, entry.delegate
+    if not (delegate and schema and schema.kind is Kind.FUNCTIONAL) or delegate.startswith(f"{schema.name.base}."):
+        return
+    name = OperatorName(delegate)
+    for family in () if rest.may_be_broken(name) else rest.families(name):
+        out = next((each for each in family.written if each.name == name.text and each.entry.is_structured), None)
+        is_alone = family.base and all(each.kind is not Kind.FUNCTIONAL for each in family.written)
+        if out and is_alone and schema.signature()._replace(base=name.base) == family.signature:
             meant = name.base + schema.name.text[len(schema.name.name) :]
             message = f"This delegates to {quote(out.name)}, so it has that operator's name. Write {quote(meant)}."
-            yield Report(entry.at_name(), message, ((out.at_name(), "The out variant."),)).replaced_by(
-                meant, safe=False
-            )
+            report = Report(entry.at_name(), message, ((out.at_name(), "The out variant."),))
+            yield report.replaced_by(meant, safe=False)
 
 
 def _own_out(entry: Entry, structured: dict[str, Entry]) -> str | None:
@@ -126,7 +122,7 @@ def _own_out(entry: Entry, structured: dict[str, Entry]) -> str | None:
     return next((name for name, out in structured.items() if out.schema and out.schema.signature() == signature), None)
 
 
-@family_rule("delegate-mismatch", ERROR, needs="structured", topic=MEMBERSHIP)
+@rule("delegate-mismatch", ERROR)
 def delegate_mismatch(family: Family) -> Reports:
     """Either the out variant is structured and every other variant delegates to exactly it, or none does. Without an
     out variant of its own signature the generator does not check a functional entry, which makes it a warning.
@@ -170,7 +166,7 @@ def delegate_mismatch(family: Family) -> Reports:
         return
 
 
-@family_rule("delegate-mismatch", needs="structured", topic=MEMBERSHIP)
+@rule("delegate-mismatch", ERROR)
 def foreign_delegate(family: Family) -> Reports:
     member = family.members.get(Kind.FUNCTIONAL)
     if member is None or family.is_group or not member.entry.delegate:

@@ -6,10 +6,10 @@ import re
 from itertools import groupby
 
 from shape_lsp.formats.native_functions.rules.edits import set_key
-from shape_lsp.formats.native_functions.rules.inplace import MUTATION, write_annotation
+from shape_lsp.formats.native_functions.rules.inplace import write_annotation
 from shape_lsp.formats.native_functions.rules.tensor_options import span_over
 from shape_lsp.model.entry import Entry
-from shape_lsp.rules.rule import Dialect, Report, Reports, entry_rule, prototype_rule, schema_rule
+from shape_lsp.rules.rule import ERROR, Dialect, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import TENSOR_OPTIONS, Argument, Schema
 from shape_lsp.syntax.yaml.nodes import items_of, string_of
@@ -27,16 +27,16 @@ def _annotation(argument: Argument) -> str | None:
     return argument.annotation.text if argument.annotation else None
 
 
-@entry_rule("out-suffix", needs="name", dialect=Dialect.LEGACY)
+@rule("out-suffix", ERROR, keys=("name",), dialect=Dialect.LEGACY)
 def name_key(entry: Entry) -> Reports:
-    name = string_of(entry.values["name"])
-    if name is None or name.endswith("_out"):
+    name = string_of(entry.values.get("name"))
+    if "name" in entry.values and (name is None or name.endswith("_out")):
         yield Report(
             entry.at_value("name"), "`name` takes a name that does not end in `_out`; the generator adds that."
         )
 
 
-@schema_rule("invalid-tensor-options", dialect=Dialect.LEGACY)
+@rule("invalid-tensor-options", ERROR, dialect=Dialect.LEGACY)
 def option_forms(entry: Entry, schema: Schema) -> Reports:
     count = len(TENSOR_OPTIONS)
     for is_option, group in groupby(schema.inputs, lambda argument: argument.name in TENSOR_OPTIONS):
@@ -53,7 +53,7 @@ def option_forms(entry: Entry, schema: Schema) -> Reports:
                 yield Report(entry.in_schema(span_over(options)), message)
 
 
-@prototype_rule("out-return-mismatch", needs="outs", topic=MUTATION, dialect=Dialect.LEGACY)
+@rule("out-return-mismatch", ERROR, dialect=Dialect.LEGACY)
 def out_returns(entry: Entry, schema: Schema) -> Reports:
     outs = _outs(schema)
     for index, out in enumerate(outs):
@@ -72,9 +72,11 @@ def out_returns(entry: Entry, schema: Schema) -> Reports:
         )
 
 
-@schema_rule("out-as-method", needs="variants", dialect=Dialect.LEGACY)
+@rule("out-as-method", ERROR, keys=("variants",), dialect=Dialect.LEGACY)
 def out_variants(entry: Entry, schema: Schema) -> Reports:
-    value = entry.values["variants"]
+    value = entry.values.get("variants")
+    if value is None:
+        return
     listed = [string_of(item) for item in items_of(value)] if value.type == "list" else [string_of(value)]
     if (outs := _outs(schema)) and listed not in ([], ["function"]):
         message = "An operator with out arguments is only a function. Write `variants: function`, or remove the line."
@@ -87,10 +89,10 @@ def out_variants(entry: Entry, schema: Schema) -> Reports:
 
 
 def _is_checked_inplace(schema: Schema) -> bool:
-    return schema.returns[0].type.text != "void"
+    return schema.name.is_inplace and schema.returns[0].type.text != "void"
 
 
-@prototype_rule("inplace-without-self", needs="in-place", topic=MUTATION, dialect=Dialect.LEGACY)
+@rule("inplace-without-self", ERROR, dialect=Dialect.LEGACY)
 def inplace_has_self(entry: Entry, schema: Schema) -> Reports:
     if _is_checked_inplace(schema) and all(argument.name != "self" for argument in schema.arguments):
         yield Report(
@@ -98,7 +100,7 @@ def inplace_has_self(entry: Entry, schema: Schema) -> Reports:
         )
 
 
-@prototype_rule("inplace-self-not-mutable", needs="in-place", topic=MUTATION, dialect=Dialect.LEGACY)
+@rule("inplace-self-not-mutable", ERROR, dialect=Dialect.LEGACY)
 def inplace_writes_self(entry: Entry, schema: Schema) -> Reports:
     for argument in schema.arguments if _is_checked_inplace(schema) else ():
         if argument.name == "self" and not (argument.is_write and argument.type.text.rstrip("?") == "Tensor"):
@@ -108,7 +110,7 @@ def inplace_writes_self(entry: Entry, schema: Schema) -> Reports:
             )
 
 
-@prototype_rule("inplace-return-mismatch", needs="in-place", topic=MUTATION, dialect=Dialect.LEGACY)
+@rule("inplace-return-mismatch", ERROR, dialect=Dialect.LEGACY)
 def inplace_returns_self(entry: Entry, schema: Schema) -> Reports:
     outs = _outs(schema)
     ordered = outs + [argument for argument in schema.arguments if argument not in outs]
@@ -129,7 +131,7 @@ def inplace_returns_self(entry: Entry, schema: Schema) -> Reports:
                     ((entry.in_schema(argument.span), "`self` is declared here."),),
                 ).replaced_by(f"Tensor({_annotation(argument)})", safe=True)
                 return
-    for result in schema.returns:
+    for result in schema.returns if schema.name.is_inplace else ():
         if result.type.text == "Tensor" and not result.name and not result.is_write:
             yield Report(
                 entry.in_schema(result.span),

@@ -9,18 +9,7 @@ from shape_lsp.formats.native_functions.rules.keys import is_in_doubt
 from shape_lsp.formats.native_functions.rules.types import other_releases
 from shape_lsp.model.entry import COMPOSITES, EXPLICIT, IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL, Entry, Kernel
 from shape_lsp.model.families import Family
-from shape_lsp.rules.rule import (
-    ERROR,
-    HINT,
-    WARNING,
-    Breaks,
-    Dialect,
-    Report,
-    Reports,
-    entry_rule,
-    family_rule,
-    schema_rule,
-)
+from shape_lsp.rules.rule import ERROR, HINT, WARNING, Breaks, Dialect, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Kind, Schema
 from shape_lsp.syntax.spelling import advise, closest
@@ -30,7 +19,7 @@ _RENAMED_KEYS = {"DefaultBackend": EXPLICIT, "Math": IMPLICIT, "CatchAll": IMPLI
 _KERNEL_NAME = re.compile(r"(::)?([A-Za-z_]\w*::)*[A-Za-z_]\w*", re.ASCII)
 
 
-@entry_rule("invalid-dispatch-line", ERROR, needs="unusual table", breaks=Breaks.ENTRY)
+@rule("invalid-dispatch-line", ERROR, keys=("dispatch",), breaks=Breaks.ENTRY)
 def invalid_dispatch_line(entry: Entry) -> Reports:
     """Each line of a dispatch table has dispatch keys before the colon and one kernel name after it.
 
@@ -43,7 +32,7 @@ def invalid_dispatch_line(entry: Entry) -> Reports:
           dispatch:
             CPU: halve_cpu
     """
-    for keys, kernel in pairs_of(entry.values["dispatch"]):
+    for keys, kernel in pairs_of(entry.values.get("dispatch")):
         if keys.type != "str":
             yield Report(entry.at(keys), "Dispatch keys are names joined by commas, without brackets: `CPU, CUDA`.")
         elif kernel.type != "str":
@@ -53,7 +42,7 @@ def invalid_dispatch_line(entry: Entry) -> Reports:
             )
 
 
-@entry_rule("unknown-dispatch-key", ERROR, needs="unusual table", dialect=Dialect.BOTH, breaks=Breaks.ENTRY)
+@rule("unknown-dispatch-key", ERROR, keys=("dispatch",), dialect=Dialect.BOTH, breaks=Breaks.ENTRY)
 def unknown_dispatch_key(entry: Entry) -> Reports:
     """A dispatch key is misspelt, or is one for which PyTorch generates no registration. The 2019 parser does not check
     keys, so there it is a warning.
@@ -68,7 +57,7 @@ def unknown_dispatch_key(entry: Entry) -> Reports:
             CUDA: halve_cuda
     """
     release = entry.release
-    for kernel in entry.kernels:
+    for kernel in () if entry.dispatch_keys <= release.dispatch_keys else entry.kernels:
         key = kernel.key.text
         if key in release.dispatch_keys or key == "__line__":
             continue
@@ -101,7 +90,7 @@ def unknown_dispatch_key(entry: Entry) -> Reports:
         )
 
 
-@entry_rule("empty-dispatch", HINT, needs="unusual table")
+@rule("empty-dispatch", HINT, keys=("dispatch",))
 def empty_dispatch(entry: Entry) -> Reports:
     """`dispatch: {}` leaves an operator without any kernel. That is right only if Python code registers them.
 
@@ -111,12 +100,13 @@ def empty_dispatch(entry: Entry) -> Reports:
     Good:
         - func: halve(Tensor self) -> Tensor
     """
-    table = entry.values["dispatch"]
-    if table.type == "mapping" and not pairs_of(table) and not entry.is_structured and entry.delegate is None:
+    table = entry.values.get("dispatch")
+    is_empty = table and table.type == "mapping" and not entry.table_lines and not pairs_of(table)
+    if table and is_empty and not entry.is_structured and entry.delegate is None:
         yield Report(entry.at(table), "This operator has no C++ kernel. Unless it gets one elsewhere, name it here.")
 
 
-@entry_rule("repeated-dispatch-key", WARNING, needs="unusual table")
+@rule("repeated-dispatch-key", WARNING, keys=("dispatch",))
 def repeated_dispatch_key(entry: Entry) -> Reports:
     """A dispatch key stands in two lists of one table. The last kernel silently wins.
 
@@ -131,6 +121,9 @@ def repeated_dispatch_key(entry: Entry) -> Reports:
             CPU: halve
             CUDA: halve_cuda
     """
+    written = sum([keys.value.count(",") + 1 for keys, _ in entry.table_lines])
+    if written == len(entry.dispatch_keys) and not entry.is_set("ufunc_inner_loop"):
+        return
     seen: dict[str, Kernel] = {}
     for kernel in entry.kernels:
         first = seen.setdefault(kernel.key.text, kernel)
@@ -139,7 +132,7 @@ def repeated_dispatch_key(entry: Entry) -> Reports:
             yield Report(entry.at(kernel.key), message, ((entry.at(first.key), "The first."),))
 
 
-@entry_rule("invalid-kernel-name", ERROR, needs="unusual table", breaks=Breaks.ENTRY)
+@rule("invalid-kernel-name", ERROR, keys=("dispatch",), breaks=Breaks.ENTRY)
 def invalid_kernel_name(entry: Entry) -> Reports:
     """A kernel is the bare name of a C++ function, in few namespaces. The generator copies other text into C++, which is a warning.
 
@@ -152,21 +145,21 @@ def invalid_kernel_name(entry: Entry) -> Reports:
           dispatch:
             CPU: halve_cpu
     """
-    for kernel in entry.kernels:
-        name = kernel.name.value
+    for _, kernel in entry.table_lines:
+        name = kernel.value
         if name.isidentifier():
             continue
         if name.count("::") > entry.release.max_kernel_namespaces:
-            yield Report(entry.at(kernel.name), "A kernel stands in at most two namespaces. Shorten this name.")
+            yield Report(entry.at(kernel), "A kernel stands in at most two namespaces. Shorten this name.")
         elif not _KERNEL_NAME.fullmatch(name):
             yield Report(
-                entry.at(kernel.name),
+                entry.at(kernel),
                 f"{quote(name)} is not the name of a C++ function. Write only the name.",
                 accepted=True,
             )
 
 
-@entry_rule("dispatch-with-manual-registration", ERROR, needs="manual_kernel_registration", breaks=Breaks.ENTRY)
+@rule("dispatch-with-manual-registration", ERROR, keys=("manual_kernel_registration",), breaks=Breaks.ENTRY)
 def dispatch_with_manual_registration(entry: Entry) -> Reports:
     """An operator that registers its kernels by hand has no dispatch table.
 
@@ -189,7 +182,7 @@ def dispatch_with_manual_registration(entry: Entry) -> Reports:
         )
 
 
-@schema_rule("redundant-dispatch", ERROR, needs="implicit table", breaks=Breaks.ENTRY)
+@rule("redundant-dispatch", ERROR, keys=("dispatch",), breaks=Breaks.ENTRY)
 def redundant_dispatch(entry: Entry, schema: Schema) -> Reports:
     """An entry without a table already gets a CompositeImplicitAutograd kernel of its own name. A table with only that
     key is allowed just for a `_symint` kernel or beside a delegate.
@@ -201,7 +194,7 @@ def redundant_dispatch(entry: Entry, schema: Schema) -> Reports:
     Good:
         - func: halve(Tensor self) -> Tensor
     """
-    if len(entry.kernels) == len(pairs_of(entry.values["dispatch"])) == 1:
+    if entry.is_implicit and entry.has_table and len(entry.kernels) == len(pairs_of(entry.values["dispatch"])) == 1:
         kernel = entry.kernels[0]
         default = schema.name.name + "_out" * bool(schema.outs)
         if kernel.name.value == default:
@@ -220,7 +213,7 @@ def redundant_dispatch(entry: Entry, schema: Schema) -> Reports:
         )
 
 
-@entry_rule("conflicting-composites", ERROR, needs="several composites", breaks=Breaks.ENTRY)
+@rule("conflicting-composites", ERROR, keys=("dispatch",), breaks=Breaks.ENTRY)
 def conflicting_composites(entry: Entry) -> Reports:
     """A table has one Composite key. Only the NestedTensor one may join CompositeImplicitAutograd or CompositeExplicitAutograd.
 
@@ -235,13 +228,13 @@ def conflicting_composites(entry: Entry) -> Reports:
             CompositeExplicitAutograd: halve
     """
     keys = entry.dispatch_keys & COMPOSITES
-    if not (len(keys) == 2 and IMPLICIT_NESTED in keys and NON_FUNCTIONAL not in keys):
+    if len(keys) > 1 and not (len(keys) == 2 and IMPLICIT_NESTED in keys and NON_FUNCTIONAL not in keys):
         *earlier, last = [kernel.key for kernel in entry.kernels if kernel.key.text in keys]
         message = f"{' and '.join(sorted(keys))} each stand for every backend. Keep one."
         yield Report(entry.at(last), message, tuple((entry.at(key), "Another Composite key.") for key in earlier))
 
 
-@schema_rule("factory-without-dispatch", ERROR, needs="factory", breaks=Breaks.ENTRY)
+@rule("factory-without-dispatch", ERROR, breaks=Breaks.ENTRY)
 def factory_without_dispatch(entry: Entry, schema: Schema) -> Reports:
     """A factory (`new_*`, `*_like`, or tensor options with no tensor) does not get the default implicit kernel.
 
@@ -266,7 +259,7 @@ def factory_without_dispatch(entry: Entry, schema: Schema) -> Reports:
             yield Report(entry.at_name(), message, fix=fix)
 
 
-@schema_rule("symint-kernel-without-symint", ERROR, needs="symint")
+@rule("symint-kernel-without-symint", ERROR)
 def symint_kernel_without_symint(entry: Entry, schema: Schema) -> Reports:
     """`_symint` in a kernel's name asks for SymInt parameters, so the schema must have one.
 
@@ -280,7 +273,7 @@ def symint_kernel_without_symint(entry: Entry, schema: Schema) -> Reports:
             CPU: trim_symint
     """
     release = entry.release
-    if schema.takes("SymInt"):
+    if not ("_symint" in schema.name.name or _in_a_kernel_name("_symint", entry)) or schema.takes("SymInt"):
         return
     if any(each.type.base not in release.types for each in schema.arguments):
         return
@@ -301,11 +294,15 @@ def symint_kernel_without_symint(entry: Entry, schema: Schema) -> Reports:
         yield Report(entry.at_name(), message)
 
 
+def _in_a_kernel_name(text: str, entry: Entry) -> bool:
+    return text in " ".join([name.value for _, name in entry.table_lines])
+
+
 def _namespace(kernel: Kernel) -> str:
     return kernel.name.value.rpartition("::")[0] or "at"
 
 
-@family_rule("kernel-namespace", ERROR, needs="namespaces")
+@rule("kernel-namespace", ERROR)
 def kernel_namespace(family: Family) -> Reports:
     """The kernels of an entry share one namespace, at most two deep. In a family with an out variant the generator
     looks only at that one, so on the others it is a warning.
@@ -323,6 +320,8 @@ def kernel_namespace(family: Family) -> Reports:
     """
     for member in family.written:
         entry = member.entry
+        if not _in_a_kernel_name("::", entry):
+            continue
         accepted = family.is_group and member.kind is not Kind.OUT
         kernels = [kernel for kernel in entry.kernels if entry.kernel(kernel.key.text) is kernel]
         namespaces = [_namespace(kernel) for kernel in kernels] + ["at", "at"] * bool(entry.ufunc_loops())

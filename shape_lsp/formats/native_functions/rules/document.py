@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import re
 
-from shape_lsp.formats.native_functions.rules.traits import lacks_dash
 from shape_lsp.limits import MAX_OVERLOADS
 from shape_lsp.model.entry import Entry, Place
 from shape_lsp.model.families import NameGroup
-from shape_lsp.rules.rule import ERROR, WARNING, Breaks, Dialect, Report, Reports, entry_rule, kin_rule, snapshot_rule
+from shape_lsp.rules.rule import ERROR, WARNING, Breaks, Dialect, Report, Reports, rule
 from shape_lsp.syntax.problem import Fault, quote
 from shape_lsp.syntax.spelling import closest
 from shape_lsp.syntax.yaml.nodes import string_of
 from shape_lsp.text import Location, Span
-from shape_lsp.workspace.kinds import FileKind
-from shape_lsp.workspace.workspace import Snapshot
+from shape_lsp.workspace.snapshot import Snapshot
 
 
 def _entry_problems(entry: Entry, fault: Fault) -> Reports:
@@ -26,14 +24,12 @@ def _entry_problems(entry: Entry, fault: Fault) -> Reports:
             )
 
 
-def _file_problems(snapshot: Snapshot, fault: Fault) -> Reports:
-    if snapshot.kind is FileKind.OPERATORS and snapshot.operators:
-        for problem in snapshot.operators.items.problems:
-            if problem.fault is fault:
-                yield Report(Location(snapshot.document, problem.span), problem.message)
+def lacks_dash(entry: Entry) -> bool:
+    """Two entries have run together, because the second does not start with a dash."""
+    return any(problem.span.of(entry.chunk.text) == "func" for problem in entry.problems)
 
 
-@entry_rule("yaml-syntax", ERROR, needs="yaml problems", dialect=Dialect.BOTH)
+@rule("yaml-syntax", ERROR, dialect=Dialect.BOTH)
 def yaml_syntax(entry: Entry) -> Reports:
     """The file is not one well-formed YAML document. The other entries are still checked.
 
@@ -47,12 +43,7 @@ def yaml_syntax(entry: Entry) -> Reports:
     return _entry_problems(entry, Fault.YAML)
 
 
-@snapshot_rule("yaml-syntax")
-def early_document_end(snapshot: Snapshot) -> Reports:
-    return _file_problems(snapshot, Fault.YAML)
-
-
-@entry_rule("limit-exceeded", ERROR, needs="yaml problems", dialect=Dialect.BOTH)
+@rule("limit-exceeded", ERROR, dialect=Dialect.BOTH)
 def limit_exceeded(entry: Entry) -> Reports:
     """Something is far larger than in any real file, and is not checked. This is the one error that is ours rather
     than PyTorch's; docs/performance.md lists the limits.
@@ -65,26 +56,21 @@ def limit_exceeded(entry: Entry) -> Reports:
     return _entry_problems(entry, Fault.LIMIT)
 
 
-@entry_rule("limit-exceeded", needs="schema problems", dialect=Dialect.BOTH, breaks=Breaks.SCHEMA)
+@rule("limit-exceeded", ERROR, dialect=Dialect.BOTH, breaks=Breaks.SCHEMA)
 def schema_too_long(entry: Entry) -> Reports:
     for problem in entry.schema.problems if entry.schema else ():
         if problem.fault is Fault.LIMIT:
             yield Report(entry.in_schema(problem.span), problem.message)
 
 
-@kin_rule("limit-exceeded", needs="collisions")
+@rule("limit-exceeded", ERROR)
 def too_many_overloads(group: NameGroup) -> Reports:
     if len(group.operators) > MAX_OVERLOADS:
         message = f"More than {MAX_OVERLOADS} entries share this name, so they are not compared. Use other names."
         yield Report(group.operators[0].at_name(), message)
 
 
-@snapshot_rule("limit-exceeded")
-def file_too_large(snapshot: Snapshot) -> Reports:
-    return _file_problems(snapshot, Fault.LIMIT)
-
-
-@entry_rule("merge-conflict", ERROR, needs="yaml problems", dialect=Dialect.BOTH)
+@rule("merge-conflict", ERROR, dialect=Dialect.BOTH)
 def merge_conflict(entry: Entry) -> Reports:
     """The markers of a merge conflict are still in the file.
 
@@ -100,7 +86,7 @@ def merge_conflict(entry: Entry) -> Reports:
     return _entry_problems(entry, Fault.CONFLICT)
 
 
-@entry_rule("duplicate-key", ERROR, needs="yaml problems", dialect=Dialect.BOTH, breaks=Breaks.ENTRY)
+@rule("duplicate-key", ERROR, dialect=Dialect.BOTH, breaks=Breaks.ENTRY)
 def duplicate_key(entry: Entry) -> Reports:
     """A mapping has one key twice. The 2019 parser keeps the last, so there it is a warning.
 
@@ -119,19 +105,7 @@ def duplicate_key(entry: Entry) -> Reports:
     return (report._replace(accepted=entry.release.is_legacy) for report in reports)
 
 
-@snapshot_rule("not-a-list", ERROR)
-def not_a_list(snapshot: Snapshot) -> Reports:
-    """The top level of the file is a list of entries. An empty file is refused too.
-
-    Bad:
-        func: halve(Tensor self) -> Tensor
-    Good:
-        - func: halve(Tensor self) -> Tensor
-    """
-    return _file_problems(snapshot, Fault.NOT_A_LIST)
-
-
-@entry_rule("missing-func", ERROR, needs="unreadable", dialect=Dialect.BOTH)
+@rule("missing-func", ERROR, dialect=Dialect.BOTH)
 def missing_func(entry: Entry) -> Reports:
     """Every entry is a mapping with its schema, as a string, under `func`.
 
@@ -154,14 +128,14 @@ def missing_func(entry: Entry) -> Reports:
                 "func", safe=False
             )
             return
-    if slip := re.match(r"func\b:?", string_of(entry.node) or ""):
-        span = Span(*slip.span()).shift(entry.node.start)
+    if typo := re.match(r"func\b:?", string_of(entry.node) or ""):
+        span = Span(*typo.span()).shift(entry.node.start)
         yield Report(Place(entry, span), "A colon and a space follow the key. Write `func: `.")
     else:
         yield Report(entry.at_name(), "This entry has no `func` key. Start it with `- func: name(...) -> ...`.")
 
 
-@snapshot_rule("unsupported-release", WARNING)
+@rule("unsupported-release", WARNING)
 def unsupported_release(snapshot: Snapshot) -> Reports:
     """The file is from a PyTorch after July 2019 and before 1.13. Its rules are not known, so nothing is checked.
 
@@ -175,9 +149,9 @@ def unsupported_release(snapshot: Snapshot) -> Reports:
     Good:
         - func: halve(Tensor self) -> Tensor
     """
-    if snapshot.is_unsupported and snapshot.kind is FileKind.OPERATORS:
+    if snapshot.project.is_unsupported:
         message = (
             "This file is from a PyTorch between 2019 and 1.13, which is unsupported, so it is not checked. "
-            "Set `torch-version` to hold it to a supported release."
+            "Set `torch-version` to check it against a supported release."
         )
         yield Report(Location(snapshot.document, snapshot.document.line_span(0)), message)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from shape_lsp.formats.native_functions.rules.edits import set_arguments, texts_of
-from shape_lsp.formats.native_functions.rules.families import MEMBERSHIP, is_lone_out, lacks_functional, stranded_member
+from shape_lsp.formats.native_functions.rules.families import is_lone_out, lacks_functional, stranded_member
 from shape_lsp.model.difference import distance, shared_parameters, variant_difference
 from shape_lsp.model.families import Family, Operator, intended_base, share_overload_name
-from shape_lsp.rules.rule import ERROR, Fix, Report, Reports, family_rule
+from shape_lsp.rules.rule import ERROR, Fix, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Argument, Kind
 
@@ -85,7 +85,7 @@ def _report(family: Family, partner: Family, accepted: bool) -> Reports:
         )
 
 
-@family_rule("variant-drift", ERROR, needs="mutating among several", topic=MEMBERSHIP)
+@rule("variant-drift", ERROR)
 def variant_drift(family: Family) -> Reports:
     """The functional, in-place and out variants of an operator take the same arguments: same names, types, defaults and
     `*`. If all of them are CompositeImplicitAutograd the generator does not insist, which makes it a warning.
@@ -105,6 +105,8 @@ def variant_drift(family: Family) -> Reports:
           dispatch:
             CPU: trim_out
     """
+    if len(family.name_group.families) == 1 or list(family.members) == [Kind.FUNCTIONAL]:
+        return
     if _is_refused_alone(family):
         if partner := _partner(family, by_name_only=False):
             yield from _report(family, partner, accepted=False)

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from shape_lsp.formats.native_functions.rules.links import OtherEntries
 from shape_lsp.limits import MAX_OVERLOADS
 from shape_lsp.model.entry import Entry
 from shape_lsp.model.families import NameGroup, Operator
-from shape_lsp.model.file import OperatorFile
-from shape_lsp.rules.rule import ERROR, WARNING, Breaks, Report, Reports, kin_rule, operator_file_rule
+from shape_lsp.rules.rule import ERROR, WARNING, Breaks, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
+from shape_lsp.syntax.schema.nodes import OperatorName
 
 
-@kin_rule("duplicate-operator", ERROR, needs="collisions", breaks=Breaks.ENTRY)
+@rule("duplicate-operator", ERROR, breaks=Breaks.ENTRY)
 def duplicate_operator(group: NameGroup) -> Reports:
     """Two entries have the same name and overload. If their signatures differ and they share no dispatch key, the
     generator lets it through, which makes it a warning.
@@ -47,7 +48,7 @@ def _clash(one: Operator, other: Operator) -> bool:
     return are_rivals or not one.dispatch_keys.isdisjoint(other.dispatch_keys)
 
 
-@kin_rule("duplicate-signature", ERROR, needs="collisions", breaks=Breaks.ENTRY)
+@rule("duplicate-signature", ERROR, breaks=Breaks.ENTRY)
 def duplicate_signature(group: NameGroup) -> Reports:
     """Two overloads take the same arguments and are of the same kind, so no call could tell them apart.
 
@@ -65,8 +66,8 @@ def duplicate_signature(group: NameGroup) -> Reports:
                 yield Report(member.at_name(), message, ((first.at_name(), "The first."),))
 
 
-@operator_file_rule("header-name-clash", WARNING)
-def header_name_clash(file: OperatorFile, entries: list[Entry], broken_roots: set[str]) -> Reports:
+@rule("header-name-clash", WARNING)
+def header_name_clash(entry: Entry, rest: OtherEntries) -> Reports:
     """A build with per-operator headers writes `f_native.h` and `f_ops.h` for `f`, and fails if an operator has such a name.
 
     Bad:
@@ -76,12 +77,9 @@ def header_name_clash(file: OperatorFile, entries: list[Entry], broken_roots: se
         - func: halve(Tensor self) -> Tensor
         - func: native_halve(Tensor self) -> Tensor
     """
-    first_of: dict[str, Entry] = {}
-    for entry in entries:
-        if entry.schema and (base := entry.schema.name.base).endswith(("_native", "_ops")):
-            # Built on demand: few files have such a name.
-            first_of = first_of or {each.schema.name.base: each for each in reversed(entries) if each.schema}
-            stem = base.rpartition("_")[0]
-            if stem in first_of:
-                message = f"With per-operator headers, {quote(stem)} also writes {quote(base + '.h')}, and the build fails. Rename this operator."
-                yield Report(entry.at_name(), message, ((first_of[stem].at_name(), "The other operator."),))
+    if entry.schema and (base := entry.schema.name.base).endswith(("_native", "_ops")):
+        stem = base.rpartition("_")[0]
+        near = rest.near(OperatorName(stem))
+        if other := next((each for each in near if each.schema and each.schema.name.base == stem), None):
+            message = f"With per-operator headers, {quote(stem)} also writes {quote(base + '.h')}, and the build fails. Rename this operator."
+            yield Report(entry.at_name(), message, ((other.at_name(), "The other operator."),))

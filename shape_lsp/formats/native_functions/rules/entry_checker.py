@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from shape_lsp.formats.native_functions.rules.traits import entry_traits, piece_traits, prototype_traits
+from shape_lsp.formats.native_functions.rules import lists
+from shape_lsp.formats.native_functions.rules.document import lacks_dash
 from shape_lsp.model.entry import Entry
 from shape_lsp.model.release import Release
-from shape_lsp.rules import rule
-from shape_lsp.rules.rule import ERROR, Breaks
-from shape_lsp.rules.running import Result, plan, run, without_echoes
+from shape_lsp.rules.engine import Checks, Result, without_repeats
+from shape_lsp.rules.rule import ERROR, Breaks, Dialect, Subject
+from shape_lsp.syntax.problem import Fault
 from shape_lsp.syntax.schema.nodes import Schema
 
 #: Several times what a real file has. Every keystroke in a schema may add one.
@@ -15,47 +16,82 @@ _MOST_REMEMBERED = 20_000
 
 
 class EntryChecker:
-    def __init__(self, release: Release) -> None:
-        self._is_legacy = release.is_legacy
-        self._clean_arguments: set[str] = set()
-        self._clean_returns: set[str] = set()
-        self._clean_prototypes: set[tuple[str, bool, bool]] = set()
+    def __init__(self, release: Release, shortcuts: bool) -> None:
+        self._release = release
+        self._shortcuts = shortcuts
+        self._entry_problems, self._schema_problems = map(
+            self._of_dialect, (lists.ENTRY_PROBLEMS, lists.SCHEMA_PROBLEMS)
+        )
+        self._argument, self._return = map(self._of_dialect, (lists.ARGUMENT, lists.RETURN))
+        self._argument_list, self._mutation = map(self._of_dialect, (lists.ARGUMENT_LIST, lists.MUTATION))
+        self._by_keys: dict[tuple[str, ...], tuple[Checks[[Entry]], Checks[[Entry, Schema]]]] = {}
+        #: The arguments, returns and lists of both that have passed.
+        self._passed: set[tuple[object, ...]] = set()
 
     def check(self, entry: Entry) -> tuple[list[Result], Breaks]:
-        traits, schema = entry_traits(entry), entry.schema
-        results = run(plan(rule.entry_rule, traits, self._is_legacy), entry)
-        if schema is None or "unreadable" in traits:
+        schema, results = entry.schema, []
+        if entry.problems or schema is None or not self._shortcuts:
+            results += self._entry_problems.run(entry)
+        if schema is None or (entry.problems and lacks_dash(entry) and not self._release.is_legacy):
             return results, Breaks.SCHEMA
-        prototype = schema.text[schema.name_span.end :], schema.name.is_inplace, schema.name.says_out
-        if prototype not in self._clean_prototypes:
-            results += self._check_prototype(entry, schema, prototype)
-        if schema.is_complete and (checks := plan(rule.schema_rule, traits, self._is_legacy)):
-            results += run(checks, entry, schema)
+        if schema.problems or not self._shortcuts:
+            results += self._schema_problems.run(entry)
+        entry_checks, schema_checks = self._checks_for(tuple(entry.values))
+        results += entry_checks.run(entry)
+        results += self._check_arguments(entry, schema)
+        if schema.is_complete:
+            results += schema_checks.run(entry, schema)
         if not results:
             return results, Breaks.NOTHING
         breaks = max((each.check.breaks for each in results if each.severity is ERROR), default=Breaks.NOTHING)
-        return without_echoes(results), breaks
+        return without_repeats(results), breaks
 
-    def _check_prototype(self, entry: Entry, schema: Schema, prototype: tuple[str, bool, bool]) -> list[Result]:
-        if len(self._clean_prototypes) + len(self._clean_arguments) > _MOST_REMEMBERED:
-            self._clean_arguments, self._clean_returns, self._clean_prototypes = set(), set(), set()
-        results = []
-        for scope, pieces, clean in (
-            (rule.argument_rule, schema.arguments, self._clean_arguments),
-            (rule.return_rule, schema.returns, self._clean_returns),
-        ):
-            for piece in pieces:
-                if piece.text not in clean:
-                    traits = piece_traits(piece, entry.release)
-                    checks = plan(rule.type_rule, traits, self._is_legacy) + plan(scope, traits, self._is_legacy)
-                    if checks and (found := run(checks, entry, piece)):
+    def _of_dialect(self, checks: Checks[Subject]) -> Checks[Subject]:
+        other = Dialect.MODERN if self._release.is_legacy else Dialect.LEGACY
+        return checks.where(lambda check: check.dialect is not other)
+
+    def _checks_for(self, keys: tuple[str, ...]) -> tuple[Checks[[Entry]], Checks[[Entry, Schema]]]:
+        """A check of a key runs where the key is."""
+
+        def of_keys(checks: Checks[Subject]) -> Checks[Subject]:
+            present = set(keys)
+            return self._of_dialect(checks).where(
+                lambda check: not (self._shortcuts and check.keys and present.isdisjoint(check.keys))
+            )
+
+        if keys not in self._by_keys:
+            self._by_keys[keys] = of_keys(lists.ENTRY), of_keys(lists.SCHEMA)
+        return self._by_keys[keys]
+
+    def _check_arguments(self, entry: Entry, schema: Schema) -> list[Result]:
+        if len(self._passed) + len(self._by_keys) > _MOST_REMEMBERED or not self._shortcuts:
+            self._passed, self._by_keys = set(), {}
+        passed, results = self._passed, []
+        whole = schema.text[schema.name_span.end :], schema.name.is_inplace, schema.name.says_out
+        if whole in passed:
+            return []
+        for checks, arguments in ((self._argument, schema.arguments), (self._return, schema.returns)):
+            for argument in arguments:
+                if (checks, argument.text) not in passed:
+                    if found := checks.run(entry, argument):
                         results += found
                     else:
-                        clean.add(piece.text)
+                        passed.add((checks, argument.text))
         if schema.is_complete:
-            traits = prototype_traits(entry, schema)
-            results += run(plan(rule.prototype_rule, traits, self._is_legacy), entry, schema)
-            # Keywords are allowed for some operators, by name.
-            if not (results or schema.problems or "keywords" in traits):
-                self._clean_prototypes.add(prototype)
+            results += self._argument_list.run(entry, schema)
+            if self._has_readable_aliasing(schema):
+                results += self._mutation.run(entry, schema)
+            if not (results or schema.problems):
+                passed.add(whole)
         return results
+
+    def _has_readable_aliasing(self, schema: Schema) -> bool:
+        if self._release.is_legacy:
+            return True
+        if schema.problems and any(problem.fault is not Fault.SPACING for problem in schema.problems):
+            return False
+        types = self._release.types
+        for each in schema.arguments:
+            if each.type.base not in types and (each.annotation or each.name == "self" or "Ten" in each.text):
+                return False
+        return {result.type.base for result in schema.returns} <= types

@@ -6,13 +6,10 @@ from shape_lsp.formats.native_functions.rules.edits import add_entry, add_tag, r
 from shape_lsp.model import autogen
 from shape_lsp.model.families import Family, Operator, can_have_out
 from shape_lsp.model.release import Release
-from shape_lsp.rules.rule import ERROR, Related, Report, Reports, family_rule
+from shape_lsp.rules.rule import ERROR, Related, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Kind, is_scratch
 from shape_lsp.text import Span
-
-#: The topic of every check on the members that a family has.
-MEMBERSHIP = "membership"
 
 
 def is_lone_out(family: Family) -> bool:
@@ -54,7 +51,7 @@ def others(family: Family, member: Operator) -> Related:
     return tuple((each.at_name(), f"The {each.kind} variant.") for each in family.written if each is not member)
 
 
-@family_rule("missing-functional", ERROR, needs="no group", topic=MEMBERSHIP)
+@rule("missing-functional", ERROR)
 def missing_functional(family: Family) -> Reports:
     """An out variant with kernels, and any family of two or more, needs its functional variant.
 
@@ -94,7 +91,7 @@ def missing_functional(family: Family) -> Reports:
         )
 
 
-@family_rule("no-tensor-result", ERROR, needs="no group", topic=MEMBERSHIP)
+@rule("no-tensor-result", ERROR)
 def no_tensor_result(family: Family) -> Reports:
     """An operator with kernels, or one tagged `core`, must be able to have an out variant, so it returns a tensor.
     torchgen exempts a list of names.
@@ -124,7 +121,7 @@ def no_tensor_result(family: Family) -> Reports:
         )
 
 
-@family_rule("missing-variants", ERROR, needs="no group", topic=MEMBERSHIP)
+@rule("missing-variants", ERROR)
 def missing_variants(family: Family) -> Reports:
     """An operator with kernels that writes to an argument needs a functional and an out variant, written or under `autogen`.
 
@@ -173,7 +170,7 @@ def missing_variants(family: Family) -> Reports:
     yield Report(member.at_name(), message, related, fix=fix)
 
 
-@family_rule("scratch-in-family", ERROR, needs="scratch", topic=MEMBERSHIP)
+@rule("scratch-in-family", ERROR)
 def scratch_in_family(family: Family) -> Reports:
     """A variant with a `_scratch_` argument cannot share its signature with another entry.
 
@@ -192,7 +189,7 @@ def scratch_in_family(family: Family) -> Reports:
         yield Report(member.at(argument.name_span), message, others(family, member))
 
 
-@family_rule("family-namespace", ERROR, needs="namespaces")
+@rule("family-namespace", ERROR)
 def family_namespace(family: Family) -> Reports:
     """The variants of an operator share a namespace.
 
@@ -203,15 +200,15 @@ def family_namespace(family: Family) -> Reports:
         - func: mylib::halve(Tensor self) -> Tensor
         - func: mylib::halve.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
     """
-    namespaces = [member.schema.namespace or "aten" for member in family.written]
-    if family.is_group and len(set(namespaces)) > 1:
+    namespaces = [member.namespace for member in family.written] if family.is_group else []
+    if len(set(namespaces)) > 1:
         usual = max(namespaces, key=lambda namespace: (namespaces.count(namespace), namespace == "aten"))
-        odd = next(member for member in family.written if (member.schema.namespace or "aten") != usual)
-        message = f"This variant is in the namespace {quote(odd.schema.namespace or 'aten')}, but another is in {quote(usual)}. Use one."
+        odd = next(member for member in family.written if member.namespace != usual)
+        message = f"This variant is in the namespace {quote(odd.namespace)}, but another is in {quote(usual)}. Use one."
         yield Report(odd.at(Span(0, odd.schema.name_span.end)), message, others(family, odd))
 
 
-@family_rule("functional-suffix-missing", ERROR, needs="mutable group", topic=MEMBERSHIP)
+@rule("functional-suffix-missing", ERROR)
 def functional_suffix_missing(family: Family) -> Reports:
     """If a variant writes to a positional argument other than `self`, the functional one is named `*_functional`.
 
@@ -224,6 +221,8 @@ def functional_suffix_missing(family: Family) -> Reports:
         - func: track(Tensor self, Tensor(a!) total) -> Tensor
         - func: track.out(Tensor self, Tensor(a!) total, *, Tensor(b!) out) -> Tensor(b!)
     """
+    if not (family.is_group and Kind.MUTABLE in family.members):
+        return
     functional = family.members[Kind.FUNCTIONAL]
     if not functional.schema.name.name.endswith("_functional"):
         name = functional.schema.name
@@ -233,7 +232,7 @@ def functional_suffix_missing(family: Family) -> Reports:
         yield Report(functional.at_name(), message, others(family, functional)).replaced_by(renamed, safe=False)
 
 
-@family_rule("aliasing-functional", ERROR, needs="aliasing group", topic=MEMBERSHIP)
+@rule("aliasing-functional", ERROR)
 def aliasing_functional(family: Family) -> Reports:
     """The functional variant of a family returns new tensors, so a view has no out variant.
 
@@ -243,8 +242,12 @@ def aliasing_functional(family: Family) -> Reports:
     Good:
         - func: flip_view(Tensor(a) self) -> Tensor(a)
     """
+    if not family.is_group:
+        return
     functional, out, release = family.members[Kind.FUNCTIONAL], family.members[Kind.OUT], family.name_group.release
-    returned = [result.annotation for result in functional.schema.returns if result.annotation]
+    returned = (
+        [] if functional.is_generated else [each.annotation for each in functional.schema.returns if each.annotation]
+    )
     aliasing = (
         [functional] if returned and any(each.annotation in returned for each in functional.schema.arguments) else []
     )
@@ -264,7 +267,7 @@ def aliasing_functional(family: Family) -> Reports:
         yield Report(out.at_name(), message, ((member.at(member.schema.returns_span), "The alias."),))
 
 
-@family_rule("cumulative-without-dtype", ERROR, needs="cumulative")
+@rule("cumulative-without-dtype", ERROR)
 def cumulative_without_dtype(family: Family) -> Reports:
     """From 2.12 on, the generator treats `cumsum.out` and `cumprod.out` specially, and needs one out argument and a `dtype`.
 
@@ -275,7 +278,9 @@ def cumulative_without_dtype(family: Family) -> Reports:
         - func: cumsum(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor
         - func: cumsum.out(Tensor self, int dim, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
     """
-    out = family.members[Kind.OUT]
+    out = family.members.get(Kind.OUT)
+    if not (out and family.is_group and out.name in family.name_group.release.cumulative_outs):
+        return
     arguments = family.members[Kind.FUNCTIONAL].schema.arguments
     if len(out.schema.outs) != 1 or all(argument.name != "dtype" for argument in arguments):
         message = f"The generator needs {quote(out.name)} to have one out argument and an argument named `dtype`. Restore them."

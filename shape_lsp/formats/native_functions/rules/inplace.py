@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 from shape_lsp.model.entry import Entry
-from shape_lsp.rules.rule import ERROR, Breaks, Report, Reports, prototype_rule
+from shape_lsp.rules.rule import ERROR, Breaks, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import ALIAS_LETTERS, Argument, Schema
 from shape_lsp.text import Span
-
-#: The topic of every check on what a schema writes to and returns.
-MUTATION = "mutation"
 
 
 def write_annotation(schema: Schema, argument: Argument) -> str:
@@ -25,7 +22,7 @@ def unused_letter(schema: Schema) -> str:
     return next((letter for letter in [*returned, *ALIAS_LETTERS] if letter not in taken), "a")
 
 
-@prototype_rule("inplace-with-out", ERROR, needs="in-place", topic=MUTATION, breaks=Breaks.SCHEMA)
+@rule("inplace-with-out", ERROR, breaks=Breaks.SCHEMA)
 def inplace_with_out(entry: Entry, schema: Schema) -> Reports:
     """An operator is in-place or has out arguments, never both.
 
@@ -34,14 +31,14 @@ def inplace_with_out(entry: Entry, schema: Schema) -> Reports:
     Good:
         - func: halve.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
     """
-    if schema.outs:
+    if schema.name.is_inplace and schema.outs:
         message = f"The name says in-place, but {quote(schema.outs[0].name or '')} is an out argument. Name it {quote(schema.name.base)}, or remove the out argument."
         yield Report(
             entry.at_name(), message, ((entry.in_schema(schema.outs[0].span), "The out argument."),)
         ).replaced_by(schema.name.base + schema.name.text[len(schema.name.name) :], safe=False)
 
 
-@prototype_rule("inplace-without-self", ERROR, needs="in-place", topic=MUTATION, breaks=Breaks.SCHEMA)
+@rule("inplace-without-self", ERROR, breaks=Breaks.SCHEMA)
 def inplace_without_self(entry: Entry, schema: Schema) -> Reports:
     """A name that ends in `_` promises to write to a positional argument named `self`.
 
@@ -50,7 +47,7 @@ def inplace_without_self(entry: Entry, schema: Schema) -> Reports:
     Good:
         - func: halve_(Tensor(a!) self) -> Tensor(a!)
     """
-    if schema.self_argument is None:
+    if schema.name.is_inplace and schema.self_argument is None:
         tensors = schema.mutated or [each for each in schema.positional if each.type.base == "Tensor"]
         if tensors:
             message = f"An in-place operator writes to `self`. Rename {quote(tensors[0].name or '')} to `self`."
@@ -61,7 +58,7 @@ def inplace_without_self(entry: Entry, schema: Schema) -> Reports:
             )
 
 
-@prototype_rule("inplace-self-not-mutable", ERROR, needs="in-place", topic=MUTATION, breaks=Breaks.SCHEMA)
+@rule("inplace-self-not-mutable", ERROR, breaks=Breaks.SCHEMA)
 def inplace_self_not_mutable(entry: Entry, schema: Schema) -> Reports:
     """The `self` of an in-place operator is annotated as written to.
 
@@ -71,7 +68,7 @@ def inplace_self_not_mutable(entry: Entry, schema: Schema) -> Reports:
         - func: halve_(Tensor(a!) self) -> Tensor(a!)
     """
     target = schema.self_argument
-    if target and not target.is_write:
+    if schema.name.is_inplace and target and not target.is_write:
         annotation = write_annotation(schema, target)
         wanted = target.annotated(annotation) if target.type.base == "Tensor" else f"Tensor({annotation})"
         message = f"An in-place operator writes to `self`. Write `{wanted} self`"
@@ -82,7 +79,7 @@ def inplace_self_not_mutable(entry: Entry, schema: Schema) -> Reports:
         )
 
 
-@prototype_rule("inplace-return-mismatch", ERROR, needs="in-place", topic=MUTATION, breaks=Breaks.SCHEMA)
+@rule("inplace-return-mismatch", ERROR, breaks=Breaks.SCHEMA)
 def inplace_return_mismatch(entry: Entry, schema: Schema) -> Reports:
     """An in-place operator returns exactly its `self`; if that is a list, it returns nothing.
 
@@ -92,7 +89,7 @@ def inplace_return_mismatch(entry: Entry, schema: Schema) -> Reports:
         - func: halve_(Tensor(a!) self) -> Tensor(a!)
     """
     target = schema.self_argument
-    if not (target and target.is_write):
+    if not (schema.name.is_inplace and target and target.is_write):
         return
     related = ((entry.in_schema(target.span), "`self` is declared here."),)
     if target.type.text != "Tensor":
@@ -119,7 +116,7 @@ def lacks_underscore(schema: Schema) -> bool:
     return [result.annotation for result in schema.returns] == [target.annotation]
 
 
-@prototype_rule("inplace-name-missing", ERROR, needs="not in-place", topic=MUTATION, breaks=Breaks.SCHEMA)
+@rule("inplace-name-missing", ERROR, breaks=Breaks.SCHEMA)
 def inplace_name_missing(entry: Entry, schema: Schema) -> Reports:
     """An operator writes to `self` and returns it, but its name lacks the `_`. The generator takes it for a functional
     operator; where no other rule trips over that, it is a warning.

@@ -1,29 +1,21 @@
-"""Dispatch tables, held against the C++ of their checkout."""
+"""Dispatch tables, compared with the C++ of their checkout."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
-
+from shape_lsp.model.cpp.names import function_name, is_structured_kernel
 from shape_lsp.model.entry import IMPLICIT, Entry
 from shape_lsp.model.file import OperatorFile
-from shape_lsp.rules.rule import WARNING, Report, Reports, Scope
+from shape_lsp.rules.rule import WARNING, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
-from shape_lsp.text import common_length
+from shape_lsp.text import changed_spans
+from shape_lsp.workspace.kernel_index import KernelIndex
 
-if TYPE_CHECKING:
-    from shape_lsp.workspace.kernel_index import KernelIndex
-
-kernel_rule: Scope[[OperatorFile, KernelIndex]] = Scope()
-
-#: For each index, its generation at the last check and the reports of that check. An edit changes few entries.
-_last_checks: WeakKeyDictionary[KernelIndex, tuple[int, dict[Entry, list[Report]]]] = WeakKeyDictionary()
-#: Two swapped letters are a slip. `_cuda` for `_cpu` is none.
-_MAX_SLIP = 2
+#: Two swapped letters are a typo. `_cuda` for `_cpu` is none.
+_MAX_TYPO = 2
 
 
-@kernel_rule("missing-kernel", WARNING)
-def missing_kernel(file: OperatorFile, index: KernelIndex) -> Reports:
+@rule("missing-kernel", WARNING)
+def missing_kernel(entry: Entry, file: OperatorFile, index: KernelIndex) -> Reports:
     """A kernel is defined nowhere in the checkout's C++. The generator accepts that, and the build fails when it links.
     The rule is silent where the checkout lacks the backend's sources. On the command line, it needs `--extend-select`.
 
@@ -41,20 +33,8 @@ def missing_kernel(file: OperatorFile, index: KernelIndex) -> Reports:
             CPU: halve_cpu
     """
     # Any other file, such as XPU's, has kernels of its own that the checkout knows nothing of.
-    if file.release.is_legacy or not index.is_complete or not file.document.path.is_relative_to(index.sources):
+    if not file.document.path.is_relative_to(index.sources):
         return
-    generation, known = _last_checks.get(index, (None, {}))
-    if generation != index.generation:
-        known = {}
-    reports = {entry: known[entry] if entry in known else list(_check(entry, index)) for entry in file.entries}
-    _last_checks[index] = index.generation, reports
-    for found in filter(None, reports.values()):
-        yield from found
-
-
-def _check(entry: Entry, index: KernelIndex) -> Reports:
-    from shape_lsp.model.cpp.names import function_name, is_structured_kernel  # Most checks never get here.
-
     if entry.schema is None or not entry.is_readable() or entry.flag("manual_kernel_registration"):
         return
     if entry.is_implicit and not entry.has_table and index.is_missing(name := function_name(entry.schema), IMPLICIT):
@@ -78,20 +58,18 @@ def _check(entry: Entry, index: KernelIndex) -> Reports:
 
 
 def _similar(name: str, names: frozenset[str]) -> str | None:
-    """Only a slip of the finger counts: a kernel that is not written yet resembles many that are.
+    """Only a typo counts: a kernel that is not written yet resembles many that are.
 
     `spelling.closest` would also outlast a keystroke on thousands of names.
     """
-    kept = max(len(name) - _MAX_SLIP, 1) // 2
+    kept = max(len(name) - _MAX_TYPO, 1) // 2
     start, end = name[:kept], name[len(name) - kept :]
     near = [each for each in names if each.startswith(start) or each.endswith(end)]
-    slips = [(_changed_length(name, each), each) for each in near if abs(len(each) - len(name)) <= _MAX_SLIP]
-    length, best = min(slips, default=(0, None))
-    return best if length <= _MAX_SLIP < len(name) else None
+    typos = [(_changed_length(name, each), each) for each in near if abs(len(each) - len(name)) <= _MAX_TYPO]
+    length, best = min(typos, default=(0, None))
+    return best if length <= _MAX_TYPO < len(name) else None
 
 
 def _changed_length(one: str, other: str) -> int:
     """How long the stretch is in which two names differ."""
-    start = common_length(one, other)
-    end = common_length(one[start:][::-1], other[start:][::-1])
-    return max(len(one), len(other)) - start - end
+    return max(span.end - span.start for span in changed_spans(one, other))

@@ -6,11 +6,11 @@ import re
 
 from shape_lsp.formats.native_functions.rules.edits import remove_key, respelt, set_key
 from shape_lsp.model.entry import Entry
-from shape_lsp.rules.rule import ERROR, WARNING, Breaks, Dialect, Fix, Report, Reports, entry_rule, schema_rule
+from shape_lsp.rules.rule import ERROR, WARNING, Breaks, Dialect, Fix, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Schema
 from shape_lsp.syntax.spelling import advise, closest, did_you_mean
-from shape_lsp.syntax.yaml.nodes import Node, Scalar, items_of, pairs_of, string_of
+from shape_lsp.syntax.yaml.nodes import Node, Scalar, items_of, keys_of, pairs_of, string_of
 
 _BOOLEAN = (("bool",), "`True` or `False`, without quotes")
 _NAME = (("str", "null"), "one name")
@@ -44,7 +44,7 @@ _TRUTH = dict.fromkeys(["true", "yes", "1"], "True") | dict.fromkeys(["false", "
 _VARIANTS = ("function", "method")
 
 
-def has_wrong_type(key: str, yaml_type: str) -> bool:
+def _has_wrong_type(key: str, yaml_type: str) -> bool:
     return key in _VALUE_TYPES and yaml_type not in _VALUE_TYPES[key][0]
 
 
@@ -55,7 +55,7 @@ def is_in_doubt(entry: Entry, *keys: str) -> bool:
     strays += [string_of(key) or "" for key, _ in pairs_of(entry.values.get("dispatch")) if string_of(key) in known]
     if "dispatch" in keys and any(_is_dispatch_line(entry, name) for name in strays):
         return True
-    has_bad_value = any(key in entry.values and has_wrong_type(key, entry.values[key].type) for key in keys)
+    has_bad_value = any(key in entry.values and _has_wrong_type(key, entry.values[key].type) for key in keys)
     return has_bad_value or any(closest(name, known) in keys for name in strays)
 
 
@@ -63,7 +63,7 @@ def _is_dispatch_line(entry: Entry, key: str) -> bool:
     return key.split(",")[0] in entry.release.dispatch_keys
 
 
-@entry_rule("unknown-key", ERROR, needs="odd keys", dialect=Dialect.BOTH, breaks=Breaks.ENTRY)
+@rule("unknown-key", ERROR, dialect=Dialect.BOTH, breaks=Breaks.ENTRY)
 def unknown_key(entry: Entry) -> Reports:
     """An entry has a key that the generator does not read. The 2019 parser skips it, so there it is a warning.
 
@@ -76,7 +76,7 @@ def unknown_key(entry: Entry) -> Reports:
     """
     release = entry.release
     has_stray_kernels = False
-    for key, _ in entry.pairs:
+    for key in keys_of(entry.node):
         name = key.value if isinstance(key, Scalar) else key.span.of(entry.chunk.text)
         if name in release.entry_keys or name == "__line__" or (name == "<<" and release.is_legacy):
             continue
@@ -97,7 +97,7 @@ def unknown_key(entry: Entry) -> Reports:
         yield report._replace(message=message)
 
 
-@entry_rule("wrong-value-type", ERROR, needs="wrong types", breaks=Breaks.ENTRY)
+@rule("wrong-value-type", ERROR, breaks=Breaks.ENTRY)
 def wrong_value_type(entry: Entry) -> Reports:
     """A key has a value of the wrong YAML type, such as a list for a name or a quoted boolean.
 
@@ -109,7 +109,7 @@ def wrong_value_type(entry: Entry) -> Reports:
           variants: function, method
     """
     for key, value in entry.values.items():
-        if has_wrong_type(key, value.type):
+        if key in _VALUE_TYPES and value.type not in _VALUE_TYPES[key][0]:
             is_one_line = value.end > value.start and "\n" not in value.span.of(entry.chunk.text)
             yield Report(
                 entry.at(value) if is_one_line else entry.at_key(key),
@@ -138,7 +138,7 @@ def function_only(entry: Entry, *, safe: bool) -> Fix | None:
     return set_key(entry, "variants", "function", safe=safe)
 
 
-@entry_rule("invalid-variants", ERROR, needs="unusual variants", dialect=Dialect.BOTH)
+@rule("invalid-variants", ERROR, keys=("variants",), dialect=Dialect.BOTH)
 def invalid_variants(entry: Entry) -> Reports:
     """`variants` lists `function`, `method` or both, joined by a comma and one space.
 
@@ -161,7 +161,7 @@ def invalid_variants(entry: Entry) -> Reports:
                 yield respelt(report._replace(message=message), word.text, _VARIANTS)
 
 
-@schema_rule("method-without-self", ERROR, needs="unusual method")
+@rule("method-without-self", ERROR, keys=("variants",))
 def method_without_self(entry: Entry, schema: Schema) -> Reports:
     """A method is called on its positional `Tensor self`.
 
@@ -193,7 +193,7 @@ def method_without_self(entry: Entry, schema: Schema) -> Reports:
         )
 
 
-@entry_rule("invalid-device-check", ERROR, needs="unusual device check")
+@rule("invalid-device-check", ERROR, keys=("device_check",))
 def invalid_device_check(entry: Entry) -> Reports:
     """`device_check` is `NoCheck` or `ExactSame`.
 
@@ -204,7 +204,7 @@ def invalid_device_check(entry: Entry) -> Reports:
         - func: halve(Tensor self) -> Tensor
           device_check: NoCheck
     """
-    value, known = string_of(entry.values["device_check"]), entry.release.device_checks
+    value, known = string_of(entry.values.get("device_check")), entry.release.device_checks
     if value is not None and value not in known:
         yield respelt(
             Report(
@@ -217,7 +217,7 @@ def invalid_device_check(entry: Entry) -> Reports:
         )
 
 
-@schema_rule("foreach-device-check", ERROR, needs="special name")
+@rule("foreach-device-check", ERROR)
 def foreach_device_check(entry: Entry, schema: Schema) -> Reports:
     """A `_foreach` operator falls back to a slow path for mixed devices, so it turns the device check off.
 
@@ -239,7 +239,7 @@ def foreach_device_check(entry: Entry, schema: Schema) -> Reports:
             )
 
 
-@entry_rule("python-module-with-method", ERROR, needs="unusual method")
+@rule("python-module-with-method", ERROR, keys=("python_module",))
 def python_module_with_method(entry: Entry) -> Reports:
     """An operator in a Python submodule cannot also be a method.
 
@@ -265,7 +265,7 @@ def python_module_with_method(entry: Entry) -> Reports:
         )
 
 
-@entry_rule("unknown-python-module", WARNING, needs="python_module", dialect=Dialect.BOTH)
+@rule("unknown-python-module", WARNING, keys=("python_module",), dialect=Dialect.BOTH)
 def unknown_python_module(entry: Entry) -> Reports:
     """`python_module` is nearly the name of a module. The generator takes any name, and then binds nothing.
 
@@ -276,7 +276,7 @@ def unknown_python_module(entry: Entry) -> Reports:
         - func: halve(Tensor self) -> Tensor
           python_module: special
     """
-    module, known = string_of(entry.values["python_module"]), entry.release.python_modules
+    module, known = string_of(entry.values.get("python_module")), entry.release.python_modules
     # A name unlike any of ours may be a module that a fork has added.
     if module and module not in known and (advice := did_you_mean(module.removeprefix("torch."), known)):
         yield respelt(
@@ -289,7 +289,7 @@ def unknown_python_module(entry: Entry) -> Reports:
         )
 
 
-@schema_rule("invalid-no-default-args", ERROR, needs="cpp_no_default_args")
+@rule("invalid-no-default-args", ERROR, keys=("cpp_no_default_args",))
 def invalid_no_default_args(entry: Entry, schema: Schema) -> Reports:
     """`cpp_no_default_args` names only arguments that have a default.
 
@@ -301,7 +301,7 @@ def invalid_no_default_args(entry: Entry, schema: Schema) -> Reports:
           cpp_no_default_args: [dim]
     """
     defaulted = [argument.name for argument in schema.arguments if argument.default and argument.name]
-    for item in items_of(entry.values["cpp_no_default_args"]):
+    for item in items_of(entry.values.get("cpp_no_default_args")):
         name = string_of(item)
         if name == "options" and schema.options:
             yield Report(

@@ -6,7 +6,7 @@ import re
 
 from shape_lsp.formats.native_functions.rules.defaults import default_refusal
 from shape_lsp.model.entry import Entry
-from shape_lsp.rules.rule import ERROR, Breaks, Dialect, Report, Reports, argument_rule, type_rule
+from shape_lsp.rules.rule import ERROR, Breaks, Dialect, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Argument, Schema
 from shape_lsp.text import Span
@@ -73,7 +73,7 @@ def replacement_type(written: str, known: frozenset[str]) -> str | None:
     return plain
 
 
-@type_rule("legacy-type", ERROR, needs="unusual type", topic="type", dialect=Dialect.BOTH, breaks=Breaks.SCHEMA)
+@rule("legacy-type", ERROR, dialect=Dialect.BOTH, breaks=Breaks.SCHEMA)
 def legacy_type(entry: Entry, argument: Argument) -> Reports:
     """A type is spelt as in C++ or Python. The 2019 parser refuses only some of these; the others are warnings there.
 
@@ -145,7 +145,7 @@ def replacement_default(argument: Argument) -> str | None:
     return replacement if replacement != written else None
 
 
-@argument_rule("legacy-default", ERROR, needs="default", topic="default", dialect=Dialect.BOTH, breaks=Breaks.SCHEMA)
+@rule("legacy-default", ERROR, dialect=Dialect.BOTH, breaks=Breaks.SCHEMA)
 def legacy_default(entry: Entry, argument: Argument) -> Reports:
     """A default is spelt as in C++. Where the generator lets it through it is a warning: the JIT cannot parse it.
 

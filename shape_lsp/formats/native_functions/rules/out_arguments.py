@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from shape_lsp.formats.native_functions.rules.edits import remove_key, set_arguments, texts_of
-from shape_lsp.formats.native_functions.rules.inplace import MUTATION, write_annotation
+from shape_lsp.formats.native_functions.rules.inplace import write_annotation
 from shape_lsp.formats.native_functions.rules.keys import function_only
 from shape_lsp.model.entry import Entry
-from shape_lsp.rules.rule import ERROR, Breaks, Dialect, Report, Reports, prototype_rule, schema_rule
+from shape_lsp.rules.rule import ERROR, Breaks, Dialect, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Argument, Schema, is_scratch
 
@@ -17,9 +17,7 @@ def _unbound_writes(schema: Schema) -> list[Argument]:
     return [result for result in schema.returns if result.is_write and result.annotation not in annotations]
 
 
-@prototype_rule(
-    "out-not-keyword-only", ERROR, needs="mutated", topic=MUTATION, dialect=Dialect.BOTH, breaks=Breaks.SCHEMA
-)
+@rule("out-not-keyword-only", ERROR, dialect=Dialect.BOTH, breaks=Breaks.SCHEMA)
 def out_not_keyword_only(entry: Entry, schema: Schema) -> Reports:
     """An argument that is written to and returned is an out argument, and stands after `*`.
 
@@ -61,9 +59,9 @@ def is_written_as_in_cpp(schema: Schema) -> bool:
     )
 
 
-@prototype_rule("out-not-keyword-only", needs="not in-place", topic=MUTATION, breaks=Breaks.SCHEMA)
+@rule("out-not-keyword-only", ERROR, breaks=Breaks.SCHEMA)
 def out_as_in_cpp(entry: Entry, schema: Schema) -> Reports:
-    if is_written_as_in_cpp(schema):
+    if not schema.name.is_inplace and is_written_as_in_cpp(schema):
         place = entry.in_schema(schema.positional[-1].span)
         message = "An out argument is keyword-only and written to. Write `*, Tensor(a!) out`, and return `Tensor(a!)`."
         edits = (place, "*, Tensor(a!) out"), (entry.in_schema(schema.returns_span), "Tensor(a!)")
@@ -72,7 +70,7 @@ def out_as_in_cpp(entry: Entry, schema: Schema) -> Reports:
         )
 
 
-@prototype_rule("out-not-mutable", ERROR, needs="not in-place", topic=MUTATION, breaks=Breaks.SCHEMA)
+@rule("out-not-mutable", ERROR, breaks=Breaks.SCHEMA)
 def out_not_mutable(entry: Entry, schema: Schema) -> Reports:
     """An out argument is annotated as written to. With no `!` anywhere the generator takes the entry for a functional
     one, which alone is a warning.
@@ -83,7 +81,7 @@ def out_not_mutable(entry: Entry, schema: Schema) -> Reports:
         - func: halve.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
     """
     plain = [each for each in schema.keyword_only if each.type.text in ("Tensor", "Tensor[]") and not each.is_write]
-    if not plain:
+    if not plain or schema.name.is_inplace:
         return
     unbound = _unbound_writes(schema)
     if unbound or (schema.outs and len(schema.outs) < len(schema.returns)):
@@ -104,7 +102,7 @@ def out_not_mutable(entry: Entry, schema: Schema) -> Reports:
     )
 
 
-@prototype_rule("out-not-last", ERROR, needs="readable outs", topic=MUTATION, breaks=Breaks.SCHEMA)
+@rule("out-not-last", ERROR, breaks=Breaks.SCHEMA)
 def out_not_last(entry: Entry, schema: Schema) -> Reports:
     """Only out arguments follow the first out argument.
 
@@ -113,7 +111,7 @@ def out_not_last(entry: Entry, schema: Schema) -> Reports:
     Good:
         - func: trim.out(Tensor self, *, int dim=0, Tensor(a!) out) -> Tensor(a!)
     """
-    for argument in schema.keyword_only:
+    for argument in schema.keyword_only if schema.outs else ():
         if argument.start > schema.outs[0].start and not argument.is_write:
             message = (
                 f"Out arguments come last. Move {quote(argument.name or '')} before {quote(schema.outs[0].name or '')}."
@@ -132,7 +130,7 @@ def out_not_last(entry: Entry, schema: Schema) -> Reports:
             return
 
 
-@prototype_rule("out-return-mismatch", ERROR, needs="readable outs", topic=MUTATION, breaks=Breaks.SCHEMA)
+@rule("out-return-mismatch", ERROR, breaks=Breaks.SCHEMA)
 def out_return_mismatch(entry: Entry, schema: Schema) -> Reports:
     """The i-th return is the i-th out argument, with the same annotation. If an out argument is a list, nothing is returned.
 
@@ -141,6 +139,8 @@ def out_return_mismatch(entry: Entry, schema: Schema) -> Reports:
     Good:
         - func: bounds.out(Tensor self, *, Tensor(a!) low, Tensor(b!) high) -> (Tensor(a!), Tensor(b!))
     """
+    if not schema.outs:
+        return
     if odd := next((out for out in schema.outs if out.type.text != "Tensor"), None):
         if schema.returns:
             message = f"With an out argument of type {quote(odd.type.text)}, nothing is returned. Write `()`."
@@ -193,7 +193,7 @@ def out_return_mismatch(entry: Entry, schema: Schema) -> Reports:
         return
 
 
-@schema_rule("out-as-method", ERROR, needs="unusual method")
+@rule("out-as-method", ERROR, keys=("variants",))
 def out_as_method(entry: Entry, schema: Schema) -> Reports:
     """An out variant is only a function.
 
@@ -213,7 +213,7 @@ def out_as_method(entry: Entry, schema: Schema) -> Reports:
         )
 
 
-@schema_rule("out-with-const-ref", ERROR, needs="use_const_ref_for_mutable_tensors")
+@rule("out-with-const-ref", ERROR, keys=("use_const_ref_for_mutable_tensors",))
 def out_with_const_ref(entry: Entry, schema: Schema) -> Reports:
     """From 2.7 on, an out variant cannot take its tensors by const reference.
 

@@ -8,7 +8,7 @@ from shape_lsp.formats.native_functions.rules.edits import respelt
 from shape_lsp.formats.native_functions.rules.legacy_types import replacement_type
 from shape_lsp.formats.native_functions.rules.types import missing_cpp_form, unknown_type_message
 from shape_lsp.model.entry import Entry, Place
-from shape_lsp.rules.rule import ERROR, Report, Reports, schema_rule
+from shape_lsp.rules.rule import ERROR, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.arguments import read_as_torchgen
 from shape_lsp.syntax.schema.nodes import Schema
@@ -19,7 +19,7 @@ from shape_lsp.text import Span
 _ARROW = " -> "
 
 
-@schema_rule("invalid-precomputed", ERROR, needs="precomputed")
+@rule("invalid-precomputed", ERROR, keys=("precomputed",))
 def invalid_precomputed(entry: Entry, schema: Schema) -> Reports:
     """Each item of `precomputed` is `argument -> Type a, Type b`, spaced exactly so; only the last may lack the arrow.
     The generator does not check that the argument exists, so that is a warning.
@@ -43,11 +43,11 @@ def invalid_precomputed(entry: Entry, schema: Schema) -> Reports:
           dispatch:
             CPU: trim_out
     """
-    value = entry.values["precomputed"]
+    value = entry.values.get("precomputed")
     is_empty = isinstance(value, Scalar) and (
         value.type == "null" or value.value in ("", "0") or entry.flag("precomputed") is False
     )
-    if not entry.is_structured or is_empty:
+    if value is None or not entry.is_structured or is_empty:
         return
     if value.type != "list":
         yield Report(
@@ -93,11 +93,11 @@ def _check_item(entry: Entry, schema: Schema, item: Scalar, replaced: set[str], 
                 Report(Place(entry, item.locate(Span(0, len(source)))), message, accepted=True), source, names
             )
         start = len(source + arrow)
-        for piece in values.split(","):
-            span = Span(start + len(piece) - len(piece.lstrip()), start + len(piece.rstrip()))
-            if complaint := _value_complaint(entry, piece.strip()):
-                yield Report(Place(entry, item.locate(span)) if piece.strip() else entry.at(item), complaint)
-            start += len(piece) + 1
+        for part in values.split(","):
+            span = Span(start + len(part) - len(part.lstrip()), start + len(part.rstrip()))
+            if complaint := _value_complaint(entry, part.strip()):
+                yield Report(Place(entry, item.locate(span)) if part.strip() else entry.at(item), complaint)
+            start += len(part) + 1
     replaced.add(source)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from shape_lsp.model.entry import Entry
-from shape_lsp.rules.rule import ERROR, Breaks, Dialect, Report, Reports, entry_rule, schema_rule
+from shape_lsp.rules.rule import ERROR, Breaks, Dialect, Report, Reports, rule
 from shape_lsp.syntax.problem import NO_BREAK_SPACE, Fault, quote
 from shape_lsp.syntax.schema.nodes import AUGMENTED_OPERATORS, Kind, OperatorName, Schema
 from shape_lsp.text import Span
@@ -23,7 +23,7 @@ def _problems(entry: Entry, fault: Fault) -> Reports:
             )
 
 
-@entry_rule("schema-syntax", ERROR, needs="schema problems", dialect=Dialect.BOTH, breaks=Breaks.SCHEMA)
+@rule("schema-syntax", ERROR, dialect=Dialect.BOTH, breaks=Breaks.SCHEMA)
 def schema_syntax(entry: Entry) -> Reports:
     """A schema has the form `name.overload(Type name, *, Type name=default) -> (Type, Type)`.
 
@@ -35,7 +35,7 @@ def schema_syntax(entry: Entry) -> Reports:
     return _problems(entry, Fault.SYNTAX)
 
 
-@entry_rule("schema-spacing", ERROR, needs="schema problems", dialect=Dialect.BOTH, breaks=Breaks.SCHEMA)
+@rule("schema-spacing", ERROR, dialect=Dialect.BOTH, breaks=Breaks.SCHEMA)
 def schema_spacing(entry: Entry) -> Reports:
     """The generator cuts a schema at fixed separators, so every space counts.
 
@@ -47,7 +47,7 @@ def schema_spacing(entry: Entry) -> Reports:
     return _problems(entry, Fault.SPACING)
 
 
-@entry_rule("invalid-annotation", ERROR, needs="schema problems", breaks=Breaks.SCHEMA)
+@rule("invalid-annotation", ERROR, breaks=Breaks.SCHEMA)
 def invalid_annotation(entry: Entry) -> Reports:
     """An alias annotation is `(a)`, `(a!)`, `(a|b)` or `(a -> *)`, right after `Tensor`.
 
@@ -81,7 +81,7 @@ def name_refusal(name: OperatorName) -> str | None:
     return None
 
 
-@entry_rule("out-suffix", ERROR, needs="unusual name", dialect=Dialect.BOTH, breaks=Breaks.SCHEMA)
+@rule("out-suffix", ERROR, dialect=Dialect.BOTH, breaks=Breaks.SCHEMA)
 def out_suffix(entry: Entry) -> Reports:
     """An out variant has the name of its functional variant. The generator adds `_out` in C++.
 
@@ -106,7 +106,7 @@ def out_suffix(entry: Entry) -> Reports:
         )
 
 
-@schema_rule("invalid-operator-name", ERROR, needs="unusual name", breaks=Breaks.SCHEMA)
+@rule("invalid-operator-name", ERROR, breaks=Breaks.SCHEMA)
 def invalid_operator_name(entry: Entry, schema: Schema) -> Reports:
     """A name is an identifier, with at most one namespace and one overload. The generator lets other text through,
     and the build or the loader then fails on it; that is a warning.

@@ -12,7 +12,7 @@ from shape_lsp.formats.native_functions.rules.out_arguments import is_written_as
 from shape_lsp.formats.native_functions.rules.tensor_options import span_over
 from shape_lsp.model.entry import IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL, Entry
 from shape_lsp.model.families import Family, Operator
-from shape_lsp.rules.rule import ERROR, WARNING, Breaks, Report, Reports, entry_rule, family_rule, schema_rule
+from shape_lsp.rules.rule import ERROR, WARNING, Breaks, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Kind, Schema
 from shape_lsp.syntax.yaml.nodes import pairs_of, string_of
@@ -22,7 +22,7 @@ _FORBIDDEN_KEYS = frozenset(["Meta", NON_FUNCTIONAL, IMPLICIT, IMPLICIT_NESTED])
 _UNCONVERTIBLE = re.compile(r"Scalar\??\[.*|Scalar\?\?.*|SymInt\[\d*\]\?|Tensor\?\?.*|Tensor\?\[\d*\].+")
 
 
-@schema_rule("structured-not-out", ERROR, needs="structured", breaks=Breaks.ENTRY)
+@rule("structured-not-out", ERROR, keys=("structured",), breaks=Breaks.ENTRY)
 def structured_not_out(entry: Entry, schema: Schema) -> Reports:
     """`structured: True` belongs on the out variant, and `structured_delegate` on the others.
 
@@ -61,7 +61,7 @@ def structured_not_out(entry: Entry, schema: Schema) -> Reports:
         )
 
 
-@schema_rule("structured-not-out", needs=DELEGATE, breaks=Breaks.ENTRY)
+@rule("structured-not-out", ERROR, keys=(DELEGATE,), breaks=Breaks.ENTRY)
 def delegate_on_out(entry: Entry, schema: Schema) -> Reports:
     if entry.delegate is not None and schema.kind is Kind.OUT:
         yield Report(
@@ -71,7 +71,7 @@ def delegate_on_out(entry: Entry, schema: Schema) -> Reports:
         )
 
 
-@entry_rule("structured-without-guard", ERROR, needs="device_guard")
+@rule("structured-without-guard", ERROR, keys=("device_guard",))
 def structured_without_guard(entry: Entry) -> Reports:
     """Structured kernels and their delegates always set the device guard.
 
@@ -101,7 +101,7 @@ def structured_without_guard(entry: Entry) -> Reports:
         )
 
 
-@entry_rule("needs-structured", ERROR, needs="structured keys", breaks=Breaks.ENTRY)
+@rule("needs-structured", ERROR, keys=("structured_inherits", "precomputed", "ufunc_inner_loop"), breaks=Breaks.ENTRY)
 def needs_structured(entry: Entry) -> Reports:
     """`structured_inherits`, `precomputed` and `ufunc_inner_loop` describe a structured kernel.
 
@@ -131,7 +131,7 @@ def needs_structured(entry: Entry) -> Reports:
     yield Report(entry.at_key(keys[0]), f"`{keys[0]}` needs `structured: True`. {advice}", related, fix=fix)
 
 
-@entry_rule("structured-name-qualified", ERROR, needs="structured keys", breaks=Breaks.ENTRY)
+@rule("structured-name-qualified", ERROR, keys=(DELEGATE, "structured_inherits"), breaks=Breaks.ENTRY)
 def structured_name_qualified(entry: Entry) -> Reports:
     """`structured_delegate` and `structured_inherits` take a name without a namespace.
 
@@ -159,7 +159,7 @@ def structured_name_qualified(entry: Entry) -> Reports:
                 ).replaced_by(name.rpartition("::")[2], safe=True)
 
 
-@family_rule("unsupported-in-structured", ERROR, needs="structured")
+@rule("unsupported-in-structured", ERROR)
 def unsupported_in_structured(family: Family) -> Reports:
     """A structured family has no Meta or composite kernel on its out variant, no manual registration, no mutable variant,
     no tensor options, only plain Tensor outs, and no list of Scalars or optional list of SymInts.
@@ -218,7 +218,7 @@ def _unwritable(family: Family, out: Operator) -> Reports:
             yield Report(out.at(argument.type_span), message, others(family, out))
 
 
-@entry_rule("structured-without-kernel", WARNING, needs="structured")
+@rule("structured-without-kernel", WARNING, keys=("structured",))
 def structured_without_kernel(entry: Entry) -> Reports:
     """A structured out variant names no kernel, so the operator runs on no backend.
 

@@ -6,7 +6,7 @@ from shape_lsp.formats.native_functions.rules.edits import add_tag, remove_tag, 
 from shape_lsp.formats.native_functions.rules.keys import is_in_doubt
 from shape_lsp.formats.native_functions.rules.types import other_releases
 from shape_lsp.model.entry import Entry
-from shape_lsp.rules.rule import ERROR, Breaks, Report, Reports, entry_rule, schema_rule
+from shape_lsp.rules.rule import ERROR, Breaks, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Schema
 from shape_lsp.syntax.spelling import advise
@@ -15,7 +15,7 @@ from shape_lsp.syntax.yaml.nodes import items_of, string_of
 _SEEDED = "nondeterministic_seeded"
 
 
-@entry_rule("unknown-tag", ERROR, needs="unusual tags", breaks=Breaks.ENTRY)
+@rule("unknown-tag", ERROR, keys=("tags",), breaks=Breaks.ENTRY)
 def unknown_tag(entry: Entry) -> Reports:
     """A tag is not declared in `tags.yaml`. Several tags are a list; in 1.13 they are one string, joined by `, `.
 
@@ -26,7 +26,9 @@ def unknown_tag(entry: Entry) -> Reports:
         - func: halve(Tensor self) -> Tensor
           tags: pointwise
     """
-    release, value = entry.release, entry.values["tags"]
+    release, value = entry.release, entry.values.get("tags")
+    if value is None:
+        return
     if release.comma_tags and value.type == "list":
         yield Report(
             entry.at(value),
@@ -60,7 +62,7 @@ def lacks_tag(entry: Entry, tag: str) -> bool:
     )
 
 
-@schema_rule("missing-seeded-tag", ERROR, needs="random")
+@rule("missing-seeded-tag", ERROR)
 def missing_seeded_tag(entry: Entry, schema: Schema) -> Reports:
     """An operator that looks random is tagged `nondeterministic_seeded`: one that takes a Generator, has `rand` anywhere
     in its name, or has `dropout` in its name or an argument's.
@@ -72,6 +74,8 @@ def missing_seeded_tag(entry: Entry, schema: Schema) -> Reports:
           tags: nondeterministic_seeded
     """
     name = schema.name
+    if not ("rand" in name.text or "dropout" in schema.text or "Generator" in schema.text):
+        return
     may_drop_out = "backward" not in name.text and name.name != "_cudnn_init_dropout_state"
     telling_words = ("rand", "dropout") if may_drop_out else ("rand",)
     reasons = [(schema.name_span, f"its name contains `{word}`") for word in telling_words if word in name.text]

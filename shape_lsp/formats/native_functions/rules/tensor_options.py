@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from shape_lsp.model.entry import Entry
 from shape_lsp.model.families import Family
-from shape_lsp.rules.rule import ERROR, WARNING, Breaks, Report, Reports, family_rule, prototype_rule
+from shape_lsp.rules.rule import ERROR, WARNING, Breaks, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import TENSOR_OPTIONS, Argument, Kind, Schema
 from shape_lsp.text import Span
@@ -14,7 +14,7 @@ def span_over(arguments: list[Argument]) -> Span:
     return Span(arguments[0].start, arguments[-1].span.end)
 
 
-@prototype_rule("invalid-tensor-options", ERROR, needs="options", breaks=Breaks.SCHEMA)
+@rule("invalid-tensor-options", ERROR, breaks=Breaks.SCHEMA)
 def invalid_tensor_options(entry: Entry, schema: Schema) -> Reports:
     """The keyword-only `dtype`, `layout`, `device` and `pin_memory` stand once, on a functional schema, and are optional,
     as is a `memory_format` beside them.
@@ -24,6 +24,8 @@ def invalid_tensor_options(entry: Entry, schema: Schema) -> Reports:
     Good:
         - func: copy_to(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
     """
+    if not schema.options:
+        return
     count = len(TENSOR_OPTIONS)
     if len(schema.options) > count:
         yield Report(
@@ -48,7 +50,7 @@ def invalid_tensor_options(entry: Entry, schema: Schema) -> Reports:
                 yield Report(entry.in_schema(argument.type_span), message).replaced_by("MemoryFormat?", safe=False)
 
 
-@prototype_rule("tensor-options-order", WARNING, needs="pin_memory")
+@rule("tensor-options-order", WARNING)
 def tensor_options_order(entry: Entry, schema: Schema) -> Reports:
     """All four tensor options are there, but out of order. They are then four plain arguments, and C++ gets no `TensorOptions`.
 
@@ -57,6 +59,8 @@ def tensor_options_order(entry: Entry, schema: Schema) -> Reports:
     Good:
         - func: copy_to(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
     """
+    if "pin_memory" not in schema.text:
+        return
     found = [each for each in schema.arguments if TENSOR_OPTIONS.get(each.name or "") == each.type.base]
     if sorted(each.name or "" for each in found) == sorted(TENSOR_OPTIONS):
         misplaced = [each for each, name in zip(found, TENSOR_OPTIONS, strict=True) if each.name != name]
@@ -65,9 +69,11 @@ def tensor_options_order(entry: Entry, schema: Schema) -> Reports:
             yield Report(entry.in_schema(span_over(misplaced)), message)
 
 
-@family_rule("invalid-tensor-options", needs="options")
+@rule("invalid-tensor-options", ERROR)
 def options_need_out(family: Family) -> Reports:
-    functional = family.members[Kind.FUNCTIONAL]
+    functional = family.members.get(Kind.FUNCTIONAL)
+    if not (functional and family.is_group and not functional.is_generated and functional.schema.options):
+        return
     if not any(member.is_structured for member in family.written):
         for member in family.members.values():
             if member is not functional and not any(

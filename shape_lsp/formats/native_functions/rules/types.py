@@ -7,17 +7,7 @@ import re
 from shape_lsp.formats.native_functions.rules.edits import respelt
 from shape_lsp.model.entry import Entry
 from shape_lsp.model.release import RELEASE_NAMES, Release, builtin_release
-from shape_lsp.rules.rule import (
-    ERROR,
-    Breaks,
-    Dialect,
-    Report,
-    Reports,
-    argument_rule,
-    return_rule,
-    schema_rule,
-    type_rule,
-)
+from shape_lsp.rules.rule import ERROR, Breaks, Dialect, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Argument, Schema, Type
 from shape_lsp.syntax.spelling import advise
@@ -51,7 +41,7 @@ def missing_cpp_form(type_: Type, release: Release) -> str | None:
     return None
 
 
-@type_rule("unknown-type", ERROR, needs="unusual type", topic="type", dialect=Dialect.BOTH, breaks=Breaks.SCHEMA)
+@rule("unknown-type", ERROR, dialect=Dialect.BOTH, breaks=Breaks.SCHEMA)
 def unknown_type(entry: Entry, argument: Argument) -> Reports:
     """A type is not one of this release's. The 2019 parser lets it through, so there it is a warning.
 
@@ -68,7 +58,7 @@ def unknown_type(entry: Entry, argument: Argument) -> Reports:
         )
 
 
-@type_rule("type-without-cpp-form", ERROR, needs="unusual type", topic="type", breaks=Breaks.SCHEMA)
+@rule("type-without-cpp-form", ERROR, breaks=Breaks.SCHEMA)
 def type_without_cpp_form(entry: Entry, argument: Argument) -> Reports:
     """A type parses, but the generator cannot write it in C++ or convert it between its C++ interfaces.
 
@@ -81,14 +71,14 @@ def type_without_cpp_form(entry: Entry, argument: Argument) -> Reports:
         yield Report(entry.in_schema(argument.type_span), message)
 
 
-@argument_rule("type-without-cpp-form", needs="unusual type", topic="type", breaks=Breaks.SCHEMA)
+@rule("type-without-cpp-form", ERROR, breaks=Breaks.SCHEMA)
 def nested_symint(entry: Entry, argument: Argument) -> Reports:
     if argument.type.base == "SymInt" and not re.fullmatch(r"(\[\d*\])?\??", "".join(argument.type.suffixes)):
         message = f"The generator cannot convert {quote(argument.type.text)} to plain integers. Use `SymInt[]`, `SymInt[]?` or `int`."
         yield Report(entry.in_schema(argument.type_span), message)
 
 
-@schema_rule("type-without-cpp-form", needs="optional write", breaks=Breaks.SCHEMA)
+@rule("type-without-cpp-form", ERROR, breaks=Breaks.SCHEMA)
 def optional_written_tensor(entry: Entry, schema: Schema) -> Reports:
     if (
         "!)?" in schema.text
@@ -105,8 +95,8 @@ def optional_written_tensor(entry: Entry, schema: Schema) -> Reports:
                 ).replaced_by(argument.type_span.of(schema.text).removesuffix("?"), safe=False)
 
 
-@return_rule("unsupported-return-type", ERROR, topic="type", breaks=Breaks.SCHEMA)
-def unsupported_return_type(entry: Entry, result: Argument) -> Reports:
+@rule("unsupported-return-type", ERROR, breaks=Breaks.SCHEMA)
+def unsupported_return_type(entry: Entry, argument: Argument) -> Reports:
     """A return cannot be a sized or optional list, or an optional Scalar.
 
     Bad:
@@ -114,9 +104,9 @@ def unsupported_return_type(entry: Entry, result: Argument) -> Reports:
     Good:
         - func: extents(Tensor self) -> int[]
     """
-    if result.annotation and result.type.text != "Tensor?":
+    if argument.annotation and argument.type.text != "Tensor?":
         return  # `Tensor(a)[]` is fine, and `invalid-annotation` reports the other forms.
-    base, suffixes = result.type.base, list(result.type.suffixes)
+    base, suffixes = argument.type.base, list(argument.type.suffixes)
     while suffixes[-1:] == ["[]"]:
         suffixes.pop()
     if base == "bool" and suffixes[:1] != ["?"]:
@@ -124,7 +114,8 @@ def unsupported_return_type(entry: Entry, result: Argument) -> Reports:
     if base == "Tensor" and suffixes == ["?"] and entry.release.optional_tensor_returns:
         return
     if any(suffix != "?" for suffix in suffixes) or (suffixes and base in ("Tensor", "Scalar")):
-        plain = base + "[]" * any(suffix != "?" for suffix in result.type.suffixes)
+        plain = base + "[]" * any(suffix != "?" for suffix in argument.type.suffixes)
         yield Report(
-            entry.in_schema(result.type_span), f"{quote(result.type.text)} cannot be returned. Write {quote(plain)}."
+            entry.in_schema(argument.type_span),
+            f"{quote(argument.type.text)} cannot be returned. Write {quote(plain)}.",
         ).replaced_by(plain, safe=False)

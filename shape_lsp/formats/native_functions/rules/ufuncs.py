@@ -9,7 +9,7 @@ from shape_lsp.formats.native_functions.rules.edits import respelt
 from shape_lsp.formats.native_functions.rules.families import others
 from shape_lsp.model.entry import UFUNC_BACKENDS, Entry, Place
 from shape_lsp.model.families import Family
-from shape_lsp.rules.rule import ERROR, Breaks, Report, Reports, entry_rule, family_rule
+from shape_lsp.rules.rule import ERROR, Breaks, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Kind
 from shape_lsp.syntax.spelling import advise
@@ -40,7 +40,7 @@ class _Loop(NamedTuple):
     node: Node
 
 
-@entry_rule("invalid-ufunc-loop", ERROR, needs=_KEY, breaks=Breaks.ENTRY)
+@rule("invalid-ufunc-loop", ERROR, keys=(_KEY,), breaks=Breaks.ENTRY)
 def invalid_ufunc_loop(entry: Entry) -> Reports:
     """Each loop is `Key: name (Dtype, Class)`, with a known key and known dtypes. The loops replace the CPU and CUDA kernels.
 
@@ -94,7 +94,7 @@ def invalid_ufunc_loop(entry: Entry) -> Reports:
         yield Report(entry.at(keys[0]), message, ((entry.at_key(_KEY), "The loops."),))
 
 
-@family_rule("ufunc-not-generable", ERROR, needs="ufunc")
+@rule("ufunc-not-generable", ERROR)
 def ufunc_not_generable(family: Family) -> Reports:
     """The loops of a ufunc must be enough to generate a CPU and a CUDA kernel, and its arguments are tensors and Scalars.
 

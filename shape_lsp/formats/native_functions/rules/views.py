@@ -9,15 +9,14 @@ from shape_lsp.formats.native_functions.rules.tensor_options import span_over
 from shape_lsp.model.difference import distance, shared_parameters, variant_difference
 from shape_lsp.model.entry import IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL, Entry
 from shape_lsp.model.families import Operator, ViewSet, view_root
-from shape_lsp.rules.rule import ERROR, WARNING, Breaks, Report, Reports, schema_rule, view_rule
+from shape_lsp.rules.rule import ERROR, WARNING, Breaks, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Kind, Schema
 
-_VIEW_SET = "view set"
 _TAG = "inplace_view"
 
 
-@schema_rule("inplace-view-tag", ERROR, needs="view", breaks=Breaks.ENTRY)
+@rule("inplace-view-tag", ERROR, breaks=Breaks.ENTRY)
 def inplace_view_tag(entry: Entry, schema: Schema) -> Reports:
     """The tag `inplace_view` marks exactly the in-place forms of views. Leaving it off one without kernels is a warning.
 
@@ -29,6 +28,8 @@ def inplace_view_tag(entry: Entry, schema: Schema) -> Reports:
         - func: flip_view_(Tensor(a!) self) -> Tensor(a!)
           tags: inplace_view
     """
+    if not entry.is_view:
+        return
     if _TAG in entry.tags and not schema.name.is_inplace and not lacks_underscore(schema):
         yield Report(
             entry.at(entry.tags[_TAG]),
@@ -44,7 +45,7 @@ def inplace_view_tag(entry: Entry, schema: Schema) -> Reports:
         )
 
 
-@view_rule("inplace-view-tag", topic=_VIEW_SET)
+@rule("inplace-view-tag", ERROR)
 def inplace_view_without_view(views: ViewSet) -> Reports:
     inplace, group = views.inplace, views.name_group
     if inplace and inplace.schema.name.name not in group.release.groupable_views:
@@ -74,7 +75,7 @@ def inplace_view_without_view(views: ViewSet) -> Reports:
         )
 
 
-@view_rule("view-clash", ERROR, topic=_VIEW_SET)
+@rule("view-clash", ERROR)
 def view_clash(views: ViewSet) -> Reports:
     """The generator reads `f_copy` as the twin of `f`. With the same arguments, exactly one of the two is a view.
 
@@ -111,7 +112,7 @@ def _drifted_twin(views: ViewSet, view: Operator) -> Operator | None:
     return min(strays, key=lambda twin: distance(own, shared_parameters(twin.schema)), default=None)
 
 
-@view_rule("missing-view-copy", ERROR, topic=_VIEW_SET)
+@rule("missing-view-copy", ERROR)
 def missing_view_copy(views: ViewSet) -> Reports:
     """A view with kernels has a twin named `*_copy` that takes the same arguments and returns a copy.
 
@@ -146,7 +147,7 @@ def missing_view_copy(views: ViewSet) -> Reports:
         yield Report(view.at_name(), message, ((view.entry.at_key("dispatch"), "The kernels."),))
 
 
-@view_rule("invalid-view-copy", ERROR, topic=_VIEW_SET)
+@rule("invalid-view-copy", ERROR)
 def invalid_view_copy(views: ViewSet) -> Reports:
     """The twin of a view is named `*_copy` or `*_scatter` and is tagged `view_copy`. A `*_copy` twin has a
     CompositeExplicitAutogradNonFunctional kernel, which the generator writes.
@@ -192,7 +193,7 @@ def invalid_view_copy(views: ViewSet) -> Reports:
             ).replaced_by("view_copy_symint", safe=True)
 
 
-@view_rule("invalid-view", ERROR, topic=_VIEW_SET)
+@rule("invalid-view", ERROR)
 def invalid_view(views: ViewSet) -> Reports:
     """A view aliases its first argument, a Tensor, and no other, and returns one `Tensor` or `Tensor[]`. Without kernels
     or a twin the generator does not insist, which makes a second alias a warning.
@@ -258,7 +259,7 @@ def _alias_report(member: Operator, accepted: bool) -> Report | None:
     return None
 
 
-@view_rule("inplace-view-kernels", ERROR, topic=_VIEW_SET)
+@rule("inplace-view-kernels", ERROR)
 def inplace_view_kernels(views: ViewSet) -> Reports:
     """If a view is implicit, so is its in-place form.
 
@@ -295,7 +296,7 @@ def inplace_view_kernels(views: ViewSet) -> Reports:
             )
 
 
-@view_rule("view-copy-without-view", WARNING, topic=_VIEW_SET)
+@rule("view-copy-without-view", WARNING)
 def view_copy_without_view(views: ViewSet) -> Reports:
     """An operator is tagged `view_copy` and leaves its kernel to the generator, which writes one only beside a view.
 

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, auto
 from typing import Any, NoReturn, Protocol
 
-from shape_lsp.formats.shape_functions.file import ShapeFunction
 from shape_lsp.formats.shape_functions.interpreter import library
 from shape_lsp.formats.shape_functions.interpreter.limits import (
     MAX_CALL_DEPTH,
@@ -19,6 +18,7 @@ from shape_lsp.formats.shape_functions.interpreter.limits import (
     check_size,
 )
 from shape_lsp.formats.shape_functions.intrinsics import MATH_CONSTANTS, SCRIPT_BUILTINS
+from shape_lsp.formats.shape_functions.mappings import ShapeFunction
 from shape_lsp.formats.shape_functions.module import Module
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.python import root_name, shown, span_of

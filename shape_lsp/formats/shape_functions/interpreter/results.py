@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from shape_lsp.formats.shape_functions.file import ShapeFunction
 from shape_lsp.formats.shape_functions.interpreter.arguments import WrongCall, convert
 from shape_lsp.formats.shape_functions.interpreter.limits import Budget, Raised
 from shape_lsp.formats.shape_functions.interpreter.program import Program
+from shape_lsp.formats.shape_functions.mappings import ShapeFunction
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Schema
 

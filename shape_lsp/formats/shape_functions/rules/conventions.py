@@ -4,23 +4,19 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from shape_lsp.formats.shape_functions.file import ShapeFile
-from shape_lsp.formats.shape_functions.rules.torchscript import compiled_program
+from shape_lsp.formats.shape_functions.script.contract import breaches
+from shape_lsp.formats.shape_functions.script.program import Compiled, program_of
+from shape_lsp.formats.shape_functions.script.unused import needless_parameters, unused_functions
 from shape_lsp.model.file import OperatorFile
-from shape_lsp.rules.rule import HINT, WARNING, Report, Reports, shape_file_rule
+from shape_lsp.rules.rule import HINT, WARNING, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.text import Location, Span
 
-if TYPE_CHECKING:
-    from shape_lsp.formats.shape_functions.script.program import Compiled
-
 
 def _mapped(file: ShapeFile) -> list[Compiled]:
-    return [
-        compiled for function, compiled in compiled_program(file).compiled.items() if function in file.mapped_functions
-    ]
+    return [compiled for function, compiled in program_of(file).compiled.items() if function in file.mapped_functions]
 
 
 def _returned_inputs(file: ShapeFile) -> Iterator[tuple[Report, bool]]:
@@ -47,7 +43,7 @@ def _returned_inputs(file: ShapeFile) -> Iterator[tuple[Report, bool]]:
                     break
 
 
-@shape_file_rule("shape-returns-input", WARNING)
+@rule("shape-returns-input", WARNING)
 def shape_returns_input(file: ShapeFile, operators: OperatorFile | None) -> Reports:
     """A shape function always returns one of its parameters. Results must be new lists, and PyTorch's lint refuses it.
 
@@ -63,7 +59,7 @@ def shape_returns_input(file: ShapeFile, operators: OperatorFile | None) -> Repo
     return (report for report, always in _returned_inputs(file) if always)
 
 
-@shape_file_rule("shape-may-return-input", HINT)
+@rule("shape-may-return-input", HINT)
 def shape_may_return_input(file: ShapeFile, operators: OperatorFile | None) -> Reports:
     """A shape function returns one of its parameters on some paths. Results should be new lists, but PyTorch's lint
     does not notice this, and some of PyTorch's own functions do it.
@@ -84,7 +80,7 @@ def shape_may_return_input(file: ShapeFile, operators: OperatorFile | None) -> R
     return (report for report, always in _returned_inputs(file) if not always)
 
 
-@shape_file_rule("shape-changes-input", WARNING)
+@rule("shape-changes-input", WARNING)
 def shape_changes_input(file: ShapeFile, operators: OperatorFile | None) -> Reports:
     """A shape function changes a list that it was given, itself or through a helper. PyTorch forbids that, but does not
     check it.
@@ -111,7 +107,7 @@ def shape_changes_input(file: ShapeFile, operators: OperatorFile | None) -> Repo
                 yield Report(compiled.locate(node), message)
 
 
-@shape_file_rule("shape-irregular-loop", WARNING)
+@rule("shape-irregular-loop", WARNING)
 def shape_irregular_loop(file: ShapeFile, operators: OperatorFile | None) -> Reports:
     """A shape function has a `while`, or leaves a `for` by `break` or `return`. PyTorch cannot unroll such a loop, so
     it may fail to work out shapes that are partly symbolic; its lint warns.
@@ -132,7 +128,7 @@ def shape_irregular_loop(file: ShapeFile, operators: OperatorFile | None) -> Rep
             return [length]
         add_shape_compute_mapping("aten::halve(Tensor self) -> Tensor", shape)
     """
-    for compiled in compiled_program(file).compiled.values():
+    for compiled in program_of(file).compiled.values():
         for node in compiled.facts.irregular_loops:
             keyword = type(node).__name__.lower()
             start = compiled.locate(node).span.start
@@ -143,7 +139,7 @@ def shape_irregular_loop(file: ShapeFile, operators: OperatorFile | None) -> Rep
             yield Report(Location(file.document, Span(start, start + len(keyword))), message)
 
 
-@shape_file_rule("shape-unused-function", HINT)
+@rule("shape-unused-function", HINT)
 def shape_unused_function(file: ShapeFile, operators: OperatorFile | None) -> Reports:
     """No mapping reaches a function, so PyTorch never compiles or calls it. It is not checked either.
 
@@ -155,14 +151,12 @@ def shape_unused_function(file: ShapeFile, operators: OperatorFile | None) -> Re
             return [self[0] // 2]
         add_shape_compute_mapping("aten::halve(Tensor self) -> Tensor", shape)
     """
-    from shape_lsp.formats.shape_functions.script.unused import unused_functions
-
-    for function in unused_functions(file, compiled_program(file).module):
+    for function in unused_functions(file, program_of(file).module):
         message = f"No mapping reaches {quote(function.name)}. Pass it to `add_shape_compute_mapping`, or remove it."
         yield Report(function.name_location, message)
 
 
-@shape_file_rule("shape-unused-parameter", HINT)
+@rule("shape-unused-parameter", HINT)
 def shape_unused_parameter(file: ShapeFile, operators: OperatorFile | None) -> Reports:
     """A mapped function never reads its last parameters. Either the shape should depend on them, or they can be left
     off. The first parameter is not reported, nor is one whose name starts with `_`.
@@ -178,9 +172,6 @@ def shape_unused_parameter(file: ShapeFile, operators: OperatorFile | None) -> R
             return [self[0] - count]
         add_shape_compute_mapping("aten::trim(Tensor self, int count) -> Tensor", shape)
     """
-    from shape_lsp.formats.shape_functions.script.contract import breaches
-    from shape_lsp.formats.shape_functions.script.unused import needless_parameters
-
     faulted = [breach.location.span for breach in breaches(file, operators)]
     for compiled in _mapped(file):
         unread = [] if compiled.facts.refusals else needless_parameters(compiled.facts.survey)

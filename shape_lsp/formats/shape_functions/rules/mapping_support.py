@@ -5,42 +5,32 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import lru_cache
 
-from shape_lsp.formats.shape_functions.file import Mapping
+from shape_lsp.formats.shape_functions.file import ShapeFile
 from shape_lsp.formats.shape_functions.jit_only import is_jit_schema
+from shape_lsp.formats.shape_functions.mappings import Mapping, MappingFile
 from shape_lsp.formats.shape_functions.matching import candidates, mapping_string, reached_operator
 from shape_lsp.model.families import Operator
 from shape_lsp.model.file import OperatorFile
 from shape_lsp.rules.rule import Report
 from shape_lsp.syntax.word_diff import word_edits
 from shape_lsp.text import Edit
-from shape_lsp.workspace.workspace import Snapshot
+from shape_lsp.workspace.project import Project
 
 # A file's findings are worked out again after every edit of any open file.
 differences = lru_cache(maxsize=256)(word_edits)
 
 
-def own_mappings(snapshot: Snapshot) -> list[Mapping]:
-    file = snapshot.shape_file or (snapshot.sources and snapshot.sources.own_table)
-    return file.mappings if file else []
-
-
-def authored_mappings(snapshot: Snapshot) -> list[Mapping]:
+def authored_mappings(file: MappingFile, project: Project) -> list[Mapping]:
     """The file's mappings, less generated copies of Python's: advice on those belongs where they are written."""
-    sources = snapshot.sources
-    if not (sources and sources.own_table and sources.own_table.is_generated):
-        return own_mappings(snapshot)
-    written = {mapping.schema.text for file in sources.python for mapping in file.mappings}
-    return [mapping for mapping in sources.own_table.mappings if mapping.schema.text not in written]
+    if not file.is_generated:
+        return file.mappings
+    written = {mapping.schema.text for source in project.files_of(ShapeFile) for mapping in source.mappings}
+    return [mapping for mapping in file.mappings if mapping.schema.text not in written]
 
 
-def modern_operators(snapshot: Snapshot) -> OperatorFile | None:
-    """The legacy dialect is older than shape functions."""
-    return snapshot.operators if snapshot.operators and not snapshot.operators.release.is_legacy else None
-
-
-def matched(snapshot: Snapshot) -> Iterator[tuple[Mapping, Operator]]:
-    if operators := modern_operators(snapshot):
-        for mapping in authored_mappings(snapshot):
+def matched(file: MappingFile, project: Project) -> Iterator[tuple[Mapping, Operator]]:
+    if operators := project.modern_operators:
+        for mapping in authored_mappings(file, project):
             if operator := reached_operator(mapping.schema, operators):
                 yield mapping, operator
 

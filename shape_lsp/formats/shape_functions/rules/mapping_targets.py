@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from shape_lsp.formats.shape_functions.file import Mapping
-from shape_lsp.formats.shape_functions.matching import mapping_string, operator_named
+from shape_lsp.formats.shape_functions.mappings import Mapping, MappingFile
+from shape_lsp.formats.shape_functions.matching import mapping_string
 from shape_lsp.formats.shape_functions.rules.mapping_support import (
     authored_mappings,
     differences,
@@ -12,18 +12,18 @@ from shape_lsp.formats.shape_functions.rules.mapping_support import (
 )
 from shape_lsp.formats.shape_functions.staleness import identity_of
 from shape_lsp.model.families import Operator
-from shape_lsp.rules.rule import HINT, WARNING, Related, Report, Reports, snapshot_rule
+from shape_lsp.rules.rule import HINT, WARNING, Related, Report, Reports, rule
 from shape_lsp.syntax.cpp.directives import exclude_each_other
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.word_diff import shown_span
-from shape_lsp.workspace.workspace import Snapshot
+from shape_lsp.workspace.project import Project
 
 
-def _repeats(snapshot: Snapshot) -> dict[Mapping, Mapping]:
+def _repeats(file: MappingFile, project: Project) -> dict[Mapping, Mapping]:
     """For each mapping that reaches the same operator as an earlier one, the last of those."""
     seen: dict[tuple[object, ...], list[Mapping]] = {}
     repeats = {}
-    for mapping in authored_mappings(snapshot):
+    for mapping in authored_mappings(file, project):
         if mapping.schema.namespace and not mapping.schema.problems:
             earlier = seen.setdefault(identity_of(mapping), [])
             built_with = (each for each in reversed(earlier) if not exclude_each_other(each.branches, mapping.branches))
@@ -33,20 +33,20 @@ def _repeats(snapshot: Snapshot) -> dict[Mapping, Mapping]:
     return repeats
 
 
-def _misnamed(snapshot: Snapshot) -> dict[Mapping, tuple[Operator, Operator]]:
+def _misnamed(file: MappingFile, project: Project) -> dict[Mapping, tuple[Operator, Operator]]:
     """The overload that a mapping reaches and the other one that it names. One that it leaves out is mere drift."""
     found = {}
-    for mapping, reached in matched(snapshot):
+    for mapping, reached in matched(file, project):
         name = mapping.schema.name
-        if name.overload and name.text != reached.name and snapshot.operators:
-            named = operator_named(mapping.schema.namespace, name, snapshot.operators)
+        if name.overload and name.text != reached.name and project.operators:
+            named = project.operators.find(name.text, mapping.schema.namespace)
             if named:
                 found[mapping] = reached, named
     return found
 
 
-@snapshot_rule("mapping-other-overload", WARNING)
-def mapping_other_overload(snapshot: Snapshot) -> Reports:
+@rule("mapping-other-overload", WARNING)
+def mapping_other_overload(file: MappingFile, project: Project) -> Reports:
     """A mapping names one overload and has the signature of another. PyTorch goes by the signature, so the named
     overload gets no shape function.
 
@@ -58,8 +58,8 @@ def mapping_other_overload(snapshot: Snapshot) -> Reports:
     Good:
         add_shape_compute_mapping("aten::scale.Scalar(Tensor self, Scalar by) -> Tensor", same)
     """
-    misnamed = _misnamed(snapshot)
-    repeats = _repeats(snapshot) if misnamed else {}
+    misnamed = _misnamed(file, project)
+    repeats = _repeats(file, project) if misnamed else {}
     for mapping, (reached, named) in misnamed.items():
         rival = repeats.get(mapping) or next((later for later, first in repeats.items() if first is mapping), None)
         related: Related = (
@@ -76,8 +76,8 @@ def mapping_other_overload(snapshot: Snapshot) -> Reports:
         yield with_schema_of(report, mapping, named if rival else reached, safe=False)
 
 
-@snapshot_rule("mapping-duplicate", WARNING)
-def mapping_duplicate(snapshot: Snapshot) -> Reports:
+@rule("mapping-duplicate", WARNING)
+def mapping_duplicate(file: MappingFile, project: Project) -> Reports:
     """Two mappings in one file reach the same operator. PyTorch keeps the later one, and says nothing.
 
     Bad:
@@ -86,8 +86,8 @@ def mapping_duplicate(snapshot: Snapshot) -> Reports:
     Good:
         add_shape_compute_mapping("aten::halve(Tensor self) -> Tensor", same)
     """
-    repeats = _repeats(snapshot)
-    misnamed = _misnamed(snapshot) if repeats else {}
+    repeats = _repeats(file, project)
+    misnamed = _misnamed(file, project) if repeats else {}
     for mapping, first in repeats.items():
         if mapping not in misnamed and first not in misnamed:
             line = first.literal.document.line_of(first.literal.span.start) + 1
@@ -95,8 +95,8 @@ def mapping_duplicate(snapshot: Snapshot) -> Reports:
             yield Report(mapping.locate(mapping.schema.name_span), message, ((first.literal, "The earlier one."),))
 
 
-@snapshot_rule("mapping-drift", HINT)
-def mapping_drift(snapshot: Snapshot) -> Reports:
+@rule("mapping-drift", HINT)
+def mapping_drift(file: MappingFile, project: Project) -> Reports:
     """A mapping's string differs from its schema in ways that PyTorch ignores: defaults, `int` for `SymInt`, alias
     marks, list sizes, names of returns, and an overload name that is missing or does not exist.
 
@@ -107,8 +107,8 @@ def mapping_drift(snapshot: Snapshot) -> Reports:
     Good:
         add_shape_compute_mapping("aten::trim(Tensor self, SymInt count=1) -> Tensor", same)
     """
-    reported = {*_misnamed(snapshot), *_repeats(snapshot)}
-    for mapping, operator in matched(snapshot):
+    reported = {*_misnamed(file, project), *_repeats(file, project)}
+    for mapping, operator in matched(file, project):
         written, wanted = mapping.schema.text, mapping_string(operator)
         if mapping not in reported and _essence(written) != _essence(wanted):
             changes = differences(written, wanted)

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from shape_lsp.formats.shape_functions.file import Mapping
+from shape_lsp.formats.shape_functions.file import ShapeFile
+from shape_lsp.formats.shape_functions.mappings import Mapping, MappingFile
 from shape_lsp.formats.shape_functions.matching import (
     candidates,
     compared_type,
     mapping_string,
-    overloads_in,
     reaches,
     same_signature,
 )
 from shape_lsp.formats.shape_functions.rules.mapping_support import (
     authored_mappings,
-    modern_operators,
-    own_mappings,
     unmatched,
     with_edits,
     with_schema_of,
@@ -22,12 +20,12 @@ from shape_lsp.formats.shape_functions.rules.mapping_support import (
 from shape_lsp.model.difference import Difference, Parameter, Parameters, distance, parameter_difference
 from shape_lsp.model.families import Operator
 from shape_lsp.model.file import OperatorFile
-from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports, snapshot_rule
+from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Argument, OperatorName, Schema
 from shape_lsp.syntax.spelling import closest, did_you_mean, similar
 from shape_lsp.text import Edit, Span
-from shape_lsp.workspace.workspace import Snapshot
+from shape_lsp.workspace.project import Project
 
 #: Those that start in lowercase need no listing: the JIT reads any such word as a type variable.
 _JIT_TYPES = """
@@ -36,8 +34,8 @@ _JIT_TYPES = """
 """
 
 
-@snapshot_rule("mapping-syntax", ERROR)
-def mapping_syntax(snapshot: Snapshot) -> Reports:
+@rule("mapping-syntax", ERROR)
+def mapping_syntax(file: MappingFile, project: Project) -> Reports:
     """A mapping's string is not a schema to the JIT. PyTorch's generator copies it unread, and then no shape function
     loads.
 
@@ -46,20 +44,20 @@ def mapping_syntax(snapshot: Snapshot) -> Reports:
     Good:
         add_shape_compute_mapping("aten::halve(Tensor self) -> Tensor", same)
     """
-    for mapping in own_mappings(snapshot):
+    for mapping in file.mappings:
         schema = mapping.schema
         if schema.problems:
             problem = schema.problems[0]
             report = Report(mapping.locate(problem.span), problem.message)
             if problem.replacement is not None:
                 edit = Edit(problem.span, problem.replacement)
-                report = with_edits(report, "Mend the schema", mapping, [edit], safe=not problem.is_guess)
-            yield _as_meant(report, mapping, snapshot)
-        elif unknown := _unknown_type(schema, snapshot.operators):
+                report = with_edits(report, "Fix the schema", mapping, [edit], safe=not problem.is_guess)
+            yield _as_meant(report, mapping, project)
+        elif unknown := _unknown_type(schema, project.operators):
             advice = did_you_mean(unknown.type.base, _JIT_TYPES.split()) or "Write the operator's own type."
             message = f"The JIT knows no type {quote(unknown.type.base)}. {advice}"
-            yield _as_meant(Report(mapping.locate(unknown.base_span), message), mapping, snapshot)
-        elif snapshot.shape_file and (uncopied := next((char for char in '"\n' if char in schema.text), None)):
+            yield _as_meant(Report(mapping.locate(unknown.base_span), message), mapping, project)
+        elif isinstance(file, ShapeFile) and (uncopied := next((char for char in '"\n' if char in schema.text), None)):
             at = schema.text.index(uncopied)
             advice = "Use single quotes." if uncopied == '"' else "Use several literals instead."
             what = "double quote" if uncopied == '"' else "line break"
@@ -75,9 +73,9 @@ def _unknown_type(schema: Schema, operators: OperatorFile | None) -> Argument | 
     return None
 
 
-def _as_meant(report: Report, mapping: Mapping, snapshot: Snapshot) -> Report:
+def _as_meant(report: Report, mapping: Mapping, project: Project) -> Report:
     """With the schema of the overload that a broken string names, as its fix."""
-    operators, name = modern_operators(snapshot), mapping.schema.name.text.removesuffix(".default")
+    operators, name = project.modern_operators, mapping.schema.name.text.removesuffix(".default")
     named = [each for each in candidates(mapping.schema, operators) if each.name == name] if operators else []
     if not named or (report.fix and report.fix.is_safe):
         return report
@@ -85,8 +83,8 @@ def _as_meant(report: Report, mapping: Mapping, snapshot: Snapshot) -> Report:
     return with_schema_of(report, mapping, named[0], safe=is_certain)
 
 
-@snapshot_rule("mapping-without-namespace", ERROR)
-def mapping_without_namespace(snapshot: Snapshot) -> Reports:
+@rule("mapping-without-namespace", ERROR)
+def mapping_without_namespace(file: MappingFile, project: Project) -> Reports:
     """A mapping names its operator with the namespace. Without it, no shape function loads.
 
     Bad:
@@ -94,8 +92,8 @@ def mapping_without_namespace(snapshot: Snapshot) -> Reports:
     Good:
         add_shape_compute_mapping("aten::halve(Tensor self) -> Tensor", same)
     """
-    operators = snapshot.operators
-    for mapping in own_mappings(snapshot):
+    operators = project.operators
+    for mapping in file.mappings:
         schema = mapping.schema
         if not schema.problems and not schema.namespace and not _unknown_type(schema, operators):
             overloads = candidates(schema, operators) if operators else []
@@ -142,8 +140,8 @@ def _first_difference(schema: Schema, operator: Operator) -> Difference:
     return Difference(schema.returns_span, other.returns_span, message)
 
 
-@snapshot_rule("mapping-mismatch", ERROR)
-def mapping_mismatch(snapshot: Snapshot) -> Reports:
+@rule("mapping-mismatch", ERROR)
+def mapping_mismatch(file: MappingFile, project: Project) -> Reports:
     """A mapping matches no overload of its operator. PyTorch compares the arguments' names and types, the place of `*`
     and the return types. After one such mapping, no shape function loads.
 
@@ -154,7 +152,7 @@ def mapping_mismatch(snapshot: Snapshot) -> Reports:
     Good:
         add_shape_compute_mapping("aten::trim(Tensor self, int dim, int count) -> Tensor", same)
     """
-    operators, mappings = modern_operators(snapshot), own_mappings(snapshot)
+    operators, mappings = project.modern_operators, file.mappings
     for mapping, overloads in unmatched(mappings, operators) if operators else ():
         schema = mapping.schema
         if not overloads or _is_on_numbers(schema, overloads) or _unknown_type(schema, operators):
@@ -166,12 +164,14 @@ def mapping_mismatch(snapshot: Snapshot) -> Reports:
         # A string that names the overload most like it, which no other reaches, has merely fallen behind the YAML.
         distances = {each.name: _distance(schema, each) for each in overloads}
         names_the_nearest = distances.get(schema.name.text) == min(distances.values())
-        is_stale = names_the_nearest and not any(reaches(each.schema, nearest) for each in mappings)
+        is_stale = names_the_nearest and not any(
+            reaches(each.schema, nearest.schema, nearest.namespace) for each in mappings
+        )
         yield with_schema_of(Report(mapping.locate(difference.span), message, related), mapping, nearest, safe=is_stale)
 
 
-@snapshot_rule("mapping-unknown-operator", WARNING)
-def mapping_unknown_operator(snapshot: Snapshot) -> Reports:
+@rule("mapping-unknown-operator", WARNING)
+def mapping_unknown_operator(file: MappingFile, project: Project) -> Reports:
     """A mapping names an `aten` operator that is not in the YAML, or puts one in another namespace. It is a warning
     because C++ registers more operators, such as those of `prim` and `quantized`.
 
@@ -182,10 +182,10 @@ def mapping_unknown_operator(snapshot: Snapshot) -> Reports:
     Good:
         add_shape_compute_mapping("aten::halve(Tensor self) -> Tensor", same)
     """
-    operators = modern_operators(snapshot)
+    operators = project.modern_operators
     if operators is None:
         return
-    for mapping, overloads in unmatched(authored_mappings(snapshot), operators):
+    for mapping, overloads in unmatched(authored_mappings(file, project), operators):
         if not overloads and not _unknown_type(mapping.schema, operators):
             check = _unknown_name if mapping.schema.namespace == "aten" else _wrong_namespace
             yield from check(mapping, operators)
@@ -208,9 +208,9 @@ def _unknown_name(mapping: Mapping, operators: OperatorFile) -> Reports:
 
 
 def _wrong_namespace(mapping: Mapping, operators: OperatorFile) -> Reports:
-    """Other namespaces are registered in C++, so only one that looks like a slip for `aten` is reported."""
+    """Other namespaces are registered in C++, so only one that looks like a typo for `aten` is reported."""
     schema = mapping.schema
-    overloads = overloads_in("aten", schema.name, operators)
+    overloads = operators.overloads(schema.name, "aten")
     meant = same_signature(schema, overloads)
     if overloads and (meant or closest(schema.namespace, ["aten"])):
         start = schema.text.index(schema.namespace)

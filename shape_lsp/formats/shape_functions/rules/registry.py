@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from shape_lsp.formats.shape_functions.file import MAPPING_CALLS, FunctionUse, ShapeFile
-from shape_lsp.formats.shape_functions.rules.mapping_support import modern_operators, unmatched
-from shape_lsp.formats.shape_functions.rules.torchscript import compiled_program
+from shape_lsp.formats.shape_functions import MAPPING_CALLS
+from shape_lsp.formats.shape_functions.file import ShapeFile
+from shape_lsp.formats.shape_functions.mappings import FunctionUse, MappingFile
+from shape_lsp.formats.shape_functions.registry import Registry
+from shape_lsp.formats.shape_functions.rules.mapping_support import unmatched
+from shape_lsp.formats.shape_functions.script.program import program_of
 from shape_lsp.formats.shape_functions.staleness import stale_entries
 from shape_lsp.formats.shape_functions.tables import TableFile
-from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports, snapshot_rule
+from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.spelling import closest
 from shape_lsp.text import Location, Span
-from shape_lsp.workspace.shape_sources import ShapeSources
-from shape_lsp.workspace.workspace import Snapshot
+from shape_lsp.workspace.project import Project
 
 UNDEFINED = "undefined-shape-function"
 
@@ -25,8 +27,8 @@ def undefined(place: Location, name: str, where: str, known: Iterable[str]) -> R
     return Report(place, f"There is no function {quote(name)} {where}. {advice}").replaced_by(meant, safe=False)
 
 
-@snapshot_rule(UNDEFINED, ERROR)
-def undefined_shape_function(snapshot: Snapshot) -> Reports:
+@rule(UNDEFINED, ERROR)
+def undefined_shape_function(file: MappingFile, project: Project) -> Reports:
     """A mapping, a row of a C++ table or torch-mlir calls for a shape function that is not there. The C++ tables can
     use only the functions that a Python mapping uses too, since no others are generated.
 
@@ -37,27 +39,23 @@ def undefined_shape_function(snapshot: Snapshot) -> Reports:
         add_shape_compute_mapping("aten::halve(Tensor self) -> Tensor", same)
         add_bounded_compute_mapping("aten::halve(Tensor self) -> Tensor", same, same)
     """
-    if file := snapshot.shape_file:
+    if isinstance(file, TableFile):
+        yield from _in_table(file, Registry(project))
+    elif isinstance(file, ShapeFile):
         yield from _in_python(file)
-        if snapshot.sources and not file.problems:
-            yield from _lost_to_tables(file, snapshot.sources)
-    elif snapshot.sources and (table := snapshot.sources.own_table):
-        yield from _in_table(table, snapshot.sources)
-
-
-def _uses(file: ShapeFile | TableFile) -> list[FunctionUse]:
-    return [use for mapping in file.mappings for use in mapping.uses]
+        if not file.problems:
+            yield from _lost_to_tables(file, Registry(project))
 
 
 def _in_python(file: ShapeFile) -> Reports:
-    module = compiled_program(file).module
+    module = program_of(file).module
     for call, name in file.other_calls:
         if not module.may_define(name) and closest(name, MAPPING_CALLS):
             yield undefined(call, name, "in this file", MAPPING_CALLS)
     for call, parameters in file.wrong_calls:
         functions = "the bare name of a function" if len(parameters) == 2 else "the bare names of two functions"
         yield Report(call, f"This call takes the schema as a string, and then {functions}.")
-    for use in _uses(file):
+    for use in file.function_uses:
         if use.function or not use.name or module.may_bind_otherwise(use.name):
             continue
         if below := file.function_named(use.name):
@@ -67,41 +65,41 @@ def _in_python(file: ShapeFile) -> Reports:
             yield undefined(use.location, use.name, "in this file", (each.name for each in file.functions))
 
 
-def _in_table(table: TableFile, sources: ShapeSources) -> Reports:
+def _in_table(table: TableFile, registry: Registry) -> Reports:
     if table.is_generated:
         known = {function.name for function in table.functions}
     else:
-        libraries = [each for each in sources.tables if each.is_generated or not each.mappings]
+        libraries = [each for each in registry.tables if each.is_generated or not each.mappings]
         # The functions may all be in a file that is not at hand.
-        is_broken = any(each.problems for each in sources.python) or any(each.problems for each in sources.tables)
-        if not (libraries or sources.python) or sources.unread or is_broken:
+        is_broken = any(each.problems for each in registry.python) or any(each.problems for each in registry.tables)
+        if not (libraries or registry.python) or registry.project.unread or is_broken:
             return
-        known = {function.name for each in sources.tables for function in each.functions}
-        known |= {use.name for file in sources.python for use in _uses(file)}
-    for use in _uses(table):
+        known = {function.name for each in registry.tables for function in each.functions}
+        known |= {use.name for file in registry.python for use in file.function_uses}
+    for use in table.function_uses:
         if use.name in known:
             continue
-        if not table.is_generated and (unmapped := sources.registry.function_named(use.name)):
+        if not table.is_generated and (unmapped := registry.function_named(use.name)):
             message = f"No Python mapping uses {quote(use.name)}, so it is not generated into C++. Add a mapping there."
             yield Report(use.location, message, ((unmapped.name_location, "The function."),))
         else:
             yield undefined(use.location, use.name, "in the registry", known)
 
 
-def _lost_to_tables(file: ShapeFile, sources: ShapeSources) -> Reports:
+def _lost_to_tables(file: ShapeFile, registry: Registry) -> Reports:
     """The functions that the hand-written tables get from the registry today, and would not from a fresh one."""
-    registry = sources.registry_made_from(file)
-    if registry is None or file.computed_mappings or not all(use.function for use in _uses(file)):
+    generated = registry.generated_from(file)
+    if generated is None or file.computed_mappings or not all(use.function for use in file.function_uses):
         return
-    mapped = {use.name for use in _uses(file)}
+    mapped = {use.name for use in file.function_uses}
     needed: dict[str, FunctionUse] = {}
-    for table in sources.tables:
-        for use in _uses(table) if not table.is_generated else ():
+    for table in registry.tables:
+        for use in table.function_uses if not table.is_generated else ():
             needed.setdefault(use.name, use)
     if "broadcast" in needed:  # The loader asks for the function of the in-place twins too.
         needed.setdefault("broadcast_inplace", needed["broadcast"])
     for name, use in needed.items():
-        if name not in mapped and registry.function_named(name):
+        if name not in mapped and generated.function_named(name):
             function = file.function_named(name)
             advice = "Map an operator to it" if function else "Keep a mapped function of that name"
             message = (
@@ -119,8 +117,8 @@ def _top_of_mappings(file: ShapeFile) -> Location:
     return file.mappings[0].locate(file.mappings[0].schema.name_span)
 
 
-@snapshot_rule("stale-registry", WARNING)
-def stale_registry(snapshot: Snapshot) -> Reports:
+@rule("stale-registry", WARNING)
+def stale_registry(file: ShapeFile, project: Project) -> Reports:
     """The tables of `serialized_shape_function_registry.cpp` no longer match the mappings. The runtime loads only that
     file, so the change has no effect until it is generated again. The text of the functions is not compared.
 
@@ -134,12 +132,11 @@ def stale_registry(snapshot: Snapshot) -> Reports:
     Good:
         add_shape_compute_mapping("aten::halve(Tensor self) -> Tensor", same)
     """
-    file = snapshot.shape_file
-    registry = snapshot.sources.registry_made_from(file) if file and snapshot.sources else None
-    if not (file and registry) or registry.problems:
+    registry = Registry(project).generated_from(file)
+    if registry is None or registry.problems:
         return
-    # A string that needs mending first has a finding of its own.
-    operators = modern_operators(snapshot)
+    # A string that has to be fixed first has a finding of its own.
+    operators = project.modern_operators
     broken = {mapping for mapping in file.mappings if mapping.schema.problems}
     for mapping, overloads in unmatched(file.mappings, operators) if operators else ():
         if overloads or mapping.schema.namespace == "aten":

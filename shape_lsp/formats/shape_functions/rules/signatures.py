@@ -3,25 +3,22 @@
 from __future__ import annotations
 
 from shape_lsp.formats.shape_functions.file import ShapeFile
+from shape_lsp.formats.shape_functions.script.contract import Clause, breaches
 from shape_lsp.model.file import OperatorFile
-from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports, shape_file_rule
+from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 
 
-def _breached(file: ShapeFile, operators: OperatorFile | None, clause: str) -> Reports:
-    from shape_lsp.formats.shape_functions.script.contract import (
-        breaches,  # A check of YAML alone never loads the type checker.
-    )
-
+def _breached(file: ShapeFile, operators: OperatorFile | None, clause: Clause) -> Reports:
     for breach in breaches(file, operators):
-        if breach.clause.name == clause:
+        if breach.clause is clause:
             report = Report(breach.location, breach.message, breach.related, accepted=not breach.stops_loading)
             if breach.edit:
                 report = report.fixed_by(f"Write {quote(breach.edit[1].strip())}", breach.edit, safe=False)
             yield report
 
 
-@shape_file_rule("shape-parameter-count", ERROR)
+@rule("shape-parameter-count", ERROR)
 def shape_parameter_count(file: ShapeFile, operators: OperatorFile | None) -> Reports:
     """A shape function has more parameters than its operator has arguments. Then no shape function loads. It may have
     fewer.
@@ -35,10 +32,10 @@ def shape_parameter_count(file: ShapeFile, operators: OperatorFile | None) -> Re
             return [self[0] // 2]
         add_shape_compute_mapping("aten::halve(Tensor self) -> Tensor", shape)
     """
-    return _breached(file, operators, "PARAMETER_COUNT")
+    return _breached(file, operators, Clause.PARAMETER_COUNT)
 
 
-@shape_file_rule("shape-parameter-type", WARNING)
+@rule("shape-parameter-type", WARNING)
 def shape_parameter_type(file: ShapeFile, operators: OperatorFile | None) -> Reports:
     """A parameter cannot take the operator's argument in the same position. A `Tensor` arrives as `list[int]`, and a
     `Scalar` needs `Union[int, float, complex]` or `Any`. The table loads, but PyTorch's lint refuses the function.
@@ -55,10 +52,10 @@ def shape_parameter_type(file: ShapeFile, operators: OperatorFile | None) -> Rep
             return [self[0] - (1 if count is None else count)]
         add_shape_compute_mapping("aten::trim(Tensor self, int? count) -> Tensor", shape)
     """
-    return _breached(file, operators, "PARAMETER_TYPE")
+    return _breached(file, operators, Clause.PARAMETER_TYPE)
 
 
-@shape_file_rule("shape-result-count", ERROR)
+@rule("shape-result-count", ERROR)
 def shape_result_count(file: ShapeFile, operators: OperatorFile | None) -> Reports:
     """A shape function gives another number of results than its operator. If the operator has several and the function
     returns no tuple, no shape function loads. A tuple of the wrong length loads, and is a warning.
@@ -74,10 +71,10 @@ def shape_result_count(file: ShapeFile, operators: OperatorFile | None) -> Repor
             return [self[0] // 2], [self[0] // 2]
         add_shape_compute_mapping("aten::halves(Tensor self) -> (Tensor, Tensor)", shape)
     """
-    return _breached(file, operators, "RESULT_COUNT")
+    return _breached(file, operators, Clause.RESULT_COUNT)
 
 
-@shape_file_rule("shape-result-type", WARNING)
+@rule("shape-result-type", WARNING)
 def shape_result_type(file: ShapeFile, operators: OperatorFile | None) -> Reports:
     """A shape function's result is not of the type that its operator needs: `list[int]` for a `Tensor`. The table
     loads, but PyTorch's lint refuses the function.
@@ -91,4 +88,4 @@ def shape_result_type(file: ShapeFile, operators: OperatorFile | None) -> Report
             return [self[0] // 2]
         add_shape_compute_mapping("aten::halve(Tensor self) -> Tensor", shape)
     """
-    return _breached(file, operators, "RESULT_TYPE")
+    return _breached(file, operators, Clause.RESULT_TYPE)

@@ -2,28 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from shape_lsp.formats.shape_functions.file import ShapeFile
+from shape_lsp.formats.shape_functions.script.program import program_of
+from shape_lsp.formats.shape_functions.script.refusal import Reason
 from shape_lsp.model.file import OperatorFile
-from shape_lsp.rules.rule import ERROR, Report, Reports, shape_file_rule
-
-if TYPE_CHECKING:
-    from shape_lsp.formats.shape_functions.script.program import Program
+from shape_lsp.rules.rule import ERROR, Report, Reports, rule
 
 
-def compiled_program(file: ShapeFile) -> Program:
-    from shape_lsp.formats.shape_functions.script.program import (
-        program_of,  # A check of YAML alone never loads the type checker.
-    )
-
-    return program_of(file)
-
-
-def _refused(file: ShapeFile, reason: str) -> Reports:
-    for compiled in compiled_program(file).compiled.values():
+def _refused(file: ShapeFile, reason: Reason) -> Reports:
+    for compiled in program_of(file).compiled.values():
         for refusal in compiled.facts.refusals + compiled.facts.traps:
-            if refusal.reason.name != reason:
+            if refusal.reason is not reason:
                 continue
             related = tuple((compiled.locate(region), note) for region, note in refusal.related)
             report = Report(compiled.locate(refusal.region), refusal.message, related, refusal.is_accepted)
@@ -33,7 +22,7 @@ def _refused(file: ShapeFile, reason: str) -> Reports:
             yield report
 
 
-@shape_file_rule("script-unsupported", ERROR)
+@rule("script-unsupported", ERROR)
 def script_unsupported(file: ShapeFile, operators: OperatorFile | None) -> Reports:
     """A shape function uses Python that TorchScript lacks. Among that are `try`, `lambda`, sets, filters in
     comprehensions, `//=`, recursion and constants at the top level of the file.
@@ -51,10 +40,10 @@ def script_unsupported(file: ShapeFile, operators: OperatorFile | None) -> Repor
             return out
         add_shape_compute_mapping("aten::halve(Tensor self) -> Tensor", shape)
     """
-    return _refused(file, "UNSUPPORTED")
+    return _refused(file, Reason.UNSUPPORTED)
 
 
-@shape_file_rule("script-undefined-name", ERROR)
+@rule("script-undefined-name", ERROR)
 def script_undefined_name(file: ShapeFile, operators: OperatorFile | None) -> Reports:
     """A shape function reads a name that is not defined on every path. In TorchScript, a name that is first set in a
     loop, or in only one branch, is gone afterwards.
@@ -73,10 +62,10 @@ def script_undefined_name(file: ShapeFile, operators: OperatorFile | None) -> Re
             return [last]
         add_shape_compute_mapping("aten::halve(Tensor self) -> Tensor", shape)
     """
-    return _refused(file, "NAME")
+    return _refused(file, Reason.NAME)
 
 
-@shape_file_rule("script-type", ERROR)
+@rule("script-type", ERROR)
 def script_type(file: ShapeFile, operators: OperatorFile | None) -> Reports:
     """A value in a shape function has a type that TorchScript does not allow in its place. The usual causes are a bare
     `[]`, which holds tensors, an Optional that was not tested with `is None`, and `/`, which gives a float.
@@ -91,10 +80,10 @@ def script_type(file: ShapeFile, operators: OperatorFile | None) -> Reports:
             return [size // 2 for size in self]
         add_shape_compute_mapping("aten::halve(Tensor self) -> Tensor", shape)
     """
-    return _refused(file, "TYPE")
+    return _refused(file, Reason.TYPE)
 
 
-@shape_file_rule("script-call", ERROR)
+@rule("script-call", ERROR)
 def script_call(file: ShapeFile, operators: OperatorFile | None) -> Reports:
     """A call in a shape function has the wrong number or types of arguments.
 
@@ -111,10 +100,10 @@ def script_call(file: ShapeFile, operators: OperatorFile | None) -> Reports:
             return [half(self[0])]
         add_shape_compute_mapping("aten::halve(Tensor self) -> Tensor", shape)
     """
-    return _refused(file, "CALL")
+    return _refused(file, Reason.CALL)
 
 
-@shape_file_rule("shape-missing-return", ERROR)
+@rule("shape-missing-return", ERROR)
 def shape_missing_return(file: ShapeFile, operators: OperatorFile | None) -> Reports:
     """A path through a shape function ends without a `return`. TorchScript refuses that if the result is annotated.
     If it is not, the path gives None for a shape, which is a warning.
@@ -130,11 +119,11 @@ def shape_missing_return(file: ShapeFile, operators: OperatorFile | None) -> Rep
             return [self[0] // 2]
         add_shape_compute_mapping("aten::halve(Tensor self) -> Tensor", shape)
     """
-    yield from _refused(file, "NO_RETURN")
+    yield from _refused(file, Reason.NO_RETURN)
     # With several results, it is a wrong number of them.
     single = {use.function for mapping in file.mappings if len(mapping.schema.returns) == 1 for use in mapping.uses}
     optional = {use.function for mapping in file.mappings if mapping.schema.text.endswith("?") for use in mapping.uses}
-    for function, compiled in compiled_program(file).compiled.items():
+    for function, compiled in program_of(file).compiled.items():
         if function in single and compiled.facts.can_fall_off:
             message = "A path through this returns nothing, so it gives no shape. End it with `return` or `raise`."
             yield Report(function.name_location, message, accepted=True)

@@ -10,7 +10,8 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
-from shape_lsp.formats.shape_functions.file import Mapping, ShapeFile
+from shape_lsp.formats.shape_functions.file import ShapeFile
+from shape_lsp.formats.shape_functions.mappings import Mapping
 from shape_lsp.formats.shape_functions.matching import candidates, compared_type, same_signature
 from shape_lsp.formats.shape_functions.module import Module
 from shape_lsp.formats.shape_functions.script.program import Compiled, program_of

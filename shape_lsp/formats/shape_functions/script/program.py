@@ -8,7 +8,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from shape_lsp.formats.shape_functions.file import ShapeFile, ShapeFunction
+from shape_lsp.formats.shape_functions.file import ShapeFile
+from shape_lsp.formats.shape_functions.mappings import ShapeFunction
 from shape_lsp.formats.shape_functions.module import Module, line_of_mappings
 from shape_lsp.formats.shape_functions.script.annotations import type_of
 from shape_lsp.formats.shape_functions.script.function import Facts, check_function

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from shape_lsp.formats.shape_functions.file import ShapeFile, ShapeFunction
+from shape_lsp.formats.shape_functions.file import ShapeFile
+from shape_lsp.formats.shape_functions.mappings import ShapeFunction
 from shape_lsp.formats.shape_functions.module import Module, line_of_mappings
 from shape_lsp.formats.shape_functions.script.survey import survey_of
 

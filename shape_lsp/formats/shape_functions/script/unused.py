@@ -6,7 +6,9 @@ import ast
 import builtins
 from itertools import takewhile
 
-from shape_lsp.formats.shape_functions.file import MAPPING_CALLS, ShapeFile, ShapeFunction
+from shape_lsp.formats.shape_functions import MAPPING_CALLS
+from shape_lsp.formats.shape_functions.file import ShapeFile
+from shape_lsp.formats.shape_functions.mappings import ShapeFunction
 from shape_lsp.formats.shape_functions.module import Module
 from shape_lsp.formats.shape_functions.script.survey import Survey, survey_of
 from shape_lsp.syntax.spelling import closest

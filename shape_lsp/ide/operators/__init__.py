@@ -1,1 +1,0 @@
-"""The editor features within native_functions.yaml."""

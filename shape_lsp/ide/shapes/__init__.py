@@ -1,1 +1,0 @@
-"""The editor features that link operators and shape functions."""

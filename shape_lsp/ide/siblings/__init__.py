@@ -1,1 +1,0 @@
-"""The editor features that link operators to derivatives.yaml, backend files and ExecuTorch."""

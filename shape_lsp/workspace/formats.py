@@ -1,0 +1,187 @@
+"""The table of the kinds of file that we know. Each has a folder under `formats/`, which is loaded on first use.
+
+Folder search, the editors, the hooks and the docs all take their file names from here.
+"""
+
+from __future__ import annotations
+
+import re
+from fnmatch import translate
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from shape_lsp.text import Document
+
+OPERATORS_NAME = "native_functions.yaml"
+OPERATORS_IN_CHECKOUT = Path("aten/src/ATen/native", OPERATORS_NAME)
+# A built checkout has both; the first is the one that people edit.
+OPERATORS_IN_TREE = (OPERATORS_IN_CHECKOUT, Path("torchgen/packaged/ATen/native", OPERATORS_NAME))
+SHAPES_NAME = "_shape_functions.py"
+SHAPES_IN_TREE = f"torch/jit/{SHAPES_NAME}"
+REGISTRY_NAME = "serialized_shape_function_registry.cpp"
+EXECUTORCH_NAMES = ("functions.yaml", "custom_ops.yaml", "quantized.yaml", "optimized.yaml")
+_RUNTIME = "torch/csrc/jit/runtime"
+
+
+class Language(NamedTuple):
+    #: A pattern that the names of its files contain.
+    suffix: str
+    comment: str
+    #: A file is of the first format that recognises it, rather than of all that do.
+    has_one_format: bool = False
+
+
+YAML = Language(r"\.ya?ml(?!.*\.(py|cpp|cc|h)$)", "#", has_one_format=True)
+PYTHON = Language(r"\.py$", "#")
+CPP = Language(r"\.(cpp|cc|h)$", "//")
+
+
+class Format(NamedTuple):
+    title: str
+    language: Language
+    #: The file names, as glob patterns, that are searched for and that editors and hooks attach to.
+    names: tuple[str, ...]
+    # These four are dotted paths below `shape_lsp.formats`.
+    #: A function that tells from a `Document` whether it is of this format. It should import little.
+    recogniser: str
+    #: A `ParsedFile`.
+    parser: str
+    #: A `FileChecker`.
+    checker: str | None = None
+    #: A function from a snapshot and an offset to completions.
+    completer: str | None = None
+    #: Where PyTorch's tree has such files, in the order in which they are read. A folder ends in `/`.
+    places: tuple[str, ...] = ()
+    #: Other repositories have such files too, and theirs refer to the installed torch.
+    is_used_outside_pytorch: bool = False
+
+    def has_name(self, name: str) -> bool:
+        return _pattern(self.names).match(name) is not None
+
+
+NATIVE_FUNCTIONS = Format(
+    "Operators",
+    YAML,
+    ("*native_functions.yaml",),
+    "native_functions.recognises",
+    "native_functions.OperatorFile",
+    "native_functions.rules.checker.OperatorChecker",
+    "native_functions.completion.completions",
+)
+FORMATS = (
+    Format(
+        "Shape functions",
+        PYTHON,
+        ("*shape_functions.py",),
+        "shape_functions.recognises_python",
+        "shape_functions.file.ShapeFile",
+        "shape_functions.rules.checker.ShapeChecker",
+        "shape_functions.completion.completions",
+        places=(SHAPES_IN_TREE,),
+    ),
+    Format(
+        "The C++ shape registry",
+        CPP,
+        ("symbolic_shape_registry*.cpp", REGISTRY_NAME, "shape_functions*.h"),
+        "shape_functions.recognises_cpp",
+        "shape_functions.tables.TableFile",
+        "shape_functions.rules.checker.TableChecker",
+        places=(
+            # The headers are those of 1.11, whose wheel has a copy of them.
+            *(
+                f"{folder}/shape_functions{ending}.h"
+                for ending in ("", "_1")
+                for folder in (_RUNTIME, f"torch/include/{_RUNTIME}")
+            ),
+            f"{_RUNTIME}/symbolic_shape_registry.cpp",
+            f"{_RUNTIME}/symbolic_shape_registry_util.cpp",
+            f"{_RUNTIME}/{REGISTRY_NAME}",
+        ),
+    ),
+    Format(
+        "Meta functions and decompositions",
+        PYTHON,
+        (),
+        "decorators.recognises",
+        "decorators.file.DecoratedFile",
+        places=("torch/_meta_registrations.py", "torch/_decomp/decompositions.py", "torch/_refs/"),
+    ),
+    Format(
+        "torch-mlir",
+        PYTHON,
+        ("abstract_interp_lib_gen.py",),
+        "mlir.recognises",
+        "mlir.file.MlirFile",
+        "mlir.rules.MlirChecker",
+        is_used_outside_pytorch=True,
+    ),
+    Format(
+        "Backends",
+        YAML,
+        ("*_functions.yaml",),
+        "backends.recognises",
+        "backends.file.BackendFile",
+        "backends.rules.BackendChecker",
+        "backends.completion.completions",
+        is_used_outside_pytorch=True,
+    ),
+    Format(
+        "Derivatives",
+        YAML,
+        ("derivatives.yaml",),
+        "derivatives.recognises",
+        "derivatives.file.DerivativeFile",
+        "derivatives.rules.checker.DerivativeChecker",
+        "derivatives.completion.completions",
+        places=("tools/autograd/derivatives.yaml", "torchgen/packaged/autograd/derivatives.yaml"),
+        is_used_outside_pytorch=True,
+    ),
+    Format(
+        "ExecuTorch",
+        YAML,
+        EXECUTORCH_NAMES,
+        "executorch.recognises",
+        "executorch.file.ExecuTorchFile",
+        "executorch.rules.ExecuTorchChecker",
+        "executorch.completion.completions",
+        is_used_outside_pytorch=True,
+    ),
+    # Last, because backends and ExecuTorch use its name and its `func` key too.
+    NATIVE_FUNCTIONS,
+)
+FILE_NAMES = tuple(name for each in FORMATS for name in each.names)
+
+
+@cache
+def load(path: str) -> Any:
+    """What a row of the table names."""
+    module, _, name = path.rpartition(".")
+    return getattr(import_module(f"shape_lsp.formats.{module}"), name)
+
+
+def formats_of(document: Document) -> tuple[Format, ...]:
+    """Empty for a file that is not ours. The content decides, since a name alone does not."""
+    found = []
+    for each in FORMATS:
+        if re.search(each.language.suffix, document.path.name) and load(each.recogniser)(document):
+            found.append(each)
+            if each.language.has_one_format:
+                break
+    return tuple(found)
+
+
+def format_parsed_by(parser: type) -> Format:
+    # By name, so that no other format is loaded.
+    return next(each for each in FORMATS if each.parser.endswith(f".{parser.__name__}"))
+
+
+def has_known_name(name: str) -> bool:
+    """Whether a search through folders picks up this file."""
+    return _pattern(FILE_NAMES).match(name) is not None
+
+
+@cache
+def _pattern(globs: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, globs)) or "(?!)")

@@ -1,0 +1,49 @@
+"""The files of a repository as they were at a revision. Neither the work tree nor git's index is touched."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from collections.abc import Hashable
+from pathlib import Path
+
+from shape_lsp.workspace.files import Disk, UserError, resolve
+
+_REGULAR_FILE = b"100"
+
+
+def git(folder: Path, *arguments: str) -> bytes:
+    """What a git command prints. Raises UserError with git's own complaint."""
+    try:
+        run = subprocess.run(["git", "-C", folder, *arguments], capture_output=True, stdin=subprocess.DEVNULL)
+    except OSError as error:
+        raise UserError(f"could not run git: {error.strerror}.") from None
+    if run.returncode:
+        raise UserError(f"git: {run.stderr.decode(errors='replace').strip().removeprefix('fatal: ')}")
+    return run.stdout
+
+
+class GitRevision(Disk):
+    """What the revision cannot hold, such as an installed torch outside the repository, comes from the disk."""
+
+    def __init__(self, folder: Path, revision: str) -> None:
+        super().__init__()
+        self._top = resolve(Path(os.fsdecode(git(folder, "rev-parse", "--show-toplevel").removesuffix(b"\n"))))
+        self._blobs: dict[Path, str] = {}
+        self._folders: dict[Path, dict[str, bool]] = {}
+        for line in git(self._top, "ls-tree", "-r", "-t", "-z", "--end-of-options", revision).split(b"\0")[:-1]:
+            mode, kind, name, relative = line.replace(b"\t", b" ", 1).split(b" ", 3)
+            path = self._top / os.fsdecode(relative)
+            self._folders.setdefault(path.parent, {})[path.name] = kind != b"blob"
+            if mode.startswith(_REGULAR_FILE):
+                self._blobs[path] = name.decode()
+
+    def stamp(self, path: Path) -> Hashable:
+        return self._blobs.get(path) if path.is_relative_to(self._top) else super().stamp(path)
+
+    def read_bytes(self, path: Path) -> bytes:
+        blob = self._blobs.get(path)
+        return git(self._top, "cat-file", "blob", blob) if blob else super().read_bytes(path)
+
+    def children(self, folder: Path) -> dict[str, bool]:
+        return self._folders.get(folder, {}) if folder.is_relative_to(self._top) else super().children(folder)

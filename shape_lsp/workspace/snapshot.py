@@ -1,0 +1,92 @@
+"""One file and its project, at one moment. Every check and every editor request is answered from one."""
+
+from __future__ import annotations
+
+from copy import copy
+from functools import cached_property
+from pathlib import Path
+
+from shape_lsp.model.entry import Entry, Place
+from shape_lsp.model.file import OperatorFile
+from shape_lsp.model.parsed_file import ParsedFile
+from shape_lsp.model.symbols import Symbol
+from shape_lsp.text import Document, Location
+from shape_lsp.workspace.files import UserError
+from shape_lsp.workspace.formats import FORMATS, NATIVE_FUNCTIONS
+from shape_lsp.workspace.kernel_index import KernelIndex
+from shape_lsp.workspace.project import File, Inputs, Project
+
+
+class Snapshot:
+    """A value: later edits do not reach it. To try out a change, make another with `edited`."""
+
+    def __init__(self, inputs: Inputs, path: Path, kernels: KernelIndex | None = None) -> None:
+        """Raises UserError if the file itself cannot be read."""
+        self._inputs = inputs
+        self.document = inputs.files.read(path)
+        #: Empty for a file that is not ours.
+        self.formats = inputs.parses.formats_of(self.document)
+        #: The index of the checkout's C++, if one is at hand. It alone is no value: the server fills it as it goes.
+        self.kernels = kernels
+        self.settings = inputs.overrides
+        #: Trouble with the settings or the operator file. The snapshot makes do without them.
+        self.notices: list[str] = []
+        try:
+            self.settings = inputs.settings_for(path) if self.formats else self.settings
+        except UserError as error:
+            self.notices.append(str(error))
+        self.project = Project(inputs, self.document, self.formats, self.settings)
+        self.notices += self.project.unread
+
+    def of(self, path: Path) -> Snapshot:
+        """Another file at the same moment."""
+        return Snapshot(self._inputs, path)
+
+    def edited(self, *documents: Document) -> Snapshot:
+        """The same file, with these texts in the place of their files'."""
+        files = self._inputs.files.with_documents(*documents)
+        return Snapshot(self._inputs._replace(files=files), self.document.path, self.kernels)
+
+    def with_kernels(self, kernels: KernelIndex | None) -> Snapshot:
+        snapshot = copy(self)
+        snapshot.kernels = kernels
+        return snapshot
+
+    @property
+    def operators(self) -> OperatorFile | None:
+        return self.project.operators
+
+    @cached_property
+    def parsed(self) -> list[ParsedFile]:
+        """The file itself, once for each of its formats. An operator file of an unknown release is not parsed."""
+        formats = [each for each in self.formats if each is not NATIVE_FUNCTIONS or self.operators]
+        return [self.project.parse(self.document, each) for each in formats]
+
+    def file(self, parser: type[File]) -> File | None:
+        """The file itself, if it is of this kind."""
+        return next((each for each in self.parsed if isinstance(each, parser)), None)
+
+    def symbol_at(self, offset: int) -> Symbol | None:
+        return next(filter(None, (file.symbol_at(offset) for file in self.parsed)), None)
+
+    def entry_at(self, offset: int) -> Entry | None:
+        """In an operator file."""
+        file = self.file(OperatorFile)
+        return file.entry_at(offset) if file else None
+
+    def locate(self, place: Place | Location) -> Location:
+        """A place is in an entry of the file itself, or else in one of native_functions.yaml."""
+        if isinstance(place, Location):
+            return place
+        for file in (*self.parsed, self.operators):
+            if file and (start := file.start_of(place.entry.chunk)) is not None:
+                return Location(file.document, place.span.shift(start))
+        raise LookupError("The place is from another version of the file.")
+
+    @property
+    def dependents(self) -> list[Path]:
+        """For an operator file, the files whose findings depend on it."""
+        if not self.file(OperatorFile):
+            return []
+        formats = [each for each in FORMATS if each.checker and each is not NATIVE_FUNCTIONS]
+        return list(dict.fromkeys(document.path for each in formats for document in self.project.documents_of(each)))
