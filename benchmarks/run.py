@@ -68,7 +68,7 @@ def latencies(seconds: list[float]) -> str:
 
 
 def edits(client: Client, path: Path, anchor: str = "- func: ", breaking: str = ": [") -> Iterator[float]:
-    """The time of each edit. Each odd one breaks the syntax at another place, and each even one mends it."""
+    """The time of each edit. Each odd one breaks the syntax at another place, and each even one fixes it."""
     lines = [number for number, line in enumerate(path.read_text("utf-8").split("\n")) if line.startswith(anchor)]
     for index in count():
         line = lines[index * 37 % len(lines)]
@@ -155,9 +155,14 @@ def server_rows(tree: Path, tenfold: Path, rounds: int) -> Iterator[Row]:
         yield from endurance_rows(client, path)
         client.open(tree / SHAPES)
         yield "Edit of the shape file", latencies(take(100, edits(client, tree / SHAPES, "    return ", " "))), "", ""
-    with Client([*SHAPE_LSP, "server"]) as client:
-        client.open(tenfold)
-        yield "Edit of a tenfold file", latencies(take(40, edits(client, tenfold))), "", ""
+    with Client([*SHAPE_LSP, "server"]) as large, Client([*SHAPE_LSP, "server"]) as real:
+        large.open(tenfold)
+        real.open(path)
+        streams = edits(large, tenfold), edits(real, path)
+        pairs = [[take(20, stream) for stream in streams] for _ in range(rounds)]
+    times = [latencies([each for pair in pairs for each in pair[side]]) for side in (0, 1)]
+    ratios = [statistics.median(ten) / statistics.median(one) for ten, one in pairs]
+    yield "Edit of a tenfold file, against the real one", times[0], times[1], spread(ratios, "the time")
 
 
 def checkout_rows(checkout: Path) -> Iterator[Row]:

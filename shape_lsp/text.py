@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 from typing import Literal, NamedTuple
+from weakref import ref
 
 Encoding = Literal["utf-8", "utf-16", "utf-32"]
 
@@ -120,7 +121,7 @@ class Offsets:
 
 def _width(text: str, encoding: Encoding) -> int:
     codec, unit = _CODECS[encoding]
-    return len(text.encode(codec, "surrogatepass")) // unit
+    return len(text) if text.isascii() else len(text.encode(codec, "surrogatepass")) // unit
 
 
 class Document:
@@ -130,6 +131,14 @@ class Document:
         self.path = path
         self.text = text
         self._counts: dict[str, int] = {}
+        #: The version that `replaced` made this one from, and what changed in each.
+        self._edit: tuple[ref[Document], tuple[Span, Span]] | None = None
+
+    def changed_since(self, other: Document) -> tuple[Span, Span]:
+        """A span of the other text and one of this, outside of which the two are the same."""
+        if other is self:
+            return Span(0, 0), Span(0, 0)
+        return self._edit[1] if self._edit and self._edit[0]() is other else changed_spans(other.text, self.text)
 
     def count(self, phrase: str) -> int:
         """How often a phrase without a line end occurs. After an edit, only the edited lines are searched again."""
@@ -179,6 +188,7 @@ class Document:
         start, end = starts[first], starts[after] if after < len(starts) else len(self.text)
         scanned = [match.end() for match in _LINE_END.finditer(edited.text, start, end + growth)]
         edited._line_starts = starts.spliced(first + 1, min(after + 1, len(starts)), scanned, growth)
+        edited._edit = ref(self), (span, Span(span.start, span.end + growth))
         for phrase, count in self._counts.items():
             gained = edited.text.count(phrase, start, end + growth) - self.text.count(phrase, start, end)
             edited._counts[phrase] = count + gained

@@ -1,4 +1,4 @@
-// Fills dist/ with what the .vsix carries: the bundled extension, its libraries' licences and the server's wheel.
+// Fills dist/ with what the .vsix holds: the bundled extension, its libraries' licences and the server's wheel.
 
 import { execFileSync } from "node:child_process";
 import { readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";

@@ -96,7 +96,7 @@ def _first_that_fits(choices: list[Runnable], positional: list[Any], named: dict
 
 def _print_stop(stop: Stop) -> None:
     complain(str(stop))
-    for index, (document, span) in enumerate(stop.trail[: _MOST_CALLERS + 1]):
+    for index, (document, span) in enumerate(stop.traceback[: _MOST_CALLERS + 1]):
         line = document.line_of(span.start)
         address = f"{'called from' if index else 'at'} {shown_path(document.path)}:{line + 1}"
         print(printable(f"  {address}"), file=sys.stderr)

@@ -60,7 +60,7 @@ def _outcome(program: Program, file: ShapeFile, code: str, budget: Budget) -> st
                 result = program.evaluate(file, expression, budget)
                 budget.weigh(result)
             except Stop as stop:
-                own = next((each for each in stop.trail if each.document is file.document), None)
+                own = next((each for each in stop.traceback if each.document is file.document), None)
                 return f"line {file.document.line_of(own.span.start) + 1}: {stop}" if own else str(stop)
             return f"→ {result!r}"
     return "Write one call, such as unary([2, 3])."

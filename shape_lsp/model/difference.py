@@ -23,7 +23,7 @@ Parameters = list[tuple[Parameter, Argument]]
 
 
 class Difference(NamedTuple):
-    #: In the schema that is held to be wrong.
+    #: In the schema that is taken to be wrong.
     span: Span
     #: In the schema that it is compared with.
     other_span: Span

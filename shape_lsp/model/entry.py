@@ -123,10 +123,14 @@ class Entry:
                 offset += len(text) + 1
         return kernels
 
+    @property
+    def has_name(self) -> bool:
+        return self.schema is not None and self.schema.name.base.isidentifier()
+
     def is_readable(self) -> bool:
         """Whether its schema can be compared with another."""
         schema = self.schema
-        if schema is None or self.problems or schema.problems or not schema.name.base.isidentifier():
+        if schema is None or self.problems or schema.problems or not self.has_name:
             return False
         return all(each.type.base in self.release.types for each in schema.arguments + schema.returns)
 

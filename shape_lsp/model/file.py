@@ -68,7 +68,7 @@ class OperatorFile(EntryList):
         words = {first or second for first, second in _POSSIBLE_NAME.findall(entry.chunk.text)}
         words |= {word.removesuffix("_out").removesuffix("_functional_") for word in words}
         roots = {self.root_of(OperatorName(word)) for word in words}
-        if not (entry.schema and entry.schema.name.base.isidentifier()):
+        if not entry.has_name:
             nearby = self.yaml.items_around(entry.chunk)
             index = nearby.index(entry)
             roots |= {self.root_of(each.schema.name) for each in nearby[max(index - 1, 0) : index + 2] if each.schema}
@@ -174,7 +174,7 @@ class OperatorFile(EntryList):
         return [
             each
             for each in self.entries
-            if not each.schema or each.problems or each.schema.problems or not each.schema.name.base.isidentifier()
+            if not each.schema or each.problems or each.schema.problems or not each.has_name
         ]
 
 

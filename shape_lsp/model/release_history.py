@@ -1,4 +1,4 @@
-"""What each release changed, as fields of `Release`. The tests hold the word lists against the real torchgen."""
+"""What each release changed, as fields of `Release`. The tests compare the word lists with the real torchgen."""
 
 from typing import Any
 

@@ -11,7 +11,7 @@ from shape_lsp.limits import MAX_FINDINGS
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.rules.engine import Checks, FileChecker, Result
 from shape_lsp.rules.ignores import Ignore, find_ignores, unused_ignore
-from shape_lsp.rules.rule import ERROR, Fix, Severity
+from shape_lsp.rules.rule import ERROR, Fix, Report, Reports, Severity, rule
 from shape_lsp.text import Edit, Location, Span
 from shape_lsp.workspace.formats import load
 from shape_lsp.workspace.snapshot import Snapshot
@@ -45,14 +45,19 @@ class Checker:
 
     def findings(self, snapshot: Snapshot) -> list[Finding]:
         """The findings in the snapshot's own file, in the order of the text."""
+        return sorted((finding_of(snapshot, each) for each in self.reported(snapshot)), key=_order)
+
+    def reported(self, snapshot: Snapshot) -> list[Result]:
+        """What `findings` is made from, in any order. A result that an edit leaves alone stays one object."""
         results = self.results(snapshot)
-        found = [_finding(snapshot, result) for result in results[:MAX_FINDINGS]]
-        enabled = [each for each in _after_ignores(snapshot, found) if snapshot.settings.enables(each.rule)]
+        is_cut = len(results) > MAX_FINDINGS
+        if is_cut:
+            results = sorted(results, key=lambda each: snapshot.locate(each.report.place).span)[:MAX_FINDINGS]
+        results = _after_ignores(snapshot, results)
+        disabled = {name for name in {each.check.name for each in results} if not snapshot.settings.enables(name)}
+        enabled = [each for each in results if each.check.name not in disabled]
         # Whatever is selected, a check that has stopped early must not pass for a whole one.
-        if len(results) > MAX_FINDINGS:
-            message = f"The check stops after {MAX_FINDINGS:,} findings. Fix these, or set the right `torch-version`."
-            enabled.append(Finding(Location(snapshot.document, Span(0, 0)), ERROR, "limit-exceeded", message, (), None))
-        return sorted(enabled, key=lambda finding: (finding.location.span, finding.rule))
+        return enabled + Checks(_stopped_early).run(snapshot) if is_cut else enabled
 
     def results(self, snapshot: Snapshot) -> list[Result]:
         """What the checks report, before settings and ignore comments have their say."""
@@ -69,13 +74,27 @@ class Checker:
         self._checkers = {key: each for key, each in self._checkers.items() if key[0] in paths}
 
 
-def _after_ignores(snapshot: Snapshot, findings: list[Finding]) -> list[Finding]:
-    """The findings that no comment silences, and a hint for each comment that silences nothing."""
+@rule("limit-exceeded", ERROR)
+def _stopped_early(snapshot: Snapshot) -> Reports:
+    message = f"The check stops after {MAX_FINDINGS:,} findings. Fix these, or set the right `torch-version`."
+    yield Report(Location(snapshot.document, Span(0, 0)), message)
+
+
+def _order(finding: Finding) -> tuple[Span, str, str]:
+    return finding.location.span, finding.rule, finding.message
+
+
+def _after_ignores(snapshot: Snapshot, results: list[Result]) -> list[Result]:
+    """The results that no comment silences, and a hint for each comment that silences nothing."""
     ignores = find_ignores(snapshot)
     if not ignores:
-        return findings
-    findings = sorted(findings, key=lambda each: (each.rule, each.location.span.start))
-    keys = [(each.rule, each.location.span.start) for each in findings]
+        return results
+
+    def key(result: Result) -> tuple[str, int]:
+        return result.check.name, snapshot.locate(result.report.place).span.start
+
+    results = sorted(results, key=key)
+    keys = [*map(key, results)]
     silenced: set[tuple[int, int]] = set()
     unused: list[Ignore] = []
     for ignore in ignores:
@@ -84,8 +103,8 @@ def _after_ignores(snapshot: Snapshot, findings: list[Finding]) -> list[Finding]
         if first == end and (ignore.rule != MISSING_KERNEL or snapshot.kernels):
             unused.append(ignore)
     dropped = {index for first, end in silenced for index in range(first, end)}
-    kept = [finding for index, finding in enumerate(findings) if index not in dropped]
-    return kept + [_finding(snapshot, each) for each in Checks(unused_ignore).run(snapshot, unused, RULES)]
+    kept = [result for index, result in enumerate(results) if index not in dropped]
+    return kept + Checks(unused_ignore).run(snapshot, unused, RULES)
 
 
 def resolve_fix(snapshot: Snapshot, fix: Fix | None) -> ResolvedFix | None:
@@ -96,7 +115,7 @@ def resolve_fix(snapshot: Snapshot, fix: Fix | None) -> ResolvedFix | None:
     return ResolvedFix(fix.title, tuple(edits), fix.is_safe)
 
 
-def _finding(snapshot: Snapshot, result: Result) -> Finding:
+def finding_of(snapshot: Snapshot, result: Result) -> Finding:
     check, severity, report = result
     related = tuple([(snapshot.locate(place), message) for place, message in report.related if place != report.place])
     fix = resolve_fix(snapshot, report.fix)

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import asyncio
 import gc
+import json
 import logging
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any, cast
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
@@ -15,6 +17,8 @@ from shape_lsp.rules.checker import Checker, Finding
 from shape_lsp.rules.rule import ERROR, HINT, WARNING
 from shape_lsp.server.documents import Documents
 from shape_lsp.server.indexing import Indexer
+from shape_lsp.server.protocol import Protocol
+from shape_lsp.server.published import Published
 from shape_lsp.workspace.files import UserError
 from shape_lsp.workspace.snapshot import Snapshot
 from shape_lsp.workspace.workspace import Workspace
@@ -48,7 +52,7 @@ class Publisher:
         self._timer: asyncio.TimerHandle | None = None
         self._edited: set[Path] = set()
         #: What the editor shows for each URI, and for which version of its text.
-        self._published: dict[str, tuple[int | None, list[types.Diagnostic]]] = {}
+        self._published: dict[str, tuple[int | None, Published]] = {}
         self._notices: set[str] = set()
 
     def schedule(self, edited: Path | None = None) -> None:
@@ -72,8 +76,7 @@ class Publisher:
     def _refresh_edited(self) -> None:
         for path in self._edited & self._workspace.open.keys():
             # A file that is closed and opened again starts its versions anew, so it is always answered.
-            self._published.pop(self._documents.uri_of(path), None)
-            self._check(path, set())
+            self._check(path, set(), always=True)
         self._edited.clear()
         self._later(_PAUSE_SECONDS, self._refresh_all)
 
@@ -98,13 +101,13 @@ class Publisher:
         self._checker.retain(needed)
         self._later(_IDLE_SECONDS, gc.collect)
 
-    def _check(self, path: Path, notices: set[str]) -> Snapshot | None:
+    def _check(self, path: Path, notices: set[str], always: bool = False) -> Snapshot | None:
         """Publishes the findings of a file that is ours."""
         try:
             snapshot = self._workspace.snapshot(path)
             if snapshot.formats:
                 notices.update(snapshot.notices)
-                self._publish(path, self._checker.findings(self._indexer.with_kernels(snapshot)))
+                self._publish(self._indexer.with_kernels(snapshot), always)
                 return snapshot
         except UserError as error:
             notices.add(str(error))
@@ -112,13 +115,22 @@ class Publisher:
             logger.exception("Could not check %s", path)
         return None
 
-    def _publish(self, path: Path, findings: list[Finding]) -> None:
+    def _publish(self, snapshot: Snapshot, always: bool) -> None:
+        path = snapshot.document.path
         uri, version = self._documents.uri_of(path), self._documents.version_of(path)
-        state = (version, [self.diagnostic(finding) for finding in findings])
+        old_version, old = self._published.get(uri, (None, None))
+        new = Published(snapshot, self._checker.reported(snapshot), self._as_json, old)
         # A file that is not open is mentioned only once it has a finding.
-        if state != self._published.get(uri, (None, [])):
-            self._published[uri] = state
-            self._server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, state[1], version))
+        if always or (version, new.json) != (old_version, old.json if old else "[]"):
+            head = json.dumps({"uri": uri} if version is None else {"uri": uri, "version": version})
+            params = f'{head[:-1]}, "diagnostics": {new.json}}}'
+            cast(Protocol, self._server.protocol).notify_as_json(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
+        elif old is None:
+            return
+        self._published[uri] = version, new
+
+    def _as_json(self, finding: Finding) -> Any:
+        return self._server.protocol._converter.unstructure(self.diagnostic(finding))
 
     def diagnostic(self, finding: Finding) -> types.Diagnostic:
         related = [

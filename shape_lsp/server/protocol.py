@@ -39,6 +39,12 @@ class Protocol(LanguageServerProtocol):
         if message is not None:
             super().handle_message(message)
 
+    def notify_as_json(self, method: str, params: str) -> None:
+        """For parameters that are written out already. Converting objects takes pygls a tenth of a millisecond each."""
+        body = f'{{"jsonrpc": "2.0", "method": "{method}", "params": {params}}}'.encode()
+        if self.writer:
+            self.writer.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+
     def _refuse(self, request: dict[str, Any], code: int, message: str) -> None:
         self._send_response(request["id"], error=types.ResponseError(code, message))
 

@@ -1,4 +1,4 @@
-"""Decides which release a project's files are held to, best evidence first."""
+"""Decides which release a project's files are checked against, best evidence first."""
 
 from __future__ import annotations
 

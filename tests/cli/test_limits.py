@@ -13,8 +13,8 @@ resource = pytest.importorskip("resource")
 MAPPED = '\nadd_shape_compute_mapping("aten::f(Tensor self) -> Tensor", f)\n'
 TABLE, MLIR = "symbolic_shape_registry_util.cpp", "abstract_interp_lib_gen.py"
 DERIVATIVE = "- name: f(Tensor self) -> Tensor\n"
-#: How each kind of sibling file starts, and the indent of its next key.
-SIBLINGS = {
+#: How each kind of derivative or backend file starts, and the indent of its next key.
+OTHER_YAML = {
     "derivatives.yaml": (DERIVATIVE, "  "),
     "xla_native_functions.yaml": ("backend: XLA\ncpp_namespace: x\n", ""),
     "functions.yaml": ("- op: f.out\n", "  "),
@@ -119,14 +119,14 @@ def test_it_gets_a_finding(tmp_path, case):
     assert rule is None or rule in {finding["rule"] for finding in json.loads(run.stdout)}
 
 
-@pytest.mark.parametrize("name", SIBLINGS)
+@pytest.mark.parametrize("name", OTHER_YAML)
 @pytest.mark.parametrize(
     "lines",
     [["k: " + "[" * 200_000], ["k: &a0 [x, x]", *(f"k{n}: &a{n + 1} [*a{n}, *a{n}]" for n in range(40))]],
     ids=["nested brackets", "alias bomb"],
 )
-def test_a_sibling_file_has_the_same_limits(tmp_path, name, lines):
-    start, indent = SIBLINGS[name]
+def test_a_other_file_file_has_the_same_limits(tmp_path, name, lines):
+    start, indent = OTHER_YAML[name]
     (tmp_path / YAML).write_text("- func: f(Tensor self) -> Tensor\n")
     (tmp_path / name).write_text(start + "".join(f"{indent}{line}\n" for line in lines))
     run = capped_check(tmp_path / name)
@@ -147,8 +147,8 @@ def test_a_sibling_file_has_the_same_limits(tmp_path, name, lines):
 def test_a_hostile_source_file_does_not_stop_the_search_for_kernels(tmp_path, text, size):
     operators = "- func: f(Tensor self) -> Tensor\n  dispatch:\n    CPU: found\n"
     operators += "- func: g(Tensor self) -> Tensor\n  dispatch:\n    CPU: absent\n"
-    sound = "namespace at::native { Tensor found(const Tensor& self) {} }"
-    native = write_files(tmp_path / "aten/src/ATen/native", {YAML: operators, "Hostile.cpp": text, "Sound.cpp": sound})
+    valid = "namespace at::native { Tensor found(const Tensor& self) {} }"
+    native = write_files(tmp_path / "aten/src/ATen/native", {YAML: operators, "Hostile.cpp": text, "Sound.cpp": valid})
     if size:
         os.truncate(native / "Hostile.cpp", size)
     run = capped_check(native / YAML, "--extend-select", "missing-kernel")
@@ -156,7 +156,7 @@ def test_a_hostile_source_file_does_not_stop_the_search_for_kernels(tmp_path, te
     assert [(each["rule"], each["line"]) for each in json.loads(run.stdout)] == [("missing-kernel", 6)]
 
 
-@pytest.mark.parametrize("name", [YAML, PYTHON, TABLE, *SIBLINGS])
+@pytest.mark.parametrize("name", [YAML, PYTHON, TABLE, *OTHER_YAML])
 @pytest.mark.parametrize(
     ("size", "data", "says"), [(200_000_000, b"- a\n", "larger than"), (256, bytes(range(256)), "not UTF-8")]
 )

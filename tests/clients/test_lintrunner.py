@@ -26,7 +26,7 @@ def lintrunner(project, tmp_path):
     return lintrunner
 
 
-def test_a_finding_is_reported_until_it_is_mended(project, lintrunner):
+def test_a_finding_is_reported_until_it_is_fixed(project, lintrunner):
     found = json.loads(lintrunner("--all-files", status=1))
     assert (found["name"], found["severity"], found["line"], found["char"]) == ("legacy-type", "error", 5, 47)
     assert found["path"].endswith("native_functions.yaml")

@@ -35,7 +35,7 @@ def commit(project, env):
     return commit
 
 
-def test_a_commit_is_refused_until_it_is_mended(project, install_hook, commit):
+def test_a_commit_is_refused_until_it_is_fixed(project, install_hook, commit):
     install_hook("shape-lsp")
     assert "legacy-type" in commit(status=1)
     (project / "native_functions.yaml").write_text(MENDED_OPERATORS, "utf-8")
@@ -52,7 +52,7 @@ def test_a_change_to_the_yaml_alone_is_refused_if_it_breaks_a_mapping(project, i
     assert "_shape_functions.py:8" in output
 
 
-def test_the_fix_hook_mends_the_file_for_the_next_try(project, install_hook, commit):
+def test_the_fix_hook_fixes_the_file_for_the_next_try(project, install_hook, commit):
     install_hook("shape-lsp-fix")
     assert "files were modified by this hook" in commit(status=1)
     assert (project / "native_functions.yaml").read_text("utf-8") == MENDED_OPERATORS

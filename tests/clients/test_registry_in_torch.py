@@ -43,7 +43,7 @@ def torch_python():
 
 @pytest.fixture(scope="module")
 def tree(tmp_path_factory, torch_213):
-    """The release's files, with their one error mended, and our own functions added."""
+    """The release's files, with their one error fixed, and our own functions added."""
     tree = tmp_path_factory.mktemp("tree")
     shutil.copytree(torch_213 / "torchgen", tree / "torchgen")
     (tree / SHAPES).parent.mkdir(parents=True)

@@ -159,7 +159,7 @@ def test_a_look_up_notices_that_its_file_has_changed(index, native):
     assert [underlined(each) for each in index.definitions("shared", "CUDA", False)] == ["shared"]
 
 
-def test_odd_files_spoil_nothing(index, native):
+def test_odd_files_break_nothing(index, native):
     write_files(native, {"Old.cpp": b"\xef\xbb\xbf// caf\xe9\r\n" + define("old").encode(), "Dir.cpp/notes.txt": ""})
     (native / "Broken.cpp").symlink_to("nowhere")
     (native / "loop").symlink_to(".")
@@ -176,7 +176,7 @@ def warnings(file, index):
     return [(underlined(file.locate(each.place)), each.fix and each.fix.edits[0][1]) for each in reports]
 
 
-def test_the_rule_reports_each_name_once_and_mends_only_slips(index, native):
+def test_the_rule_reports_each_name_once_and_fixes_only_mistakes(index, native):
     text = """
         - func: halve(Tensor self) -> Tensor
           dispatch:

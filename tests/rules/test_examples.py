@@ -8,17 +8,18 @@ import pytest
 import shape_lsp
 from scripts.write_rules_page import PAGE, page
 from shape_lsp.rules.all_rules import RULES, all_checks
+from shape_lsp.rules.checker import _stopped_early
 from shape_lsp.rules.documentation import documentation_of, is_python
 from shape_lsp.rules.rule import Check
 from shape_lsp.workspace.formats import REGISTRY_NAME
-from tests.siblings.test_rule_examples import OWN_RULES as SIBLING_RULES
+from tests.formats.test_rule_examples import OWN_RULES as OTHER_FORMATS_RULES
 from tests.support.checking import PYTHON, YAML, brief, findings_in
 from tests.support.torch_sources import torchgen_verdicts
 
 OPERATORS = "- func: halve(Tensor self) -> Tensor\n"
 HELPER = "def same(self: list[int]) -> list[int]:\n    return [size for size in self]\n"
-# These need more files than the operators, and are tested beside them: in tests/siblings and with a checkout's C++.
-ELSEWHERE = {*SIBLING_RULES, "missing-kernel"}
+# These need more files than the operators, and are tested beside them: in tests/formats and with a checkout's C++.
+ELSEWHERE = {*OTHER_FORMATS_RULES, "missing-kernel"}
 EXAMPLE_RULES = [rule for rule in RULES if rule not in ELSEWHERE]
 
 
@@ -68,7 +69,9 @@ def test_every_check_reports_under_a_rule_that_is_documented_once():
 
 def test_every_check_is_in_a_list_that_runs():
     names = [each.name for each in walk_packages(shape_lsp.__path__, "shape_lsp.") if "rules" in each.name]
-    declared = {each for name in names for each in vars(import_module(name)).values() if isinstance(each, Check)}
+    declared = {each for name in names for each in vars(import_module(name)).values() if isinstance(each, Check)} - {
+        _stopped_early
+    }
     assert [check.function for check in declared - set(all_checks())] == []
 
 

@@ -85,7 +85,7 @@ SCALAR = "aten::pad.Scalar(Tensor self, Scalar by) -> Tensor"
         (PAD.replace("Tensor self", "Tensr self"), "mapping-syntax", "Tensr", PAD, False),
     ],
 )
-def test_one_slip_gives_one_finding_and_its_fix(schema, rule, span, meant, is_safe):
+def test_one_mistake_gives_one_finding_and_its_fix(schema, rule, span, meant, is_safe):
     (finding,) = findings_of(f'"{schema}"')
     assert brief([finding])[0][1:] == (rule, span)
     assert f'("{meant}", f)' in fixed(finding)
@@ -188,7 +188,7 @@ def test_a_shipped_file_has_one_wrong_mapping_at_most(version):
         ("add_shape_compute_maping(SCHEMA, same)", "add_shape_compute_maping"),
     ],
 )
-def test_a_slip_in_the_call_itself(call, span):
+def test_a_mistake_in_the_call_itself(call, span):
     text = "def same(self: list[int]):\n    return [1]\n" + call.replace(
         "SCHEMA", '"aten::pad(Tensor self, Scalar by) -> Tensor"'
     )

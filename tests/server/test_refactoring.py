@@ -52,7 +52,7 @@ async def test_an_edit_shows_in_the_unopened_derivatives_and_can_be_carried_over
         assert list(action.edit.changes) == [(tmp_path / DERIVATIVES).as_uri()]
 
 
-async def test_a_sibling_file_has_hover_go_to_and_completion(tmp_path):
+async def test_a_other_file_file_has_hover_go_to_and_completion(tmp_path):
     derivatives = write_files(tmp_path, FILES) / DERIVATIVES
     async with start_editor() as editor:
         editor.open(derivatives)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from shape_lsp.formats.shape_functions.file import ShapeFile
-from shape_lsp.formats.shape_functions.interpreter.limits import Budget, Capped, Raised, Stop, Unsupported
+from shape_lsp.formats.shape_functions.interpreter.limits import Budget, LimitExceeded, Raised, Stop, Unsupported
 from shape_lsp.formats.shape_functions.interpreter.program import Program
 from shape_lsp.formats.shape_functions.script.reach import reachable_functions
 from shape_lsp.text import Document
@@ -114,7 +114,7 @@ DOUBLED = "a = (1,)\nb = (1,)\nfor _ in range(12):\n    a = (a, a, a, a, a, a)\n
     ],
 )
 def test_what_would_run_away_is_capped(body, word):
-    with pytest.raises(Capped, match=word):
+    with pytest.raises(LimitExceeded, match=word):
         run(body)
 
 
@@ -147,7 +147,7 @@ def test_nothing_beyond_plain_data_is_reached(body):
 def test_a_stop_leads_from_the_raising_expression_to_each_caller():
     with pytest.raises(Raised, match="IndexError") as stop:
         run("return [1 + last(self)]", head="def last(é):\n    return é[0] + é[7]\n")
-    assert list(map(underlined, stop.value.trail)) == ["é[7]", "last(self)"]
+    assert list(map(underlined, stop.value.traceback)) == ["é[7]", "last(self)"]
 
 
 def test_any_mix_of_values_and_operations_ends_in_a_value_or_a_stop():

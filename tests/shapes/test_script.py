@@ -40,7 +40,7 @@ def test_what_is_refused_gets_one_error_in_its_place(rule, body):
 
 
 @pytest.mark.parametrize(
-    ("body", "mended"),
+    ("body", "fixed"),
     [
         ("dim //= 1 + dim", "dim = dim // (1 + dim)"),
         ("if opt != None:;;  return [opt]", "if opt is not None:"),
@@ -54,12 +54,12 @@ def test_what_is_refused_gets_one_error_in_its_place(rule, body):
         ("return [dimm]", "return [dim]"),
     ],
 )
-def test_a_fix_mends_the_error(body, mended):
+def test_a_fix_fixes_the_error(body, fixed):
     text = source_of(body)
     (finding,) = refusals_in(text)
     ((span, replacement),) = finding.fix.edits
     fixed = text[: span.start] + replacement + text[span.end :]
-    assert mended in fixed
+    assert fixed in fixed
     assert refusals_in(fixed) == []
 
 

@@ -27,11 +27,11 @@ def parts_of(schema):
     return schema.text, schema.namespace, schema.name, schema.name_span, schema.returns_span, schema.problems, placed
 
 
-def test_a_sound_schema_is_what_the_search_for_faults_makes_of_it(torch_213):
+def test_a_valid_schema_is_what_the_search_for_faults_makes_of_it(torch_213):
     lines = re.findall(r"- func: .*", (torch_213 / OPERATORS).read_text("utf-8"))
     random = Random(1)
     lines += [mutate(line + "\n", random).partition("\n")[0] for line in lines * 2]
-    sound = [schema for line in lines if (schema := parse_valid_schema(line.removeprefix("- func: ")))]
-    assert 2584 < len(sound) < len(lines)
-    for schema in sound:
+    valid = [schema for line in lines if (schema := parse_valid_schema(line.removeprefix("- func: ")))]
+    assert 2584 < len(valid) < len(lines)
+    for schema in valid:
         assert parts_of(schema) == parts_of(parser._parse_invalid_schema(schema.text))

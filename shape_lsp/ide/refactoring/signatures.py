@@ -51,7 +51,7 @@ def carried_to_variant(model: Schema, variant: Schema) -> str:
             annotation = None if variant.kind is Kind.FUNCTIONAL else argument.annotation
         else:
             annotation = known.annotation if argument.type.base == "Tensor" else None
-        return argument.spelt_with(annotation and annotation.text)
+        return argument.with_annotation(annotation and annotation.text)
 
     keywords = [carried(each) for each in model.shared_keywords()]
     if variant.options:
@@ -72,7 +72,7 @@ def _results(model: Schema, variant: Schema) -> tuple[list[str], str]:
     if types == variant.signature().results or not is_simple or variant.kind not in (Kind.FUNCTIONAL, Kind.OUT):
         return [each.text for each in variant.outs], variant.returns_span.of(variant.text)
     if variant.kind is Kind.FUNCTIONAL:
-        return [], _listed([each.spelt_with(None) for each in model.returns] or list(types))
+        return [], _listed([each.with_annotation(None) for each in model.returns] or list(types))
 
     taken = {alias for each in model.inputs if each.annotation for alias in each.annotation.aliases}
     letters = [letter for letter in ALIAS_LETTERS if letter not in taken]

@@ -122,13 +122,13 @@ class Argument:
         """The type as it is written with this annotation."""
         return self.type.base + (f"({annotation})" if annotation else "") + "".join(self.type.suffixes)
 
-    def spelt_with(self, annotation: str | None) -> str:
+    def with_annotation(self, annotation: str | None) -> str:
         """The whole argument as it is written with this annotation."""
         return self.annotated(annotation) + self.text[self.layout.type.end :]
 
 
 class OperatorName:
-    __slots__ = ("base", "is_inplace", "name", "overload", "says_out", "text")
+    __slots__ = ("base", "has_out_overload", "is_inplace", "name", "overload", "text")
 
     def __init__(self, text: str) -> None:
         name, _, overload = text.partition(".")
@@ -138,7 +138,7 @@ class OperatorName:
         self.name = name
         self.overload = overload
         #: `out` is a word of the overload name.
-        self.says_out = "out" in overload and "out" in overload.split("_")
+        self.has_out_overload = "out" in overload and "out" in overload.split("_")
         #: What the variants of a family share: `add`. For `__iadd__` it is `__add__`.
         self.base = name.removesuffix("_").removesuffix("_functional")
         self.is_inplace = name[-1:] == "_"

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from itertools import chain, count, pairwise
 from typing import Generic, TypeVar
+from weakref import ref
 
 from shape_lsp.limits import MAX_ALIASES, MAX_ENTRIES
 from shape_lsp.syntax.problem import Fault, Problem
@@ -43,13 +44,16 @@ class YamlList(Generic[Item]):
         self, document: Document, read_items: Callable[[Chunk], list[Item]], previous: YamlList[Item] | None = None
     ) -> None:
         """The chunks of `previous` whose text is unchanged are taken over with their items, as the same objects."""
-        self._text = text = document.text
-        self._indent = _indent_of_dashes(text)
+        self._document = document
+        self._text = document.text
+        self._indent = _indent_of_dashes(self._text)
         #: Whether each chunk can be read by itself, which anchors, `...` and merge conflicts rule out.
         self._is_plain: bool = not document.count(_CONFLICT_START)
         self.chunks: list[Chunk] = []
         self.starts = Offsets([])
         self._items: list[list[Item]] = []
+        #: The version that this one was spliced into, and which chunks of each differ.
+        self._spliced: tuple[ref[YamlList[Item]], tuple[Span, Span]] | None = None
         #: What is wrong with the document as a whole.
         self.problems: list[Problem] = []
         if not (previous and self._splice(previous, read_items)):
@@ -81,9 +85,10 @@ class YamlList(Generic[Item]):
 
     def changes_since(self, other: YamlList[Item] | None) -> tuple[list[Item], list[Item]]:
         """The other version's items and this one's, from the first chunk that differs to the last."""
-        if other is None:
-            return [], self.items
-        old, new = changed_spans(other.chunks, self.chunks)
+        if other is None or other is self:
+            return [], [] if other else self.items
+        known = self._spliced[1] if self._spliced and self._spliced[0]() is other else None
+        old, new = known or changed_spans(other.chunks, self.chunks)
         return [*chain(*other._items[slice(*old)])], [*chain(*self._items[slice(*new)])]
 
     def problems_in_chunks(self) -> list[Problem]:
@@ -123,7 +128,7 @@ class YamlList(Generic[Item]):
         if not (self._is_plain and previous._is_plain and self._indent == previous._indent):
             return False
         text, growth = self._text, len(self._text) - len(previous._text)
-        old, new = changed_spans(previous._text, text)
+        old, new = self._document.changed_since(previous._document)
         # An open quotation above the change may now end in it.
         first = previous.starts.index_at(old.start - _LONGEST_RUN_ON - len(self._indent) - 3)
         top = previous.starts[first] if first else int(text.startswith("\ufeff"))
@@ -146,6 +151,8 @@ class YamlList(Generic[Item]):
         self.chunks[first:end] = chunks
         self._items[first:end] = [known.get(chunk) or read_items(chunk) for chunk in chunks]
         self.starts = previous.starts.spliced(first, end, starts, growth)
+        old, new = changed_spans(previous.chunks[first:end], chunks)
+        self._spliced = ref(previous), (old.shift(first), new.shift(first))
         if len(chunks) == end - first:
             self._indexes = previous._indexes.copy()
             for chunk in known:

@@ -61,7 +61,7 @@ def parse_yaml(text: str, earlier_anchors: Mapping[str, Node]) -> Parsed:
     except _Refusal as refusal:
         reader.problems = [refusal.problem]
     except (yaml.YAMLError, UnicodeEncodeError) as error:
-        from shape_lsp.syntax.yaml.errors import explain  # A sound file never needs its many patterns.
+        from shape_lsp.syntax.yaml.errors import explain  # A valid file never needs its many patterns.
 
         reader.problems = [explain(text, error)]
         mark = getattr(error, "problem_mark", None)
@@ -72,7 +72,7 @@ def parse_yaml(text: str, earlier_anchors: Mapping[str, Node]) -> Parsed:
 def parse_items(text: str, stretches: list[tuple[int, str]]) -> list[Parsed] | None:
     """What `parse_yaml` gives for each (start, text), each a list of one mapping, but in one faster pass.
 
-    None if the text is anything but plain and sound.
+    None if the text is anything but plain and valid.
     """
     reader = _Reader(text, {}, iter(stretches))
     try:
@@ -130,7 +130,7 @@ class _Reader:
     def read(self) -> Node | None:
         base, text = 0, self.text
         documents: list[Node] = []
-        siblings = documents
+        children = documents
         stack: list[Collection] = []
         event: Any
         node: Node
@@ -144,7 +144,7 @@ class _Reader:
                 scalar.value = value = event.value
                 scalar.type = _plain_type(value) if value[:1] in _IMPLICIT_TYPES and not event.style else "str"
                 scalar.source = text
-                siblings.append(node)
+                children.append(node)
             elif kind is MappingStartEvent or kind is SequenceStartEvent:
                 if len(stack) == MAX_DEPTH:
                     raise _Refusal(_span_of(event), TOO_DEEP, Fault.LIMIT)
@@ -152,23 +152,23 @@ class _Reader:
                 if self.items and len(stack) == 1:
                     base, text = next(self.items)
                 node = Collection(event.start_mark.index - base, event.end_mark.index - base, resolved, [])
-                siblings.append(node)
+                children.append(node)
                 stack.append(node)
-                siblings = node.children
+                children = node.children
             elif kind is MappingEndEvent or kind is SequenceEndEvent:
                 closed = stack.pop()
                 # A block collection ends with its last child, not with the comments after it.
                 end = event.end_mark.index
-                closed.end = end - base if end > event.start_mark.index or not siblings else siblings[-1].end
+                closed.end = end - base if end > event.start_mark.index or not children else children[-1].end
                 if closed.end - closed.start > _SURELY_SMALL:
                     _refuse_if_large(closed, stack)
-                if kind is MappingEndEvent and len(siblings) > 2 and 2 * len(values_of(closed)) < len(siblings):
-                    self._find_repeated_keys(siblings[::2])
-                siblings = stack[-1].children if stack else documents
+                if kind is MappingEndEvent and len(children) > 2 and 2 * len(values_of(closed)) < len(children):
+                    self._find_repeated_keys(children[::2])
+                children = stack[-1].children if stack else documents
                 continue
             else:
                 if kind is yaml.AliasEvent:
-                    siblings.append(self._resolve(event))
+                    children.append(self._resolve(event))
                 elif kind is yaml.DocumentStartEvent and documents:
                     raise _Refusal(
                         _span_of(event), "`---` starts a second YAML document, but the file is one list. Remove it."

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from itertools import chain
+from typing import Any
 
 from shape_lsp.formats.native_functions.rules import lists
 from shape_lsp.formats.native_functions.rules.entry_checker import EntryChecker
 from shape_lsp.formats.native_functions.rules.links import EVERY_ROOT, OtherEntries
-from shape_lsp.formats.native_functions.rules.name_groups import blame_causes, blamed, check_group
+from shape_lsp.formats.native_functions.rules.name_groups import blamed, check_group, combined, places_of
 from shape_lsp.limits import MAX_FINDINGS
 from shape_lsp.model.entry import Entry
 from shape_lsp.model.families import NameGroup
 from shape_lsp.model.file import OperatorFile
-from shape_lsp.rules.engine import Checks, FileChecker, Result, without_repeats
+from shape_lsp.rules.engine import Checks, FileChecker, Result
 from shape_lsp.rules.problems import PROBLEMS
 from shape_lsp.rules.rule import Breaks
 from shape_lsp.workspace.kernel_index import KernelIndex
@@ -38,16 +40,14 @@ class OperatorChecker(FileChecker):
             return lists.RELEASE.run(snapshot)
         if self._within is None or self._within.release != file.release:
             self._within, self._across = _WithinEntries(file, self.shortcuts), _AcrossEntries()
-        is_whole = self._within.update(file)
-        results = _in_order(file, self._within.results)
-        if is_whole and not file.release.is_legacy:
-            results = without_repeats(blame_causes(results, self._across.check(file, self._within.broken)))
-            results += self._kernels.check(file, snapshot.kernels) if snapshot.kernels else []
-        return PROBLEMS.run(file) + results
+        if not self._within.update(file) or file.release.is_legacy:
+            return PROBLEMS.run(file) + _joined(self._within.results)
+        results = PROBLEMS.run(file) + self._across.check(file, self._within)
+        return results + self._kernels.check(file, snapshot.kernels) if snapshot.kernels else results
 
 
-def _in_order(file: OperatorFile, results: ResultsByEntry) -> list[Result]:
-    return [result for entry in sorted(results, key=file.position_of) for result in results[entry]]
+def _joined(results: Mapping[Any, list[Result]]) -> list[Result]:
+    return list(chain.from_iterable(results.values()))
 
 
 class _WithinEntries:
@@ -96,6 +96,8 @@ class _AcrossEntries:
         #: The entries whose schema can be trusted, and those of them that have no error at all that breaks them.
         self._readable: ByRoot = {}
         self._valid: ByRoot = {}
+        #: The other entries, with the roots that they may be meant to have. Without a name, their neighbours decide.
+        self._unreadable: dict[Entry, set[str]] = {}
         self._broken_roots: set[str] = set()
         self._link_results: ResultsByEntry = {}
         #: For each entry, the roots that its `LINKS` checks asked for, and the other way round.
@@ -104,7 +106,9 @@ class _AcrossEntries:
         self._trouble: dict[str, tuple[list[Entry], list[Entry]]] = {}
         self._group_results: dict[str, list[Result]] = {}
 
-    def check(self, file: OperatorFile, broken: dict[Entry, Breaks]) -> list[Result]:
+    def check(self, file: OperatorFile, within: _WithinEntries) -> list[Result]:
+        """With the results within each entry, some of which these replace."""
+        broken = within.broken
         removed, added = file.yaml.changes_since(self._file.yaml if self._file else None)
         self._file = file
         old, new = _with_roots(file, removed), _with_roots(file, added)
@@ -114,19 +118,29 @@ class _AcrossEntries:
         file.refile(self._valid, old, valid)
 
         doubtful = _with_roots(file, (entry for entry, breaks in broken.items() if breaks is Breaks.ENTRY))
-        unreadable = {entry: file.possible_roots(entry) for entry, breaks in broken.items() if breaks is Breaks.SCHEMA}
+        self._unreadable = unreadable = {
+            entry: (entry.has_name and self._unreadable.get(entry)) or file.possible_roots(entry)
+            for entry, breaks in broken.items()
+            if breaks is Breaks.SCHEMA
+        }
         broken_roots = set(doubtful.values()).union(*unreadable.values())
-        results = self._check_links(file, removed, valid, changed | (broken_roots ^ self._broken_roots), broken_roots)
+        links = self._check_links(file, removed, valid, changed | (broken_roots ^ self._broken_roots), broken_roots)
 
         trouble: dict[str, tuple[list[Entry], list[Entry]]] = {}
-        for entry, root in (doubtful | _with_roots(file, blamed(results))).items():
+        for entry, root in (doubtful | _with_roots(file, blamed(links))).items():
             trouble.setdefault(root, ([], []))[0].append(entry)
         for entry, roots in unreadable.items():
-            for root in roots:
+            for root in filter(self._readable.__contains__, roots):
                 trouble.setdefault(root, ([], []))[1].append(entry)
         changed.update(root for root in trouble.keys() | self._trouble if trouble.get(root) != self._trouble.get(root))
         self._trouble, self._broken_roots = trouble, broken_roots
-        return results + self._check_groups(file, changed)
+        self._check_groups(file, changed, within.results)
+
+        linked = set(_with_roots(file, (place.entry for each in links for place in places_of(each))).values())
+        beside_links = [result for root in linked for result in self._group_results.get(root, ())]
+        rest = [found for root, found in self._group_results.items() if root not in linked]
+        rest += [within.results.get(entry, []) for entry in unreadable]
+        return [*combined(beside_links, links), *chain.from_iterable(rest)]
 
     def _check_links(
         self, file: OperatorFile, removed: list[Entry], added: Iterable[Entry], changed: set[str], broken: set[str]
@@ -146,16 +160,16 @@ class _AcrossEntries:
                 self._asked[entry], rest.asked = rest.asked, set()
                 for root in self._asked[entry]:
                     self._askers.setdefault(root, set()).add(entry)
-        return _in_order(file, self._link_results)
+        return _joined(self._link_results)
 
-    def _check_groups(self, file: OperatorFile, changed: set[str]) -> list[Result]:
+    def _check_groups(self, file: OperatorFile, changed: set[str], within: ResultsByEntry) -> None:
         for root in changed:
             self._group_results.pop(root, None)
             if entries := self._readable.get(root):
-                found = check_group(NameGroup(entries, file.release), *self._trouble.get(root, ([], [])))
-                self._group_results.update({root: found} if found else {})
-        roots = sorted(self._group_results, key=lambda root: file.position_of(self._readable[root][0]))
-        return [result for root in roots for result in self._group_results[root]]
+                own = [result for entry in entries for result in within.get(entry, ())]
+                across = check_group(NameGroup(entries, file.release), *self._trouble.get(root, ([], [])))
+                if own or across:
+                    self._group_results[root] = combined(own, across)
 
 
 def _with_roots(file: OperatorFile, entries: Iterable[Entry]) -> dict[Entry, str]:
@@ -180,4 +194,4 @@ class _Kernels:
             self._results.pop(entry, None)
         self._results |= {entry: found for entry in added if (found := lists.KERNELS.run(entry, file, index))}
         self._file, self._version = file, (index, index.generation)
-        return _in_order(file, self._results)
+        return _joined(self._results)

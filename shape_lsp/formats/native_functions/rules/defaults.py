@@ -55,7 +55,7 @@ def default_refusal(argument: Argument, release: Release) -> str | None:
     return None
 
 
-def _mended(report: Report, entry: Entry, argument: Argument) -> Report:
+def _with_fix(report: Report, entry: Entry, argument: Argument) -> Report:
     default = argument.default or ""
     tidy = default.replace(" ", "") if default.startswith("[") else default.strip().removesuffix(",")
     if tidy != default:
@@ -77,7 +77,7 @@ def invalid_default(entry: Entry, argument: Argument) -> Reports:
         - func: trim(Tensor self, int[] dims=[0,1]) -> Tensor
     """
     if argument.default and (refusal := default_refusal(argument, entry.release)):
-        yield _mended(Report(entry.in_schema(argument.default_span), refusal), entry, argument)
+        yield _with_fix(Report(entry.in_schema(argument.default_span), refusal), entry, argument)
 
 
 @rule("default-type-mismatch", WARNING, dialect=Dialect.BOTH)
@@ -110,7 +110,7 @@ def default_type_mismatch(entry: Entry, argument: Argument) -> Reports:
         message = f"{quote(default)} does not suit {quote(type_.text)}, which takes {suitable}."
     else:
         return
-    yield _mended(Report(entry.in_schema(argument.default_span), message), entry, argument)
+    yield _with_fix(Report(entry.in_schema(argument.default_span), message), entry, argument)
 
 
 @rule("invalid-default", ERROR, breaks=Breaks.SCHEMA)

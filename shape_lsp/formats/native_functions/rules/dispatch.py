@@ -13,7 +13,7 @@ from shape_lsp.rules.rule import ERROR, HINT, WARNING, Breaks, Dialect, Report, 
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Kind, Schema
 from shape_lsp.syntax.spelling import advise, closest
-from shape_lsp.syntax.yaml.nodes import pairs_of
+from shape_lsp.syntax.yaml.nodes import keys_of, pairs_of
 
 _RENAMED_KEYS = {"DefaultBackend": EXPLICIT, "Math": IMPLICIT, "CatchAll": IMPLICIT, "GPU": "CUDA"}
 _KERNEL_NAME = re.compile(r"(::)?([A-Za-z_]\w*::)*[A-Za-z_]\w*", re.ASCII)
@@ -32,7 +32,8 @@ def invalid_dispatch_line(entry: Entry) -> Reports:
           dispatch:
             CPU: halve_cpu
     """
-    for keys, kernel in pairs_of(entry.values.get("dispatch")):
+    table = entry.values.get("dispatch")
+    for keys, kernel in pairs_of(table) if len(keys_of(table)) > len(entry.table_lines) else ():
         if keys.type != "str":
             yield Report(entry.at(keys), "Dispatch keys are names joined by commas, without brackets: `CPU, CUDA`.")
         elif kernel.type != "str":
@@ -295,7 +296,10 @@ def symint_kernel_without_symint(entry: Entry, schema: Schema) -> Reports:
 
 
 def _in_a_kernel_name(text: str, entry: Entry) -> bool:
-    return text in " ".join([name.value for _, name in entry.table_lines])
+    for _, name in entry.table_lines:  # noqa: SIM110 (a generator for each entry is a hundredth of a check)
+        if text in name.value:
+            return True
+    return False
 
 
 def _namespace(kernel: Kernel) -> str:

@@ -51,14 +51,14 @@ def _realigned(member: Operator, reference: Operator) -> Fix:
     annotations = {each.name: each.annotation.text for each in schema.positional if each.annotation}
 
     def spelt(argument: Argument) -> str:
-        return argument.spelt_with(annotations.get(argument.name))
+        return argument.with_annotation(annotations.get(argument.name))
 
     keywords = [*map(spelt, reference.schema.shared_keywords()), *texts_of(schema.options + schema.outs)]
     return set_arguments(member.entry, schema, [*map(spelt, reference.schema.positional)], keywords, safe=False)
 
 
 def _authority(family: Family) -> tuple[int, bool, str]:
-    """Of two families that disagree, the larger is held to be right; of equals, the one with the functional variant."""
+    """Of two families that disagree, the larger is taken to be right; of equals, the one with the functional variant."""
     has_functional = any(member.kind is Kind.FUNCTIONAL for member in family.written)
     return len(family.written), has_functional, family.written[0].name
 

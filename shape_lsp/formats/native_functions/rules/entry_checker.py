@@ -7,7 +7,7 @@ from shape_lsp.formats.native_functions.rules.document import lacks_dash
 from shape_lsp.model.entry import Entry
 from shape_lsp.model.release import Release
 from shape_lsp.rules.engine import Checks, Result, without_repeats
-from shape_lsp.rules.rule import ERROR, Breaks, Dialect, Subject
+from shape_lsp.rules.rule import ERROR, Breaks, Check, Dialect, Subject
 from shape_lsp.syntax.problem import Fault
 from shape_lsp.syntax.schema.nodes import Schema
 
@@ -24,7 +24,8 @@ class EntryChecker:
         )
         self._argument, self._return = map(self._of_dialect, (lists.ARGUMENT, lists.RETURN))
         self._argument_list, self._mutation = map(self._of_dialect, (lists.ARGUMENT_LIST, lists.MUTATION))
-        self._by_keys: dict[tuple[str, ...], tuple[Checks[[Entry]], Checks[[Entry, Schema]]]] = {}
+        self._entry, self._schema = self._of_dialect(lists.ENTRY), self._of_dialect(lists.SCHEMA)
+        self._by_keys: dict[frozenset[str], tuple[Checks[[Entry]], Checks[[Entry, Schema]]]] = {}
         #: The arguments, returns and lists of both that have passed.
         self._passed: set[tuple[object, ...]] = set()
 
@@ -36,7 +37,7 @@ class EntryChecker:
             return results, Breaks.SCHEMA
         if schema.problems or not self._shortcuts:
             results += self._schema_problems.run(entry)
-        entry_checks, schema_checks = self._checks_for(tuple(entry.values))
+        entry_checks, schema_checks = self._checks_for(frozenset(entry.values))
         results += entry_checks.run(entry)
         results += self._check_arguments(entry, schema)
         if schema.is_complete:
@@ -50,24 +51,21 @@ class EntryChecker:
         other = Dialect.MODERN if self._release.is_legacy else Dialect.LEGACY
         return checks.where(lambda check: check.dialect is not other)
 
-    def _checks_for(self, keys: tuple[str, ...]) -> tuple[Checks[[Entry]], Checks[[Entry, Schema]]]:
+    def _checks_for(self, keys: frozenset[str]) -> tuple[Checks[[Entry]], Checks[[Entry, Schema]]]:
         """A check of a key runs where the key is."""
-
-        def of_keys(checks: Checks[Subject]) -> Checks[Subject]:
-            present = set(keys)
-            return self._of_dialect(checks).where(
-                lambda check: not (self._shortcuts and check.keys and present.isdisjoint(check.keys))
-            )
-
         if keys not in self._by_keys:
-            self._by_keys[keys] = of_keys(lists.ENTRY), of_keys(lists.SCHEMA)
+
+            def applies(check: Check[...]) -> bool:
+                return not (self._shortcuts and check.keys and keys.isdisjoint(check.keys))
+
+            self._by_keys[keys] = self._entry.where(applies), self._schema.where(applies)
         return self._by_keys[keys]
 
     def _check_arguments(self, entry: Entry, schema: Schema) -> list[Result]:
         if len(self._passed) + len(self._by_keys) > _MOST_REMEMBERED or not self._shortcuts:
             self._passed, self._by_keys = set(), {}
         passed, results = self._passed, []
-        whole = schema.text[schema.name_span.end :], schema.name.is_inplace, schema.name.says_out
+        whole = schema.text[schema.name_span.end :], schema.name.is_inplace, schema.name.has_out_overload
         if whole in passed:
             return []
         for checks, arguments in ((self._argument, schema.arguments), (self._return, schema.returns)):

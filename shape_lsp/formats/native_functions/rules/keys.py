@@ -149,7 +149,8 @@ def invalid_variants(entry: Entry) -> Reports:
         - func: halve(Tensor self) -> Tensor
           variants: function, method
     """
-    for word in entry.variants():
+    is_usual = string_of(entry.values.get("variants")) in (*_VARIANTS, "function, method", "method, function")
+    for word in () if is_usual else entry.variants():
         if word.text not in _VARIANTS:
             parts = re.findall(r"\w+", word.text.lower())
             report = Report(entry.at(word), "", accepted=entry.release.is_legacy)

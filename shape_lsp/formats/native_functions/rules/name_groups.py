@@ -9,7 +9,7 @@ from shape_lsp.limits import MAX_OVERLOADS
 from shape_lsp.model.difference import distance, shared_parameters
 from shape_lsp.model.entry import Entry, Place
 from shape_lsp.model.families import Family, NameGroup
-from shape_lsp.rules.engine import Result
+from shape_lsp.rules.engine import Result, without_repeats
 from shape_lsp.rules.rule import ERROR, Breaks
 
 
@@ -36,30 +36,30 @@ def _broken_by(results: list[Result]) -> list[Entry]:
     return [place.entry for place in places if isinstance(place, Place)]
 
 
-def _places(result: Result) -> list[Place]:
+def places_of(result: Result) -> list[Place]:
     places = (result.report.place, *(place for place, _ in result.report.related))
     return [place for place in places if isinstance(place, Place)]
 
 
 def blamed(results: list[Result]) -> set[Entry]:
     """The entries that errors stand on or point to."""
-    return {place.entry for result in results if result.severity is ERROR for place in _places(result)}
+    return {place.entry for result in results if result.severity is ERROR for place in places_of(result)}
 
 
-def blame_causes(within: list[Result], across: list[Result]) -> list[Result]:
-    """Where a mistake that torchgen lets through in one schema makes it refuse the family, that mistake is the error."""
+def combined(within: list[Result], across: list[Result]) -> list[Result]:
+    """Where torchgen lets a mistake through in one schema, but refuses the family for it, that becomes the error."""
     causes_in: dict[Entry, list[Result]] = {}
     for result in within:
         if result.severity is not ERROR and result.check.breaks is Breaks.SCHEMA:
-            causes_in.setdefault(_places(result)[0].entry, []).append(result)
+            causes_in.setdefault(places_of(result)[0].entry, []).append(result)
     results = list(within)
     for result in across:
-        places = _places(result) if causes_in else []
+        places = places_of(result) if causes_in else []
         causes = [
             cause for at in places for cause in causes_in.get(at.entry, ()) if at.span.overlaps(cause.report.place.span)
         ]
         results += [cause._replace(severity=result.severity) for cause in causes] or [result]
-    return results
+    return without_repeats(results)
 
 
 def _held_back(group: NameGroup, doubtful: set[Entry], unreadable: Sequence[Entry]) -> set[Family]:

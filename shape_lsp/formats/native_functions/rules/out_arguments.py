@@ -53,7 +53,7 @@ def is_written_as_in_cpp(schema: Schema) -> bool:
     last = schema.positional[-1].text if schema.positional and not schema.keyword_only else ""
     return (
         last == "Tensor out"
-        and schema.name.says_out
+        and schema.name.has_out_overload
         and texts_of(schema.returns) == ["Tensor"]
         and "Tensor(" not in schema.text
     )
@@ -86,7 +86,7 @@ def out_not_mutable(entry: Entry, schema: Schema) -> Reports:
     unbound = _unbound_writes(schema)
     if unbound or (schema.outs and len(schema.outs) < len(schema.returns)):
         suspects, accepted = plain[-max(len(schema.returns) - len(schema.outs), 1) :], False
-    elif not schema.outs and schema.name.says_out:
+    elif not schema.outs and schema.name.has_out_overload:
         suspects, accepted = plain[-max(len(schema.returns), 1) :], True
     else:
         return

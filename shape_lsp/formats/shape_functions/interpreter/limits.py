@@ -20,14 +20,14 @@ class Stop(Exception):
     def __init__(self, message: str) -> None:
         super().__init__(message)
         #: Where it stopped, then each call that led there.
-        self.trail: list[Location] = []
+        self.traceback: list[Location] = []
 
 
 class Raised(Stop):
     """The function raised an exception. The message starts with its class."""
 
 
-class Capped(Stop):
+class LimitExceeded(Stop):
     """The function went over a limit."""
 
 
@@ -46,7 +46,7 @@ class Budget:
         self.spent += steps
         if self.spent > self.steps:
             self.spent = self.steps
-            raise Capped(f"Stopped after {self.steps:,} steps. Does a loop never end?")
+            raise LimitExceeded(f"Stopped after {self.steps:,} steps. Does a loop never end?")
 
     def weigh(self, value: Any, depth: int = 0) -> None:
         """Counts a step for each item of a value, at any depth. A few shared lists can nest into billions of items."""
@@ -56,7 +56,7 @@ class Budget:
             self.spend(len(value[: self.steps + 1]))
         elif isinstance(value, (list, tuple, dict)):
             if depth > MAX_NESTING:
-                raise Capped(f"Stopped at a value that is nested more than {MAX_NESTING} deep.")
+                raise LimitExceeded(f"Stopped at a value that is nested more than {MAX_NESTING} deep.")
             self.spend(len(value))
             for item in value.items() if isinstance(value, dict) else value:
                 if not isinstance(item, int):
@@ -65,12 +65,12 @@ class Budget:
 
 def check_length(length: int) -> None:
     if length > MAX_LENGTH:
-        raise Capped(f"Stopped at a list or string of more than {MAX_LENGTH:,} items.")
+        raise LimitExceeded(f"Stopped at a list or string of more than {MAX_LENGTH:,} items.")
 
 
 def check_bits(bits: int) -> None:
     if bits > MAX_INTEGER_BITS:
-        raise Capped(f"Stopped at an integer of more than {MAX_INTEGER_BITS} bits.")
+        raise LimitExceeded(f"Stopped at an integer of more than {MAX_INTEGER_BITS} bits.")
 
 
 def check_size(value: Any) -> Any:

@@ -11,7 +11,7 @@ from shape_lsp.formats.shape_functions.interpreter import library
 from shape_lsp.formats.shape_functions.interpreter.limits import (
     MAX_CALL_DEPTH,
     Budget,
-    Capped,
+    LimitExceeded,
     Raised,
     Stop,
     Unsupported,
@@ -65,7 +65,7 @@ class Frame:
         except Stop as stop:
             raise self._located(stop, node) from None
         except RecursionError:
-            raise Capped("Stopped at calls or expressions that are nested too deeply.") from None
+            raise LimitExceeded("Stopped at calls or expressions that are nested too deeply.") from None
         except _PYTHON_ERRORS as error:
             raise self._located(Raised(f"{type(error).__name__}: {error}"), node) from None
 
@@ -74,7 +74,7 @@ class Frame:
         if self.function and not self._has_located_stop and isinstance(node, (ast.stmt, ast.expr)):
             self._has_located_stop = True
             document = self.function.source.document
-            stop.trail.append(Location(document, span_of(document, node)))
+            stop.traceback.append(Location(document, span_of(document, node)))
         return stop
 
     def _unsupported(self, node: ast.AST) -> NoReturn:
@@ -82,7 +82,7 @@ class Frame:
 
     def call(self, function: ShapeFunction, arguments: list[Any], keywords: dict[str, Any]) -> Any:
         if self.depth >= MAX_CALL_DEPTH:
-            raise Capped(f"Stopped at calls that are nested more than {MAX_CALL_DEPTH} deep.")
+            raise LimitExceeded(f"Stopped at calls that are nested more than {MAX_CALL_DEPTH} deep.")
         callee = Frame(self.program, self.budget, self.program.module_of(function), function, self.depth + 1)
         callee._bind(function, arguments, keywords)
         callee._block(function.node.body)

@@ -30,5 +30,5 @@ def shapes_from(program: Program, function: ShapeFunction, schema: Schema, argum
             pass
     returns = quote(schema.returns_span.of(schema.text))
     stop = Raised(f"{quote(function.name)} returned {quote(repr(answer))}, which is not the shape of {returns}.")
-    stop.trail.append(function.name_location)
+    stop.traceback.append(function.name_location)
     raise stop

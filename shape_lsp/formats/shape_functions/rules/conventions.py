@@ -6,9 +6,9 @@ import ast
 from collections.abc import Iterator
 
 from shape_lsp.formats.shape_functions.file import ShapeFile
-from shape_lsp.formats.shape_functions.script.contract import breaches
 from shape_lsp.formats.shape_functions.script.program import Compiled, program_of
-from shape_lsp.formats.shape_functions.script.unused import needless_parameters, unused_functions
+from shape_lsp.formats.shape_functions.script.schema_check import mismatches
+from shape_lsp.formats.shape_functions.script.unused import unused_functions, unused_parameters
 from shape_lsp.model.file import OperatorFile
 from shape_lsp.rules.rule import HINT, WARNING, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
@@ -172,9 +172,9 @@ def shape_unused_parameter(file: ShapeFile, operators: OperatorFile | None) -> R
             return [self[0] - count]
         add_shape_compute_mapping("aten::trim(Tensor self, int count) -> Tensor", shape)
     """
-    faulted = [breach.location.span for breach in breaches(file, operators)]
+    faulted = [mismatch.location.span for mismatch in mismatches(file, operators)]
     for compiled in _mapped(file):
-        unread = [] if compiled.facts.refusals else needless_parameters(compiled.facts.survey)
+        unread = [] if compiled.facts.refusals else unused_parameters(compiled.facts.survey)
         if unread:
             span = Span(compiled.locate(unread[0]).span.start, compiled.locate(unread[-1]).span.end)
             verb, them = ("is", "it") if len(unread) == 1 else ("are", "them")

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from shape_lsp.formats.shape_functions.file import ShapeFile
-from shape_lsp.formats.shape_functions.script.contract import Clause, breaches
+from shape_lsp.formats.shape_functions.script.schema_check import MismatchKind, mismatches
 from shape_lsp.model.file import OperatorFile
 from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 
 
-def _breached(file: ShapeFile, operators: OperatorFile | None, clause: Clause) -> Reports:
-    for breach in breaches(file, operators):
-        if breach.clause is clause:
-            report = Report(breach.location, breach.message, breach.related, accepted=not breach.stops_loading)
-            if breach.edit:
-                report = report.fixed_by(f"Write {quote(breach.edit[1].strip())}", breach.edit, safe=False)
+def _mismatches_of(file: ShapeFile, operators: OperatorFile | None, kind: MismatchKind) -> Reports:
+    for mismatch in mismatches(file, operators):
+        if mismatch.kind is kind:
+            report = Report(mismatch.location, mismatch.message, mismatch.related, accepted=not mismatch.stops_loading)
+            if mismatch.edit:
+                report = report.fixed_by(f"Write {quote(mismatch.edit[1].strip())}", mismatch.edit, safe=False)
             yield report
 
 
@@ -32,7 +32,7 @@ def shape_parameter_count(file: ShapeFile, operators: OperatorFile | None) -> Re
             return [self[0] // 2]
         add_shape_compute_mapping("aten::halve(Tensor self) -> Tensor", shape)
     """
-    return _breached(file, operators, Clause.PARAMETER_COUNT)
+    return _mismatches_of(file, operators, MismatchKind.PARAMETER_COUNT)
 
 
 @rule("shape-parameter-type", WARNING)
@@ -52,7 +52,7 @@ def shape_parameter_type(file: ShapeFile, operators: OperatorFile | None) -> Rep
             return [self[0] - (1 if count is None else count)]
         add_shape_compute_mapping("aten::trim(Tensor self, int? count) -> Tensor", shape)
     """
-    return _breached(file, operators, Clause.PARAMETER_TYPE)
+    return _mismatches_of(file, operators, MismatchKind.PARAMETER_TYPE)
 
 
 @rule("shape-result-count", ERROR)
@@ -71,7 +71,7 @@ def shape_result_count(file: ShapeFile, operators: OperatorFile | None) -> Repor
             return [self[0] // 2], [self[0] // 2]
         add_shape_compute_mapping("aten::halves(Tensor self) -> (Tensor, Tensor)", shape)
     """
-    return _breached(file, operators, Clause.RESULT_COUNT)
+    return _mismatches_of(file, operators, MismatchKind.RESULT_COUNT)
 
 
 @rule("shape-result-type", WARNING)
@@ -88,4 +88,4 @@ def shape_result_type(file: ShapeFile, operators: OperatorFile | None) -> Report
             return [self[0] // 2]
         add_shape_compute_mapping("aten::halve(Tensor self) -> Tensor", shape)
     """
-    return _breached(file, operators, Clause.RESULT_TYPE)
+    return _mismatches_of(file, operators, MismatchKind.RESULT_TYPE)

@@ -124,7 +124,7 @@ def shape_missing_return(file: ShapeFile, operators: OperatorFile | None) -> Rep
     single = {use.function for mapping in file.mappings if len(mapping.schema.returns) == 1 for use in mapping.uses}
     optional = {use.function for mapping in file.mappings if mapping.schema.text.endswith("?") for use in mapping.uses}
     for function, compiled in program_of(file).compiled.items():
-        if function in single and compiled.facts.can_fall_off:
+        if function in single and compiled.facts.can_reach_end:
             message = "A path through this returns nothing, so it gives no shape. End it with `return` or `raise`."
             yield Report(function.name_location, message, accepted=True)
         elif function in single - optional and not compiled.facts.refusals:

@@ -63,7 +63,7 @@ class Facts:
     is_complete: bool = False
     returns: list[tuple[ast.Return, Value]] = field(default_factory=list)
     #: A path reaches the end of the body.
-    can_fall_off: bool = False
+    can_reach_end: bool = False
     #: Each `while`, and each `break` or `return` that leaves a `for`.
     irregular_loops: list[ast.While | ast.Break | ast.Return] = field(default_factory=list)
     changes: list[tuple[Node, frozenset[int]]] = field(default_factory=list)
@@ -141,7 +141,7 @@ class _Function(Expressions):
         if self._declared not in (None, NONE, UNKNOWN):
             message = f"A path through this ends without returning `{self._declared}`. End it with `return` or `raise`."
             raise Refused(Refusal(Reason.NO_RETURN, None, message))
-        self.facts.can_fall_off = not _has_constant_test(self._node)
+        self.facts.can_reach_end = not _has_constant_test(self._node)
         if self._result:
             self._result = either(self._result, Value(NONE), unify(self._result.type, NONE) or UNKNOWN)
 

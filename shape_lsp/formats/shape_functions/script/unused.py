@@ -31,7 +31,7 @@ def unused_functions(file: ShapeFile, module: Module) -> list[ShapeFunction]:
     return unused
 
 
-def needless_parameters(survey: Survey) -> list[ast.arg]:
+def unused_parameters(survey: Survey) -> list[ast.arg]:
     """The unread parameters at the end. The first never counts, since a constant shape does not need it."""
     unread = takewhile(lambda each: each.arg not in survey.read, reversed(survey.parameters[1:]))
     return [each for each in reversed(list(unread)) if not each.arg.startswith("_")]

@@ -9,8 +9,8 @@ from shape_lsp.rules.checker import Checker
 from shape_lsp.text import Document
 from shape_lsp.workspace.settings import Settings
 from shape_lsp.workspace.workspace import Workspace
-from tests.siblings.mutations import derivative_mutations
-from tests.siblings.support import DERIVATIVES, DERIVATIVES_IN_WHEEL, findings_of, verdicts
+from tests.formats.mutations import derivative_mutations
+from tests.formats.support import DERIVATIVES, DERIVATIVES_IN_WHEEL, findings_of, verdicts
 from tests.support.checking import FOLDER, YAML, brief, dedent, workspace_of
 from tests.support.torch_sources import torch_tree
 

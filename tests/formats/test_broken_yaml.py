@@ -1,10 +1,10 @@
-"""What all kinds of YAML file share: the fixes for slips, and the limits."""
+"""What all kinds of YAML file share: the fixes for mistakes, and the limits."""
 
 import pytest
 
 from shape_lsp.limits import MAX_ENTRIES, MAX_OVERLOADS
-from tests.siblings.project import FILES
-from tests.siblings.support import BACKEND, DERIVATIVES, EXECUTORCH, findings_of
+from tests.formats.project import FILES
+from tests.formats.support import BACKEND, DERIVATIVES, EXECUTORCH, findings_of
 from tests.support.checking import YAML, findings_in
 
 ENTRY = "- func: f(Tensor self) -> Tensor\n"
@@ -12,7 +12,7 @@ PART = "- name: part(Tensor(a) self, SymInt start) -> Tensor(a)\n"
 HEAD = "backend: XLA\ncpp_namespace: demo\n"
 
 
-def mended(finding):
+def fixed(finding):
     return finding.fix and finding.location.document.edited(finding.fix.edits).text
 
 
@@ -30,7 +30,7 @@ def mended(finding):
 def test_a_bracket_is_closed_where_its_items_plainly_end(broken, whole, line_end):
     [finding] = findings_in((ENTRY + broken).replace("\n", line_end))
     assert "not closed" in finding.message
-    assert mended(finding) == (whole and (ENTRY + whole).replace("\n", line_end))
+    assert fixed(finding) == (whole and (ENTRY + whole).replace("\n", line_end))
 
 
 @pytest.mark.parametrize(
@@ -41,9 +41,9 @@ def test_a_bracket_is_closed_where_its_items_plainly_end(broken, whole, line_end
         (EXECUTORCH, "- op: gain.out\nop: peaks.values\n", "- op: gain.out\n- op: peaks.values\n"),
     ],
 )
-def test_a_slip_in_a_sibling_file_has_its_fix(name, broken, whole):
+def test_a_mistake_in_a_other_file_file_has_its_fix(name, broken, whole):
     [finding] = findings_of(name, broken, FILES[YAML])
-    assert mended(finding) == whole
+    assert fixed(finding) == whole
 
 
 @pytest.mark.parametrize(
@@ -57,5 +57,5 @@ def test_a_slip_in_a_sibling_file_has_its_fix(name, broken, whole):
     ],
     ids=["deep derivative", "many namesakes", "deep backend", "deep kernels", "many entries"],
 )
-def test_a_sibling_file_past_a_limit_does_not_pass_for_clean(name, text):
+def test_a_other_file_file_past_a_limit_does_not_pass_for_clean(name, text):
     assert [each.rule for each in findings_of(name, text, FILES[YAML])] == ["limit-exceeded"]

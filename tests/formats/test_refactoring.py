@@ -18,8 +18,8 @@ from shape_lsp.rules.checker import Checker
 from shape_lsp.workspace.files import UserError
 from shape_lsp.workspace.settings import Settings
 from shape_lsp.workspace.workspace import Workspace
-from tests.siblings.project import FILES, edited
-from tests.siblings.support import BACKEND, DERIVATIVES, DERIVATIVES_IN_WHEEL, EXECUTORCH, changed, verdicts
+from tests.formats.project import FILES, edited
+from tests.formats.support import BACKEND, DERIVATIVES, DERIVATIVES_IN_WHEEL, EXECUTORCH, changed, verdicts
 from tests.support.checking import FOLDER, PYTHON, YAML, brief, cursor_in, workspace_of, write_files
 from tests.support.torch_sources import OPERATORS, SHAPES, torchgen_verdicts
 

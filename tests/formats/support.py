@@ -1,4 +1,4 @@
-"""Helpers for the tests of sibling files and refactorings."""
+"""Helpers for the tests of derivative or backend files and refactorings."""
 
 import json
 from itertools import pairwise
@@ -16,7 +16,7 @@ WITH_EXECUTORCH = "2.7.1"
 
 
 def verdicts(tree, generator, pairs):
-    """For each pair of operators and sibling text, None if the real generator accepts it, else its complaint."""
+    """For each pair of operators and a file that names them, None if the real generator accepts it, else its complaint."""
     lines = "".join(json.dumps([generator, *pair]) + "\n" for pair in pairs)
     output = run_with_torchgen(tree, Path(__file__).with_name("generators.py"), stdin=lines)
     return [json.loads(line) for line in output.splitlines()]

@@ -37,15 +37,15 @@ _SAME_NAME = ("int", "float", "bool", "str", "complex", *_OPAQUE)
 _CONVERTED = {"Tensor": SHAPE, "Scalar": NUMBER}
 
 
-class Clause(Enum):
+class MismatchKind(Enum):
     PARAMETER_COUNT = auto()
     PARAMETER_TYPE = auto()
     RESULT_COUNT = auto()
     RESULT_TYPE = auto()
 
 
-class Breach(NamedTuple):
-    clause: Clause
+class Mismatch(NamedTuple):
+    kind: MismatchKind
     location: Location
     message: str
     #: The part of the schema that the function does not match.
@@ -67,9 +67,9 @@ def shape_type(type_: schemas.Type) -> Type:
 
 
 @lru_cache(maxsize=1)
-def breaches(file: ShapeFile, operators: OperatorFile | None) -> list[Breach]:
+def mismatches(file: ShapeFile, operators: OperatorFile | None) -> list[Mismatch]:
     program = program_of(file)
-    uses: dict[Location, list[tuple[Mapping, Location, list[Breach]]]] = defaultdict(list)
+    uses: dict[Location, list[tuple[Mapping, Location, list[Mismatch]]]] = defaultdict(list)
     for mapping in file.mappings:
         for use in mapping.uses:
             compiled = use.function and program.compiled.get(use.function)
@@ -77,7 +77,7 @@ def breaches(file: ShapeFile, operators: OperatorFile | None) -> list[Breach]:
                 found = [*_parameters(compiled, mapping.schema, program.module), *_results(compiled, mapping.schema)]
                 if not found or not _differs_from_operator(mapping, operators):
                     uses[compiled.function.name_location].append((mapping, use.location, found))
-    return [breach for of_function in uses.values() for breach in _located(of_function)]
+    return [mismatch for of_function in uses.values() for mismatch in _located(of_function)]
 
 
 def _differs_from_operator(mapping: Mapping, operators: OperatorFile | None) -> bool:
@@ -86,24 +86,24 @@ def _differs_from_operator(mapping: Mapping, operators: OperatorFile | None) -> 
     return bool(overloads) and not same_signature(mapping.schema, overloads)
 
 
-def _located(uses: list[tuple[Mapping, Location, list[Breach]]]) -> Iterator[Breach]:
+def _located(uses: list[tuple[Mapping, Location, list[Mismatch]]]) -> Iterator[Mismatch]:
     """The mismatches, placed at the function if it fits none of its mappings, else at those it does not fit."""
     fits_none = all(found for _, _, found in uses)
     reported = set()
     for mapping, use, found in uses:
-        for breach in found if fits_none else sorted(found, key=lambda each: not each.stops_loading)[:1]:
+        for mismatch in found if fits_none else sorted(found, key=lambda each: not each.stops_loading)[:1]:
             if not fits_none:
-                yield breach._replace(location=use, edit=None, related=((breach.location, "The function."),))
-            elif (key := (breach.clause, breach.location, breach.stops_loading)) not in reported:
+                yield mismatch._replace(location=use, edit=None, related=((mismatch.location, "The function."),))
+            elif (key := (mismatch.kind, mismatch.location, mismatch.stops_loading)) not in reported:
                 reported.add(key)
-                yield breach._replace(related=((mapping.locate(breach.part), "The schema."),))
+                yield mismatch._replace(related=((mapping.locate(mismatch.part), "The schema."),))
 
 
 def _counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
-def _parameters(compiled: Compiled, schema: schemas.Schema, module: Module) -> Iterator[Breach]:
+def _parameters(compiled: Compiled, schema: schemas.Schema, module: Module) -> Iterator[Mismatch]:
     facts, operator = compiled.facts, quote(schema.name.text)
     nodes, arguments = facts.survey.parameters, schema.arguments
     if len(nodes) > len(arguments):
@@ -114,7 +114,9 @@ def _parameters(compiled: Compiled, schema: schemas.Schema, module: Module) -> I
             f"{quote(compiled.function.name)} has {_counted(len(nodes), 'parameter')}, but {operator} has only "
             f"{_counted(len(arguments), 'argument')}. Remove {quote(extra.arg)}."
         )
-        yield Breach(Clause.PARAMETER_COUNT, compiled.locate(extra), message, schema.name_span, stops_loading=True)
+        yield Mismatch(
+            MismatchKind.PARAMETER_COUNT, compiled.locate(extra), message, schema.name_span, stops_loading=True
+        )
         return
     for position, (node, parameter) in enumerate(zip(nodes, facts.parameters or (), strict=False)):
         argument = arguments[position]
@@ -128,23 +130,25 @@ def _parameters(compiled: Compiled, schema: schemas.Schema, module: Module) -> I
         if any(later.name == node.arg for later in arguments[position + 1 :]):
             # The parameters after it are out of place for the same reason.
             message += " Parameters go by position: put one for it here."
-            yield Breach(Clause.PARAMETER_TYPE, compiled.locate(node), message, argument.span)
+            yield Mismatch(MismatchKind.PARAMETER_TYPE, compiled.locate(node), message, argument.span)
             return
         annotation = "Any" if argument.type.base in _OPAQUE else str(given)
         text = annotation if node.annotation else f"{node.arg}: {annotation}"
         is_imported = all(module.imports(f"typing.{name}") for name in re.findall(r"[A-Z]\w+", annotation))
         edit = (location, text) if is_imported else None
-        yield Breach(Clause.PARAMETER_TYPE, location, f"{message} Write {quote(text)}.", argument.span, edit=edit)
+        yield Mismatch(
+            MismatchKind.PARAMETER_TYPE, location, f"{message} Write {quote(text)}.", argument.span, edit=edit
+        )
 
 
-def _results(compiled: Compiled, schema: schemas.Schema) -> Iterator[Breach]:
+def _results(compiled: Compiled, schema: schemas.Schema) -> Iterator[Mismatch]:
     facts, operator, wanted = compiled.facts, quote(schema.name.text), schema.returns
     result, declared = facts.result.type, facts.survey.node.returns
     # An input without an annotation explains a result that is made from it.
     is_untyped = any(node.annotation is None for node in facts.survey.parameters)
     if result == UNKNOWN or not wanted or facts.refusals or (is_untyped and "Tensor" in str(result)):
         return
-    if facts.can_fall_off and len(wanted) == 1:
+    if facts.can_reach_end and len(wanted) == 1:
         return
     returned = next((node.value or node for node, value in facts.returns if value.type != NONE), None)
     place = declared or returned
@@ -153,7 +157,7 @@ def _results(compiled: Compiled, schema: schemas.Schema) -> Iterator[Breach]:
         message = f"{operator} has {_counted(len(wanted), 'result')}, but this gives `{result}`. "
         message += f"Return a tuple of {len(wanted)} on every path." if len(wanted) > 1 else "Return one value."
         stops_loading = len(wanted) > 1 and result.name != "tuple"
-        yield Breach(Clause.RESULT_COUNT, compiled.locate(place), message, schema.returns_span, stops_loading)
+        yield Mismatch(MismatchKind.RESULT_COUNT, compiled.locate(place), message, schema.returns_span, stops_loading)
         return
     for position, (actual, each) in enumerate(zip(members if len(wanted) > 1 else (result,), wanted, strict=True)):
         needed = shape_type(each.type)
@@ -164,7 +168,7 @@ def _results(compiled: Compiled, schema: schemas.Schema) -> Iterator[Breach]:
             if actual == list_of(TENSOR) and not declared:
                 message += " A bare `[]` holds tensors: annotate the result."
                 edit = _annotation_edit(compiled, f" -> {needed}") if result == actual and needed == SHAPE else None
-            yield Breach(Clause.RESULT_TYPE, compiled.locate(place), message, each.span, edit=edit)
+            yield Mismatch(MismatchKind.RESULT_TYPE, compiled.locate(place), message, each.span, edit=edit)
             return
 
 

@@ -1,6 +1,6 @@
 """Asks the real generators for their verdicts. Run as a script, with a torchgen on PYTHONPATH.
 
-Each line of standard input is a JSON list: a generator's name, a native_functions.yaml, and the sibling file.
+Each line of standard input is a JSON list: a generator's name, a native_functions.yaml, and the derivative or backend file.
 Each line of output is null if the generator accepts them, or else its complaint.
 """
 
@@ -20,38 +20,38 @@ PACKAGED = Path(gen.__file__).parent / "packaged"
 TAGS = str(PACKAGED / "ATen/native/tags.yaml")
 
 
-def load(native, sibling):
-    load_derivatives.load_derivatives(str(sibling), str(native), TAGS)
+def load(native, other):
+    load_derivatives.load_derivatives(str(other), str(native), TAGS)
 
 
-def autograd(native, sibling):
-    folder = sibling.parent
+def autograd(native, other):
+    folder = other.parent
     (folder / "templates").symlink_to(PACKAGED / "autograd/templates")
     gen_autograd.gen_autograd(str(native), TAGS, str(folder / "out"), str(folder), SelectiveBuilder.get_nop_selector())
 
 
-def backend(native, sibling):
+def backend(native, other):
     parsed = gen.parse_native_yaml(str(native), TAGS)
     groups = gen.get_grouped_native_functions(parsed.native_functions)
-    gen_backend_stubs.parse_backend_yaml(str(sibling), groups, parsed.backend_indices)
-    if "full_codegen:" in sibling.read_text("utf-8"):
-        gen_lazy_tensor.parse_native_functions_keys(str(sibling), groups)
+    gen_backend_stubs.parse_backend_yaml(str(other), groups, parsed.backend_indices)
+    if "full_codegen:" in other.read_text("utf-8"):
+        gen_lazy_tensor.parse_native_functions_keys(str(other), groups)
 
 
-def executorch(native, sibling):
+def executorch(native, other):
     from torchgen import gen_executorch  # It left torchgen in 2.8.
 
-    gen_executorch.parse_yaml_files(TAGS, str(native), str(sibling), None, SelectiveBuilder.get_nop_selector(), False)
+    gen_executorch.parse_yaml_files(TAGS, str(native), str(other), None, SelectiveBuilder.get_nop_selector(), False)
 
 
 def verdict(generator, operators, text):
     with tempfile.TemporaryDirectory() as folder:
-        native, sibling = Path(folder, "native_functions.yaml"), Path(folder, "derivatives.yaml")
+        native, other = Path(folder, "native_functions.yaml"), Path(folder, "derivatives.yaml")
         native.write_bytes(operators.encode())
-        sibling.write_bytes(text.encode())
+        other.write_bytes(text.encode())
         try:
             with contextlib.redirect_stdout(io.StringIO()):
-                GENERATORS[generator](native, sibling)
+                GENERATORS[generator](native, other)
         except Exception as error:
             site = traceback.extract_tb(error.__traceback__)[-1]
             return f"{Path(site.filename).name}:{site.lineno} {type(error).__name__}: {error}"[:300]

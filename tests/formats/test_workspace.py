@@ -1,4 +1,4 @@
-"""How sibling files are recognised and found."""
+"""How derivative or backend files are recognised and found."""
 
 import json
 
@@ -59,13 +59,13 @@ def test_an_open_file_belongs_to_the_operators_that_its_settings_name(tmp_path):
     assert [path.parent.name for path in dependents if path.name == "ops.yaml"] == ["xla"]
 
 
-def test_a_check_of_the_operators_reads_no_sibling(tmp_path):
+def test_a_check_of_the_operators_reads_no_other_file(tmp_path):
     write_files(tmp_path, {**CHECKOUT, "tools/autograd/derivatives.yaml": b"\xff"})
     run = shape_lsp("check", tmp_path / NATIVE)
     assert (run.returncode, "derivatives" in run.stderr) == (0, False)
 
 
-def test_an_edit_of_the_operators_parses_no_sibling_again(tmp_path):
+def test_an_edit_of_the_operators_parses_no_other_file_again(tmp_path):
     write_files(tmp_path, CHECKOUT)
     workspace, path = Workspace(Settings(), RULES), tmp_path / NATIVE
     before = workspace.snapshot(path).project.all_files()[:-1]

@@ -1,10 +1,10 @@
-"""The documented examples of the sibling rules, against our checker and against the real generators."""
+"""The documented examples of the rules for derivatives, backends and ExecuTorch, against our checker and against the real generators."""
 
 import pytest
 
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.rules.documentation import documentation_of
-from tests.siblings.support import BACKEND, DERIVATIVES, EXECUTORCH, WITH_EXECUTORCH, findings_of, verdicts
+from tests.formats.support import BACKEND, DERIVATIVES, EXECUTORCH, WITH_EXECUTORCH, findings_of, verdicts
 from tests.support.checking import brief
 from tests.support.torch_sources import torch_tree
 

@@ -1,6 +1,6 @@
 """A small project with every kind of file."""
 
-from tests.siblings.support import BACKEND, DERIVATIVES, EXECUTORCH
+from tests.formats.support import BACKEND, DERIVATIVES, EXECUTORCH
 from tests.support.checking import PYTHON, YAML, dedent
 
 _FILES = {

@@ -7,7 +7,7 @@ from shape_lsp.formats.derivatives.file import DerivativeFile
 from shape_lsp.model.file import OperatorFile
 from shape_lsp.model.release import builtin_release
 from shape_lsp.text import Document
-from tests.siblings.support import DERIVATIVES_IN_WHEEL
+from tests.formats.support import DERIVATIVES_IN_WHEEL
 from tests.support.torch_sources import OPERATORS
 
 _WORDS = "self other input result result0 result1 result5 grad grads grads[0] grads[1] self_t self_p dim values True False".split()

@@ -9,7 +9,7 @@ from shape_lsp.rules.all_rules import RULES
 from shape_lsp.rules.checker import Checker
 from shape_lsp.workspace.settings import Settings
 from shape_lsp.workspace.workspace import Workspace
-from tests.siblings.support import BACKEND, DERIVATIVES, EXECUTORCH, WITH_EXECUTORCH, findings_of, verdicts
+from tests.formats.support import BACKEND, DERIVATIVES, EXECUTORCH, WITH_EXECUTORCH, findings_of, verdicts
 from tests.support.checking import brief, dedent, findings_in
 from tests.support.torch_sources import torch_tree
 
