@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from shape_lsp.text import Document, Edit
+from shape_lsp.text import Document, Edit, Span
 
 
 class Change(NamedTuple):
@@ -14,3 +14,5 @@ class Change(NamedTuple):
     edits: dict[Document, list[Edit]]
     #: What the user should be told once it is applied.
     notice: str = ""
+    #: What the user should be shown then: a document, and a span of its text after the edits.
+    reveal: tuple[Document, Span] | None = None
