@@ -29,6 +29,10 @@ return {
   root_dir = function(buffer, on_dir)
     local path = vim.api.nvim_buf_get_name(buffer)
     if is_known(vim.fs.basename(path)) then
+      -- The results of `# >>>` examples are inlay hints, which are off by default. An `on_attach` would replace the user's.
+      if vim.bo[buffer].filetype == 'python' then
+        vim.lsp.inlay_hint.enable(true, { bufnr = buffer })
+      end
       on_dir(vim.fs.root(buffer, '.git') or vim.fs.dirname(path))
     end
   end,

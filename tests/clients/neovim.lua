@@ -61,6 +61,17 @@ function scenarios.completion()
   return vim.fn.getline(4)
 end
 
+function scenarios.inlay_hints()
+  vim.cmd.edit('_shape_functions.py')
+  local namespace = vim.api.nvim_create_namespace('nvim.lsp.inlayhint')
+  local function drawn() return vim.api.nvim_buf_get_extmarks(0, namespace, 0, -1, { details = true }) end
+  wait_for('a hint', function() return #vim.lsp.inlay_hint.get({ bufnr = 0 }) > 0 end)
+  vim.cmd('redraw!')
+  return vim.tbl_map(function(mark)
+    return vim.iter(mark[4].virt_text):map(function(part) return part[1] end):join('')
+  end, drawn())
+end
+
 function scenarios.settings()
   vim.lsp.config('shape_lsp', { settings = { ['shape-lsp'] = { ['torch-version'] = '2.4' } } })
   open_operators()

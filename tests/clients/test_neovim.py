@@ -3,7 +3,7 @@ from functools import partial
 import pytest
 
 from tests.clients.neovim import VERSIONS, run_scenario
-from tests.clients.samples import KNOWN_NAMES, MENDED_OPERATORS, OPERATORS, UNRELATED_NAMES
+from tests.clients.samples import KNOWN_NAMES, MENDED_OPERATORS, OPERATORS, SHAPES, UNRELATED_NAMES
 
 
 @pytest.fixture(params=VERSIONS)
@@ -29,6 +29,11 @@ def test_a_quick_fix_changes_only_the_mistake(neovim):
 
 def test_a_dispatch_key_is_completed(neovim):
     assert neovim("completion").startswith("    SparseCUDA")
+
+
+def test_the_result_of_an_example_is_shown(neovim, project):
+    (project / "_shape_functions.py").write_text(f"{SHAPES}# >>> framed([10], 4, 2)\n", "utf-8")
+    assert [hint.strip() for hint in neovim("inlay_hints")] == ["→ [4, 4]"]
 
 
 def test_settings_reach_the_server(neovim):
