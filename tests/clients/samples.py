@@ -20,6 +20,13 @@ def framed(self: list[int], size: int, hop: int) -> list[int]:
 
 add_shape_compute_mapping("aten::frames(Tensor self, int size, int hop=1) -> Tensor", framed)
 """
+BACKEND = """\
+backend: XLA
+cpp_namespace: torch_xla
+supported:
+  - frames
+  - no_such_op
+"""
 
 KNOWN_NAMES = """
     native_functions.yaml xla_native_functions.yaml derivatives.yaml xpu_functions.yaml functions.yaml custom_ops.yaml

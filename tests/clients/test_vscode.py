@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.clients.programs import ROOT, SCRIPTS, build_vsix
-from tests.clients.samples import KNOWN_NAMES, OPERATORS, UNRELATED_NAMES
+from tests.clients.programs import ROOT, SCRIPTS, build_vsix, on_path, run
+from tests.clients.samples import BACKEND, KNOWN_NAMES, OPERATORS, UNRELATED_NAMES
 from tests.clients.vscode import open_vscode
 
 # These tests run on one worker. They share the .vsix, and one browser at a time is enough.
@@ -43,20 +43,22 @@ def write_program(path, body):
     return path
 
 
-def python_extension(folder, prefix):
-    """A stand-in for Microsoft's, which only its marketplace has. It gives that API's answers for one environment."""
+def python_extension(folder, *prefixes):
+    """A stand-in for Microsoft's, which only its marketplace has. It gives that API's answers, and a command selects the next environment."""
     manifest = {"publisher": "ms-python", "name": "python", "version": "1.0.0", "engines": {"vscode": "^1.91.0"}}
     manifest |= {
         "main": "main.js",
         "activationEvents": [],
+        "contributes": {"commands": [{"command": "python.next", "title": "Select Next Interpreter"}]},
         "capabilities": {"untrustedWorkspaces": {"supported": True}},
     }
     main = f"""
-        const vscode = require("vscode"), prefix = {json.dumps(str(prefix))};
+        const vscode = require("vscode"), prefixes = {json.dumps([*map(str, prefixes)])}, changed = new vscode.EventEmitter();
+        vscode.commands.registerCommand("python.next", () => changed.fire(prefixes.shift()));
         exports.activate = () => ({{ environments: {{
-            getActiveEnvironmentPath: () => ({{ id: prefix, path: prefix }}),
-            resolveEnvironment: async () => ({{ executable: {{ uri: vscode.Uri.file(prefix + "/bin/python"), sysPrefix: prefix }} }}),
-            onDidChangeActiveEnvironmentPath: new vscode.EventEmitter().event,
+            getActiveEnvironmentPath: () => ({{ id: prefixes[0], path: prefixes[0] }}),
+            resolveEnvironment: async ({{ id }}) => ({{ executable: {{ uri: vscode.Uri.file(id + "/bin/python"), sysPrefix: id }} }}),
+            onDidChangeActiveEnvironmentPath: changed.event,
         }} }});
     """
     with zipfile.ZipFile(folder / "python.vsix", "w") as archive:
@@ -69,6 +71,11 @@ def test_the_patterns_match_the_known_names_only():
     patterns = json.loads((ROOT / "vscode-client/src/known-files.json").read_text())
     matched = [name for name in KNOWN_NAMES + UNRELATED_NAMES if any(fnmatchcase(f"/a/{name}", p) for p in patterns)]
     assert matched == KNOWN_NAMES
+
+
+@pytest.mark.usefixtures("vsix")  # Its build installs esbuild.
+def test_paths_as_on_windows():
+    run(on_path("npm"), "--prefix", "vscode-client", "test", cwd=ROOT)
 
 
 def test_squiggle_problem_hover_and_definition(start):
@@ -144,7 +151,7 @@ def test_a_server_that_fails_gets_one_message_with_the_way_out(start, project):
     write_settings(project, {"path": "tools/shape-lsp"})
     with start() as window:
         message = window.notification("No module named pygls")
-        expect(message).to_contain_text("set shape-lsp.path")
+        expect(message).to_contain_text("Set shape-lsp.path to a working server, or try again. shape-lsp could not")
 
         write_program(program, '[ "$1" = --version ] && echo shape-lsp 0')
         message.get_by_role("button", name="Try Again").click()
@@ -156,6 +163,23 @@ def test_a_server_that_fails_gets_one_message_with_the_way_out(start, project):
         write_program(program, f'exec "{SERVER}" "$@"')
         message.get_by_role("button", name="Try Again").click()
         expect(window.errors).to_have_count(1)
+
+
+def test_set_path_in_a_remote_window(start, project, tmp_path):
+    """code-server's windows are remote ones."""
+    write_program(project / "tools/server", f'exec "{SERVER}" "$@"')
+    write_program(tmp_path / "bin/bare-name", f'exec "{SERVER}" "$@"')
+    with start(path=[tmp_path / "bin"]) as window:
+        window.notification("server was not found").get_by_role("button", name="Set Path").click()
+        window.set("shape-lsp.path", "${workspaceFolder}/missing")
+        expect(window.notification(f"no program at {project}/missing")).to_be_visible()
+        expect(window.notification("shape-lsp")).to_have_count(1)
+        for starts, setting in enumerate(["${workspaceFolder}/tools/server", "bare-name"], 1):
+            window.set("shape-lsp.path", setting)
+            window.wait_until(lambda starts=starts: window.log().count("Started shape-lsp") == starts)
+            expect(window.notification("shape-lsp")).to_have_count(0)
+        assert f"Running {tmp_path}/bin/bare-name" in window.log()
+        assert "bare-name" in (window.home / "data/Machine/settings.json").read_text()
 
 
 def test_a_server_that_dies_is_started_again(start, project, tmp_path):
@@ -170,12 +194,21 @@ def test_a_server_that_dies_is_started_again(start, project, tmp_path):
         expect(window.errors).to_have_count(1)
 
 
-def test_the_active_python_environment_outranks_path(start, vsix, tmp_path):
-    prefix, seen = tmp_path / "active", tmp_path / "seen"
-    write_program(prefix / "bin/shape-lsp", f'echo "$VIRTUAL_ENV ${{PATH%%:*}}" > "{seen}"; exec "{SERVER}" "$@"')
-    with start(extensions=[vsix, python_extension(tmp_path, prefix)]) as window:
+def test_the_selected_interpreter_gives_the_server_and_its_torch(start, vsix, project, tmp_path):
+    has_server, has_torch, seen = tmp_path / "has-server", tmp_path / "has-torch", tmp_path / "seen"
+    write_program(has_server / "bin/shape-lsp", f'echo "$VIRTUAL_ENV ${{PATH%%:*}}" > "{seen}"; exec "{SERVER}" "$@"')
+    run(sys.executable, "-m", "venv", "--without-pip", has_torch, cwd=tmp_path)
+    native = next(has_torch.glob("lib/*/site-packages")) / "torchgen/packaged/ATen/native"
+    native.mkdir(parents=True)
+    (project / "native_functions.yaml").rename(native / "native_functions.yaml")
+    (project / "xla_native_functions.yaml").write_text(BACKEND)
+    with start("xla_native_functions.yaml", [vsix, python_extension(tmp_path, has_server, has_torch)]) as window:
+        window.wait_until(lambda: "Started shape-lsp" in window.log())
+        window.command("Select Next Interpreter")
         expect(window.errors).to_have_count(1)
-    assert seen.read_text().split() == [str(prefix), str(prefix / "bin")]
+        window.command("Focus on Problems View")
+        expect(window.problems.filter(has_text="no_such_op")).to_be_visible()
+    assert seen.read_text().split() == [str(has_server), str(has_server / "bin")]
 
 
 def test_an_untrusted_workspace_does_not_choose_the_program(start, vsix, project, tmp_path):
@@ -204,6 +237,50 @@ def test_a_quick_fix_and_a_completion(start):
         expect(window.page.locator(".suggest-widget .monaco-list-row.focused")).to_contain_text("SparseCUDA")
         window.page.keyboard.press("Tab")
         expect(window.line("SparseCUDA")).to_be_visible()
+
+
+def test_tab_and_enter_while_writing_an_entry(start, project):
+    file = project / "native_functions.yaml"
+    # The names that are typed below are the start of these words.
+    file.write_text(f"{OPERATORS}# halve_all doubled_up count_all\n", "utf-8")
+    (project / "other.yaml").write_text("halve_all:\n  dispatch:")
+    with start() as window:
+        keyboard = window.page.keyboard
+
+        def fill_in(text):
+            keyboard.type(text)
+            # Asking shows what typing would, and also shows when the answer is in.
+            keyboard.press("Control+Space")
+            expect(window.suggestions).to_contain_text("No suggestions")
+            keyboard.press("Tab")
+
+        expect(window.errors).to_have_count(1)
+        keyboard.press("Control+End")
+        window.accept("- fu", "- func")
+        fill_in("halve")
+        fill_in("Tensor self, int count")
+        keyboard.press("Tab")
+        keyboard.type("\n  ")
+        window.accept("disp", "dispatch")
+        keyboard.type("\n")
+        expect(window.status_bar).to_contain_text("Ln 11, Col 5")
+        keyboard.type("CPU: kernel # \n")
+        keyboard.press("Shift+Home")
+        window.accept("- struc", "- structured family")
+        fill_in("doubled")
+        keyboard.type(", int n")
+        keyboard.press("Control+S")
+        window.wait_until(lambda: "int n" in file.read_text("utf-8"))
+        written = file.read_text("utf-8")
+        assert "- func: halve(Tensor self, int count) -> Tensor\n  dispatch:\n    CPU: kernel" in written
+        assert "- func: doubled.out(Tensor self, int n, *, Tensor(a!) out)" in written
+
+        # Other YAML files are as they were.
+        window.open("other.yaml")
+        window.go_to(2, 12)
+        keyboard.type("\n")
+        expect(window.status_bar).to_contain_text("Ln 3, Col 3")
+        window.accept("halve", "halve_all")
 
 
 def test_saving_applies_the_safe_fixes(start):

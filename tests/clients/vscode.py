@@ -6,7 +6,7 @@ import re
 import signal
 import subprocess
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlencode
@@ -35,6 +35,7 @@ class Window:
         self.page, self.home = page, home
         self.errors = page.locator(".editor-instance .squiggly-error")
         self.problems = page.locator(".markers-panel .monaco-list-row")
+        self.suggestions = page.locator(".suggest-widget.visible")
         self.status_bar = page.locator(".statusbar")
         self.active_tab = page.locator(".editor-group-container.active .tab.active")
 
@@ -52,10 +53,33 @@ class Window:
     def line(self, text: str) -> Locator:
         return self.page.locator(".editor-instance .view-line", has_text=text)
 
+    def quick_fixes(self, line: int, column: int) -> Locator:
+        self.go_to(line, column)
+        self.page.keyboard.press("Control+.")
+        return self.page.locator(".action-widget .monaco-list-row")
+
+    def accept(self, typed: str, label: str) -> None:
+        self.page.keyboard.type(typed)
+        self.page.keyboard.press("Control+Space")
+        expect(self.suggestions.locator(".monaco-list-row.focused")).to_contain_text(label)
+        self.page.keyboard.press("Tab")
+        expect(self.suggestions).to_have_count(0)
+
     def hover(self, line: int, column: int) -> Locator:
         self.go_to(line, column)
         self.command("Show or Focus Hover")
         return self.page.locator(".monaco-hover:visible")
+
+    def set(self, setting: str, value: str) -> None:
+        """In the Settings editor, which must be showing it."""
+        field = self.page.locator(".settings-editor").get_by_role("textbox", name=setting, exact=True)
+
+        def is_filled() -> bool:
+            field.fill(value)
+            return field.input_value() == value
+
+        # The field is drawn again after each save, which can undo the selection that `fill` makes.
+        self.wait_until(is_filled)
 
     def notification(self, text: str) -> Locator:
         return self.page.locator(".notification-toast", has_text=text)
@@ -69,6 +93,13 @@ class Window:
 
     def log(self) -> str:
         return "".join(path.read_text() for path in self.home.glob("data/logs/*/exthost*/shape-lsp.shape-lsp/*.log"))
+
+    def wait_until(self, condition: Callable[[], bool]) -> None:
+        """For what `expect` cannot see, such as a file."""
+        deadline = time.monotonic() + TIMEOUT_MS / 1000
+        while not condition():
+            assert time.monotonic() < deadline, "gave up waiting"
+            self.page.wait_for_timeout(100)
 
     def _pick(self, typed: str, row: str) -> None:
         self.page.keyboard.press("F1")

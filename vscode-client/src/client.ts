@@ -1,11 +1,23 @@
 import type * as vscode from "vscode";
-import { CloseAction, DidChangeConfigurationNotification, ErrorAction, LanguageClient } from "vscode-languageclient/node";
+import {
+  CloseAction,
+  DidChangeConfigurationNotification,
+  ErrorAction,
+  ExecuteCommandRequest,
+  LanguageClient,
+} from "vscode-languageclient/node";
 import { EXTENSION_FOLDER } from "./programs";
 import { SECTION, documentSelector, serverSettings } from "./settings";
+import { withoutWordSuggestions } from "./typing";
+
+interface Listeners {
+  onExit: () => void;
+  onReleaseChanged: () => void;
+}
 
 /** The connection to one server process. */
 export class Client extends LanguageClient {
-  constructor(program: string, env: NodeJS.ProcessEnv, log: vscode.LogOutputChannel, onExit: () => void) {
+  constructor(program: string, env: NodeJS.ProcessEnv, log: vscode.LogOutputChannel, { onExit, onReleaseChanged }: Listeners) {
     super(
       SECTION,
       { command: program, args: ["server"], options: { env, cwd: EXTENSION_FOLDER } },
@@ -14,6 +26,10 @@ export class Client extends LanguageClient {
         initializationOptions: serverSettings,
         outputChannel: log,
         initializationFailedHandler: () => false,
+        middleware: {
+          provideCompletionItem: async (document, cursor, context, token, next) =>
+            withoutWordSuggestions(await next(document, cursor, context, token), document, cursor),
+        },
         errorHandler: {
           error: () => ({ action: ErrorAction.Continue }),
           closed: () => {
@@ -26,6 +42,7 @@ export class Client extends LanguageClient {
         },
       },
     );
+    this.onNotification("shape-lsp/releaseChanged", onReleaseChanged);
   }
 
   /** The library would show up to three messages for one failure. They go to the log, and `Server` shows one. */
@@ -41,5 +58,15 @@ export class Client extends LanguageClient {
     const textDocument = this.code2ProtocolConverter.asTextDocumentIdentifier(document);
     const release = await this.sendRequest<{ name: string } | null>("shape-lsp/release", { textDocument });
     return release?.name;
+  }
+
+  async generateRegistry(document: vscode.TextDocument): Promise<void> {
+    const uri = this.code2ProtocolConverter.asUri(document.uri);
+    await this.sendRequest(ExecuteCommandRequest.type, { command: "shape-lsp.generateRegistry", arguments: [uri] });
+  }
+
+  /** As Markdown. */
+  rules(): Promise<string> {
+    return this.sendRequest<string>(ExecuteCommandRequest.method, { command: "shape-lsp.rules", arguments: [] });
   }
 }

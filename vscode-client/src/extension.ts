@@ -1,7 +1,9 @@
 import * as vscode from "vscode";
+import { registerServerCommands } from "./commands";
 import { Server } from "./server";
 import { SECTION, isSupported, needsRestart } from "./settings";
 import { StatusItem } from "./status";
+import { IndentAfterKeys } from "./typing";
 
 let running: Server | undefined;
 
@@ -9,11 +11,18 @@ export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("shape-lsp", { log: true });
   const server = new Server(context, log);
   const status = new StatusItem(server);
+  const indentation = new IndentAfterKeys();
+  const refresh = () => {
+    indentation.refresh();
+    return status.refresh();
+  };
   running = server;
 
   context.subscriptions.push(
     log,
     status,
+    indentation,
+    registerServerCommands(server),
     vscode.commands.registerCommand(`${SECTION}.restart`, () => server.restart()),
     vscode.commands.registerCommand(`${SECTION}.showLog`, () => {
       log.show();
@@ -31,11 +40,12 @@ export function activate(context: vscode.ExtensionContext): void {
         await server.sendSettings();
       }
     }),
-    server.onDidChange(() => status.refresh()),
-    vscode.window.onDidChangeActiveTextEditor(() => status.refresh()),
-    // New findings are the sign that the server has looked again, as after a branch switch.
+    server.onDidChange(refresh),
+    vscode.window.onDidChangeActiveTextEditor(refresh),
+    // Where there is no version.txt, an edit can change the release.
     vscode.languages.onDidChangeDiagnostics(() => status.refresh()),
   );
+  indentation.refresh();
   server.startIfNeeded();
 }
 

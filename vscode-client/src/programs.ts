@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import * as path from "node:path";
 import type * as vscode from "vscode";
 
@@ -7,13 +7,19 @@ const IS_WINDOWS = process.platform === "win32";
 /** The working directory of every program we run. In the workspace, Python and Windows would pick up its files. */
 export const EXTENSION_FOLDER = __dirname;
 
+/** On Windows, `.exe` may be left out. */
+export function programAt(file: string): string | undefined {
+  const program = IS_WINDOWS && !/\.exe$/i.test(file) ? `${file}.exe` : file;
+  return existsSync(program) && statSync(program).isFile() ? program : undefined;
+}
+
 export function programIn(folders: string[], name: string): string | undefined {
-  const file = IS_WINDOWS ? `${name}.exe` : name;
-  return folders.map((folder) => path.join(folder, file)).find((candidate) => existsSync(candidate));
+  return folders.map((folder) => programAt(path.join(folder, name))).find(Boolean);
 }
 
 export function programOnPath(name: string): string | undefined {
-  const folders = (process.env.PATH ?? "").split(path.delimiter);
+  // Windows allows quotes around an entry.
+  const folders = (process.env.PATH ?? "").split(path.delimiter).map((entry) => entry.replace(/^"(.*)"$/, "$1"));
   // A relative entry could lead into the workspace.
   return programIn(folders.filter((folder) => path.isAbsolute(folder)), name);
 }

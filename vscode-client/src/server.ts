@@ -4,23 +4,31 @@ import * as vscode from "vscode";
 import { BundledServer } from "./bundled-server";
 import { Client } from "./client";
 import { findServer } from "./discovery";
+import { Notice, asText } from "./notifications";
 import { messageOf, run } from "./programs";
 import { ActivePython, variablesOf } from "./python";
-import { SECTION, isSupported } from "./settings";
+import { isSupported, settingCommand } from "./settings";
 
 const VERSION_TIMEOUT_MS = 60_000;
 /** How often a server that dies is started again before the user is told. */
 const MAX_AUTOMATIC_RESTARTS = 2;
+// A notification may be cut off after a line, so the advice comes first.
+const INSTALLATION_OFFER =
+  "Install shape-lsp, or set its path: the server was not found. " +
+  "The one in this extension goes into a private environment, and pip downloads its dependencies.";
+const PATH_ADVICE = "Set shape-lsp.path to a working server, or try again.";
 
 export class Server {
   client?: Client;
   /** Whether the last start failed. */
   hasFailed = false;
   private readonly changed = new vscode.EventEmitter<void>();
+  /** The server has started or stopped, or checks against another release. */
   readonly onDidChange = this.changed.event;
 
   private readonly python: ActivePython;
   private readonly bundled: BundledServer;
+  private readonly notice = new Notice();
   private isWanted = false;
   private automaticRestarts = 0;
   /** Starts, stops and installations wait for each other, so that there is never a second server. */
@@ -46,6 +54,17 @@ export class Server {
     this.isWanted = vscode.workspace.textDocuments.some(isSupported);
     this.automaticRestarts = 0;
     return this.enqueue(() => this.replaceClient());
+  }
+
+  /** For a command, which needs the server even if no supported file is open. If it cannot start, the user is told. */
+  async startedClient(): Promise<Client | undefined> {
+    this.isWanted = true;
+    await this.enqueue(async () => {
+      if (!this.client) {
+        await this.replaceClient();
+      }
+    });
+    return this.client;
   }
 
   /** Sends the settings through the queue, so that a change during a start is not lost. */
@@ -77,6 +96,8 @@ export class Server {
 
   private async replaceClient(): Promise<void> {
     await this.stop();
+    // Before the start, so that what the new server has to say stays on the screen.
+    await this.notice.hide();
     if (!this.isWanted) {
       return;
     }
@@ -92,7 +113,12 @@ export class Server {
       if (!version.startsWith("shape-lsp ")) {
         throw new Error("this is some other program");
       }
-      const client = new Client(program, variablesOf(active), this.log, () => void this.restartAfterExit());
+      const client = new Client(program, variablesOf(active), this.log, {
+        onExit: () => void this.restartAfterExit(),
+        onReleaseChanged: () => {
+          this.changed.fire();
+        },
+      });
       await client.start();
       this.client = client;
       this.log.info(`Started ${version}`);
@@ -113,12 +139,7 @@ export class Server {
   }
 
   private async offerInstallation(): Promise<void> {
-    const choice = await vscode.window.showWarningMessage(
-      "The shape-lsp server was not found. Install the one that comes with this extension into a private environment? " +
-        "pip will download its dependencies.",
-      "Install",
-      "Set Path",
-    );
+    const choice = await this.notice.answerTo(vscode.window.showWarningMessage(INSTALLATION_OFFER, "Install", "Set Path"));
     if (choice === "Install") {
       await this.enqueue(() => this.install());
     } else if (choice === "Set Path") {
@@ -141,10 +162,8 @@ export class Server {
 
   private async reportFailure(problem: string): Promise<void> {
     this.log.error(problem);
-    // A notification turns `[text](command:...)` into a link, and paths and programs' output must stay text.
-    const text = problem.replaceAll("](", "] (").replace(/\.$/, "");
-    const advice = "Fix that and try again, or set shape-lsp.path to a working server.";
-    const choice = await vscode.window.showErrorMessage(`${text}. ${advice}`, "Try Again", "Set Path", "Show Log");
+    const text = `${PATH_ADVICE} ${asText(problem)}`;
+    const choice = await this.notice.answerTo(vscode.window.showErrorMessage(text, "Try Again", "Set Path", "Show Log"));
     if (choice === "Try Again") {
       await this.restart();
     } else if (choice === "Set Path") {
@@ -156,5 +175,6 @@ export class Server {
 }
 
 function openPathSetting(): Thenable<unknown> {
-  return vscode.commands.executeCommand("workbench.action.openSettings", `${SECTION}.path`);
+  const { command, arguments: options } = settingCommand("path");
+  return vscode.commands.executeCommand(command, ...options);
 }

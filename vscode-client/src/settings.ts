@@ -1,3 +1,4 @@
+import * as path from "node:path";
 import * as vscode from "vscode";
 import knownFiles from "./known-files.json";
 
@@ -22,11 +23,25 @@ export function configuredPath(): string {
   return typeof value === "string" ? value.trim() : "";
 }
 
+/** The command that shows a setting where a change to it takes effect. */
+export function settingCommand(key: string): vscode.Command & { arguments: unknown[] } {
+  const scopes = vscode.workspace.getConfiguration(SECTION).inspect(key);
+  let command = "workbench.action.openSettings";
+  if (scopes?.workspaceValue !== undefined) {
+    command = "workbench.action.openWorkspaceSettings";
+  } else if (key === "path" && vscode.env.remoteName) {
+    // It belongs to a machine, so the User settings of a remote window do not list it.
+    command = "workbench.action.openRemoteSettings";
+  }
+  return { title: "Change", command, arguments: [{ query: `${SECTION}.${key}` }] };
+}
+
 export function documentSelector(): { scheme: string; pattern: string }[] {
   const value = vscode.workspace.getConfiguration(SECTION).get("extra-files");
   const extra = Array.isArray(value) ? value.filter((each) => typeof each === "string") : [];
+  const globs = extra.map((pattern) => pattern.replaceAll(path.sep, "/"));
   // Patterns are matched against absolute paths, where `ops/mine.yaml` alone would never match.
-  const anchored = extra.map((pattern) => (/^(\*\*|\/|\w:)/.test(pattern) ? pattern : `**/${pattern}`));
+  const anchored = globs.map((pattern) => (/^(\*\*|\/|\w:)/.test(pattern) ? pattern : `**/${pattern}`));
   return [...knownFiles, ...anchored].map((pattern) => ({ scheme: "file", pattern }));
 }
 

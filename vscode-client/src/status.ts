@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { Server } from "./server";
-import { SECTION, isSupported } from "./settings";
+import { SECTION, isSupported, settingCommand } from "./settings";
 
 /** Names the PyTorch release that the active file is checked against, or says that there is no server. */
 export class StatusItem implements vscode.Disposable {
@@ -29,8 +29,7 @@ export class StatusItem implements vscode.Disposable {
     }
     if (release) {
       const name = release === "legacy" ? "PyTorch (legacy)" : `PyTorch ${release}`;
-      const command = { title: "Change", command: "workbench.action.openSettings", arguments: [`${SECTION}.torch-version`] };
-      this.show(name, "The release that shape-lsp checks this file against. Click to change it.", command);
+      this.show(name, "The release that shape-lsp checks this file against. Click to change it.", settingCommand("torch-version"));
     } else {
       this.item.hide();
     }

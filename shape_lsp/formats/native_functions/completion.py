@@ -21,7 +21,7 @@ from shape_lsp.workspace.snapshot import Snapshot
 _KEY_LINE = re.compile(r"^(?P<indent> *(?:- )?)(?P<key>\w+):[ \t]*(?P<value>[^\r\n]*)", re.MULTILINE)
 _MOST_KERNELS = 100
 #: Their values start on the next line.
-_BLOCK_KEYS = ("dispatch", "precomputed")
+_BLOCK_KEYS = ("dispatch", "precomputed", "ufunc_inner_loop")
 #: Their kernels are often named after them, as in `halve_cpu`.
 _SUFFIX_BACKENDS = ("cpu", "cuda", "mps", "xpu", "meta")
 _BOOLEAN_KEYS = (
