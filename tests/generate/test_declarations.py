@@ -12,7 +12,7 @@ from shape_lsp.model.file import OperatorFile
 from shape_lsp.model.release import builtin_release
 from shape_lsp.text import Document
 from shape_lsp.workspace.files import UserError
-from tests.operators.test_cpp_signatures import UNUSUAL
+from tests.model.test_cpp_signatures import UNUSUAL
 from tests.support.checking import YAML, dedent
 from tests.support.torch_sources import OPERATORS, run_with_torchgen, torch_tree
 
