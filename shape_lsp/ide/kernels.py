@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from shape_lsp.model.cpp.names import is_structured_kernel, kernel_name
 from shape_lsp.model.cpp.signatures import kernel_signature
-from shape_lsp.model.entry import IMPLICIT
+from shape_lsp.model.entry import IMPLICIT, UFUNC_BACKENDS, Entry
 from shape_lsp.model.families import Family, Operator
 from shape_lsp.model.file import OperatorFile
+from shape_lsp.model.kernels.ufuncs import loops_of
 from shape_lsp.model.parts import Part
 from shape_lsp.syntax.schema.nodes import Kind
 from shape_lsp.text import Location
@@ -23,9 +24,14 @@ class KernelUse(NamedTuple):
     #: The operator whose entry names it: for a delegating one, its out variant.
     owner: Operator
     family: Family
+    #: If torchgen makes it from the loops of a ufunc, the functions that those name.
+    ufuncs: tuple[str, ...] = ()
 
     @property
     def signature(self) -> str:
+        if self.ufuncs:
+            parameters = ", ".join(f"T {each.name}" for each in self.owner.schema.inputs)
+            return f"template <typename T> T ufunc::{self.ufuncs[0]}({parameters})"
         return kernel_signature(self.owner, self.family, self.dispatch_key)
 
     @property
@@ -33,6 +39,8 @@ class KernelUse(NamedTuple):
         return is_structured_kernel(self.owner.entry, self.dispatch_key)
 
     def definitions(self, index: KernelIndex) -> list[Location]:
+        if self.ufuncs:
+            return [location for name in self.ufuncs for location in index.ufunc_definitions(name)]
         return index.definitions(self.name, self.dispatch_key, self.is_structured, self.owner.schema)
 
     def implementations(self, index: KernelIndex) -> list[Location]:
@@ -44,20 +52,36 @@ def kernels_of(file: OperatorFile, operator: Operator) -> list[KernelUse]:
     if family is None or operator.is_generated:
         return []
     entry, out = operator.entry, family.members.get(Kind.OUT)
-    owners = {kernel.key.text: operator for kernel in entry.kernels}
+    owners = dict.fromkeys(_keys_of(entry), operator)
     if entry.is_implicit:
         owners[IMPLICIT] = operator
     if entry.delegate and out and not out.is_generated:
-        keys = [kernel.key.text for kernel in out.entry.kernels]
-        owners = {key: out for key in keys if is_structured_kernel(out.entry, key)} | owners
-    return [KernelUse(key, name, owner, family) for key, owner in owners.items() if (name := kernel_name(owner, key))]
+        owners = {key: out for key in _keys_of(out.entry) if is_structured_kernel(out.entry, key)} | owners
+    return [
+        KernelUse(key, name, owner, family, _ufuncs(owner.entry, key))
+        for key, owner in owners.items()
+        if (name := kernel_name(owner, key))
+    ]
+
+
+def _keys_of(entry: Entry) -> list[str]:
+    return [*(UFUNC_BACKENDS if entry.ufunc_loops() else ()), *(kernel.key.text for kernel in entry.kernels)]
+
+
+def _ufuncs(entry: Entry, key: str) -> tuple[str, ...]:
+    names = (loop.function for loop in loops_of(entry) if key in loop.dispatch_keys)
+    return () if entry.kernel(key) else tuple(dict.fromkeys(names))
 
 
 def kernels_at(file: OperatorFile, part: Part) -> list[KernelUse]:
     """The uses of the kernel name under the cursor, one for each of its keys."""
     operator = file.operator_of(part.entry)
     uses = kernels_of(file, operator) if operator else []
-    return [use for use in uses if use.dispatch_key in part.dispatch_keys and use.owner.entry is part.entry]
+    return [
+        use._replace(ufuncs=(part.text,)) if use.ufuncs else use
+        for use in uses
+        if use.dispatch_key in part.dispatch_keys and use.owner.entry is part.entry
+    ]
 
 
 def meta_definitions(family: Family, index: KernelIndex) -> list[Location]:

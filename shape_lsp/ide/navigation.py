@@ -72,8 +72,8 @@ def _code_of(snapshot: Snapshot, declaration: NativeDeclaration) -> list[Locatio
     project, file, operator = snapshot.project, declaration.file, declaration.operator
     found = list(dict.fromkeys(source.location for source in shape_sources(project, declaration)))
     if (index := snapshot.kernels) and (family := file.family_of(operator)):
-        implicit = [use for use in kernels_of(file, operator) if use.dispatch_key == IMPLICIT]
-        found += meta_definitions(family, index) + [each for use in implicit for each in use.definitions(index)[:1]]
+        unlisted = [use for use in kernels_of(file, operator) if use.dispatch_key == IMPLICIT or use.ufuncs]
+        found += meta_definitions(family, index) + _distinct(use.definitions(index)[:1] for use in unlisted)
     return found + [each.location for each in project.index.uses_of(declaration) if isinstance(each, DerivativeName)]
 
 

@@ -7,6 +7,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from shape_lsp.model.entry import Entry
+from shape_lsp.model.kernels.ufuncs import loops_of
 from shape_lsp.syntax.schema.nodes import Argument
 from shape_lsp.syntax.yaml.nodes import Scalar
 from shape_lsp.text import Span
@@ -49,5 +50,7 @@ def parts_of(entry: Entry) -> Iterator[Part]:
         keys = tuple(each.key.text for each in entry.kernels if each.name is kernel.name)
         yield Part(Role.DISPATCH_KEY, kernel.key.text, entry, kernel.key.span)
         yield Part(Role.KERNEL, kernel.name.value, entry, kernel.name.span, keys)
+    for loop in loops_of(entry):
+        yield Part(Role.KERNEL, loop.function, entry, loop.span, loop.dispatch_keys)
     for name, word in entry.tags.items():
         yield Part(Role.TAG, name, entry, word.span)

@@ -89,6 +89,10 @@ class KernelIndex:
         sites = self._current(meta_name(schema), Role.META)
         return self._locate((path, definition.span) for path, definition in sites)
 
+    def ufunc_definitions(self, name: str) -> list[Location]:
+        """The overloads of the function that a loop of `ufunc_inner_loop` names."""
+        return self._locate((path, definition.span) for path, definition in self._current(name, Role.UFUNC))
+
     def implementations(
         self, kernel: str, dispatch_key: str, is_structured: bool, schema: Schema | None = None
     ) -> list[Location]:

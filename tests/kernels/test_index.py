@@ -1,13 +1,15 @@
 import pytest
 
 from shape_lsp.formats.native_functions.rules.kernels import missing_kernel
+from shape_lsp.ide.navigation import definitions, implementations
+from shape_lsp.ide.overview import overview
 from shape_lsp.model.file import OperatorFile
 from shape_lsp.model.release import builtin_release
 from shape_lsp.syntax.schema.parser import parse_schema
 from shape_lsp.text import Document
 from shape_lsp.workspace.files import Disk, Files
 from shape_lsp.workspace.kernel_index import KernelIndex
-from tests.support.checking import YAML, dedent, underlined, write_files
+from tests.support.checking import YAML, cursor_in, dedent, underlined, write_files
 
 NATIVE = "aten/src/ATen/native"
 SOURCES = {
@@ -217,3 +219,28 @@ def test_the_warning_goes_once_the_kernel_is_written(index, native):
 
 def test_the_rule_leaves_another_projects_file_alone(index, tmp_path):
     assert warnings(operator_file(tmp_path / "xpu/native", "- func: fresh(Tensor self) -> Tensor"), index) == []
+
+
+def test_a_ufunc_leads_to_the_function_that_its_loop_names(index, native):
+    header = "namespace at::native::ufunc {\ntemplate <typename T>\nT trim(T self) NO_CHECKS { return self; }\nT fast(T self) {}\n}"
+    write_files(native, {"ufunc/trim.h": header})
+    list(index.refresh())
+    text = """
+        - func: $0trim(Tensor self) -> Tensor
+          structured_delegate: trim.out
+        - func: trim.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+          structured: True
+          ufunc_inner_loop:
+            Generic: trim (Float)
+            CPUVector: fast (Float)
+          dispatch:
+            MPS: trim_out
+    """
+    snapshot, offset = cursor_in({YAML: text})
+    snapshot = snapshot.with_kernels(index)
+    kernels = overview(snapshot, snapshot.operators.find("trim")).kernels
+    assert [each.dispatch_keys for each in kernels] == [["CPU"], ["CUDA"], ["MPS"]]
+    assert lines([each.definition for each in kernels[:2]]) == [("trim.h", 3)] * 2
+    assert lines(implementations(snapshot, offset))[0] == ("trim.h", 3)
+    assert lines(definitions(snapshot, snapshot.document.text.index("fast"))) == [("trim.h", 4)]
+    assert "trim" not in index.kernel_names()

@@ -38,7 +38,8 @@ def find_kernels(text: str, found: Found) -> Iterator[None]:
             definitions.append(_definition(event))
         elif isinstance(event, Body):
             index, (start, end) = event.function_index, event.span
-            definitions[index] = definitions[index]._replace(calls=_calls(event), body_length=end - start)
+            name, role, span, parameters, _, _ = definitions[index]
+            definitions[index] = Definition(name, role, span, parameters, _calls(event), end - start)
             yield
         elif registration := _registration(event):
             found.registrations.append(registration)
@@ -49,13 +50,14 @@ def _definition(function: Function) -> Definition:
     if name in _STRUCTURED_ROLES and qualifier and qualifier.text.startswith(_STRUCTURED_PREFIX):
         role, span = _STRUCTURED_ROLES[name], qualifier.locate(skip=len(_STRUCTURED_PREFIX))
         scope, name = scope[:-1], qualifier.text.removeprefix(_STRUCTURED_PREFIX)
+    elif scope[-2:] == ("native", "ufunc"):
+        return Definition(name, Role.UFUNC, function.name.locate())
     elif function.is_local or scope[-1:] != ("native",):
         return Definition(name, Role.HELPER, function.name.locate())
     else:
         role, span = Role.PLAIN, function.name.locate()
     outer = scope[:-1] if scope[-1:] == ("native",) and scope[0] != "at" else ()
-    types = tuple(sys.intern(parameter.type) for parameter in function.parameters())
-    return Definition("::".join([*outer, name]), role, span, types)
+    return Definition("::".join([*outer, name]), role, span, function.parameter_types())
 
 
 def _calls(body: Body) -> tuple[str, ...]:

@@ -13,6 +13,8 @@ class Role(Enum):
     PLAIN = auto()
     IMPL = auto()
     META = auto()
+    #: A function in `at::native::ufunc`, from which torchgen makes kernels.
+    UFUNC = auto()
     #: Any other function. It matters only for the stubs that it calls.
     HELPER = auto()
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
@@ -61,12 +63,15 @@ class Function(NamedTuple):
         return spell_type([word for word in words if not _is_attribute_macro(word)] or words[-1:])
 
     def parameters(self) -> list[Parameter]:
-        words = [token.text for token in self.listed]
-        if words == ["void"]:
-            return []
-        commas = [index for index, word in top_level(words) if word == ","]
-        groups = (self.listed[start + 1 : end] for start, end in pairwise([-1, *commas, len(words)]))
-        return [parameter for group in groups if (parameter := _parameter(group))]
+        found = []
+        for type_, name, first, last in _parameters(tuple([token.text for token in self.listed])):
+            ends = self.listed[first].locate(), self.listed[last].locate()
+            found.append(Parameter(type_, name, Span(min(ends).start, max(ends).end)))
+        return found
+
+    def parameter_types(self) -> tuple[str, ...]:
+        """Cheaper than `parameters`, since it finds no places."""
+        return tuple([each[0] for each in _parameters(tuple([token.text for token in self.listed]))])
 
 
 def opened_namespaces(words: Sequence[str]) -> tuple[str, ...] | None:
@@ -118,9 +123,22 @@ def _parameter_list(words: Sequence[str]) -> tuple[int, int] | None:
     return found
 
 
-def _parameter(tokens: list[SourceToken]) -> Parameter | None:
-    written = [*takewhile("=".__ne__, (token.text for token in tokens))]
-    words = [word for word in written if not _is_attribute_macro(word)] or written
+def _parameters(words: tuple[str, ...]) -> Iterator[tuple[str, str, int, int]]:
+    """The type and the name of each, and the indices of its first and last token before any default."""
+    if words in ((), ("void",)):
+        return
+    commas = [index for index, word in top_level(words) if word == ","]
+    for comma, end in pairwise([-1, *commas, len(words)]):
+        group = words[comma + 1 : end]
+        written = group[: group.index("=")] if "=" in group else group
+        if parameter := _type_and_name(written):
+            yield *parameter, comma + 1, comma + len(written)
+
+
+# Kernels have the same few parameters over and over.
+@lru_cache(maxsize=4096)
+def _type_and_name(written: tuple[str, ...]) -> tuple[str, str] | None:
+    words = [word for word in written if not _is_attribute_macro(word)] or list(written)
     if words[:2] == ["[", "["] and "]" in words:  # `[[maybe_unused]]`
         del words[: words.index("]") + 2]
     if not words:
@@ -128,8 +146,7 @@ def _parameter(tokens: list[SourceToken]) -> Parameter | None:
     last = (words.index("[") if "[" in words[1:] else len(words)) - 1
     has_type = any(word not in _BEFORE_TYPES for word in words[:last]) and words[last - 1] != "::"
     name = words.pop(last) if has_type and is_name(words[last]) and words[last] not in _BUILT_IN_WORDS else ""
-    ends = tokens[0].locate(), tokens[len(written) - 1].locate()
-    return Parameter(spell_type(words), name, Span(min(ends).start, max(ends).end))
+    return sys.intern(spell_type(words)), name
 
 
 def _is_attribute_macro(word: str) -> bool:
