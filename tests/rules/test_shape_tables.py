@@ -98,6 +98,7 @@ def test_a_registry_with_the_same_table_is_current(generated):
 def test_a_stale_registry_gets_one_warning(shapes, words):
     (finding,) = stale(shapes)
     assert finding.rule == "stale-registry" and words in finding.message
+    assert finding.message.index("gen_jit_shape_functions.py") < finding.message.index("shape-lsp")
 
 
 @pytest.mark.parametrize(

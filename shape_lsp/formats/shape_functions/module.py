@@ -30,6 +30,8 @@ class Module:
         #: The names that code outside the functions reads.
         self.read: set[str] = set()
         self.has_star_import = False
+        #: The names that a `type` statement binds, each with its line.
+        self.type_statements: set[tuple[str, int]] = set()
         for statement in file.statements:
             self._read(statement)
 
@@ -111,6 +113,8 @@ class Module:
                     self._bind(name, statement.lineno, value)
                     pending.append(value)
                     continue
+                case ast.stmt(name=ast.Name(id=name)):  # type: ignore[misc]  # `TypeAlias`, which 3.11 lacks.
+                    self.type_statements.add((name, node.lineno))
                 case ast.Name():
                     self._bind(node.id, node.lineno, None)
             pending += reversed(list(ast.iter_child_nodes(node)))

@@ -26,15 +26,15 @@ MAPPINGS = Checks(
     mappings.mapping_unknown_operator,
     registry.undefined_shape_function,
 )
-REGISTRY = Checks(registry.stale_registry)
+IN_PROJECT = Checks(registry.stale_registry, conventions.shape_unused_parameter)
 FUNCTIONS = Checks(
     conventions.shape_returns_input,
     conventions.shape_may_return_input,
     conventions.shape_changes_input,
     conventions.shape_irregular_loop,
     conventions.shape_unused_function,
-    conventions.shape_unused_parameter,
     signatures.shape_parameter_count,
+    signatures.shape_parameter_order,
     signatures.shape_parameter_type,
     signatures.shape_result_count,
     signatures.shape_result_type,
@@ -47,12 +47,12 @@ FUNCTIONS = Checks(
 
 
 class ShapeChecker(FileChecker):
-    checks = (PROBLEMS, MAPPINGS, REGISTRY, FUNCTIONS)
+    checks = (PROBLEMS, MAPPINGS, IN_PROJECT, FUNCTIONS)
 
     def check(self, snapshot: Snapshot) -> list[Result]:
         file, project = snapshot.file(ShapeFile), snapshot.project
         assert file
-        results = PROBLEMS.run(file) + MAPPINGS.run(file, project) + REGISTRY.run(file, project)
+        results = PROBLEMS.run(file) + MAPPINGS.run(file, project) + IN_PROJECT.run(file, project)
         return results + FUNCTIONS.run(file, project.operators)
 
 

@@ -5,14 +5,17 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from shape_lsp.formats.shape_functions.callers import called_in, called_names
 from shape_lsp.formats.shape_functions.file import ShapeFile
 from shape_lsp.formats.shape_functions.script.program import Compiled, program_of
 from shape_lsp.formats.shape_functions.script.schema_check import mismatches
 from shape_lsp.formats.shape_functions.script.unused import unused_functions, unused_parameters
+from shape_lsp.formats.shape_functions.tables import TableFile
 from shape_lsp.model.file import OperatorFile
 from shape_lsp.rules.rule import HINT, WARNING, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.text import Location, Span
+from shape_lsp.workspace.project import Project
 
 
 def _mapped(file: ShapeFile) -> list[Compiled]:
@@ -21,6 +24,7 @@ def _mapped(file: ShapeFile) -> list[Compiled]:
 
 def _returned_inputs(file: ShapeFile) -> Iterator[tuple[Report, bool]]:
     """A report for each returned expression that may be a parameter, and whether that result always is."""
+    called = called_in(file)
     for compiled in _mapped(file):
         facts = compiled.facts
         for statement, value in facts.returns if facts.is_complete else ():
@@ -36,9 +40,12 @@ def _returned_inputs(file: ShapeFile) -> Iterator[tuple[Report, bool]]:
                 name = quote(facts.survey.parameters[min(part.inputs)].arg)
                 what = f"is the input {name} itself" if part.is_input else f"can share its list with the input {name}"
                 location = compiled.locate(node)
-                can_copy = part.type.name == "list" and (is_spelt_out or not value.parts)
+                is_shadowed = "list" in facts.survey.local
+                can_copy = part.type.name == "list" and (is_spelt_out or not value.parts) and not is_shadowed
                 copy = f"list({location.span.of(file.document.text)})" if can_copy else None
-                yield Report(location, f"This {what}. Return a copy.").replaced_by(copy, safe=True), always
+                # A caller may change the result, and count on that to change its own list.
+                is_safe = compiled.function.name not in called
+                yield Report(location, f"This {what}. Return a copy.").replaced_by(copy, safe=is_safe), always
                 if not is_spelt_out:
                     break
 
@@ -157,9 +164,9 @@ def shape_unused_function(file: ShapeFile, operators: OperatorFile | None) -> Re
 
 
 @rule("shape-unused-parameter", HINT)
-def shape_unused_parameter(file: ShapeFile, operators: OperatorFile | None) -> Reports:
+def shape_unused_parameter(file: ShapeFile, project: Project) -> Reports:
     """A mapped function never reads its last parameters. Either the shape should depend on them, or they can be left
-    off. The first parameter is not reported, nor is one whose name starts with `_`.
+    off. The first parameter is not reported, nor one whose name starts with `_`, nor a function that other code uses.
 
     Given:
         - func: trim(Tensor self, int count) -> Tensor
@@ -172,10 +179,12 @@ def shape_unused_parameter(file: ShapeFile, operators: OperatorFile | None) -> R
             return [self[0] - count]
         add_shape_compute_mapping("aten::trim(Tensor self, int count) -> Tensor", shape)
     """
-    faulted = [mismatch.location.span for mismatch in mismatches(file, operators)]
+    faulted = [mismatch.location.span for mismatch in mismatches(file, project.operators)]
+    rows = (use for table in project.files_of(TableFile) if not table.is_generated for use in table.function_uses)
+    shared = called_names(file, project).union(use.name for use in rows)
     for compiled in _mapped(file):
         unread = [] if compiled.facts.refusals else unused_parameters(compiled.facts.survey)
-        if unread:
+        if unread and compiled.function.name not in shared:
             span = Span(compiled.locate(unread[0]).span.start, compiled.locate(unread[-1]).span.end)
             verb, them = ("is", "it") if len(unread) == 1 else ("are", "them")
             names = ", ".join(quote(each.arg) for each in unread)

@@ -55,4 +55,6 @@ def with_edits(report: Report, title: str, mapping: Mapping, changes: list[Edit]
 
 def with_schema_of(report: Report, mapping: Mapping, operator: Operator, *, safe: bool) -> Report:
     changes = differences(mapping.schema.text, mapping_string(operator))
+    # PyTorch's generator would copy a double quote into C++ unescaped.
+    safe = safe and not any('"' in change.text for change in changes)
     return with_edits(report, f"Write the schema of `{operator.name}`", mapping, changes, safe=safe)

@@ -11,6 +11,8 @@ from shape_lsp.formats.shape_functions.matching import (
     reaches,
     same_signature,
 )
+from shape_lsp.formats.shape_functions.positions import still_fits
+from shape_lsp.formats.shape_functions.registry import Registry
 from shape_lsp.formats.shape_functions.rules.mapping_support import (
     authored_mappings,
     unmatched,
@@ -167,7 +169,12 @@ def mapping_mismatch(file: MappingFile, project: Project) -> Reports:
         is_stale = names_the_nearest and not any(
             reaches(each.schema, nearest.schema, nearest.namespace) for each in mappings
         )
-        yield with_schema_of(Report(mapping.locate(difference.span), message, related), mapping, nearest, safe=is_stale)
+        functions = (use.function or Registry(project).definition_of(use) for use in mapping.uses)
+        fits = all(still_fits(function, schema, nearest.schema) for function in functions)
+        if is_stale and not fits:
+            message += " Its function takes the arguments by position, so compare its parameters too."
+        report = Report(mapping.locate(difference.span), message, related)
+        yield with_schema_of(report, mapping, nearest, safe=is_stale and fits)
 
 
 @rule("mapping-unknown-operator", WARNING)

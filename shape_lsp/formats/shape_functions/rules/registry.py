@@ -148,6 +148,10 @@ def stale_registry(file: ShapeFile, project: Project) -> Reports:
         first = stale[0]
         more = f" It differs for {len(stale) - 1} more as well." if len(stale) > 1 else ""
         name = registry.document.path.name
-        message = f"{name} is out of date. {first.message}{more} Run `shape-lsp generate registry`."
+        message = (
+            f"{name} is out of date. {first.message}{more} Generate it again with PyTorch's "
+            "`python torchgen/shape_functions/gen_jit_shape_functions.py`. Without a build of PyTorch, "
+            "shape-lsp's `generate registry` can write it."
+        )
         row = first.row.literal if first.row else Location(registry.document, Span(0, 0))
         yield Report(first.location if first.mapping else _top_of_mappings(file), message, ((row, "The registry."),))

@@ -35,6 +35,25 @@ def shape_parameter_count(file: ShapeFile, operators: OperatorFile | None) -> Re
     return _mismatches_of(file, operators, MismatchKind.PARAMETER_COUNT)
 
 
+@rule("shape-parameter-order", WARNING)
+def shape_parameter_order(file: ShapeFile, operators: OperatorFile | None) -> Reports:
+    """A parameter is named after an argument in another position. PyTorch passes the arguments by position, so the
+    function loads and computes with the wrong one.
+
+    Given:
+        - func: grid(Tensor self, int cols, int rows) -> Tensor
+    Bad:
+        def shape(self: list[int], rows: int, cols: int):
+            return [rows, cols]
+        add_shape_compute_mapping("aten::grid(Tensor self, int cols, int rows) -> Tensor", shape)
+    Good:
+        def shape(self: list[int], cols: int, rows: int):
+            return [rows, cols]
+        add_shape_compute_mapping("aten::grid(Tensor self, int cols, int rows) -> Tensor", shape)
+    """
+    return _mismatches_of(file, operators, MismatchKind.PARAMETER_ORDER)
+
+
 @rule("shape-parameter-type", WARNING)
 def shape_parameter_type(file: ShapeFile, operators: OperatorFile | None) -> Reports:
     """A parameter cannot take the operator's argument in the same position. A `Tensor` arrives as `list[int]`, and a

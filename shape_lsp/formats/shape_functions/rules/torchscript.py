@@ -5,8 +5,12 @@ from __future__ import annotations
 from shape_lsp.formats.shape_functions.file import ShapeFile
 from shape_lsp.formats.shape_functions.script.program import program_of
 from shape_lsp.formats.shape_functions.script.refusal import Reason
+from shape_lsp.formats.shape_functions.script.top_level import unbound_names
 from shape_lsp.model.file import OperatorFile
 from shape_lsp.rules.rule import ERROR, Report, Reports, rule
+from shape_lsp.syntax.problem import quote
+from shape_lsp.syntax.python import span_of
+from shape_lsp.text import Location
 
 
 def _refused(file: ShapeFile, reason: Reason) -> Reports:
@@ -46,7 +50,7 @@ def script_unsupported(file: ShapeFile, operators: OperatorFile | None) -> Repor
 @rule("script-undefined-name", ERROR)
 def script_undefined_name(file: ShapeFile, operators: OperatorFile | None) -> Reports:
     """A shape function reads a name that is not defined on every path. In TorchScript, a name that is first set in a
-    loop, or in only one branch, is gone afterwards.
+    loop, or in only one branch, is gone afterwards. An alias must be defined above its first use.
 
     Bad:
         def shape(self: list[int]):
@@ -62,7 +66,18 @@ def script_undefined_name(file: ShapeFile, operators: OperatorFile | None) -> Re
             return [last]
         add_shape_compute_mapping("aten::halve(Tensor self) -> Tensor", shape)
     """
-    return _refused(file, Reason.NAME)
+    module = program_of(file).module
+    unbound = list(unbound_names(file, module))
+    for node in unbound:
+        if module.binds(node.id):
+            message = f"{quote(node.id)} is not defined yet when Python runs this line. Move its definition above it."
+        else:
+            message = f"{quote(node.id)} is not defined. Import or define it."
+        yield Report(Location(file.document, span_of(file.document, node)), message)
+    reported = {node.id for node in unbound}
+    for report in _refused(file, Reason.NAME):
+        if report.place.span.of(file.document.text) not in reported:
+            yield report
 
 
 @rule("script-type", ERROR)

@@ -45,6 +45,8 @@ def type_of(node: ast.expr, lookup: Lookup) -> Type:
             return _generic(node, lookup)
         case ast.Name() if lookup(node.id).meaning is Meaning.TYPE:
             return lookup(node.id).type
+        case ast.Name(id=name) if name not in (*_PLAIN, *_GENERIC, *_RARE):
+            _check_alias(node, lookup(name).meaning)
         case ast.List():
             raise refuse(Reason.UNSUPPORTED, node, "This is a list, not a type. Write a type such as `list[int]`.")
     name = _spelling(node, lookup)
@@ -55,6 +57,15 @@ def type_of(node: ast.expr, lookup: Lookup) -> Type:
     if name not in _PLAIN:
         _check_spelling(node, lookup)
     return _PLAIN.get(name, UNKNOWN)
+
+
+def _check_alias(node: ast.Name, meaning: Meaning) -> None:
+    if meaning is Meaning.TYPE_STATEMENT:
+        message = f"TorchScript cannot look into an alias that `type` defines. Define it as `{node.id} = ...`."
+        raise refuse(Reason.UNSUPPORTED, node, message)
+    if meaning is Meaning.TOO_LATE:
+        message = f"{shown(node)} is not defined yet when the mapping compiles this. Move its definition up."
+        raise refuse(Reason.NAME, node, message)
 
 
 def check_names(annotation: ast.expr, lookup: Lookup) -> None:

@@ -130,7 +130,9 @@ def _comparison(checker: Evaluator, node: ast.Compare) -> Condition:
         # One comparison in a chain has the span of the whole chain, so it cannot be rewritten there.
         is_whole = (node.col_offset, node.end_col_offset) == (node.left.col_offset, right_node.end_col_offset)
         message = "TorchScript compares with None only by `is` and `is not`."
-        raise refuse(Reason.TYPE, node, message, Rewrite.of(node, meant, is_safe=True) if is_whole else None)
+        # Over several lines, it may hold a comment.
+        rewrite = Rewrite.of(node, meant, is_safe=node.lineno == node.end_lineno)
+        raise refuse(Reason.TYPE, node, message, rewrite if is_whole else None)
     type_ = checker.operate(node, operator, left, right).type
     return _plain(type_=BOOL if isinstance(operator, ast.NotIn) else type_)
 

@@ -176,6 +176,8 @@ class _Function(Expressions):
                 self._augment(node)
             case ast.Delete():
                 self._delete(node)
+            case ast.Break() | ast.Continue() if not self._loops and not _is_in_loop(node, self._node):
+                raise refuse(Reason.UNSUPPORTED, node, f"{shown(node)} is outside a loop. Remove it, or `return`.")
             case ast.Break():
                 self._leave_loop(node)
             case ast.Pass() | ast.Continue():
@@ -302,6 +304,12 @@ class _Function(Expressions):
         self._block(node.body)
         self._loops.pop()
         self.scopes.leave_loop()
+
+
+def _is_in_loop(statement: ast.stmt, function: ast.FunctionDef) -> bool:
+    region = Region.of(statement)
+    loops = (Region.of(node) for node in ast.walk(function) if isinstance(node, ast.For | ast.While))
+    return any(loop[:2] <= region[:2] and region[2:] <= loop[2:] for loop in loops)
 
 
 def _has_constant_test(function: ast.FunctionDef) -> bool:

@@ -111,6 +111,8 @@ class Program:
             if self.module.binds(name):
                 return Global(Meaning.TOO_LATE)
             return Global(Meaning.UNDEFINED, similar=closest(name, self.module.functions))
+        if (name, binding.line) in self.module.type_statements:
+            return Global(Meaning.TYPE_STATEMENT)
         match binding.target:
             case ShapeFunction() if is_local:
                 return Global(Meaning.FUNCTION)

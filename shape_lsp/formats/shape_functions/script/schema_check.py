@@ -15,6 +15,7 @@ from shape_lsp.formats.shape_functions.mappings import Mapping
 from shape_lsp.formats.shape_functions.matching import candidates, compared_type, same_signature
 from shape_lsp.formats.shape_functions.module import Module
 from shape_lsp.formats.shape_functions.script.program import Compiled, program_of
+from shape_lsp.formats.shape_functions.script.refusal import Region
 from shape_lsp.formats.shape_functions.script.types import (
     NONE,
     NUMBER,
@@ -39,6 +40,7 @@ _CONVERTED = {"Tensor": SHAPE, "Scalar": NUMBER}
 
 class MismatchKind(Enum):
     PARAMETER_COUNT = auto()
+    PARAMETER_ORDER = auto()
     PARAMETER_TYPE = auto()
     RESULT_COUNT = auto()
     RESULT_TYPE = auto()
@@ -118,6 +120,24 @@ def _parameters(compiled: Compiled, schema: schemas.Schema, module: Module) -> I
             MismatchKind.PARAMETER_COUNT, compiled.locate(extra), message, schema.name_span, stops_loading=True
         )
         return
+    wrong_types = list(_parameter_types(compiled, schema, module))
+    yield from wrong_types
+    places = {argument.name: position for position, argument in enumerate(arguments)}
+    misplaced = [(position, node) for position, node in enumerate(nodes) if places.get(node.arg, position) != position]
+    # A wrong type on one of them is the same mistake.
+    if misplaced and not any(arguments[at].span == each.part for at, _ in misplaced for each in wrong_types):
+        position, node = misplaced[0]
+        message = (
+            f"Parameters go by position, so {quote(node.arg)} gets the argument {quote(arguments[position].name or '')}"
+            f" of {operator}. Make it parameter {places[node.arg] + 1}, or rename it."
+        )
+        name = compiled.locate(Region.of_keyword(node, node.arg))
+        yield Mismatch(MismatchKind.PARAMETER_ORDER, name, message, arguments[places[node.arg]].span)
+
+
+def _parameter_types(compiled: Compiled, schema: schemas.Schema, module: Module) -> Iterator[Mismatch]:
+    facts, operator = compiled.facts, quote(schema.name.text)
+    nodes, arguments = facts.survey.parameters, schema.arguments
     for position, (node, parameter) in enumerate(zip(nodes, facts.parameters or (), strict=False)):
         argument = arguments[position]
         given = shape_type(argument.type)

@@ -25,10 +25,22 @@ _KEYWORDS = {
     "FunctionDef": ("def", "Move it to the top level."),
     "AsyncFunctionDef": ("async", "Write a plain function at the top level."),
     "ClassDef": ("class", "Move it to the top level."),
+    "AsyncFor": ("async", "Write a plain `for`."),
+    "AsyncWith": ("async", "Write a plain `with`."),
+    "Await": ("await", "Call a plain function."),
+    "TypeAlias": ("type", "Write `Name = ...` at the top level."),
     "Lambda": ("lambda", "Write a function at the top level."),
     "Yield": ("yield", "Append to a list and return that."),
     "YieldFrom": ("yield", "Extend a list and return that."),
 }
+#: The kinds of statement and expression that TorchScript has, by name. Whatever a newer Python adds, it lacks.
+SUPPORTED_KINDS = frozenset(
+    """
+    AnnAssign Assert Assign AugAssign Break Continue Delete Expr For If Pass Raise Return While With
+    Attribute BinOp BoolOp Call Compare Constant Dict DictComp FormattedValue GeneratorExp IfExp JoinedStr List ListComp
+    Name Slice Starred Subscript Tuple UnaryOp
+    """.split()  # noqa: SIM905
+)
 _LARGEST_INT = 2**63 - 1
 
 
@@ -114,6 +126,11 @@ def _in_parameters(parameters: ast.arguments) -> list[Refusal]:
         for each in (parameters.vararg, parameters.kwarg)
         if each
     ]
+    names: set[str] = set()
+    for parameter in parameters.args + parameters.kwonlyargs:
+        if parameter.arg in names:
+            refusals.append(_refusal(parameter, "An earlier parameter has this name. Rename one of them."))
+        names.add(parameter.arg)
     for default in filter(None, parameters.kw_defaults):
         refusals.append(_refusal(default, "In TorchScript a parameter after `*` has no default. Remove the `*`."))
     for default in parameters.defaults:
@@ -129,7 +146,7 @@ def _unsupported(node: ast.AST) -> Refusal | None:
         name = "import" if keyword == "from" else keyword
         return _refusal(Region.of_keyword(node, keyword), f"TorchScript has no `{name}` inside a function. {advice}")
     if isinstance(node, ast.expr):
-        return _unsupported_expression(node)
+        return _unsupported_expression(node) or _unknown_kind(node)
     match node:
         case ast.For(orelse=[_, *_]) | ast.While(orelse=[_, *_]):
             region = Region.of_keyword(node, "for" if isinstance(node, ast.For) else "while")
@@ -142,7 +159,14 @@ def _unsupported(node: ast.AST) -> Refusal | None:
             return _refusal(node, "TorchScript has no bare `raise`. Write `raise AssertionError(...)`.")
         case ast.keyword(arg=None):
             return _refusal(node, "TorchScript cannot unpack keyword arguments. Pass each one.")
-    return None
+    return _unknown_kind(node) if isinstance(node, ast.stmt) else None
+
+
+def _unknown_kind(node: ast.stmt | ast.expr) -> Refusal | None:
+    kind = type(node).__name__
+    if kind == "TemplateStr":
+        return _refusal(node, "TorchScript has no t-strings. Write an f-string.")
+    return None if kind in SUPPORTED_KINDS else _refusal(node, "TorchScript lacks this syntax. Write it another way.")
 
 
 def _unsupported_augmentation(node: ast.AugAssign) -> Refusal:

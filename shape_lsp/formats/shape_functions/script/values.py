@@ -107,6 +107,8 @@ class Meaning(Enum):
     CALLER = auto()
     IMPORT = auto()
     TYPE = auto()
+    #: The `X` of `type X = ...`.
+    TYPE_STATEMENT = auto()
     CONSTANT = auto()
     #: Defined only below the mapping that has the function compiled.
     TOO_LATE = auto()
