@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from shape_lsp.formats.native_functions.rules.edits import add_entry, set_autogen
+from shape_lsp.ide.refactoring.drifted import has_stray_variant
 from shape_lsp.model import autogen
 from shape_lsp.model.entry import Entry
 from shape_lsp.model.families import Family, Operator, can_have_out
@@ -24,6 +25,8 @@ def variant_fixes(file: OperatorFile, entry: Entry) -> list[Fix]:
         return []
     # The variants of a view and of its twin follow rules of their own.
     if "view_copy" in entry.tags or any(member.is_view for member in family.written):
+        return []
+    if has_stray_variant(Operator(entry, schema), family, file):
         return []
     written = {member.kind for member in family.written}
     fixes = []

@@ -13,6 +13,7 @@ import pytest
 from shape_lsp.formats.shape_functions.file import ShapeFile
 from shape_lsp.text import Document
 from tests.clients.programs import ROOT, TIMEOUT_SECONDS, on_path, run
+from tests.ide.test_shape_stub import stubs_for_real_operators
 from tests.support import shape_programs
 from tests.support.checking import shape_lsp
 from tests.support.shape_programs import answer_of, calls_for, functions_of_release, run_as_python
@@ -161,3 +162,22 @@ def test_rewrites_mean_in_the_loader_what_the_originals_mean_in_python(torch_pyt
     for name, schema in shape_programs.SCHEMAS.items():
         for sizes, loaded in zip(shape_programs.INPUTS, answers[schema], strict=True):
             assert agrees(loaded, answer_of(getattr(originals, name), sizes)), (name, sizes, loaded)
+
+
+def test_torch_compiles_the_stub_of_every_real_operator(torch_python, torch_213, tmp_path):
+    start = """\
+import torch
+
+compiled = []
+
+def add_shape_compute_mapping(schema, function):
+    arguments = torch._C.parse_schema(schema).arguments
+    assert len(torch.jit.script(function).schema.arguments) == len(arguments)
+    compiled.append(schema)
+"""
+    _, texts = stubs_for_real_operators(torch_213, "import math\n")
+    (tmp_path / "stubs.py").write_text(start + "".join(texts) + "print(len(compiled))\n", encoding="utf-8")
+    done = subprocess.run(
+        [torch_python, tmp_path / "stubs.py"], capture_output=True, text=True, timeout=TIMEOUT_SECONDS
+    )
+    assert (done.returncode, done.stdout) == (0, f"{len(texts)}\n"), done.stderr

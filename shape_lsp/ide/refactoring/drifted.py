@@ -1,11 +1,16 @@
-"""Finds the variants that an edited schema has left behind. No history is kept, so the file itself has to tell."""
+"""Finds the variants and mappings that an edited schema has left behind. No history is kept, so the files must tell."""
 
 from __future__ import annotations
 
-from shape_lsp.model.difference import distance, shared_parameters
+from shape_lsp.formats.shape_functions.file import ShapeFile
+from shape_lsp.formats.shape_functions.mappings import Mapping, MappingFile
+from shape_lsp.formats.shape_functions.matching import candidates, runtime_type, same_signature
+from shape_lsp.formats.shape_functions.tables import TableFile
+from shape_lsp.model.difference import Parameter, Parameters, distance, shared_parameters
 from shape_lsp.model.families import Family, Operator, share_overload_name
 from shape_lsp.model.file import OperatorFile
 from shape_lsp.syntax.schema.nodes import Kind, Schema
+from shape_lsp.workspace.project import Project
 
 #: How many arguments two variants may differ in if nothing else joins them. A changed one counts twice.
 _NEAR = 4
@@ -26,6 +31,17 @@ def left_behind(edited: Operator, operators: OperatorFile, former: Schema | None
     if any(each.kind is Kind.INPLACE for each in [edited, *written]):
         return [each for each in written if edited.schema.self_argument and each.schema.self_argument]
     return written
+
+
+def has_stray_variant(operator: Operator, family: Family, operators: OperatorFile) -> bool:
+    """Whether a written variant of a kind that its family lacks has probably drifted away from it."""
+    if left_behind(operator, operators, None):
+        return True
+    # However far it has drifted, an out variant without a functional one belongs to somebody.
+    lone = family.name_group.release.lone_outs
+    orphans = (member for other in family.name_group.families if _is_orphan(other) for member in other.written)
+    has_out = any(member.kind is Kind.OUT for member in family.written)
+    return not has_out and any(member.kind is Kind.OUT and member.name not in lone for member in orphans)
 
 
 def _delegates_to(one: Family, other: Family) -> bool:
@@ -84,3 +100,36 @@ def _twin(families: list[Family], operators: OperatorFile) -> Operator | None:
             if view and view.is_view:
                 return view
     return None
+
+
+def mappings_named(project: Project, operators: list[Operator]) -> list[Mapping]:
+    """The mappings that have the name of one of these operators, whether or not they still reach it."""
+    names = {operator.schema.name.name for operator in operators}
+    files: list[MappingFile] = [*project.files_of(ShapeFile), *project.files_of(TableFile)]
+    return [each for file in files if not file.is_generated for each in file.mappings if each.id.name in names]
+
+
+def meant_by(mapping: Mapping, operators: OperatorFile) -> Operator | None:
+    """The operator that a mapping reaches, or else the one that it has most likely lost."""
+    schema = mapping.schema
+    overloads = candidates(schema, operators)
+    if reached := same_signature(schema, overloads):
+        return reached
+    # The JIT adds overloads on plain numbers, such as `aten::add.int`, that are not in the YAML.
+    if "Tensor" not in schema.text[schema.name_span.end :]:
+        overloads = [each for each in overloads if each.name == schema.name.text]
+
+    def remoteness(operator: Operator) -> float:
+        """Another overload name weighs more than an added argument, and less than a changed one."""
+        return gap_between(schema, operator.schema) + 1.5 * (operator.name != schema.name.text)
+
+    return min(overloads, key=remoteness, default=None)
+
+
+def gap_between(one: Schema, other: Schema) -> int:
+    """How many arguments only one of them has at run time."""
+    return distance(_parameters(one), _parameters(other))
+
+
+def _parameters(schema: Schema) -> Parameters:
+    return [(Parameter(each.name, runtime_type(each.type), None, False), each) for each in schema.arguments]

@@ -5,20 +5,17 @@ from __future__ import annotations
 from shape_lsp.formats.derivatives.derivative import schema_to_repeat
 from shape_lsp.formats.derivatives.file import DerivativeFile
 from shape_lsp.formats.executorch.file import ExecuTorchFile
-from shape_lsp.formats.shape_functions.file import ShapeFile
-from shape_lsp.formats.shape_functions.mappings import Mapping, MappingFile
-from shape_lsp.formats.shape_functions.matching import candidates, reached_operator, runtime_type
-from shape_lsp.formats.shape_functions.tables import TableFile
+from shape_lsp.formats.shape_functions.mappings import Mapping
+from shape_lsp.formats.shape_functions.matching import reached_operator
 from shape_lsp.ide.proposals import Change
 from shape_lsp.ide.refactoring.arguments import rename_in_derivative, rename_in_entry, rename_in_kernels
-from shape_lsp.ide.refactoring.drifted import left_behind
+from shape_lsp.ide.refactoring.drifted import gap_between, left_behind, mappings_named, meant_by
 from shape_lsp.ide.refactoring.editing import Editor, reason_to_leave
+from shape_lsp.ide.refactoring.parameters import update_shape_functions
 from shape_lsp.ide.refactoring.signatures import carried_to_mapping, carried_to_variant, renames_between
-from shape_lsp.model.difference import Parameter, Parameters, distance
 from shape_lsp.model.families import Operator
 from shape_lsp.model.file import OperatorFile
 from shape_lsp.syntax.schema.nodes import Argument, Schema
-from shape_lsp.workspace.project import Project
 from shape_lsp.workspace.snapshot import Snapshot
 
 _TITLE = "Update the rest of this operator"
@@ -61,18 +58,23 @@ def update_the_rest(snapshot: Snapshot, offset: int) -> Change | None:
 
     # Mappings may leave a default out for good, so one is its own witness only if nothing else could be.
     stands_alone = former is None and all(each is model or each.is_generated for each in relatives)
-    for mapping in _mappings_named(project, relatives):
+    targets: dict[Mapping, Schema] = {}
+    for mapping in mappings_named(project, relatives):
         is_former = (
             former is not None and _has_arguments_of(mapping, former) and not reached_operator(mapping.schema, before)
         )
-        target = model if is_former else _meant_by(mapping, before, after)
+        is_well_formed = mapping.schema.namespace and not mapping.schema.problems
+        meant = reached_operator(mapping.schema, before) or (meant_by(mapping, after) if is_well_formed else None)
+        target = model if is_former else meant and after.find(meant.name)
         old = mapping.schema if stands_alone else witness
         new_defaults = _changed_defaults(old, edited.schema) if old else set()
         if target and target in relatives and (new_defaults or not reached_operator(mapping.schema, after)):
             editor.apply(mapping.rewritten(carried_to_mapping(target.schema, mapping.schema, new_defaults)))
+            targets[mapping] = target.schema
+    left = update_shape_functions(editor, project, targets)
 
     # An editor shows nothing of a code action but its title.
-    omissions = editor.omissions()
+    omissions = editor.omissions() + left
     title = f"{_TITLE} ({'; '.join(omissions)})" if omissions else _TITLE
     edits = editor.edits()
     return Change(title, edits) if edits else None
@@ -84,13 +86,6 @@ def _is_model(operator: Operator, operators: OperatorFile) -> bool:
     is_valid = all(name.isidentifier() for name in names) and len(set(names)) == len(names)
     namesakes = [each for each in operators.group(operator.schema.name.base).operators if each.name == operator.name]
     return is_valid and sum(not each.is_generated for each in namesakes) == 1
-
-
-def _mappings_named(project: Project, operators: list[Operator]) -> list[Mapping]:
-    """The mappings that have the name of one of these operators, whether or not they still reach it."""
-    names = {operator.schema.name.name for operator in operators}
-    files: list[MappingFile] = [*project.files_of(ShapeFile), *project.files_of(TableFile)]
-    return [each for file in files if not file.is_generated for each in file.mappings if each.id.name in names]
 
 
 def _update_derivatives(editor: Editor, file: DerivativeFile, relatives: list[Operator]) -> None:
@@ -116,27 +111,6 @@ def _default_of(argument: Argument) -> str:
     return default.replace(" ", "") if default.startswith("[") else default
 
 
-def _parameters(schema: Schema) -> Parameters:
-    return [(Parameter(each.name, runtime_type(each.type), None, False), each) for each in schema.arguments]
-
-
 def _has_arguments_of(mapping: Mapping, schema: Schema) -> bool:
     is_namesake = mapping.schema.name.name == schema.name.name and not mapping.schema.problems
-    return is_namesake and distance(_parameters(mapping.schema), _parameters(schema)) == 0
-
-
-def _meant_by(mapping: Mapping, before: OperatorFile, after: OperatorFile) -> Operator | None:
-    """The operator that a mapping reaches, or else the one that it has most likely lost."""
-    schema = mapping.schema
-    if reached := reached_operator(mapping.schema, before):
-        return after.find(reached.name)
-    overloads = candidates(schema, after) if schema.namespace and not schema.problems else []
-    # The JIT adds overloads on plain numbers, such as `aten::add.int`, that are not in the YAML.
-    if "Tensor" not in schema.text[schema.name_span.end :]:
-        overloads = [each for each in overloads if each.name == schema.name.text]
-
-    def gap(operator: Operator) -> float:
-        """Another overload name weighs more than an added argument, and less than a changed one."""
-        return distance(_parameters(schema), _parameters(operator.schema)) + 1.5 * (operator.name != schema.name.text)
-
-    return after.find(min(overloads, key=gap).name) if overloads else None
+    return is_namesake and gap_between(mapping.schema, schema) == 0
