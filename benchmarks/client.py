@@ -13,13 +13,19 @@ from typing import Any
 Message = dict[str, Any]
 #: yaml-language-server would otherwise download a catalogue of schemas.
 _PEER_SETTINGS = {"validate": True, "schemaStore": {"enable": False}}
+_CAPABILITIES = {
+    "textDocument": {
+        "publishDiagnostics": {"relatedInformation": True, "versionSupport": True},
+        "hover": {"contentFormat": ["markdown", "plaintext"]},
+    }
+}
 
 
 class Client:
     def __init__(self, command: list[str]) -> None:
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._count = 0
-        self._request("initialize", {"processId": None, "rootUri": None, "capabilities": {}})
+        self._request("initialize", {"processId": None, "rootUri": None, "capabilities": _CAPABILITIES})
         self._send({"method": "initialized", "params": {}})
         self._send({"method": "workspace/didChangeConfiguration", "params": {"settings": {"yaml": _PEER_SETTINGS}}})
 

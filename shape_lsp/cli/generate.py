@@ -15,8 +15,7 @@ from shape_lsp.formats.shape_functions.staleness import stale_entries
 from shape_lsp.formats.shape_functions.tables import TableFile
 from shape_lsp.generate.declarations.output import to_json, to_yaml
 from shape_lsp.generate.declarations.records import declarations
-from shape_lsp.generate.registry.cpp import registry_source
-from shape_lsp.generate.registry.script import print_script
+from shape_lsp.generate.registry.checked import HasErrors, checked_shape_file, registry_of
 from shape_lsp.rules.checker import Checker, Finding
 from shape_lsp.rules.rule import ERROR
 from shape_lsp.workspace.files import UserError, resolve
@@ -69,22 +68,13 @@ def _registry(options: Namespace, workspace: Workspace) -> int:
         missing = f"found no {SHAPES_NAME} for {shown_path(operators.document.path)}."
         raise UserError(next(iter(project.unread), missing))
     snapshot = operators.of(shapes[0].document.path)
-    if snapshot.notices:
-        raise UserError(snapshot.notices[0])
-    file = snapshot.file(ShapeFile)
-    if file is None or not (file.mappings or file.problems or file.computed_mappings):
-        raise UserError(f"{shown_path(snapshot.document.path)} has no mappings to generate from.")
-    if errors := _errors_of(snapshot):
-        return _refuse(snapshot, errors)
-    if file.problems:  # The settings have switched that rule off.
-        raise UserError(f"{shown_path(snapshot.document.path)}: {file.problems[0].message}")
-    if options.check:
-        return _check(file, _existing_registry(options.output, project))
-    script = print_script(file)
-    if script.refusals:
-        errors = [Finding(each.location, ERROR, "unprintable", each.message, (), None) for each in script.refusals]
-        return _refuse(snapshot, errors)
-    return _deliver(registry_source(script.definitions, file.mappings), options.output, snapshot)
+    try:
+        file = checked_shape_file(snapshot, shown_path(snapshot.document.path))
+        if options.check:
+            return _check(file, _existing_registry(options.output, project))
+        return _deliver(registry_of(file), options.output, snapshot)
+    except HasErrors as refusal:
+        return _refuse(snapshot, refusal.errors)
 
 
 def _existing_registry(path: Path | None, project: Project) -> TableFile:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from typing import NamedTuple
 
 from shape_lsp.formats.decorators.file import DecoratedFile
@@ -11,10 +12,11 @@ from shape_lsp.formats.shape_functions.mappings import Definition, Mapping
 from shape_lsp.formats.shape_functions.registry import Registry
 from shape_lsp.ide.cursor import declarations_of, symbol_at
 from shape_lsp.ide.kernels import kernels_at
-from shape_lsp.ide.markdown import address, code_block, inline_code, plain
+from shape_lsp.ide.markdown import address, code_block, inline_code, plain, visible
 from shape_lsp.ide.overview import kind_label, other_variants
 from shape_lsp.ide.shape_sources import TORCHSCRIPT_KINDS, ShapeSource, SourceKind, other_means, shape_sources
 from shape_lsp.model.cpp.signatures import function_signatures, meta_signature, method_signatures
+from shape_lsp.model.families import Operator
 from shape_lsp.model.file import Delegate, NativeDeclaration, OperatorFile
 from shape_lsp.model.parts import Part, Role
 from shape_lsp.model.symbols import Declaration, Reference
@@ -23,7 +25,7 @@ from shape_lsp.text import Document, Span
 from shape_lsp.workspace.project import Project
 from shape_lsp.workspace.snapshot import Snapshot
 
-_LONGEST_DESCRIPTION = 400
+_LONGEST_DESCRIPTION = 800
 _MOST_LINES = 40
 
 
@@ -39,7 +41,7 @@ def hover(snapshot: Snapshot, offset: int) -> Hover | None:
     paragraphs: list[str] = []
     match symbol.subject:
         case NativeDeclaration() as declaration:
-            paragraphs = _operator(declaration) + _shapes(project, declaration) + _uses(project, declaration)
+            paragraphs = _declared(project, declaration)
         case Reference() as reference:
             paragraphs = _referred_to(project, reference, declarations_of(snapshot, reference))
         # On its own name, a function's text is in view already.
@@ -47,28 +49,49 @@ def hover(snapshot: Snapshot, offset: int) -> Hover | None:
             paragraphs = [f"{inline_code(function.name)}, {address(function.source)}", _code(function)]
         case Part() as part if snapshot.operators:
             paragraphs = [_part(snapshot.operators, part, project.tags) or ""]
-    return Hover(symbol.span, "\n\n".join(paragraphs)) if any(paragraphs) else None
+    return Hover(symbol.span, visible("\n\n".join(filter(None, paragraphs)))) if any(paragraphs) else None
 
 
-def _operator(declaration: NativeDeclaration) -> list[str]:
-    file, operator = declaration.file, declaration.operator
-    paragraphs = [code_block(operator.schema.text, "text")]
-    others = [] if file.release.is_legacy else other_variants(file, operator)
-    if variants := [f"{inline_code(each.name)} ({kind_label(each)})" for each in others]:
-        paragraphs.append("**Variants** " + ", ".join(variants))
+def _declared(project: Project, declaration: NativeDeclaration) -> list[str]:
+    """The places come first, because an editor's box is a dozen lines high.
+
+    The short TorchScript functions are shown. The others run to hundreds of lines, and are only named.
+    """
+    sources = shape_sources(project, declaration)
+    named = [_heading(source) for source in sources if not source.definition]
+    shown = [text for source in sources if source.definition for text in (_heading(source), _code(source.definition))]
+    notes = _shape_notes(project, declaration, sources)
+    return [
+        code_block(declaration.operator.schema.text, "text"),
+        _in_a_row([*_variants(declaration), *named, *_uses(project, declaration), notes]),
+        *(shown or [_cpp_signatures(declaration.operator)]),
+    ]
+
+
+def _in_a_row(items: list[str]) -> str:
+    return " · ".join(filter(None, items))
+
+
+def _variants(declaration: NativeDeclaration) -> list[str]:
+    others = [] if declaration.file.release.is_legacy else other_variants(declaration.file, declaration.operator)
+    variants = [f"{inline_code(each.name)} ({kind_label(each)})" for each in others]
+    return ["**Variants** " + ", ".join(variants)] if variants else []
+
+
+def _cpp_signatures(operator: Operator) -> str:
     # Only the usual overload of each; `shape-lsp show` lists the `_symint` and `_outf` ones too.
-    if signatures := function_signatures(operator)[:1] + method_signatures(operator)[:1]:
-        paragraphs.append(code_block("\n".join(signatures), "cpp"))
-    return paragraphs
+    signatures = function_signatures(operator)[:1] + method_signatures(operator)[:1]
+    return code_block("\n".join(signatures), "cpp") if signatures else ""
 
 
 def _referred_to(project: Project, reference: Reference, declarations: list[Declaration]) -> list[str]:
     match declarations:
         case [NativeDeclaration() as declaration] if isinstance(reference, Delegate):
-            return _operator(declaration)
+            operator = declaration.operator
+            return [code_block(operator.schema.text, "text"), *_variants(declaration), _cpp_signatures(operator)]
         case [NativeDeclaration() as declaration]:
             others = (each for each in shape_sources(project, declaration) if each.registered_at != reference.extent)
-            return [*_entry(declaration), *map(_heading, others), *_uses(project, declaration)]
+            return [*_entry(declaration), _in_a_row([*map(_heading, others), *_uses(project, declaration)])]
     return [code_block("\n".join(each.schema.text for each in declarations), "text")] if declarations else []
 
 
@@ -82,24 +105,20 @@ def _entry(declaration: NativeDeclaration) -> list[str]:
     return [*paragraphs, code_block("- " + location.span.of(file.document.text).rstrip(), "yaml")]
 
 
-def _shapes(project: Project, declaration: NativeDeclaration) -> list[str]:
-    """The short TorchScript functions are shown. The others run to hundreds of lines, and are only named."""
-    sources, registry = shape_sources(project, declaration), Registry(project)
-    paragraphs = []
-    for source in sources:
-        paragraphs += [_heading(source), _code(source.definition)] if source.definition else [_heading(source)]
+def _shape_notes(project: Project, declaration: NativeDeclaration, sources: list[ShapeSource]) -> str:
+    registry = Registry(project)
     notes = [f"Not read: {inline_code(trouble)}" for trouble in project.unread]
     if broken := next((file for file in registry.python if file.problems), None):
         notes.append(f"{inline_code(broken.document.path.name)} has a syntax error, so its mappings are not read.")
     decorated = project.files_of(DecoratedFile)
     if not (registry.python or registry.tables or decorated):
-        return paragraphs + notes
+        return " ".join(notes)
     if not sources and not notes:
         others = ", meta function or decomposition is registered for" if decorated else " is mapped to"
         notes.append(f"No shape function{others} this operator.")
     if means := other_means(declaration.operator):
         notes.append(means)
-    return [*paragraphs, " ".join(notes)] if notes else paragraphs
+    return " ".join(notes)
 
 
 def _heading(source: ShapeSource) -> str:
@@ -121,7 +140,7 @@ def _code(function: Definition) -> str:
 
 
 def _uses(project: Project, declaration: Declaration) -> list[str]:
-    """A line for each place that serves an operator, apart from its variants and the sources of its shapes."""
+    """Each place that serves an operator, apart from its variants and the sources of its shapes."""
     lines = []
     # For each backend, its lists in order and without repeats.
     keys: dict[str, dict[str, None]] = {}
@@ -140,6 +159,8 @@ def _uses(project: Project, declaration: Declaration) -> list[str]:
 
 def _part(file: OperatorFile, part: Part, tags: Document | None) -> str | None:
     match part.role:
+        case Role.KEY if part.text == "func" and (operator := file.operator_of(part.entry)):
+            return "\n\n".join(filter(None, [glossary.KEYS.get(part.text), _cpp_signatures(operator)]))
         case Role.KEY:
             return glossary.KEYS.get(part.text)
         case Role.TYPE:
@@ -152,8 +173,9 @@ def _part(file: OperatorFile, part: Part, tags: Document | None) -> str | None:
             tag = (read_tags(tags.text) or {}).get(part.text) if tags else None
             if tag is None:
                 return glossary.TAGS.get(part.text)
-            text = " ".join(tag.description.split())
-            return plain(text if len(text) <= _LONGEST_DESCRIPTION else text[:_LONGEST_DESCRIPTION] + "…")
+            return plain(
+                textwrap.shorten(tag.description, _LONGEST_DESCRIPTION, placeholder=" …", break_on_hyphens=False)
+            )
         case Role.KERNEL:
             uses = kernels_at(file, part)
             meta = [meta_signature(use.family) for use in uses if use.is_structured]

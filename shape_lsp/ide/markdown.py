@@ -6,6 +6,27 @@ import re
 
 from shape_lsp.text import Location
 
+#: Control characters but for the tab and the line end, halves of surrogate pairs, and what turns the writing direction.
+_UNSHOWABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+#: All the markup that this module and the hovers write.
+_MARKUP = re.compile(
+    r"\\(?P<escaped>[!-/:-@\[-`{-~])"
+    r"|^(?P<fence>`{3,})\w*\n(?P<block>.*?)\n(?P=fence)$"
+    r"|(?P<link>\[)?(?P<ticks>`+)(?P<pad> ?)(?P<code>.+?)(?P=pad)(?<!`)(?P=ticks)(?!`)(?(link)\]\(file:[^)]*\))"
+    r"|\*\*",
+    re.DOTALL | re.MULTILINE,
+)
+
+
+def visible(text: str) -> str:
+    """An editor in a terminal would obey some characters, so each of those becomes one that it shows."""
+    return _UNSHOWABLE.sub("\ufffd", text)
+
+
+def as_plain_text(markdown: str) -> str:
+    """Our own Markdown, for a client that would show the markup."""
+    return _MARKUP.sub(lambda match: match["escaped"] or match["block"] or match["code"] or "", markdown)
+
 
 def _fence(text: str, least: int) -> str:
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
@@ -23,10 +44,12 @@ def inline_code(text: str) -> str:
 
 
 def address(location: Location) -> str:
-    """A file's name and a line. An `__init__.py`, of which `torch/_refs` has several, comes with its package."""
+    """A link to a file and a line. An `__init__.py`, of which `torch/_refs` has several, comes with its package."""
     document, path = location.document, location.document.path
     name = f"{path.parent.name}/{path.name}" if path.name == "__init__.py" else path.name
-    return inline_code(f"{name}:{document.line_of(location.span.start) + 1}")
+    line = document.line_of(location.span.start) + 1
+    # `as_uri` escapes the brackets and spaces that would end the link.
+    return f"[{inline_code(f'{name}:{line}')}]({path.absolute().as_uri()}#L{line})"
 
 
 def plain(text: str) -> str:

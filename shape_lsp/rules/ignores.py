@@ -13,6 +13,7 @@ from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.spelling import did_you_mean
 from shape_lsp.text import Location, Span
 from shape_lsp.workspace.formats import YAML
+from shape_lsp.workspace.settings import ALL_RULES_ADVICE
 from shape_lsp.workspace.snapshot import Snapshot
 
 _DIRECTIVE = r"[ \t]*shape-lsp:[ \t]*ignore\b(?: ?\[(?P<rules>[^\]\r\n]*)\])?"
@@ -88,7 +89,9 @@ def unused_ignore(snapshot: Snapshot, unused: list[Ignore], rule_names: Collecti
                 f"An ignore comment names its rule. Write `{comment_mark(snapshot)} shape-lsp: ignore[rule-name]`."
             )
         elif ignore.rule not in rule_names:
-            message = f"There is no rule {quote(ignore.rule)}. {did_you_mean(ignore.rule, rule_names) or '`shape-lsp rule` lists them.'}"
+            message = (
+                f"There is no rule {quote(ignore.rule)}. {did_you_mean(ignore.rule, rule_names) or ALL_RULES_ADVICE}"
+            )
         else:
             message = f"`{ignore.rule}` reports nothing here. Remove it from this comment."
         yield Report(Location(snapshot.document, ignore.span), message)

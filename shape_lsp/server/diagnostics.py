@@ -7,16 +7,18 @@ import gc
 import json
 import logging
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, cast
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
+from shape_lsp.ide.markdown import visible
 from shape_lsp.rules.checker import Checker, Finding
 from shape_lsp.rules.rule import ERROR, HINT, WARNING
-from shape_lsp.server.documents import Documents
+from shape_lsp.server.capabilities import capability
+from shape_lsp.server.documents import Buffer, Documents
 from shape_lsp.server.indexing import Indexer
+from shape_lsp.server.messages import advice_first, tell
 from shape_lsp.server.protocol import Protocol
 from shape_lsp.server.published import Published
 from shape_lsp.workspace.files import UserError
@@ -50,13 +52,15 @@ class Publisher:
         self._checker = checker
         self._indexer = indexer
         self._timer: asyncio.TimerHandle | None = None
-        self._edited: set[Path] = set()
+        self._edited: set[str] = set()
         #: What the editor shows for each URI, and for which version of its text.
         self._published: dict[str, tuple[int | None, Published]] = {}
         self._notices: set[str] = set()
+        #: The name of the release that each open file was last checked against.
+        self._releases: dict[str, str | None] = {}
 
-    def schedule(self, edited: Path | None = None) -> None:
-        self._edited.update([edited] if edited else [])
+    def schedule(self, edited: Buffer | None = None) -> None:
+        self._edited.update([edited.uri] if edited else [])
         self._later(_SETTLE_SECONDS, self._refresh_edited if self._edited else self._refresh_all)
 
     def _later(self, seconds: float, action: Callable[[], object]) -> None:
@@ -70,54 +74,62 @@ class Publisher:
             self.schedule()
         asyncio.get_running_loop().call_later(_POLL_SECONDS, self.watch_disk)
 
-    def tell(self, message: str, kind: types.MessageType = types.MessageType.Warning) -> None:
-        self._server.window_show_message(types.ShowMessageParams(kind, f"shape-lsp: {message}"))
-
     def _refresh_edited(self) -> None:
-        for path in self._edited & self._workspace.open.keys():
+        for uri in self._edited & self._documents.buffers.keys():
             # A file that is closed and opened again starts its versions anew, so it is always answered.
-            self._check(path, set(), always=True)
+            self._check(uri, set(), always=True)
         self._edited.clear()
         self._later(_PAUSE_SECONDS, self._refresh_all)
 
     def _refresh_all(self) -> None:
         """Checks the open files, and those that depend on an open operator file."""
-        queue = list(self._workspace.open)
-        needed = set(queue)
+        queue = list(self._documents.buffers)
+        queued = set(self._workspace.open)
+        needed = set(queued)
         notices: set[str] = set()
         shown: set[str] = set()
-        for path in queue:
-            if snapshot := self._check(path, notices):
-                queue += [each for each in snapshot.dependents if each not in queue]
-                needed.update(queue, [snapshot.operators.document.path] if snapshot.operators else [])
-                shown.add(self._documents.uri_of(path))
+        for uri in queue:
+            if snapshot := self._check(uri, notices):
+                dependents = snapshot.dependents
+                queue += [self._documents.uri_on_disk(each) for each in dependents if each not in queued]
+                queued.update(dependents)
+                needed.update(dependents, [snapshot.operators.document.path] if snapshot.operators else [])
+                shown.add(uri)
+        self._releases = {uri: name for uri, name in self._releases.items() if uri in self._documents.buffers}
         for uri in self._published.keys() - shown:
             del self._published[uri]
             self._server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
         for notice in sorted(notices - self._notices):
-            self.tell(notice)
+            tell(self._server, advice_first(notice))
         self._notices = notices
         self._workspace.parses.retain(needed)
         self._checker.retain(needed)
         self._later(_IDLE_SECONDS, gc.collect)
 
-    def _check(self, path: Path, notices: set[str], always: bool = False) -> Snapshot | None:
+    def _check(self, uri: str, notices: set[str], always: bool = False) -> Snapshot | None:
         """Publishes the findings of a file that is ours."""
         try:
-            snapshot = self._workspace.snapshot(path)
-            if snapshot.formats:
+            snapshot = self._documents.snapshot(uri)
+            if snapshot and snapshot.formats:
                 notices.update(snapshot.notices)
-                self._publish(self._indexer.with_kernels(snapshot), always)
+                self._publish(uri, self._indexer.with_kernels(snapshot), always)
+                self._note_release(uri, snapshot)
                 return snapshot
         except UserError as error:
             notices.add(str(error))
         except Exception:
-            logger.exception("Could not check %s", path)
+            logger.exception("Could not check %s", uri)
         return None
 
-    def _publish(self, snapshot: Snapshot, always: bool) -> None:
-        path = snapshot.document.path
-        uri, version = self._documents.uri_of(path), self._documents.version_of(path)
+    def _note_release(self, uri: str, snapshot: Snapshot) -> None:
+        name = snapshot.operators.release.name if snapshot.operators else None
+        if uri in self._documents.buffers and self._releases.setdefault(uri, name) != name:
+            self._releases[uri] = name
+            self._server.protocol.notify("shape-lsp/releaseChanged", {})
+
+    def _publish(self, uri: str, snapshot: Snapshot, always: bool) -> None:
+        buffer = self._documents.buffers.get(uri)
+        version = buffer.version if buffer else None
         old_version, old = self._published.get(uri, (None, None))
         new = Published(snapshot, self._checker.reported(snapshot), self._as_json, old)
         # A file that is not open is mentioned only once it has a finding.
@@ -134,12 +146,13 @@ class Publisher:
 
     def diagnostic(self, finding: Finding) -> types.Diagnostic:
         related = [
-            types.DiagnosticRelatedInformation(self._documents.location(location), message)
+            types.DiagnosticRelatedInformation(self._documents.location(location), visible(message))
             for location, message in finding.related
+            if capability(self._server, "text_document.publish_diagnostics.related_information")
         ]
         return types.Diagnostic(
             range=self._documents.range(finding.location),
-            message=finding.message,
+            message=visible(finding.message),
             severity=_SEVERITIES[finding.severity],
             code=finding.rule,
             source="shape-lsp",

@@ -10,18 +10,20 @@ from pygls.exceptions import FeatureRequestError
 from pygls.lsp.server import LanguageServer
 
 from shape_lsp import __version__
-from shape_lsp.ide.proposals import Change
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.rules.checker import Checker
 from shape_lsp.server import protocol
 from shape_lsp.server.diagnostics import Publisher
 from shape_lsp.server.documents import Documents
 from shape_lsp.server.indexing import Indexer
-from shape_lsp.text import Location
+from shape_lsp.server.messages import advice_first, tell
 from shape_lsp.workspace.files import UserError
 from shape_lsp.workspace.settings import Settings, parse_settings
 from shape_lsp.workspace.snapshot import Snapshot
 from shape_lsp.workspace.workspace import Workspace
+
+#: A misspelt name costs such a list only that name.
+_RULE_LISTS = ("select", "extend-select", "ignore")
 
 
 class AtPosition(Protocol):
@@ -40,7 +42,7 @@ class Session(LanguageServer):
         # pygls has taken the name `workspace`.
         self.host = Workspace(Settings(), RULES)
         self.checker = Checker()
-        self.documents = Documents(self.host.open)
+        self.documents = Documents(self.host)
         self.indexer = Indexer(self, self.host, on_change=lambda: self.publisher.schedule())
         self.publisher: Publisher = Publisher(self, self.host, self.checker, self.documents, self.indexer)
 
@@ -57,27 +59,28 @@ class Session(LanguageServer):
     def configure(self, table: Any) -> None:
         """The editor's settings outrank the files'. An empty value means that a setting is not given."""
         given = {key: value for key, value in table.items() if value} if isinstance(table, dict) else {}
-        folder = Path(self.workspace.root_path or ".")
-        for key, value in list(given.items()):
+        folder = next(iter(self.documents.folders), Path())
+
+        def is_valid(key: str, value: object) -> bool:
             try:
                 parse_settings({key: value}, folder, RULES)
             except UserError as error:
-                self.publisher.tell(f"editor settings: {error}")
-                del given[key]
-        self.host.overrides = parse_settings(given, folder, RULES)
+                tell(self, f"{advice_first(str(error))} (editor settings)")
+                return False
+            return True
 
-    def client_supports(self, capability: str) -> bool:
-        """A dotted path into the client's capabilities, any part of which may be absent."""
-        found: object = self.client_capabilities
-        for name in capability.split("."):
-            found = getattr(found, name, None)
-        return bool(found)
+        valid = {}
+        for key, value in given.items():
+            if key in _RULE_LISTS and isinstance(value, list):
+                value = [name for name in value if is_valid(key, [name])]
+            if value and is_valid(key, value):
+                valid[key] = value
+        self.host.overrides = parse_settings(valid, folder, RULES)
 
     def snapshot(self, uri: str) -> Snapshot | None:
         """None for a file that is not ours, or cannot be read."""
-        path = self.documents.path_of(uri)
         try:
-            snapshot = self.host.snapshot(path) if path else None
+            snapshot = self.documents.snapshot(uri)
         except UserError:
             return None
         return self.indexer.with_kernels(snapshot) if snapshot and snapshot.formats else None
@@ -85,13 +88,3 @@ class Session(LanguageServer):
     def cursor(self, params: AtPosition) -> Cursor | None:
         snapshot = self.snapshot(params.text_document.uri)
         return Cursor(snapshot, self.documents.offset(snapshot.document, params.position)) if snapshot else None
-
-    def workspace_edit(self, change: Change) -> types.WorkspaceEdit:
-        return types.WorkspaceEdit(
-            {
-                self.documents.uri_of(document.path): [
-                    types.TextEdit(self.documents.range(Location(document, span)), text) for span, text in edits
-                ]
-                for document, edits in change.edits.items()
-            }
-        )

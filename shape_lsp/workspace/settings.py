@@ -40,6 +40,7 @@ class Settings(NamedTuple):
         return rule not in self.ignore and (self.select is None or rule in self.select or rule in self.extend_select)
 
 
+ALL_RULES_ADVICE = "See Show Rules in the editor, or `shape-lsp rule`."
 SETTING_NAMES = [field.replace("_", "-") for field in Settings._fields]
 
 
@@ -57,7 +58,7 @@ def parse_settings(table: Mapping[str, Any], folder: Path, rule_names: Collectio
             case "select" | "extend-select" | "ignore", list():
                 for name in value:
                     if not isinstance(name, str) or name not in rule_names:
-                        advice = did_you_mean(str(name), rule_names) or "`shape-lsp rule` lists them."
+                        advice = did_you_mean(str(name), rule_names) or ALL_RULES_ADVICE
                         raise UserError(f"{key}: there is no rule {quote(str(name))}. {advice}")
                 value = frozenset(value)
             case "error-on-warning", bool():

@@ -9,6 +9,7 @@ from shape_lsp.ide.overview import overview
 from tests.formats.project import FILES, edited
 from tests.formats.support import BACKEND, DERIVATIVES, EXECUTORCH
 from tests.support.checking import PYTHON, YAML, cursor_in, underlined
+from tests.support.markdown import without_links
 
 
 def places(locations):
@@ -31,9 +32,8 @@ def test_a_variant_leads_to_the_derivative_that_it_shares(cursor, derivative):
 
 
 def test_hover_on_an_entry_names_its_derivative_and_backends():
-    assert hover(*cursor_in(edited(YAML, "part_c$0opy"))).markdown.endswith(
-        "**Derivative** that of `part`, `derivatives.yaml:8`\n\n**Backends** `XLA` (`supported`, `symint`)"
-    )
+    shown = without_links(hover(*cursor_in(edited(YAML, "part_c$0opy"))).markdown)
+    assert "**Derivative** that of `part`, `derivatives.yaml:8` · **Backends** `XLA` (`supported`, `symint`)" in shown
     assert "**Derivative**" not in hover(*cursor_in(edited(YAML, "ga$0in.Scalar("))).markdown
 
 

@@ -9,6 +9,7 @@ from shape_lsp.rules.all_rules import RULES
 from shape_lsp.workspace.settings import Settings
 from shape_lsp.workspace.workspace import Workspace
 from tests.support.checking import cursor_in, underlined
+from tests.support.markdown import without_links
 from tests.support.torch_sources import OPERATORS, SHAPES
 
 RUNTIME = "torch/csrc/jit/runtime/"
@@ -130,7 +131,7 @@ def test_definitions(word, expected):
     ],
 )
 def test_hover_says_where_a_shape_comes_from(word, phrase):
-    assert phrase in hover(*on(word)).markdown
+    assert phrase in without_links(hover(*on(word)).markdown)
 
 
 def test_hover_names_the_condition_of_a_row():

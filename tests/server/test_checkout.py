@@ -127,7 +127,7 @@ async def test_a_quick_fix_and_fix_all(operators):
         edits = {
             each.kind: [edit.new_text for edit in each.edit.changes[operators.as_uri()]]
             for each in offered
-            if each.title.startswith(("Write", "Apply"))
+            if each.title.startswith(("Write", "Apply all safe shape-lsp"))
         }
         assert edits == {
             "quickfix": ["float"],

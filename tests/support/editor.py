@@ -4,10 +4,25 @@ import asyncio
 import contextlib
 import sys
 
+import attrs
 from lsprotocol import types
+from lsprotocol.converters import get_converter
 from pytest_lsp import ClientServerConfig
 
 from shape_lsp.text import Document
+
+#: What a present-day editor says of itself, but for versioned edits.
+CAPABILITIES = {
+    "textDocument": {
+        "hover": {"contentFormat": ["markdown", "plaintext"]},
+        "publishDiagnostics": {"relatedInformation": True, "versionSupport": True},
+        "codeAction": {
+            "codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix", "refactor", "source"]}},
+            "isPreferredSupport": True,
+        },
+    },
+    "workspace": {"applyEdit": True},
+}
 
 
 class Editor:
@@ -87,8 +102,10 @@ class Editor:
 @contextlib.asynccontextmanager
 async def start_editor(encoding="utf-16", options=None, **capabilities):
     client = await ClientServerConfig(server_command=[sys.executable, "-m", "shape_lsp", "server", "--stdio"]).start()
-    capabilities = types.ClientCapabilities(
-        general=types.GeneralClientCapabilities(position_encodings=[encoding]), **capabilities
+    capabilities = attrs.evolve(
+        get_converter().structure(CAPABILITIES, types.ClientCapabilities),
+        general=types.GeneralClientCapabilities(position_encodings=[encoding]),
+        **capabilities,
     )
     await client.initialize_session(types.InitializeParams(capabilities=capabilities, initialization_options=options))
     try:

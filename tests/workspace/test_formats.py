@@ -73,12 +73,13 @@ FOLDER = """
 REQUESTS = """if True:
     from pathlib import Path
     from shape_lsp.ide.hover import hover
+    from shape_lsp.ide.markdown import as_plain_text
     from shape_lsp.ide.navigation import definitions, references
     from shape_lsp.ide.refactoring.rename import rename
     from shape_lsp.workspace.settings import Settings
     from shape_lsp.workspace.workspace import Workspace
     entry = Workspace(Settings(), ()).snapshot(Path("native_functions.yaml").resolve())
-    print(hover(entry, 9).markdown.splitlines()[-1])
+    print(as_plain_text(hover(entry, 9).markdown).splitlines()[2])
     print(*[each.document.path.name for each in references(entry, 9, False)])
     print(*[each.document.path.name for each in definitions(entry.of(Path("timed.py").resolve()), 16)])
     print(*sorted(each.path.name for each in rename(entry, 9, "third").edits))
@@ -103,4 +104,4 @@ def test_a_new_format_is_one_folder_and_one_row(tmp_path):
 
     check = ["-m", "shape_lsp", "check", "--output-format", "concise", "--select", "unknown-benchmark"]
     assert run(*check) == run(*check, "--with-related", YAML) == ["timed.py:2:16: error[unknown-benchmark]: None."]
-    assert run("-c", REQUESTS) == ["**Benchmark** `timed.py:1`", "timed.py", YAML, f"{YAML} timed.py"]
+    assert run("-c", REQUESTS) == ["Benchmark timed.py:1", "timed.py", YAML, f"{YAML} timed.py"]

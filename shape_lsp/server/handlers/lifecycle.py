@@ -6,6 +6,8 @@ from typing import Any, cast
 
 from lsprotocol import types
 
+from shape_lsp.server.capabilities import capability
+from shape_lsp.server.handlers.actions import LITERALS
 from shape_lsp.server.session import Session
 from shape_lsp.text import Encoding
 
@@ -19,8 +21,16 @@ def register(session: Session) -> None:
     def initialize(params: types.InitializeParams) -> None:
         encoding = session.workspace.position_encoding or documents.encoding
         documents.encoding = cast(Encoding, getattr(encoding, "value", encoding))
+        if not capability(session, LITERALS):
+            # The kinds of code action may be announced only to a client that knows of kinds.
+            del session.protocol.fm.feature_options[types.TEXT_DOCUMENT_CODE_ACTION]
+        note_folders()
         session.configure(params.initialization_options)
         publisher.watch_disk()
+
+    @session.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
+    def note_folders(params: types.DidChangeWorkspaceFoldersParams | None = None) -> None:
+        documents.set_folders([session.workspace.root_uri or "", *session.workspace.folders])
 
     @session.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
     def did_change_configuration(params: types.DidChangeConfigurationParams) -> None:
@@ -35,13 +45,11 @@ def register(session: Session) -> None:
 
     @session.feature(types.TEXT_DOCUMENT_DID_OPEN)
     def did_open(params: types.DidOpenTextDocumentParams) -> None:
-        documents.open(params.text_document)
-        publisher.schedule(documents.path_of(params.text_document.uri))
+        publisher.schedule(documents.open(params.text_document))
 
     @session.feature(types.TEXT_DOCUMENT_DID_CHANGE)
     def did_change(params: types.DidChangeTextDocumentParams) -> None:
-        documents.change(params)
-        publisher.schedule(documents.path_of(params.text_document.uri))
+        publisher.schedule(documents.change(params))
 
     @session.feature(types.TEXT_DOCUMENT_DID_CLOSE)
     def did_close(params: types.DidCloseTextDocumentParams) -> None:

@@ -6,9 +6,13 @@ from lsprotocol import types
 
 from shape_lsp.ide.hover import hover
 from shape_lsp.ide.inlay_hints import inlay_hints
+from shape_lsp.ide.markdown import as_plain_text
 from shape_lsp.ide.navigation import definitions, implementations, leads_to_cpp, references
+from shape_lsp.server.capabilities import capability
 from shape_lsp.server.session import AtPosition, Cursor, Session
 from shape_lsp.text import Location, Span
+
+_FORMATS = list(types.MarkupKind)
 
 
 def register(session: Session) -> None:
@@ -24,7 +28,14 @@ def register(session: Session) -> None:
     @session.feature(types.TEXT_DOCUMENT_HOVER)
     def on_hover(params: types.HoverParams) -> types.Hover | None:
         if (cursor := session.cursor(params)) and (found := hover(*cursor)):
-            contents = types.MarkupContent(types.MarkupKind.Markdown, found.markdown)
+            # The formats come in the order that the client prefers.
+            formats = [
+                each for each in capability(session, "text_document.hover.content_format") or () if each in _FORMATS
+            ]
+            if formats[:1] == [types.MarkupKind.Markdown]:
+                contents = types.MarkupContent(types.MarkupKind.Markdown, found.markdown)
+            else:
+                contents = types.MarkupContent(types.MarkupKind.PlainText, as_plain_text(found.markdown))
             return types.Hover(contents, documents.range(Location(cursor.snapshot.document, found.span)))
         return None
 

@@ -1,4 +1,4 @@
-"""Completion, signature help, code actions and rename."""
+"""Completion, signature help and rename."""
 
 from __future__ import annotations
 
@@ -7,12 +7,14 @@ import re
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from shape_lsp.ide.actions import Action, Purpose, actions, rewrite_action
 from shape_lsp.ide.completion import completions
+from shape_lsp.ide.markdown import visible
 from shape_lsp.ide.refactoring.rename import prepare_rename, rename
 from shape_lsp.ide.signature_help import signature_help
 from shape_lsp.model.completion import Completion
-from shape_lsp.rules.fixing import fixed
+from shape_lsp.server.capabilities import capability, known_kind
+from shape_lsp.server.edits import workspace_edit
+from shape_lsp.server.messages import tell
 from shape_lsp.server.session import Session
 from shape_lsp.text import Document, Location
 from shape_lsp.workspace.files import UserError
@@ -25,29 +27,28 @@ _COMPLETION_KINDS = {
     "function": types.CompletionItemKind.Function,
     "snippet": types.CompletionItemKind.Snippet,
 }
-_ACTION_KINDS = {
-    Purpose.FIX: types.CodeActionKind.QuickFix.value,
-    Purpose.FIX_ALL: "source.fixAll.shape-lsp",
-    Purpose.REFACTOR: types.CodeActionKind.RefactorRewrite.value,
-}
 _TAB_STOP = re.compile(r"\$\{\d:([^}]*)\}|\$\d")
 
 
 def register(session: Session) -> None:
     _register_completion(session)
-    _register_actions(session)
     _register_rename(session)
 
 
 def _register_completion(session: Session) -> None:
     def item(document: Document, rank: int, proposal: Completion) -> types.CompletionItem:
-        has_snippets = session.client_supports("text_document.completion.completion_item.snippet_support")
+        has_snippets = capability(session, "text_document.completion.completion_item.snippet_support")
         is_snippet = proposal.is_snippet and has_snippets
         text = _TAB_STOP.sub(r"\1", proposal.text) if proposal.is_snippet and not has_snippets else proposal.text
         return types.CompletionItem(
-            proposal.label,
-            kind=_COMPLETION_KINDS[proposal.kind],
-            detail=proposal.detail or None,
+            visible(proposal.label),
+            kind=known_kind(
+                session,
+                "text_document.completion.completion_item_kind",
+                _COMPLETION_KINDS[proposal.kind],
+                types.CompletionItemKind.Function,
+            ),
+            detail=visible(proposal.detail) or None,
             sort_text=f"{rank:05}",
             # Neovim 0.11 filters by nothing else.
             filter_text=proposal.label,
@@ -81,38 +82,6 @@ def _register_completion(session: Session) -> None:
         return types.SignatureHelp(signatures, found.active_schema, found.active_argument)
 
 
-def _register_actions(session: Session) -> None:
-    def code_action(action: Action) -> types.CodeAction:
-        return types.CodeAction(
-            action.change.title,
-            kind=_ACTION_KINDS[action.purpose],
-            diagnostics=[session.publisher.diagnostic(action.finding)] if action.finding else None,
-            is_preferred=action.is_preferred or None,
-            edit=session.workspace_edit(action.change),
-        )
-
-    @session.feature(
-        types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(code_action_kinds=[*_ACTION_KINDS.values()])
-    )
-    def on_code_action(params: types.CodeActionParams) -> list[types.CodeAction]:
-        snapshot = session.snapshot(params.text_document.uri)
-        if snapshot is None:
-            return []
-        document = snapshot.document
-        only = [getattr(kind, "value", kind) for kind in params.context.only or ()]
-        wanted = {purpose for purpose, kind in _ACTION_KINDS.items() if not only or _is_among(kind, only)}
-        found = actions(snapshot, session.checker.findings(snapshot), session.documents.span(document, params.range))
-        # Fixing the whole file is slow for every move of the cursor, so unless asked for it comes only beside a fix.
-        if Purpose.FIX_ALL in wanted and (only or any(action.is_preferred for action in found)):
-            found += filter(None, [rewrite_action(document, fixed(snapshot, session.checker, allow_unsafe=False))])
-        return [code_action(action) for action in found if action.purpose in wanted]
-
-
-def _is_among(kind: str, requested: list[str]) -> bool:
-    """Kinds are nested: `source` asks for `source.fixAll.shape-lsp` too."""
-    return any(f"{kind}.".startswith(f"{each}.") for each in requested)
-
-
 def _register_rename(session: Session) -> None:
     @session.feature(types.TEXT_DOCUMENT_PREPARE_RENAME)
     def on_prepare_rename(params: types.PrepareRenameParams) -> types.Range | None:
@@ -127,6 +96,7 @@ def _register_rename(session: Session) -> None:
         try:
             change = rename(*cursor, params.new_name)
         except UserError as error:
-            raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed) from None
-        session.publisher.tell(change.notice, types.MessageType.Info)
-        return session.workspace_edit(change)
+            raise JsonRpcException(visible(str(error)), types.LSPErrorCodes.RequestFailed) from None
+        if change.notice:
+            tell(session, change.notice, types.MessageType.Info)
+        return workspace_edit(session, session.documents, change)
