@@ -19,6 +19,8 @@
       | custom_ops\.yaml
       | quantized\.yaml
       | optimized\.yaml
+      | functions_[^/]*\.yaml
+      | operators\.yaml
       | [^/]*native_functions\.yaml
     )$
 

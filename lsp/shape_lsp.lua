@@ -12,6 +12,8 @@ local known_names = {
   'custom_ops.yaml',
   'quantized.yaml',
   'optimized.yaml',
+  'functions_*.yaml',
+  'operators.yaml',
   '*native_functions.yaml',
 }
 

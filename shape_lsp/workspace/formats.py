@@ -18,6 +18,7 @@ OPERATORS_NAME = "native_functions.yaml"
 OPERATORS_IN_CHECKOUT = Path("aten/src/ATen/native", OPERATORS_NAME)
 # A built checkout has both; the first is the one that people edit.
 OPERATORS_IN_TREE = (OPERATORS_IN_CHECKOUT, Path("torchgen/packaged/ATen/native", OPERATORS_NAME))
+DERIVATIVES_IN_TREE = ("tools/autograd/derivatives.yaml", "torchgen/packaged/autograd/derivatives.yaml")
 SHAPES_NAME = "_shape_functions.py"
 SHAPES_IN_TREE = f"torch/jit/{SHAPES_NAME}"
 REGISTRY_NAME = "serialized_shape_function_registry.cpp"
@@ -69,6 +70,16 @@ NATIVE_FUNCTIONS = Format(
     "native_functions.OperatorFile",
     "native_functions.rules.checker.OperatorChecker",
     "native_functions.completion.completions",
+)
+EXECUTORCH = Format(
+    "ExecuTorch",
+    YAML,
+    (*EXECUTORCH_NAMES, "functions_*.yaml", "operators.yaml"),
+    "executorch.recognises",
+    "executorch.file.ExecuTorchFile",
+    "executorch.rules.ExecuTorchChecker",
+    "executorch.completion.completions",
+    is_used_outside_pytorch=True,
 )
 FORMATS = (
     Format(
@@ -135,19 +146,10 @@ FORMATS = (
         "derivatives.file.DerivativeFile",
         "derivatives.rules.checker.DerivativeChecker",
         "derivatives.completion.completions",
-        places=("tools/autograd/derivatives.yaml", "torchgen/packaged/autograd/derivatives.yaml"),
+        places=DERIVATIVES_IN_TREE,
         is_used_outside_pytorch=True,
     ),
-    Format(
-        "ExecuTorch",
-        YAML,
-        EXECUTORCH_NAMES,
-        "executorch.recognises",
-        "executorch.file.ExecuTorchFile",
-        "executorch.rules.ExecuTorchChecker",
-        "executorch.completion.completions",
-        is_used_outside_pytorch=True,
-    ),
+    EXECUTORCH,
     # Last, because backends and ExecuTorch use its name and its `func` key too.
     NATIVE_FUNCTIONS,
 )
@@ -163,6 +165,8 @@ def load(path: str) -> Any:
 
 def formats_of(document: Document) -> tuple[Format, ...]:
     """Empty for a file that is not ours. The content decides, since a name alone does not."""
+    if is_for_another_generator(document):
+        return ()
     found = []
     for each in FORMATS:
         if re.search(each.language.suffix, document.path.name) and load(each.recogniser)(document):
@@ -170,6 +174,10 @@ def formats_of(document: Document) -> tuple[Format, ...]:
             if each.language.has_one_format:
                 break
     return tuple(found)
+
+
+def is_for_another_generator(document: Document) -> bool:
+    return bool(re.search(YAML.suffix, document.path.name) and load("dialects.is_other_dialect")(document))
 
 
 def format_parsed_by(parser: type) -> Format:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from shape_lsp.formats.yaml_text import sample_of
 from shape_lsp.text import Document
 from shape_lsp.workspace.formats import OPERATORS_NAME
@@ -12,7 +10,7 @@ from shape_lsp.workspace.formats import OPERATORS_NAME
 def recognises(document: Document) -> bool:
     """`backend` and `supported` are common words in other YAML files, so one of them alone needs a telling name."""
     name, sample = document.path.name, sample_of(document)
-    if name == OPERATORS_NAME and "\n- func:" in sample:
+    if name == OPERATORS_NAME and sample.under("func") and "non_native" not in sample.keys:
         return False
-    keys = set(re.findall(r"\n(backend|cpp_namespace|supported|full_codegen|autograd):", sample))
+    keys = sample.keys & {"backend", "cpp_namespace", "supported", "full_codegen", "autograd"}
     return len(keys) > 1 or "cpp_namespace" in keys or (bool(keys) and name.endswith("_functions.yaml"))

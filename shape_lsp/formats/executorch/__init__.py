@@ -4,23 +4,25 @@ from __future__ import annotations
 
 import re
 
-from shape_lsp.formats.yaml_text import first_operator, sample_of
+from shape_lsp.formats.yaml_text import sample_of
 from shape_lsp.text import Document
-from shape_lsp.workspace.formats import EXECUTORCH_NAMES, OPERATORS_NAME
-
-# JSON patches have `- op: add` too, but no overload after it.
-_TELLING_LINE = r"\n(?:- op: [\w:]+\.\w+\s|  kernels:\s+- (?:arg_meta|kernel_name):)"
+from shape_lsp.workspace.formats import EXECUTORCH, EXECUTORCH_NAMES, OPERATORS_NAME
 
 
 def recognises(document: Document) -> bool:
     name, sample = document.path.name, sample_of(document)
-    has_its_keys = "kernels:" in sample or "- op:" in sample
-    if has_its_keys and 2 * len(re.findall(_TELLING_LINE, sample)) > sample.count("\n- func:"):
+    # JSON patches have `op: add` too, but no overload after it.
+    overloads = [value for value in sample.under("op") if re.match(r"[\w:]+\.\w+(?![\w./-])", value)]
+    kernels = sample.under("kernels") if sample.under("kernel_name") or sample.under("arg_meta") else []
+    is_list = sample.is_list or sample.keys <= {"op", "func", "kernels"}  # Its first entry may have lost the dash.
+    if is_list and 2 * (len(overloads) + len(kernels)) > len(sample.under("func")):
         return True
     if name.endswith(OPERATORS_NAME):
         return False
-    first = first_operator(sample)
-    if name in EXECUTORCH_NAMES and (first or ("\n- op:" in sample and "\n  path:" not in sample)):
+    defined = sample.operators_under("func")
+    # Many programs have an `operators.yaml`, so there a bare name under `op` tells nothing.
+    has_names = is_list and name != "operators.yaml" and bool(sample.under("op")) and not sample.under("path")
+    if EXECUTORCH.has_name(name) and (defined or has_names or (overloads and name in EXECUTORCH_NAMES)):
         return True
     # Custom operators come as lone out variants, which the rules for families would refuse.
-    return first is not None and "::" in first
+    return bool(defined) and "::" in defined[0]

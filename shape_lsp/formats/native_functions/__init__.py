@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from shape_lsp.formats.yaml_text import first_operator, sample_of
+from shape_lsp.formats.yaml_text import sample_of
 from shape_lsp.model.file import OperatorFile as OperatorFile
 from shape_lsp.text import Document
 from shape_lsp.workspace.formats import OPERATORS_NAME
 
 
 def recognises(document: Document) -> bool:
-    return document.path.name.endswith(OPERATORS_NAME) or first_operator(sample_of(document)) is not None
+    return document.path.name.endswith(OPERATORS_NAME) or bool(sample_of(document).operators_under("func"))

@@ -78,11 +78,6 @@ class YamlList(Generic[Item]):
         """The items of the chunk at an offset. Only a list in brackets has several in one."""
         return self._items[self.starts.index_at(offset)]
 
-    def items_around(self, chunk: Chunk) -> list[Item]:
-        """The items of a chunk, and of the one on each side."""
-        index = self._indexes[chunk]
-        return list(chain.from_iterable(self._items[max(index - 1, 0) : index + 2]))
-
     def changes_since(self, other: YamlList[Item] | None) -> tuple[list[Item], list[Item]]:
         """The other version's items and this one's, from the first chunk that differs to the last."""
         if other is None or other is self:
@@ -198,7 +193,10 @@ def _indent_of_dashes(text: str) -> str:
     if not (first and first[1] and first[2].rstrip() == "-"):
         return ""
     lines = "\n" + with_plain_line_ends(text.removeprefix("\ufeff"))
-    return "" if lines.count("\n- ") >= lines.count(f"\n{first[1]}- func") else first[1]
+    unindented = lines.count("\n- ")
+    # Lists inside an entry may stand in the column of a first dash that is indented by mistake.
+    indented = re.compile(rf"""\n{first[1]}- +["'{{]*(?:func|name|op)\b""")
+    return "" if unindented and unindented >= len(indented.findall(lines)) else first[1]
 
 
 def _past_a_limit(text: str, entries: int) -> str | None:
