@@ -152,7 +152,7 @@ class Document:
         plain = self.text.replace("\r\n", " \n").replace("\r", "\n")
         return Offsets([0, *map(re.Match.end, re.finditer("\n", plain))])
 
-    @property
+    @cached_property
     def line_end(self) -> str:
         """What ends the first line, and so should end a new one."""
         match = _LINE_END.search(self.text)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect, bisect_left
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -113,6 +114,12 @@ class Entry:
         """Its keys and values as they are written, repeats included."""
         return pairs_of(self.node)
 
+    @property
+    def text(self) -> str:
+        """Its chunk, or its own part of that in a list in brackets, where all entries share one."""
+        is_shared = len(items_of(self.chunk.parsed.root)) > 1
+        return self.node.span.of(self.chunk.text) if self.node and is_shared else self.chunk.text
+
     @cached_property
     def kernels(self) -> list[Kernel]:
         kernels = []
@@ -201,6 +208,10 @@ class Entry:
         )
 
 
+def _start(problem: Problem) -> int:
+    return problem.span.start
+
+
 def read_entries(chunk: Chunk, release: Release) -> list[Entry]:
     """A broken chunk is one entry without a node."""
     root, problems = chunk.parsed.root, chunk.parsed.problems
@@ -208,7 +219,11 @@ def read_entries(chunk: Chunk, release: Release) -> list[Entry]:
         # Text before the first dash may be an entry that has lost its own.
         return [Entry(chunk, None, problems if root is None else [], release)] if problems or pairs_of(root) else []
     entries = []
+    problems = sorted(problems, key=_start)
     for item in items_of(root):
-        own = [problem for problem in problems if item.span.touches(problem.span.start)] if problems else problems
+        own = (
+            problems
+            and problems[bisect_left(problems, item.start, key=_start) : bisect(problems, item.end, key=_start)]
+        )
         entries.append(Entry(chunk, item, own, release))
     return entries

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from typing import Self
 
 from shape_lsp.model.entry import Entry, read_entries
@@ -41,5 +42,9 @@ class EntryList(ParsedFile):
 
     def entry_at(self, offset: int) -> Entry | None:
         entries = self.yaml.items_at(offset)
-        begun = [entry for entry in entries if entry.node and self.position_of(entry) <= offset]
-        return begun[-1] if begun else next(iter(entries), None)
+        return entries[max(bisect_right(entries, offset, key=self.position_of) - 1, 0)] if entries else None
+
+    def around(self, entry: Entry) -> list[Entry]:
+        """An entry, and the one on each side."""
+        index = bisect_left(self.entries, self.position_of(entry), key=self.position_of)
+        return self.entries[max(index - 1, 0) : index + 2]

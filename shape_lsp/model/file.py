@@ -65,13 +65,11 @@ class OperatorFile(EntryList):
 
     def possible_roots(self, entry: Entry) -> set[str]:
         """The roots that a broken entry may have been meant to have, judged by the words in its text."""
-        words = {first or second for first, second in _POSSIBLE_NAME.findall(entry.chunk.text)}
+        words = {first or second for first, second in _POSSIBLE_NAME.findall(entry.text)}
         words |= {word.removesuffix("_out").removesuffix("_functional_") for word in words}
         roots = {self.root_of(OperatorName(word)) for word in words}
         if not entry.has_name:
-            nearby = self.yaml.items_around(entry.chunk)
-            index = nearby.index(entry)
-            roots |= {self.root_of(each.schema.name) for each in nearby[max(index - 1, 0) : index + 2] if each.schema}
+            roots |= {self.root_of(each.schema.name) for each in self.around(entry) if each.schema}
         return roots
 
     def may_hide(self, name: OperatorName) -> bool:
