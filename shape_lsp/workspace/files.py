@@ -11,6 +11,7 @@ from typing import BinaryIO
 
 from shape_lsp.limits import MAX_FILE_BYTES
 from shape_lsp.text import Document
+from shape_lsp.workspace.formats import has_known_name
 
 
 class UserError(Exception):
@@ -22,6 +23,11 @@ def resolve(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
+def repository_of(folder: Path) -> Path | None:
+    """The top of the nearest git repository at or above a folder."""
+    return next((each for each in (folder, *folder.parents) if os.path.lexists(each / ".git")), None)
+
+
 def read_document(stream: BinaryIO, path: Path) -> tuple[bytes, Document]:
     data = stream.read(MAX_FILE_BYTES + 1)
     return data, decode(data, path)
@@ -29,6 +35,8 @@ def read_document(stream: BinaryIO, path: Path) -> tuple[bytes, Document]:
 
 def decode(data: bytes, path: Path) -> Document:
     _refuse_if_large(len(data), path)
+    if b"\0" in data[:2]:  # Without a BOM, UTF-16 is valid UTF-8 in which no word would be found.
+        raise UserError(f"{path}: the file is not UTF-8, but may be UTF-16. Save it as UTF-8.")
     try:
         return Document(path, data.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
@@ -47,6 +55,7 @@ class Storage(ABC):
     def __init__(self) -> None:
         self._documents: dict[Path, tuple[Hashable, Document]] = {}
         self._watched: dict[Path, Hashable] = {}
+        self._watched_folders: dict[Path, list[str]] = {}
         #: A change that was seen between two polls, and may be undone before the next.
         self._has_changed = False
 
@@ -77,12 +86,22 @@ class Storage(ABC):
                 raise UserError(f"{path}: {error.strerror}.") from None
         return self._documents[path][1]
 
+    def known_names(self, folder: Path) -> list[str]:
+        """Those of a folder's names that a format goes by."""
+        names = self._known_names(folder)
+        self._has_changed |= self._watched_folders.setdefault(folder, names) != names
+        return names
+
     def has_changed(self) -> bool:
         """Whether a file that was read, or looked for in vain, has changed since this was last asked."""
-        current = {path: self.stamp(path) for path in self._watched}
-        changed = self._has_changed or current != self._watched
-        self._watched, self._has_changed = current, False
+        files = {path: self.stamp(path) for path in self._watched}
+        folders = {folder: self._known_names(folder) for folder in self._watched_folders}
+        changed = self._has_changed or files != self._watched or folders != self._watched_folders
+        self._watched, self._watched_folders, self._has_changed = files, folders, False
         return changed
+
+    def _known_names(self, folder: Path) -> list[str]:
+        return sorted(filter(has_known_name, self.children(folder)))
 
     def _watch(self, path: Path) -> Hashable:
         stamp = self.stamp(path)
@@ -123,11 +142,13 @@ class Files:
         self._exists: dict[Path, bool] = {}
         self._documents: dict[Path, Document] = {}
         self._children: dict[Path, dict[str, bool]] = {}
+        self._known_names: dict[Path, list[str]] = {}
 
     def with_documents(self, *documents: Document) -> Files:
         """The same files, but for these."""
         files = Files(self.storage, {**self.overlay, **{each.path: each for each in documents}})
         files._exists, files._documents, files._children = self._exists, self._documents, self._children
+        files._known_names = self._known_names
         return files
 
     def exists(self, path: Path) -> bool:
@@ -154,6 +175,13 @@ class Files:
             self._children[folder] = self.storage.children(folder)
         unsaved = {path.name: False for path in self.overlay if path.parent == folder}
         return dict(sorted((self._children[folder] | unsaved).items()))
+
+    def known_in(self, folder: Path) -> list[Path]:
+        """The files of a folder whose names a format goes by. The storage notices when one is added."""
+        if folder not in self._known_names:
+            self._known_names[folder] = self.storage.known_names(folder)
+        unsaved = (path.name for path in self.overlay if path.parent == folder and has_known_name(path.name))
+        return [folder / name for name in sorted({*self._known_names[folder], *unsaved})]
 
     def below(self, folder: Path) -> Iterator[Path]:
         for name, is_folder in self.children(folder).items():

@@ -1,4 +1,4 @@
-"""The files of a repository as they were at a revision. Neither the work tree nor git's index is touched."""
+"""What git ignores, and the files as they were at a revision. Neither the work tree nor the index is touched."""
 
 from __future__ import annotations
 
@@ -10,17 +10,29 @@ from pathlib import Path
 from shape_lsp.workspace.files import Disk, UserError, resolve
 
 _REGULAR_FILE = b"100"
+#: A hook is started with these. They would lead git to the hook's repository, whatever folder it is asked about.
+_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
 
 
 def git(folder: Path, *arguments: str) -> bytes:
     """What a git command prints. Raises UserError with git's own complaint."""
+    environment = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
+    # A repository's config can name programs: a file monitor, and the means to fetch what a partial clone lacks.
+    environment["GIT_ALLOW_PROTOCOL"] = ""
+    command = ["git", "-C", str(folder), "-c", "core.fsmonitor=", *arguments]
     try:
-        run = subprocess.run(["git", "-C", folder, *arguments], capture_output=True, stdin=subprocess.DEVNULL)
+        run = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, env=environment)
     except OSError as error:
         raise UserError(f"could not run git: {error.strerror}.") from None
     if run.returncode:
         raise UserError(f"git: {run.stderr.decode(errors='replace').strip().removeprefix('fatal: ')}")
     return run.stdout
+
+
+def ignored_below(folder: Path) -> set[Path]:
+    """The files and whole folders that git ignores. A tracked file is never among them."""
+    listed = git(folder, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    return {folder / os.fsdecode(name) for name in listed.split(b"\0")[:-1]}
 
 
 class GitRevision(Disk):

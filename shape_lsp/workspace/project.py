@@ -125,7 +125,7 @@ class Project:
         for document in self._read(self._at_places(format_, folders)):
             if not format_.is_used_outside_pytorch or self._belongs(document, format_):
                 yield document
-        named = [folder / name for folder in folders for name in self.files.children(folder) if format_.has_name(name)]
+        named = [path for folder in folders for path in self.files.known_in(folder) if format_.has_name(path.name)]
         opened = [path for path in self.files.overlay if re.search(format_.language.suffix, path.name)]
         yield from (each for each in self._read(named + opened) if self._belongs(each, format_))
         if format_ in self._formats:

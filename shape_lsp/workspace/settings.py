@@ -8,10 +8,13 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from shape_lsp.limits import MAX_DEPTH
 from shape_lsp.model.release import NEWEST, RELEASE_NAMES
 from shape_lsp.syntax.problem import MERGE_CONFLICT, NO_BREAK_SPACE, quote
 from shape_lsp.syntax.spelling import advise, did_you_mean
 from shape_lsp.workspace.files import Files, UserError, resolve
+
+_DOTTED_PART = r"""\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
 
 
 class Settings(NamedTuple):
@@ -105,6 +108,10 @@ def find_settings(files: Files, path: Path, rule_names: Collection[str]) -> Sett
 def _table(text: str, is_pyproject: bool) -> Mapping[str, Any] | None:
     import tomllib  # Most runs have no settings, and the import takes 10 ms.
 
+    # The time that tomllib takes for a key grows with the square of its parts.
+    if key := re.search(f"(?:{_DOTTED_PART}){{{MAX_DEPTH}}}", text):
+        line = text.count("\n", 0, key.start()) + 1
+        raise UserError(f"line {line}: a key of more than {MAX_DEPTH} parts is nested too deeply to be read.")
     try:
         table: Any = tomllib.loads(text)
     except RecursionError:
