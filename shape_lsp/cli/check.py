@@ -7,6 +7,7 @@ import os
 import re
 import sys
 from argparse import ArgumentParser, Namespace
+from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -19,11 +20,12 @@ from shape_lsp.rules.checker import MISSING_KERNEL, Checker, Finding
 from shape_lsp.rules.fixing import fixed
 from shape_lsp.rules.rule import ERROR, WARNING
 from shape_lsp.workspace.files import UserError, decode, read_document, resolve
-from shape_lsp.workspace.formats import NATIVE_FUNCTIONS, YAML
+from shape_lsp.workspace.formats import NATIVE_FUNCTIONS, YAML, is_for_another_generator
 from shape_lsp.workspace.snapshot import Snapshot
 from shape_lsp.workspace.writing import encode_like, stored_bytes, write_atomically
 
 _STDIN = "-"
+_OPERATORS_NOT_FOUND = "operators-not-found"
 
 
 def _names(text: str) -> list[str]:
@@ -56,6 +58,8 @@ def run(options: Namespace) -> int:
     if not options.diff:
         for path, is_named in targets.items():
             session.attempt(session.check, path, is_named)
+    if options.output_format == "lintrunner" and not (options.fix or options.diff):
+        session.propose_fixes()
     session.print()
     if session.troubles:
         return COULD_NOT_RUN
@@ -70,6 +74,8 @@ class _Session:
         self.checker = Checker()
         self.files: list[Path] = []
         self.findings: list[Finding] = []
+        #: Those that `rewrites` would do away with, where they are kept apart.
+        self.fixable: list[Finding] = []
         self.rewrites: dict[Path, Rewrite] = {}
         self.troubles: set[str] = set()
         self.has_failed = False
@@ -107,9 +113,9 @@ class _Session:
                 data, self.workspace.open[path] = read_document(sys.stdin.buffer, path)
                 self.stdin = path, data
             if name != _STDIN and os.path.isdir(path):  # noqa: PTH112 (Path's raises on a name that is too long)
-                from shape_lsp.workspace.search import find_files  # Its pattern library takes 15 ms to import.
+                from shape_lsp.workspace.search import find_files  # It loads `subprocess`, which is slow.
 
-                yield from ((resolve(found), False) for found in find_files(path))
+                yield from ((resolve(found), False) for found in find_files(path, self._note_trouble))
             else:
                 yield path, True
 
@@ -149,17 +155,50 @@ class _Session:
         snapshot = self._snapshot(path)
         for notice in snapshot.notices:
             self._note_trouble(notice)
-        if note := _note(snapshot, is_named):
-            complain(f"{shown_path(path)}: {note}", "note")
-        if not snapshot.formats:
+        if reason := _why_skipped(snapshot):
+            # A search through folders also meets other programs' files with our names.
+            if is_named or snapshot.formats or is_for_another_generator(snapshot.document):
+                complain(f"{shown_path(path)}: skipped: {reason}", "note")
             return
         findings = self.checker.findings(snapshot)
+        if snapshot.operators is None and not snapshot.notices:
+            findings = self._without_operators(snapshot, findings)
         self.files.append(path)
         self.findings += findings
         failing = (ERROR, WARNING) if snapshot.settings.error_on_warning else (ERROR,)
         self.has_failed |= any(finding.severity in failing for finding in findings)
-        if self.options.output_format == "lintrunner" and not self.options.fix and any(each.fix for each in findings):
-            self._propose(path, self._rewrite(path))
+
+    def _without_operators(self, snapshot: Snapshot, findings: list[Finding]) -> list[Finding]:
+        """Names that could not be looked up must not pass for valid ones: a hook shows nothing but a failure."""
+        name = shown_path(snapshot.document.path)
+        if not _needs_operators(snapshot, findings):
+            if any(each.checker and each.language is not YAML for each in snapshot.formats):
+                message = "found no supported native_functions.yaml for it, so it is not matched with operators."
+                complain(f"{name}: {message} Pass `--root DIR`.", "note")
+        elif self.options.output_format == "lintrunner" and any(each.rule == _OPERATORS_NOT_FOUND for each in findings):
+            # After a failure, lintrunner would drop the findings of all other files.
+            return [each._replace(severity=ERROR) if each.rule == _OPERATORS_NOT_FOUND else each for each in findings]
+        else:
+            self._note_trouble(
+                f"{name}: found no native_functions.yaml to look its operators up in. Pass `--root DIR`, set `root` in "
+                "shape-lsp.toml, or activate an environment that has torch. "
+                f"To go without, ignore `{_OPERATORS_NOT_FOUND}`."
+            )
+        return findings
+
+    def propose_fixes(self) -> None:
+        """Parts the findings into those that the fixes would do away with, and those that would be left."""
+        for path in dict.fromkeys(each.location.document.path for each in self.findings if each.fix):
+            self.attempt(lambda path: self._propose(path, self._rewrite(path)), path)
+            if path in self.rewrites:
+                self.workspace.open[path] = decode(self.rewrites[path].after, path)
+        if not self.rewrites:
+            return
+        before, files = self.findings, self.files
+        self.findings, self.files = [], []
+        for path in files:
+            self.attempt(self.check, path, False)
+        self.findings, self.fixable = _left_and_fixed(before, self.findings)
 
     def _snapshot(self, path: Path) -> Snapshot:
         """Indexing the C++ takes seconds, so it is done only on request."""
@@ -168,7 +207,7 @@ class _Session:
         return with_kernels(snapshot) if wants_kernels else snapshot
 
     def print(self) -> None:
-        options, outcome = self.options, Outcome(self.files, self.findings, self.rewrites)
+        options, outcome = self.options, Outcome(self.files, self.findings, self.rewrites, self.fixable)
         if options.diff:
             sys.stdout.buffer.write(render_diff(outcome))
         elif self.files or options.output_format == "json":
@@ -179,13 +218,43 @@ class _Session:
             complain("found no file to check.", "note")
 
 
-def _note(snapshot: Snapshot, is_named: bool) -> str | None:
-    # The YAML formats say this in a finding.
-    is_code = any(each.checker and each.language is not YAML for each in snapshot.formats)
-    if is_code and snapshot.operators is None and not snapshot.notices:
-        return (
-            "found no supported native_functions.yaml for it, so it is not matched with operators. Pass `--root DIR`."
-        )
-    if not snapshot.formats and is_named:
-        return "skipped: it is not a file that defines or lists operators."
+def _why_skipped(snapshot: Snapshot) -> str | None:
+    if is_for_another_generator(snapshot.document):
+        return "it is written for another generator than PyTorch's, whose rules are not known."
+    if not snapshot.formats:
+        return "it is not a file that defines or lists operators."
+    if not any(each.checker for each in snapshot.formats):
+        return "there are no rules for this kind of file."
+    format_ = snapshot.formats[0]
+    if format_.language is YAML and format_ is not NATIVE_FUNCTIONS and not snapshot.project.is_modern:
+        return "its operators are from before PyTorch 1.13."
     return None
+
+
+def _needs_operators(snapshot: Snapshot, findings: list[Finding]) -> bool:
+    """Whether the file lists operators, and the user has not chosen to go without looking them up."""
+    format_, settings = snapshot.formats[0], snapshot.settings
+    if not format_.is_used_outside_pytorch or _OPERATORS_NOT_FOUND in settings.ignore:
+        return False
+    if format_.language is YAML and settings.enables(_OPERATORS_NOT_FOUND):  # A comment may have silenced it.
+        return any(each.rule == _OPERATORS_NOT_FOUND for each in findings)
+    return settings.enables("unknown-operator") and any(file.references for file in snapshot.parsed)
+
+
+def _left_and_fixed(before: list[Finding], after: list[Finding]) -> tuple[list[Finding], list[Finding]]:
+    """A finding that is left keeps its place in the saved text. One that a fix brings to light has none there."""
+
+    def key(finding: Finding) -> tuple[Path, str, str]:
+        return finding.location.document.path, finding.rule, finding.message
+
+    unmatched = Counter(map(key, after))
+    left: list[Finding] = []
+    gone: list[Finding] = []
+    for finding in sorted(before, key=lambda each: bool(each.fix and each.fix.is_safe)):
+        (left if unmatched[key(finding)] > 0 else gone).append(finding)
+        unmatched[key(finding)] -= 1
+    for finding in after:
+        if unmatched[key(finding)] > 0:
+            left.append(finding)
+            unmatched[key(finding)] -= 1
+    return left, gone

@@ -7,7 +7,7 @@ import os
 import sys
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -16,10 +16,13 @@ from shape_lsp.cli.terminal import printable, shown_path, wants_colour
 from shape_lsp.rules.checker import Finding
 from shape_lsp.rules.rule import ERROR, HINT, WARNING, Severity
 from shape_lsp.text import Location
+from shape_lsp.workspace.files import repository_of
 
 _COLOURS = {ERROR: "1;31", WARNING: "1;33", HINT: "1;36"}
 _MARGIN, _BOLD = "1;34", "1"
 _EXCERPT_WIDTH = 110
+#: Of each level, in one step of a workflow.
+_GITHUB_ANNOTATIONS = 10
 
 
 class Rewrite(NamedTuple):
@@ -34,6 +37,8 @@ class Outcome(NamedTuple):
     findings: list[Finding]
     #: The fixes that have been worked out and not written.
     rewrites: Mapping[Path, Rewrite] = MappingProxyType({})
+    #: What the rewrites do away with, if `findings` has only what they leave.
+    fixable: Sequence[Finding] = ()
 
 
 def _paint(text: str, colour: str) -> str:
@@ -87,17 +92,18 @@ def _excerpt(location: Location, arrow: str, marker: str, colour: str, label: st
     document, span = location
     number = document.line_of(span.start)
     line = document.line_span(number)
-    text = printable(line.of(document.text))
-    start, end = span.start - line.start, min(span.end, line.end) - line.start
-    left = max(0, min(start - _EXCERPT_WIDTH // 3, len(text) - _EXCERPT_WIDTH))
-    right = left + _EXCERPT_WIDTH
-    lead = "…" * bool(left) + text[left:start]
-    marks = marker * max(_cells(text[start : min(end, right)]), 1)
+    # Only the part that is shown is copied: a JSON file may be one line.
+    start, end = span.start, min(span.end, line.end)
+    left = max(line.start, min(start - _EXCERPT_WIDTH // 3, line.end - _EXCERPT_WIDTH))
+    right = min(left + _EXCERPT_WIDTH, line.end)
+    lead = "…" * (left > line.start) + printable(document.text[left : min(start, right)])
+    rest = printable(document.text[start:right])
+    marks = marker * max(_cells(rest[: max(end - start, 0)]), 1)
     underline = " " * _cells(lead) + _paint(f"{marks} {printable(label)}".rstrip(), colour)
     gutter = " " * max(len(str(number + 1)), 2)
     return [
         f"{gutter}{_paint(arrow, _MARGIN)} {_address(location)}",
-        f"{_paint(f'{number + 1:>{len(gutter)}} |', _MARGIN)} {lead}{text[start:right]}{'…' * (right < len(text))}",
+        f"{_paint(f'{number + 1:>{len(gutter)}} |', _MARGIN)} {lead}{rest}{'…' * (right < line.end)}",
         f"{_paint(f'{gutter} |', _MARGIN)} {underline}",
     ]
 
@@ -146,13 +152,30 @@ def _escaped(text: str, special: str) -> str:
     return "".join(f"%{ord(char):02X}" if char in special else char for char in text)
 
 
+def _path_in_repository(path: Path) -> str:
+    """GitHub finds a file from the top of the repository, whichever folder the step runs in."""
+    tops = (repository_of(folder) for folder in (Path.cwd(), path.parent))
+    top = next((each for each in tops if each and path.is_relative_to(each)), None)
+    return path.relative_to(top).as_posix() if top else shown_path(path)
+
+
+def _github_overflow(findings: list[Finding]) -> str:
+    """A notice of how many annotations GitHub will leave out. It comes first, and takes the place of one hint."""
+    counts = Counter(finding.severity for finding in findings)
+    if max(counts.values(), default=0) <= _GITHUB_ANNOTATIONS:
+        return ""
+    hidden = {severity: counts[severity] + (severity is HINT) - _GITHUB_ANNOTATIONS for severity in Severity}
+    more = ", ".join(_count(number, f"more {severity}") for severity, number in hidden.items() if number > 0)
+    return f"::notice title=shape-lsp::This step's log has {more}. GitHub shows {_GITHUB_ANNOTATIONS} of each level.\n"
+
+
 def render_github(outcome: Outcome) -> str:
-    lines = []
+    lines = [_github_overflow(outcome.findings)]
     for finding in outcome.findings:
         place = place_of(finding.location)
         fields = {
             "title": f"shape-lsp ({finding.rule})",
-            "file": place["path"],
+            "file": _path_in_repository(finding.location.document.path),
             "line": place["line"],
             "endLine": place["end_line"],
         }
@@ -165,28 +188,35 @@ def render_github(outcome: Outcome) -> str:
 
 
 def render_lintrunner(outcome: Outcome) -> str:
-    """Hints are left out, because lintrunner fails on advice too."""
-    lines = []
-    rewrites = dict(outcome.rewrites)
-    for finding in outcome.findings:
-        if finding.severity is HINT:
-            continue
-        path, place = finding.location.document.path, place_of(finding.location)
-        # lintrunner takes one replacement of the whole file.
-        rewrite = rewrites.pop(path, None) if finding.fix else None
-        record = {
-            "path": str(path),
-            "line": place["line"],
-            "char": place["column"],
-            "code": "SHAPE",
-            "severity": finding.severity,
-            "name": finding.rule,
-            "description": _described(finding),
-            "original": rewrite and rewrite.before.decode(),
-            "replacement": rewrite and rewrite.after.decode(),
-        }
-        lines.append(_json_line(record))
-    return "".join(lines)
+    """Hints are left out, because lintrunner fails on advice too.
+
+    It takes one replacement for a file, and after applying it shows every record that had none. So all that the
+    replacement fixes goes into one record.
+    """
+    fixable: dict[Path, list[Finding]] = {path: [] for path in outcome.rewrites}
+    for finding in outcome.fixable:
+        if finding.severity is not HINT:
+            fixable.get(finding.location.document.path, []).append(finding)
+    patches = [_lintrunner_record(each, outcome.rewrites[path]) for path, each in fixable.items() if each]
+    return "".join(patches + [_lintrunner_record([each]) for each in outcome.findings if each.severity is not HINT])
+
+
+def _lintrunner_record(findings: list[Finding], rewrite: Rewrite | None = None) -> str:
+    first, *others = sorted(findings, key=lambda each: (each.severity is not ERROR, each.location.span))
+    place = place_of(first.location)
+    listed = (f"{_address(each.location)}: {each.severity}[{each.rule}]: {_described(each)}" for each in others)
+    record = {
+        "path": str(first.location.document.path),
+        "line": place["line"],
+        "char": place["column"],
+        "code": "SHAPE",
+        "severity": first.severity,
+        "name": first.rule,
+        "description": "\n".join([_described(first), *listed]),
+        "original": rewrite and rewrite.before.decode(),
+        "replacement": rewrite and rewrite.after.decode(),
+    }
+    return _json_line(record)
 
 
 def render_diff(outcome: Outcome) -> bytes:

@@ -1,16 +1,13 @@
 import json
+import re
 
 import pytest
 
-from tests.clients.programs import SCRIPTS, environment, run
-from tests.clients.samples import MENDED_OPERATORS
+from tests.clients.programs import ROOT, SCRIPTS, environment, run
+from tests.clients.samples import MENDED_OPERATORS, OPERATORS
 
-CONFIG = """\
-[[linter]]
-code = 'SHAPE'
-include_patterns = ['**/*native_functions.yaml', '**/*shape_functions.py']
-command = ['shape-lsp', 'check', '--with-related', '--output-format', 'lintrunner', '--', '@{{PATHSFILE}}']
-"""
+#: The snippet of the manual.
+CONFIG = re.search(r"\[\[linter\]\][^`]*", (ROOT / "docs/linting.md").read_text("utf-8"))[0]
 
 
 @pytest.fixture
@@ -44,3 +41,21 @@ def test_linting_the_yaml_alone_reports_the_mapping_that_it_breaks(project, lint
 def test_patches_are_applied(project, lintrunner):
     lintrunner("--all-files", "--apply-patches", status=0)
     assert (project / "native_functions.yaml").read_text("utf-8") == MENDED_OPERATORS
+
+
+def test_after_the_patches_exactly_what_is_left_is_shown(project, lintrunner):
+    guess, safe = (
+        "- func: f(Tensor self) -> Tensor\n  varaints: method\n",
+        "- func: g(Tensor self, double a) -> Tensor\n",
+    )
+    (project / "native_functions.yaml").write_text(guess + OPERATORS + safe, "utf-8")
+    shown = [line for line in lintrunner("--all-files", "--apply-patches", status=1).splitlines() if line[0] == "{"]
+    assert [json.loads(line)["name"] for line in shown] == ["unknown-key"]
+    assert (project / "native_functions.yaml").read_text("utf-8") == guess + MENDED_OPERATORS + safe.replace(
+        "double", "float"
+    )
+
+
+def test_derivatives_are_linted(project, lintrunner):
+    (project / "derivatives.yaml").write_text("- name: absent(Tensor self) -> Tensor\n  self: grad\n")
+    assert json.loads(lintrunner("derivatives.yaml", status=1))["name"] == "unknown-operator"

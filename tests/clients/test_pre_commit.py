@@ -1,10 +1,13 @@
+import os
 import re
+import sys
 
 import pytest
 import yaml
 
 from tests.clients.programs import ROOT, SCRIPTS, environment, run
 from tests.clients.samples import KNOWN_NAMES, MENDED_OPERATORS, UNRELATED_NAMES
+from tests.support.checking import write_files
 
 # These tests run on one worker. They share pre-commit's environment.
 pytestmark = pytest.mark.xdist_group("pre_commit")
@@ -72,3 +75,18 @@ def test_the_hooks_match_the_known_names_only():
         for folder in ("", "aten/native/"):
             matched = [name for name in KNOWN_NAMES + UNRELATED_NAMES if re.search(hook["files"], folder + name)]
             assert matched == KNOWN_NAMES
+
+
+def test_the_hook_finds_the_torch_of_the_active_environment(project, install_hook, commit, env, tmp_path, monkeypatch):
+    install_hook("shape-lsp")
+    venv = tmp_path / "venv"
+    run(sys.executable, "-m", "venv", "--without-pip", venv, cwd=tmp_path)
+    (project / "_shape_functions.py").unlink()
+    (project / "native_functions.yaml").unlink()
+    (project / "xla_native_functions.yaml").write_text("backend: XLA\ncpp_namespace: x\nsupported:\n  - no_such_op\n")
+    assert "--root" in commit(status=1)
+    [site] = venv.glob("lib/python3*/site-packages")
+    write_files(site, {"torchgen/packaged/ATen/native/native_functions.yaml": MENDED_OPERATORS})
+    monkeypatch.setitem(env, "VIRTUAL_ENV", str(venv))
+    monkeypatch.setitem(env, "PATH", f"{venv / 'bin'}{os.pathsep}{env['PATH']}")
+    assert "unknown-operator" in commit(status=1)
