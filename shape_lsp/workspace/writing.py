@@ -13,7 +13,10 @@ from shape_lsp.workspace.files import UserError, resolve
 
 
 def write_atomically(path: Path, data: bytes) -> bool:
-    """Keeps the file's mode, and a link to it. Returns False, without writing, if it already holds the data."""
+    """Keeps the file's owner, group and mode, and a symbolic link to it.
+
+    Returns False, without writing, if it already holds the data.
+    """
     target = resolve(path)
     draft = target.with_name(f".shape-lsp-{os.urandom(4).hex()}.tmp")
     try:
@@ -27,7 +30,7 @@ def write_atomically(path: Path, data: bytes) -> bool:
             raise UserError(f"{path}: the file is read-only, so it is left as it is.")
         with draft.open("xb") as stream:
             if exists:  # First, so that a draft which a kill leaves behind is as private as the file.
-                draft.chmod(stat.S_IMODE(target.stat().st_mode))
+                _copy_permissions(target.stat(), draft)
             stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())
@@ -38,6 +41,15 @@ def write_atomically(path: Path, data: bytes) -> bool:
         with contextlib.suppress(OSError):
             draft.unlink()
     return True
+
+
+def _copy_permissions(original: os.stat_result, draft: Path) -> None:
+    if hasattr(os, "chown"):  # Windows has none.
+        # One at a time, because only root may give a file away, but any member may give it to a group.
+        for owner, group in ((-1, original.st_gid), (original.st_uid, -1)):
+            with contextlib.suppress(OSError):
+                os.chown(draft, owner, group)
+    draft.chmod(stat.S_IMODE(original.st_mode))  # Last, because a change of owner clears the set-id bits.
 
 
 def encode_like(original: bytes, text: str) -> bytes:
