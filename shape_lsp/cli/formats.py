@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from shape_lsp.cli.terminal import printable, shown_path, wants_colour
 from shape_lsp.rules.checker import Finding
 from shape_lsp.rules.rule import ERROR, HINT, WARNING, Severity
+from shape_lsp.syntax.line_diff import hunks
 from shape_lsp.text import Location
 from shape_lsp.workspace.files import repository_of
 
@@ -73,7 +74,7 @@ def _summary(outcome: Outcome) -> str:
     counts = Counter(finding.severity for finding in outcome.findings)
     found = ", ".join(_count(counts[severity], severity) for severity in Severity if counts[severity])
     summary = f"Found {found or 'nothing'} in {_count(len(outcome.files), 'file')}."
-    fixes = Counter(finding.fix.is_safe for finding in outcome.findings if finding.fix)
+    fixes = Counter(finding.fix.is_safe for finding in outcome.findings if finding.fix and finding.fix.is_automatic)
     for is_safe, options in ((True, "--fix"), (False, "--fix --unsafe-fixes")):
         if fixes[is_safe]:
             summary += f" {fixes[is_safe]}{' more' * (not is_safe and fixes[True] > 0)} can be fixed with `{options}`."
@@ -221,14 +222,12 @@ def _lintrunner_record(findings: list[Finding], rewrite: Rewrite | None = None) 
 
 def render_diff(outcome: Outcome) -> bytes:
     """A patch for `git apply`. On a terminal, control characters are not passed on."""
-    from difflib import diff_bytes, unified_diff
-
     lines = []
     for path, rewrite in outcome.rewrites.items():
         name = os.fsencode(printable(shown_path(path)).lstrip("/"))
         name += b"\t" * (b" " in name)  # Without it, `patch` ends the name at the space.
         before, after = (io.BytesIO(data).readlines() for data in rewrite)
-        for line in diff_bytes(unified_diff, before, after, b"a/" + name, b"b/" + name):
+        for line in (b"--- a/%s\n" % name, b"+++ b/%s\n" % name, *hunks(before, after)):
             shown = (
                 (printable(line.decode(errors="replace").rstrip("\r\n")) + "\n").encode()
                 if sys.stdout.isatty()

@@ -14,6 +14,8 @@ from shape_lsp.workspace.project import Project
 
 #: A search for a similar name takes about 20 ms, and a file that is checked against the wrong operators misses hundreds.
 _MAX_SUGGESTIONS = 10
+#: The Python modules that operators have moved to, as `qr` did to `linalg_qr`.
+_MODULE_PREFIXES = ("linalg_", "special_", "fft_")
 
 
 @rule("operators-not-found", HINT)
@@ -45,7 +47,8 @@ def unknown_operator_report(name: str, place: Location, operators: OperatorFile,
     text = name.rpartition("::")[2]
     # `add_out` is the C++ name of `add.out`.
     written = OperatorName(text if "." in text else text.replace("_out", ".out", 1))
-    overloads = _overloads_near(written, operators, may_search=earlier_misses < _MAX_SUGGESTIONS)
+    same = same_operator(written, operators)
+    overloads = same or _overloads_near(written, operators, may_search=earlier_misses < _MAX_SUGGESTIONS)
     if not overloads:
         return Report(place, message + " Correct the name, or remove it here.")
 
@@ -54,11 +57,19 @@ def unknown_operator_report(name: str, place: Location, operators: OperatorFile,
     if others := list(dict.fromkeys(quote(each.name) for each in overloads if each.name != meant.name)):
         message += f" There is also {', '.join(others[:5])}."
     related = ((meant.at_name(), "The nearest operator."),)
-    return Report(place, message, related).replaced_by(meant.name, safe=False)
+    # One that is only spelt alike computes something else, and an out variant is no stand-in for a functional one.
+    is_same = same and (meant.schema.outs or not written.has_out_overload)
+    return Report(place, message, related).replaced_by(meant.name if is_same else None, safe=False)
+
+
+def same_operator(written: OperatorName, operators: OperatorFile) -> list[Operator]:
+    """The overloads of the operator that is meant: under this name, or under the one that it has moved to."""
+    names = (prefix + name for prefix in ("", *_MODULE_PREFIXES) for name in (written.name, written.name.lower()))
+    return next(filter(None, (operators.overloads(OperatorName(name)) for name in names)), [])
 
 
 def _overloads_near(written: OperatorName, operators: OperatorFile, may_search: bool) -> list[Operator]:
-    """Those of the name itself or of a similar one, or else its other variants."""
+    """Its other variants, or else the overloads of a similar name."""
     name: str | None = written.name
     if not operators.group(written.base).operators:
         name = closest(written.name, operators.names()) if may_search else None

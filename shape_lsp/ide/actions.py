@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 from enum import Enum, auto
 from itertools import accumulate
@@ -13,9 +12,11 @@ from shape_lsp.ide.refactoring.propagate import update_the_rest
 from shape_lsp.ide.shape_stub import shape_stub
 from shape_lsp.ide.variants import variant_fixes
 from shape_lsp.model.file import NativeDeclaration
-from shape_lsp.rules.checker import Finding, resolve_fix
+from shape_lsp.rules.checker import Finding
 from shape_lsp.rules.ignores import comment_mark, item_at, unused_ignore
-from shape_lsp.text import Document, Edit, Span, changed_spans
+from shape_lsp.rules.resolving import resolve_fix
+from shape_lsp.syntax.line_diff import changed_lines
+from shape_lsp.text import Document, Edit, Span
 from shape_lsp.workspace.snapshot import Snapshot
 
 
@@ -77,11 +78,8 @@ def rewrite_action(before: Document, after: Document) -> Action | None:
     """Turns one text into the other line by line, so that the editor's cursor and folds stay where they are."""
     old, new = (re.findall(r"[^\n]*\n|[^\n]+", document.text) for document in (before, after))
     offsets = [0, *accumulate(map(len, old))]
-    (head, old_end), (_, new_end) = changed_spans(old, new)
-    old, new = old[head:old_end], new[head:new_end]
     edits = [
-        Edit(Span(offsets[head + start], offsets[head + end]), "".join(new[new_start:new_end]))
-        for tag, start, end, new_start, new_end in difflib.SequenceMatcher(None, old, new).get_opcodes()
-        if tag != "equal"
+        Edit(Span(offsets[removed.start], offsets[removed.end]), "".join(new[slice(*added)]))
+        for removed, added in changed_lines(old, new)
     ]
     return Action(Purpose.FIX_ALL, Change("Apply all safe shape-lsp fixes", {before: edits})) if edits else None

@@ -11,21 +11,14 @@ from shape_lsp.limits import MAX_FINDINGS
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.rules.engine import Checks, FileChecker, Result
 from shape_lsp.rules.ignores import Ignore, find_ignores, unused_ignore
-from shape_lsp.rules.rule import ERROR, Fix, Report, Reports, Severity, rule
-from shape_lsp.text import Edit, Location, Span
+from shape_lsp.rules.resolving import ResolvedFix, fix_of
+from shape_lsp.rules.rule import ERROR, Report, Reports, Severity, rule
+from shape_lsp.text import Location, Span
 from shape_lsp.workspace.formats import load
 from shape_lsp.workspace.snapshot import Snapshot
 
 #: The one rule that runs only when an index of the C++ is at hand.
 MISSING_KERNEL = "missing-kernel"
-
-
-class ResolvedFix(NamedTuple):
-    """A fix as edits of the finding's document."""
-
-    title: str
-    edits: tuple[Edit, ...]
-    is_safe: bool
 
 
 class Finding(NamedTuple):
@@ -49,15 +42,7 @@ class Checker:
 
     def reported(self, snapshot: Snapshot) -> list[Result]:
         """What `findings` is made from, in any order. A result that an edit leaves alone stays one object."""
-        results = self.results(snapshot)
-        is_cut = len(results) > MAX_FINDINGS
-        if is_cut:
-            results = sorted(results, key=lambda each: snapshot.locate(each.report.place).span)[:MAX_FINDINGS]
-        results = _after_ignores(snapshot, results)
-        disabled = {name for name in {each.check.name for each in results} if not snapshot.settings.enables(name)}
-        enabled = [each for each in results if each.check.name not in disabled]
-        # Whatever is selected, a check that has stopped early must not pass for a whole one.
-        return enabled + Checks(_stopped_early).run(snapshot) if is_cut else enabled
+        return shown(snapshot, self.results(snapshot))
 
     def results(self, snapshot: Snapshot) -> list[Result]:
         """What the checks report, before settings and ignore comments have their say."""
@@ -72,6 +57,18 @@ class Checker:
     def retain(self, paths: Collection[Path]) -> None:
         """Frees what was remembered of every other file."""
         self._checkers = {key: each for key, each in self._checkers.items() if key[0] in paths}
+
+
+def shown(snapshot: Snapshot, results: list[Result]) -> list[Result]:
+    """What settings and ignore comments leave of the results."""
+    is_cut = len(results) > MAX_FINDINGS
+    if is_cut:
+        results = sorted(results, key=lambda each: snapshot.locate(each.report.place).span)[:MAX_FINDINGS]
+    results = _after_ignores(snapshot, results)
+    disabled = {name for name in {each.check.name for each in results} if not snapshot.settings.enables(name)}
+    enabled = [each for each in results if each.check.name not in disabled]
+    # Whatever is selected, a check that has stopped early must not pass for a whole one.
+    return enabled + Checks(_stopped_early).run(snapshot) if is_cut else enabled
 
 
 @rule("limit-exceeded", ERROR)
@@ -107,16 +104,8 @@ def _after_ignores(snapshot: Snapshot, results: list[Result]) -> list[Result]:
     return kept + Checks(unused_ignore).run(snapshot, unused, RULES)
 
 
-def resolve_fix(snapshot: Snapshot, fix: Fix | None) -> ResolvedFix | None:
-    if fix is None or not fix.can_be_written():
-        return None
-    line_end = snapshot.document.line_end
-    edits = sorted(Edit(snapshot.locate(place).span, text.replace("\n", line_end)) for place, text in fix.edits)
-    return ResolvedFix(fix.title, tuple(edits), fix.is_safe)
-
-
 def finding_of(snapshot: Snapshot, result: Result) -> Finding:
     check, severity, report = result
     related = tuple([(snapshot.locate(place), message) for place, message in report.related if place != report.place])
-    fix = resolve_fix(snapshot, report.fix)
+    fix = fix_of(snapshot, result)
     return Finding(snapshot.locate(report.place), severity, check.name, report.message, related, fix)

@@ -2,55 +2,90 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from bisect import bisect_left, insort
+from typing import NamedTuple
 
-from shape_lsp.rules.checker import Checker, Finding, ResolvedFix
+from shape_lsp.rules.checker import Checker, shown
+from shape_lsp.rules.resolving import ResolvedFix, fix_of
 from shape_lsp.rules.rule import ERROR
-from shape_lsp.text import Document, Edit
+from shape_lsp.text import Document, Edit, Span
 from shape_lsp.workspace.snapshot import Snapshot
 
 #: One entry rarely needs more than four; this only bounds a loop of fixes that keeps growing the text.
 _MAX_ROUNDS = 50
-#: How many fixes of warnings are tried one by one, when together they would make an error.
+#: How many checks a round may spend on finding the fixes that would make an error.
 _MAX_TRIALS = 100
+_UNREADABLE = ("yaml-syntax", "python-syntax")
+
+
+class _Checked(NamedTuple):
+    document: Document
+    #: Each with whether its finding is an error.
+    fixes: list[tuple[ResolvedFix, bool]]
+    #: The rule of each error, even of one that settings or comments hide: PyTorch would still refuse it.
+    errors: list[str]
+
+    def is_worse_than(self, other: _Checked, may_uncover: bool) -> bool:
+        """Fixing an error may uncover others that it hid. Nothing may leave the file harder to read."""
+        if any(self.errors.count(rule) > other.errors.count(rule) for rule in _UNREADABLE):
+            return True
+        return not may_uncover and len(self.errors) > len(other.errors)
 
 
 def fixed(snapshot: Snapshot, checker: Checker, allow_unsafe: bool) -> Document:
-    """The file with its fixes applied."""
+    """The file with its fixes applied. A guess waits until no safe fix is left, which may take away its reason."""
 
-    def findings_of(document: Document) -> list[Finding]:
-        return checker.findings(snapshot.edited(document))
+    def check(document: Document) -> _Checked:
+        edited = snapshot.edited(document)
+        results = checker.results(edited)
+        fixes = ((fix_of(edited, each), each.severity is ERROR) for each in shown(edited, results))
+        wanted = [(fix, is_error) for fix, is_error in fixes if fix and fix.is_automatic]
+        return _Checked(document, wanted, [each.check.name for each in results if each.severity is ERROR])
 
-    def fixes_in(findings: Iterable[Finding]) -> list[ResolvedFix]:
-        return [each.fix for each in findings if each.fix and (each.fix.is_safe or allow_unsafe)]
+    def with_harmless(before: _Checked, fixes: list[ResolvedFix], are_for_errors: bool) -> _Checked:
+        """All at once if that does no harm, or else each half on its own."""
+        best, batches = before, [_without_overlaps(fixes)]
+        kept: list[Edit] = []
+        for _ in range(_MAX_TRIALS):
+            if not batches:
+                break
+            batch = batches.pop()
+            edits = kept + [edit for fix in batch for edit in fix.edits]
+            after = check(before.document.edited(edits))
+            if not after.is_worse_than(best, may_uncover=are_for_errors):
+                best, kept = after, edits
+            elif middle := len(batch) // 2:
+                batches += [batch[middle:], batch[:middle]]
+        return best
 
-    def step(document: Document) -> Document:
-        findings = findings_of(document)
-        errors = [each for each in findings if each.severity is ERROR]
-        if fixes := fixes_in(errors):
-            return _applied(document, fixes)
-        # PyTorch accepts what is left to fix, and has to accept the result.
-        fixes = fixes_in(findings)
-        for attempt in [fixes, *([fix] for fix in fixes[:_MAX_TRIALS])] if fixes else ():
-            changed = _applied(document, attempt)
-            if sum(each.severity is ERROR for each in findings_of(changed)) <= len(errors):
-                return changed
-        return document
+    def step(before: _Checked) -> _Checked:
+        for is_safe in (True, False) if allow_unsafe else (True,):
+            for for_errors in (True, False):
+                fixes = [fix for fix, is_error in before.fixes if (fix.is_safe, is_error) == (is_safe, for_errors)]
+                if fixes and (after := with_harmless(before, fixes, for_errors)).document.text != before.document.text:
+                    return after
+        return before
 
-    document = snapshot.document
+    state = check(snapshot.document)
     seen: set[str] = set()
-    while document.text not in seen and len(seen) < _MAX_ROUNDS:
-        seen.add(document.text)
-        document = step(document)
-    return document
+    while state.document.text not in seen and len(seen) < _MAX_ROUNDS:
+        seen.add(state.document.text)
+        state = step(state)
+    return state.document
 
 
-def _applied(document: Document, fixes: list[ResolvedFix]) -> Document:
+def _without_overlaps(fixes: list[ResolvedFix]) -> list[ResolvedFix]:
     """A fix that touches an earlier one waits for the next round."""
-    edits: list[Edit] = []
-    reached = -1
-    for fix in sorted(fixes, key=lambda each: each.edits[0].span):
-        if fix.edits[0].span.start > reached:
-            edits += fix.edits
-            reached = max(edit.span.end for edit in fix.edits)
-    return document.edited(edits)
+    chosen = []
+    taken: list[Span] = []
+
+    def is_free(span: Span) -> bool:
+        index = bisect_left(taken, span.start, key=lambda each: each.end)
+        return index == len(taken) or taken[index].start > span.end
+
+    for fix in sorted(fixes, key=lambda each: (each.edits[0].span, each.title)):
+        if all(is_free(edit.span) for edit in fix.edits):
+            chosen.append(fix)
+            for edit in fix.edits:
+                insort(taken, edit.span)
+    return chosen

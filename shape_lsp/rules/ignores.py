@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -41,8 +42,12 @@ def find_ignores(snapshot: Snapshot) -> list[Ignore]:
 
 def _ignores(snapshot: Snapshot) -> Iterator[Ignore]:
     text = snapshot.document.text
+    code = 0
     for comment in re.finditer(comment_mark(snapshot) + _DIRECTIVE, text):
-        if target := _target(snapshot, comment.start()):
+        # Comments in a row share the code that follows them, so that each of them is passed only once.
+        if comment.start() >= code and (skipped := re.compile(_ONLY_COMMENTS).match(text, comment.start())):
+            code = skipped.end()
+        if target := _target(snapshot, comment.start(), code):
             names = list(re.compile(r"[^\s,]+").finditer(text, *comment.span("rules"))) if comment["rules"] else []
             for name in names:
                 yield Ignore(name[0], Span(*name.span()), target)
@@ -59,13 +64,12 @@ def item_at(snapshot: Snapshot, offset: int) -> Span | None:
     return next(filter(None, (file.item_at(offset) for file in snapshot.parsed)), None)
 
 
-def _target(snapshot: Snapshot, offset: int) -> Span | None:
-    """A comment applies to what it stands in or, on a line of its own, to what follows."""
+def _target(snapshot: Snapshot, offset: int, code: int) -> Span | None:
+    """A comment applies to what it stands in or, on a line of its own, to the code that follows."""
     document = snapshot.document
     line = document.line_span(document.line_of(offset))
     indent = document.text[line.start : offset].lstrip("\ufeff")  # An editor may hand us the BOM.
-    skipped = re.compile(_ONLY_COMMENTS).match(document.text, offset)
-    following = skipped.end() if skipped and not indent.strip() else offset
+    following = offset if indent.strip() else code
 
     # In YAML, an indented comment after an entry's last line still belongs to that entry.
     if snapshot.formats[0].language is YAML and len(indent) > document.position(following).column:
@@ -83,15 +87,14 @@ def unused_ignore(snapshot: Snapshot, unused: list[Ignore], rule_names: Collecti
     Good:
         - func: halve(Tensor self, bool exact=true) -> Tensor  # shape-lsp: ignore[legacy-default]
     """
+    advice_for = cache(lambda name: did_you_mean(name, rule_names) or ALL_RULES_ADVICE)
     for ignore in unused:
         if not ignore.rule:
             message = (
                 f"An ignore comment names its rule. Write `{comment_mark(snapshot)} shape-lsp: ignore[rule-name]`."
             )
         elif ignore.rule not in rule_names:
-            message = (
-                f"There is no rule {quote(ignore.rule)}. {did_you_mean(ignore.rule, rule_names) or ALL_RULES_ADVICE}"
-            )
+            message = f"There is no rule {quote(ignore.rule)}. {advice_for(ignore.rule)}"
         else:
             message = f"`{ignore.rule}` reports nothing here. Remove it from this comment."
         yield Report(Location(snapshot.document, ignore.span), message)

@@ -50,20 +50,6 @@ class Fix(NamedTuple):
     #: It does what the author must have meant. An unsafe fix guesses.
     is_safe: bool
 
-    def can_be_written(self) -> bool:
-        return all(_can_write(place, text) for place, text in self.edits)
-
-
-def _can_write(place: Place | Location, text: str) -> bool:
-    """Not where an anchor would carry the edit elsewhere, nor where the text would need a quotation's escapes."""
-    if isinstance(place, Location):
-        return True
-    func = place.entry.func
-    is_quoted = (
-        func is not None and func.source.startswith(("'", '"'), func.start) and func.span.touches(place.span.start)
-    )
-    return not place.entry.chunk.parsed.uses_anchors and not (is_quoted and set(text) & set("'\"\\"))
-
 
 class Report(NamedTuple):
     place: Place | Location

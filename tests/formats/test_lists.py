@@ -103,7 +103,7 @@ def test_the_generator_refuses_exactly_the_cases_with_errors(generator, release,
 
 @pytest.mark.parametrize(
     ("written", "meant"),
-    [("gain", "gain.Tensor"), ("gain.out", "gain.Tensor_out"), ("strech", "stretch"), ("stretch_out", "stretch.out"), ("aten::stretch", "stretch")],
+    [("gain", "gain.Tensor"), ("gain.out", "gain.Tensor_out"), ("Stretch", "stretch"), ("stretch_out", "stretch.out"), ("aten::stretch", "stretch")],
 )  # fmt: skip
 def test_a_wrong_name_gets_a_suggestion(written, meant):
     text = f"{HEAD}supported:\n  - {written}\n"

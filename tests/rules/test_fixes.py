@@ -35,7 +35,7 @@ def errors_in(text):
             "f(std::array<bool,2> m={true,false}, int reduction=mean) -> ()",
             "f(bool[2] m=[True,False], int reduction=Mean) -> ()",
         ),
-        ("f_(Tensor self) -> Tensor", "f_(Tensor(a!) self) -> Tensor(a!)"),
+        ("f_(Tensor self) -> Tensor(a!)", "f_(Tensor(a!) self) -> Tensor(a!)"),
         ("f.out(Tensor self, Tensor(a!) out) -> Tensor(a!)", "f.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)"),
         (
             "f.out(Tensor self, *, Tensor x, Tensor y) -> (Tensor(a!) x, Tensor(b!) y)",

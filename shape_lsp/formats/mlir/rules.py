@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from shape_lsp.formats.mlir import BAR
 from shape_lsp.formats.mlir.file import KINDS, MlirFile, MlirFunction, function_name
 from shape_lsp.formats.mlir.signature import expected_header
+from shape_lsp.formats.name_rules import same_operator
 from shape_lsp.formats.shape_functions.file import ShapeFile
 from shape_lsp.formats.shape_functions.jit_only import is_jit_name
 from shape_lsp.formats.shape_functions.module import Module
@@ -97,15 +98,18 @@ def mlir_unknown_operator(file: MlirFile, project: Project) -> Reports:
             continue
         if is_jit_name(name) or operators.may_hide(name):
             continue
-        overloads = [each.name for each in operators.overloads(name, "aten")]
+        overloads = [each.name for each in same_operator(name, operators) if each.namespace == "aten"]
         searches += not overloads
         meant = closest(name.text, overloads or (operators.names() if searches <= _MOST_SUGGESTIONS else ()))
+        meant = meant or next(iter(overloads), None)
         advice = f"Did you mean {quote(meant)}?" if meant else "If it has no schema, add `@not_present_in_registry`."
         report = Report(
             function.name_location,
             f"There is no operator {quote(name.text)} in {operators.document.path.name}. {advice}",
         )
-        yield report.replaced_by(meant and function_name("aten", meant, function.kind), safe=False)
+        # An operator that is only spelt alike has another shape, and a second definition would replace the first.
+        renamed = function_name("aten", meant, function.kind) if meant and overloads else None
+        yield report.replaced_by(None if renamed in file.in_force else renamed, safe=False)
 
 
 @rule("mlir-duplicate", WARNING)

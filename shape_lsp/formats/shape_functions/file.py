@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import ast
 import re
-from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import islice, takewhile
 
 from shape_lsp.formats.shape_functions import MAPPING_CALLS
 from shape_lsp.formats.shape_functions.mappings import FunctionUse, Mapping, MappingFile, ShapeFunction
@@ -58,12 +56,15 @@ class ShapeFile(MappingFile):
         """The innermost statement on the line."""
         if self.problems:
             return None
-        row = self.document.line_of(offset) + 1
-        first = bisect_left(self.statements, row, key=_last_line)
-        tops = takewhile(lambda top: top.lineno <= row, islice(self.statements, first, None))
-        statements = (node for top in tops for node in ast.walk(top) if isinstance(node, ast.stmt))
-        around = [node for node in statements if node.lineno <= row <= _last_line(node)]
-        return span_of(self.document, max(around, key=lambda node: node.lineno)) if around else Span(offset, offset)
+        statement = self._statement_by_line.get(self.document.line_of(offset) + 1)
+        return span_of(self.document, statement) if statement else Span(offset, offset)
+
+    @cached_property
+    def _statement_by_line(self) -> dict[int, ast.stmt]:
+        """Of those that take in a line, the one that starts last; of several on one line, the first."""
+        statements = [node for top in self.statements for node in ast.walk(top) if isinstance(node, ast.stmt)]
+        ordered = sorted(statements, key=lambda node: (node.lineno, -node.col_offset))
+        return {row: node for node in ordered for row in range(node.lineno, _last_line(node) + 1)}
 
     def _locate(self, node: ast.stmt | ast.expr) -> Location:
         return Location(self.document, span_of(self.document, node))

@@ -213,7 +213,10 @@ class _Parser:
             span = trim(self.text, span)
         returns, _, _ = self._list(Span(span.start + 1, span.end - 1), "result")
         if len(returns) == 1 and self.is_complete and self.strict:
-            self._report(span, f"A single return has no parentheses. Write {quote(returns[0].text)}.", returns[0].text)
+            [only] = returns
+            # In `(Tensor Tensor)`, it is a comma that is missing.
+            is_guess = only.name == only.type.base
+            self._report(span, f"A single return has no parentheses. Write {quote(only.text)}.", only.text, is_guess)
         return returns
 
     def _list(self, span: Span, role: Role) -> ArgumentList:
@@ -235,7 +238,8 @@ class _Parser:
                 continue
             if not text:
                 comma = item.start - 1 if index else item.end
-                self._report(Span(comma, comma + 1), f"This comma has no {role} beside it. Remove it.", "")
+                blank = Span(comma, item.end) if index else Span(comma, comma + 1)
+                self._report(blank, f"This comma has no {role} beside it. Remove it.", "")
                 continue
             self._check_spacing(item, inner, is_first=not index)
             if text == "*" and role == "argument":

@@ -6,6 +6,7 @@ from shape_lsp.formats.derivatives.derivative import DIFFERENTIABILITY, names_in
 from shape_lsp.formats.derivatives.inheritance import owner_of
 from shape_lsp.formats.derivatives.rules.subject import Subject
 from shape_lsp.formats.name_rules import is_unknown, unknown_operator_report
+from shape_lsp.formats.native_functions.rules.legacy_types import replacement_default
 from shape_lsp.model.difference import Difference, Parameter, Parameters, parameter_difference
 from shape_lsp.model.families import Operator
 from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports, rule
@@ -104,6 +105,11 @@ def _after_name(schema: Schema) -> str:
     return schema.text[schema.name_span.end :]
 
 
+def _is_declared(operator: Operator) -> bool:
+    """Not a variant that the generator would make up because a family has drifted apart."""
+    return not operator.is_generated or any(word.text == operator.name for word in operator.entry.autogen)
+
+
 def _parameters(schema: Schema) -> Parameters:
     return [
         (Parameter(each.name, each.type.text, each.default, each in schema.keyword_only), each)
@@ -160,7 +166,8 @@ def derivative_mismatch(subject: Subject) -> Reports:
 
     overloads = operators.group(schema.name.base).operators
     twins = (each for each in overloads if _after_name(each.schema) == _after_name(schema))
-    if twin := next((each for each in twins if each is not operator and each.kind is operator.kind), None):
+    others = (each for each in twins if each.name != operator.name and each.kind is operator.kind)
+    if twin := next(filter(_is_declared, others), None):
         message = f"These are the arguments of {quote(twin.name)}, not of {quote(operator.name)}. Use that name."
         report = Report(file.at_name(derivative), message, ((twin.at_name(), "The overload with these arguments."),))
         yield report.replaced_by(twin.name, safe=False)
@@ -174,8 +181,11 @@ def derivative_mismatch(subject: Subject) -> Reports:
         span, text = rewrite_scalar(scalar, wanted)
         # With other names, the keys and formulas may have to change too.
         keeps_names = names_in(schema) <= names_in(operator.schema)
+        is_native_wrong = any(map(replacement_default, operator.schema.arguments))
         report = report.fixed_by(
-            "Copy the native schema", (file.in_derivative(derivative, span), text), safe=keeps_names
+            "Copy the native schema",
+            (file.in_derivative(derivative, span), text),
+            safe=keeps_names and not is_native_wrong,
         )
     yield report
 

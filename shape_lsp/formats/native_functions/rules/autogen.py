@@ -82,7 +82,11 @@ def autogen_mismatch(family: Family) -> Reports:
 
     def relisted(entry: Entry) -> Fix | None:
         elsewhere = {word.text for owner, word in listed if owner is not entry}
-        return set_autogen(entry, [name for name in names if name not in elsewhere], safe=True)
+        # If it lists another operator's name, it may be the entry's own name that is wrong.
+        is_certain = all(OperatorName(word.text.strip()).base == family.signature.base for word in entry.autogen)
+        # A functional variant that is not listed may be written out under a misspelt name.
+        is_certain &= all(each.name in words for each in made if each.kind is Kind.FUNCTIONAL)
+        return set_autogen(entry, [name for name in names if name not in elsewhere], safe=is_certain)
 
     if by_hand := next((each for each in made if not each.is_generated and each.name not in words), None):
         yield _tagged_by_hand(by_hand.entry)

@@ -10,6 +10,7 @@ from shape_lsp.formats.native_functions.rules import lists
 from shape_lsp.formats.native_functions.rules.entry_checker import EntryChecker
 from shape_lsp.formats.native_functions.rules.links import EVERY_ROOT, OtherEntries
 from shape_lsp.formats.native_functions.rules.name_groups import blamed, check_group, combined, places_of
+from shape_lsp.formats.native_functions.rules.out_arguments import with_star_as_in
 from shape_lsp.limits import MAX_FINDINGS
 from shape_lsp.model.entry import Entry
 from shape_lsp.model.families import NameGroup
@@ -139,7 +140,9 @@ class _AcrossEntries:
         linked = set(_with_roots(file, (place.entry for each in links for place in places_of(each))).values())
         beside_links = [result for root in linked for result in self._group_results.get(root, ())]
         rest = [found for root, found in self._group_results.items() if root not in linked]
-        rest += [within.results.get(entry, []) for entry in unreadable]
+        for entry in unreadable:
+            variants = self._readable.get(file.root_of(entry.schema.name), []) if entry.schema else []
+            rest.append([with_star_as_in(variants, entry, each) for each in within.results.get(entry, ())])
         return [*combined(beside_links, links), *chain.from_iterable(rest)]
 
     def _check_links(

@@ -8,7 +8,8 @@ from shape_lsp.model.entry import Entry
 from shape_lsp.model.release import Release
 from shape_lsp.rules.rule import ERROR, WARNING, Breaks, Dialect, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
-from shape_lsp.syntax.schema.nodes import Argument, Schema, has_implied_default
+from shape_lsp.syntax.schema.nodes import Argument, Schema, Type, has_implied_default
+from shape_lsp.syntax.schema.parser import split_at_commas
 from shape_lsp.text import Span
 
 _INTEGER = r"-?\d+"
@@ -55,11 +56,42 @@ def default_refusal(argument: Argument, release: Release) -> str | None:
     return None
 
 
+def suits(default: str, type_: Type) -> bool:
+    """Whether an argument of this type can have this default."""
+    if default == "None":
+        return "?" in type_.suffixes
+    pattern, _ = _SUITABLE.get(type_.base, (".*", ""))
+    is_list = "[" in type_.text and default.startswith("[") and default.endswith("]")
+    values = [value.strip() for value in default[1:-1].split(",") if value] if is_list else [default]
+    return all(re.fullmatch(pattern, value) for value in values)
+
+
+def list_items(written: str) -> list[str]:
+    """What stands between the brackets, without the spaces around each."""
+    return [item.of(written).strip() for item in split_at_commas(written, Span(1, len(written) - 1))]
+
+
+def swallows_next(argument: Argument) -> bool:
+    """Whether what follows has become part of the name or the default, for lack of a comma or of its space."""
+    return argument.text.endswith(" *") or len(split_at_commas(argument.text, Span(0, len(argument.text)))) > 1
+
+
+def _tidied(default: str) -> str:
+    default = re.sub(r"(?<=[^\s,]) +\*$", ", *", default)
+    own, *others = (part.of(default).strip() for part in split_at_commas(default, Span(0, len(default))))
+    if own.startswith("[") and own.endswith("]"):
+        own = f"[{','.join(list_items(own))}]"
+    # In `1,5` the comma starts no argument.
+    is_argument_list = all(each in ("", "*") or " " in each for each in others)
+    return ", ".join([own, *filter(None, others)]) if is_argument_list else default
+
+
 def _with_fix(report: Report, entry: Entry, argument: Argument) -> Report:
     default = argument.default or ""
-    tidy = default.replace(" ", "") if default.startswith("[") else default.strip().removesuffix(",")
-    if tidy != default:
+    if (tidy := _tidied(default)) != default:
         return report.replaced_by(tidy, safe=True)
+    if argument.type.text == "str" and re.fullmatch(_CONSTANT, default):
+        return report.replaced_by(f"'{default}'", safe=True)
     if default == "None":
         end = argument.type_span.end
         return report.fixed_by("Make the argument optional", (entry.in_schema(Span(end, end)), "?"), safe=False)
@@ -98,15 +130,15 @@ def default_type_mismatch(entry: Entry, argument: Argument) -> Reports:
     ):
         return
     pattern, suitable = _SUITABLE.get(type_.base, (".*", ""))
-    is_list = _list_suffix(argument) and default.startswith("[") and default.endswith("]")
-    values = [value.strip() for value in default[1:-1].split(",") if value] if is_list else [default]
     if default == "None":
         message = f"Only an optional argument can default to `None`. Write {quote(type_.text + '?')}."
     elif default != default.strip():
         message = f"The space becomes part of the default. Write {quote('=' + default.strip())}."
     elif default.endswith(",") and re.fullmatch(f"{pattern}|None", default[:-1]):
         message = "The comma becomes part of the default. Remove it."
-    elif not all(re.fullmatch(pattern, value) for value in values):
+    elif swallows_next(argument) and _tidied(default) != default and not default.endswith(","):
+        message = "Without a comma and a space, what follows becomes part of the default. Write `, `."
+    elif not suits(default, type_):
         message = f"{quote(default)} does not suit {quote(type_.text)}, which takes {suitable}."
     else:
         return

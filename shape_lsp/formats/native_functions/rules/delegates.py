@@ -79,14 +79,17 @@ def unknown_delegate(entry: Entry, rest: OtherEntries) -> Reports:
     if entry is not delegating[0]:
         return
     related = [(each.at_value(DELEGATE), "This delegates to it too.") for each in delegating[1:]]
-    if target and target.schema and target.schema.outs:
+    may_search = name in islice(rest.unresolved_delegates(), _MOST_SUGGESTIONS)
+    # An out variant of another signature is not at fault if this entry has its own.
+    own = _own_out(entry, rest.structured()) if may_search else None
+    if target and target.schema and target.schema.outs and not own:
         message = f"{quote(name)} is not structured. Give it `structured: True`, or stop delegating to it."
         related.append((target.at_key("structured"), "The out variant."))
-        fix = set_key(target, "structured", "True", safe=False)
+        is_own = _own_out(entry, {name: target})
+        fix = set_key(target, "structured", "True", safe=False) if is_own else None
     else:
         structured = rest.structured()
-        may_search = name in islice(rest.unresolved_delegates(), _MOST_SUGGESTIONS)
-        meant = (_own_out(entry, structured) or closest(name, structured)) if may_search else None
+        meant = own or (closest(name, structured) if may_search else None)
         if meant and any(each.schema and each.schema.name.text == meant for each in delegating):
             message = f"This out variant has lost its overload name. Write {quote(name)}, as its delegates do."
             related.append((entry.at_value(DELEGATE), "This delegates to it."))
@@ -96,7 +99,7 @@ def unknown_delegate(entry: Entry, rest: OtherEntries) -> Reports:
         problem = f"{quote(name)} is not a structured out variant." if target else f"There is no entry {quote(name)}."
         message = f"{problem} {advice}"
         related += [(structured[meant].at_name(), "The closest structured entry.")] if meant else []
-        fix = set_key(entry, DELEGATE, meant, safe=False) if meant else None
+        fix = set_key(entry, DELEGATE, own, safe=False) if own else None
     yield Report(entry.at_value(DELEGATE), message, tuple(related), fix=fix)
 
 

@@ -63,7 +63,9 @@ def out_returns(entry: Entry, schema: Schema) -> Reports:
             span = result.type_span if result else schema.returns_span
             yield Report(
                 entry.in_schema(span), message, ((entry.in_schema(out.span), "The out argument."),)
-            ).replaced_by(f"Tensor({_annotation(out)})" if result else None, safe=True)
+            ).replaced_by(
+                f"Tensor({_annotation(out)})" if result else None, safe=bool(result and result.type.text == "Tensor")
+            )
             return
     if outs and (extra := next((result for result in schema.returns[len(outs) :] if result.name), None)):
         yield Report(
@@ -106,7 +108,8 @@ def inplace_writes_self(entry: Entry, schema: Schema) -> Reports:
         if argument.name == "self" and not (argument.is_write and argument.type.text.rstrip("?") == "Tensor"):
             message = f"An in-place operator writes to one tensor, `self`. Write `Tensor({write_annotation(schema, argument)}) self`."
             yield Report(entry.in_schema(argument.type_span), message).replaced_by(
-                f"Tensor({write_annotation(schema, argument)})", safe=argument.type.text == "Tensor"
+                f"Tensor({write_annotation(schema, argument)})",
+                safe=argument.type.text == "Tensor" and any(each.is_write for each in schema.returns),
             )
 
 
@@ -129,7 +132,7 @@ def inplace_returns_self(entry: Entry, schema: Schema) -> Reports:
                     entry.in_schema(result.span),
                     message,
                     ((entry.in_schema(argument.span), "`self` is declared here."),),
-                ).replaced_by(f"Tensor({_annotation(argument)})", safe=True)
+                ).replaced_by(f"Tensor({_annotation(argument)})", safe=result.type.text == "Tensor")
                 return
     for result in schema.returns if schema.name.is_inplace else ():
         if result.type.text == "Tensor" and not result.name and not result.is_write:

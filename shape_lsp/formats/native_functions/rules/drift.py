@@ -27,10 +27,13 @@ def _is_refused_alone(family: Family) -> bool:
 
 
 def _partner(family: Family, by_name_only: bool) -> Family | None:
-    """The family that holds the variants which this one lacks, and that is the most like it."""
+    """The family that holds the variants which this one lacks, and that is the most like it.
+
+    With `by_name_only`, there is none unless a name ties this family to another.
+    """
     kinds = {member.kind for member in family.written}
     own = shared_parameters(family.written[0].schema)
-    ranked = []
+    ranked, is_named = [], False
     for index, other in enumerate(family.name_group.families):
         if intended_base(other.signature.base) != intended_base(family.signature.base) or any(
             member.kind in kinds for member in other.written
@@ -38,11 +41,15 @@ def _partner(family: Family, by_name_only: bool) -> Family | None:
             continue
         is_linked = _are_linked(family, other) or _are_linked(other, family)
         is_namesake = share_overload_name(family, other)
-        gap = distance(own, shared_parameters(other.written[0].schema))
+        theirs = shared_parameters(other.written[0].schema)
+        gap = distance(own, theirs)
         is_near = gap <= 2 and (Kind.OUT in kinds or any(member.kind is Kind.OUT for member in other.written))
-        if is_linked or (is_namesake and (gap <= 2 or not by_name_only)) or (is_near and not by_name_only):
-            ranked.append((not is_linked, not (is_namesake and gap <= 2), gap, index))
-    return family.name_group.families[min(ranked)[-1]] if ranked else None
+        is_named |= is_linked or (is_namesake and gap <= 2)
+        if is_linked or is_near or (is_namesake and (gap <= 2 or not by_name_only)):
+            # Unlike the gap, this counts a changed argument once, as it does a new one.
+            changes = (gap + abs(len(own) - len(theirs))) // 2
+            ranked.append((not is_linked, changes, not is_namesake, gap, index))
+    return family.name_group.families[min(ranked)[-1]] if ranked and (is_named or not by_name_only) else None
 
 
 def _realigned(member: Operator, reference: Operator) -> Fix:
@@ -57,10 +64,24 @@ def _realigned(member: Operator, reference: Operator) -> Fix:
     return set_arguments(member.entry, schema, [*map(spelt, reference.schema.positional)], keywords, safe=False)
 
 
+def _names(family: Family) -> set[str | None]:
+    return {parameter.name for parameter, _ in shared_parameters(family.written[0].schema)}
+
+
 def _authority(family: Family) -> tuple[int, bool, str]:
     """Of two families that disagree, the larger is taken to be right; of equals, the one with the functional variant."""
     has_functional = any(member.kind is Kind.FUNCTIONAL for member in family.written)
     return len(family.written), has_functional, family.written[0].name
+
+
+def _reunited(odd: Family, model: Family, reference: Operator) -> Fix:
+    """An argument that only one side has is carried over to the other, and never deleted."""
+    if _names(odd) > _names(model):
+        odd, reference = model, odd.written[0]
+    fixes = [_realigned(member, reference) for member in odd.written]
+    names = " and ".join(quote(member.name) for member in odd.written)
+    edits = tuple(edit for fix in fixes for edit in fix.edits)
+    return Fix(f"Give {names} the arguments of {quote(reference.name)}", edits, is_safe=False)
 
 
 def _report(family: Family, partner: Family, accepted: bool) -> Reports:
@@ -81,7 +102,7 @@ def _report(family: Family, partner: Family, accepted: bool) -> Reports:
             message,
             related,
             accepted,
-            fix=_realigned(member, reference) if difference.span != member.schema.returns_span else None,
+            fix=_reunited(odd, model, reference) if difference.span != member.schema.returns_span else None,
         )
 
 

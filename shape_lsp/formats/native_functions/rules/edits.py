@@ -26,7 +26,8 @@ def respelt(report: Report, word: str, choices: Iterable[str]) -> Report:
 def _indent(entry: Entry) -> str | None:
     """What precedes a key of a block mapping."""
     text, node = entry.chunk.text, entry.node
-    if node is None or text.startswith("{", node.start):
+    root = entry.chunk.parsed.root
+    if node is None or text.startswith("{", node.start) or (root and text.startswith("[", root.start)):
         return None
     return " " * (node.start - max(text.rfind("\n", 0, node.start), text.rfind("\r", 0, node.start)) - 1)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from shape_lsp.formats.native_functions.rules import lists
+from shape_lsp.formats.native_functions.rules.defaults import swallows_next
 from shape_lsp.formats.native_functions.rules.document import lacks_dash
 from shape_lsp.model.entry import Entry
 from shape_lsp.model.release import Release
@@ -13,6 +14,16 @@ from shape_lsp.syntax.schema.nodes import Schema
 
 #: Several times what a real file has. Every keystroke in a schema may add one.
 _MOST_REMEMBERED = 20_000
+
+
+def _with_causes(entry: Entry, schema: Schema, earlier: list[Result], later: list[Result]) -> list[Result]:
+    """A faulty `, ` hides what follows, such as `*`. If torchgen refuses the schema for that, this is the error."""
+    spans = [entry.in_schema(each.span).span for each in schema.arguments if swallows_next(each)] if later else []
+    causes = [each for each in earlier if any(map(each.report.place.span.overlaps, spans))]
+    if not causes:
+        return earlier + later
+    is_refused = any(each.severity is ERROR for each in later)
+    return [each._replace(severity=ERROR) if is_refused and each in causes else each for each in earlier]
 
 
 class EntryChecker:
@@ -78,7 +89,7 @@ class EntryChecker:
         if schema.is_complete:
             results += self._argument_list.run(entry, schema)
             if self._has_readable_aliasing(schema):
-                results += self._mutation.run(entry, schema)
+                results = _with_causes(entry, schema, results, self._mutation.run(entry, schema))
             if not (results or schema.problems):
                 passed.add(whole)
         return results

@@ -74,9 +74,10 @@ def inplace_self_not_mutable(entry: Entry, schema: Schema) -> Reports:
         message = f"An in-place operator writes to `self`. Write `{wanted} self`"
         if not target.type.suffixes and [result.type_span.of(schema.text) for result in schema.returns] != [wanted]:
             message += f", and return `{wanted}`"
-        yield Report(entry.in_schema(target.type_span), message + ".").replaced_by(
-            wanted, safe=target.type.base == "Tensor"
-        )
+        # Unless the returns agree with the name, it may be the `_` that is wrong.
+        returns = [result.type_span.of(schema.text) for result in schema.returns]
+        is_certain = (target.type.text, returns) in (("Tensor", [wanted]), ("Tensor[]", []))
+        yield Report(entry.in_schema(target.type_span), message + ".").replaced_by(wanted, safe=is_certain)
 
 
 @rule("inplace-return-mismatch", ERROR, breaks=Breaks.SCHEMA)
@@ -95,7 +96,8 @@ def inplace_return_mismatch(entry: Entry, schema: Schema) -> Reports:
     if target.type.text != "Tensor":
         if schema.returns:
             message = f"An in-place operator on {quote(target.type.text)} returns nothing. Write `()`."
-            yield Report(entry.in_schema(schema.returns_span), message, related).replaced_by("()", safe=True)
+            is_certain = [result.type for result in schema.returns] == [target.type]
+            yield Report(entry.in_schema(schema.returns_span), message, related).replaced_by("()", safe=is_certain)
     elif [(result.annotation, result.type.text) for result in schema.returns] != [(target.annotation, "Tensor")]:
         span = schema.returns[0].type_span if len(schema.returns) == 1 else schema.returns_span
         message = (
@@ -105,7 +107,7 @@ def inplace_return_mismatch(entry: Entry, schema: Schema) -> Reports:
             (target.annotation, "Tensor?")
         ]
         yield Report(entry.in_schema(span), message, related, accepted=is_optional).replaced_by(
-            target.type_span.of(schema.text), safe=len(schema.returns) < 2
+            target.type_span.of(schema.text), safe=[result.type.text for result in schema.returns] == ["Tensor"]
         )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from shape_lsp.formats.native_functions.rules.defaults import default_refusal
+from shape_lsp.formats.native_functions.rules.defaults import default_refusal, list_items, suits
 from shape_lsp.model.entry import Entry
 from shape_lsp.rules.rule import ERROR, Breaks, Dialect, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
@@ -118,12 +118,11 @@ def _with_replacement(
     # `Tensor &self` has its only space inside the span.
     is_glued = argument.name is not None and span.end >= argument.name_span.start
     report = _advised(report, f"Write `{replacement}`.")
-    return report.replaced_by(replacement + " " * is_glued, safe=replacement != "Tensor(a!)")
+    return report.replaced_by(replacement + " " * is_glued, safe="(a!)" not in replacement)
 
 
 def _list_default(written: str) -> str:
-    items = written[1:-1].replace(" ", "").split(",")
-    return f"[{','.join(_DEFAULTS.get(item, item) for item in items)}]"
+    return f"[{','.join(_DEFAULTS.get(item, item) for item in list_items(written))}]"
 
 
 def replacement_default(argument: Argument) -> str | None:
@@ -135,8 +134,10 @@ def replacement_default(argument: Argument) -> str | None:
         if written == "{}" and (not is_list or argument.type.suffixes[-1:] == ("?",)):
             return "None"
         return _list_default(written)
-    if written.startswith("[") and re.search(r"\b(true|false)\b", written):
+    if written.startswith("[") and written.endswith("]") and {"true", "false"} & {*list_items(written)}:
         return _list_default(written)
+    if written == "none" and argument.type.text == "str":
+        return "'none'"
     if written.lower() == "mean" and argument.type.base == "int":
         return None if written == "Mean" else "Mean"
     if number := re.fullmatch(r"(-?\d+\.\d*(?:e-?\d+)?|-?\d+e-?\d+)f|(-?\d+)(?:LL|L|u)", written):
@@ -159,7 +160,16 @@ def legacy_default(entry: Entry, argument: Argument) -> Reports:
             accepted = argument.default not in ("true", "false")
         else:
             accepted = default_refusal(argument, entry.release) is None
-        message = f"{quote(argument.default)} is not a schema default. Write {quote(replacement)}."
+        type_ = argument.type
+        # A type that is itself spelt as in C++ does not tell yet what suits it.
+        is_known = type_.base in entry.release.types and (argument.name or "").isidentifier()
+        is_suitable = not is_known or suits(replacement, type_)
+        advice = f"Write {quote(replacement)}." if is_suitable else f"Write a value of the type {quote(type_.text)}."
+        if replacement == "None" and not is_suitable:
+            advice = f"Write a value, or make the type {quote(type_.text + '?')} and write `None`."
+        message = f"{quote(argument.default)} is not a schema default. {advice}"
+        # For an optional string, `none` may lack its quotes or its capital.
+        is_certain = (is_known and (type_.base, argument.default) != ("str", "none")) or replacement == "'none'"
         yield Report(entry.in_schema(argument.default_span), message, accepted=accepted).replaced_by(
-            replacement, safe=True
+            replacement if is_suitable else None, safe=is_certain
         )

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from shape_lsp.formats.native_functions.rules.edits import remove_key, set_arguments, texts_of
 from shape_lsp.formats.native_functions.rules.inplace import write_annotation
 from shape_lsp.formats.native_functions.rules.keys import function_only
 from shape_lsp.model.entry import Entry
+from shape_lsp.rules.engine import Result
 from shape_lsp.rules.rule import ERROR, Breaks, Dialect, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Argument, Schema, is_scratch
@@ -46,6 +49,22 @@ def out_not_keyword_only(entry: Entry, schema: Schema) -> Reports:
                 safe=is_last,
             ),
         )
+
+
+def with_star_as_in(variants: Iterable[Entry], entry: Entry, result: Result) -> Result:
+    """Where the `*` is missing altogether, it goes where another variant has it, which may be before further arguments."""
+    schema, fix = entry.schema, result.report.fix
+    if not (result.check is out_not_keyword_only and schema and fix and fix.is_safe) or schema.keyword_only:
+        return result
+    names = [each.name for each in schema.positional if each not in schema.mutated]
+    for other in (each.schema for each in variants if each.schema and each.schema.name.base == schema.name.base):
+        keywords = other.shared_keywords()
+        if keywords and [each.name for each in other.positional + keywords] == names:
+            texts, star = texts_of(schema.positional), len(other.positional)
+            fix = set_arguments(entry, schema, texts[:star], texts[star:], safe=True)
+            message = f"An out argument is keyword-only. Put `*, ` before {quote(keywords[0].name or '')}, as in {quote(other.name.text)}."
+            return result._replace(report=result.report._replace(message=message, fix=fix))
+    return result
 
 
 def is_written_as_in_cpp(schema: Schema) -> bool:
@@ -97,8 +116,9 @@ def out_not_mutable(entry: Entry, schema: Schema) -> Reports:
     if accepted and len(suspects) == len(schema.returns) == 1:
         edits.append((entry.in_schema(schema.returns[0].type_span), "()" if argument.type.suffixes else wanted))
     message = f"An out argument is written to. Write {quote(f'{wanted} {argument.name}')}{also}."
+    is_certain = len(unbound) == len(suspects) == len(schema.returns) - len(schema.outs) and schema.name.overload
     yield Report(entry.in_schema(argument.type_span), message, accepted=accepted).fixed_by(
-        f"Write `{wanted}`", *edits, safe=not accepted
+        f"Write `{wanted}`", *edits, safe=bool(is_certain) and argument.type.text == "Tensor"
     )
 
 
@@ -130,6 +150,20 @@ def out_not_last(entry: Entry, schema: Schema) -> Reports:
             return
 
 
+def _with_names(types: list[str], schema: Schema) -> list[str]:
+    """A return for each out argument. If any return has a name, each keeps its own or takes its argument's."""
+    if not any(each.name for each in schema.returns):
+        return types
+    annotations = [out.annotation for out in schema.outs]
+    names = {each.annotation: each.name for each in schema.returns}
+    # A return with a wrong annotation, or none, belongs to the argument in its position.
+    by_position = {at: each.name for at, each in enumerate(schema.returns) if each.annotation not in annotations}
+    return [
+        f"{type_} {names.get(out.annotation) or by_position.get(at) or out.name}"
+        for at, (type_, out) in enumerate(zip(types, schema.outs, strict=False))
+    ]
+
+
 @rule("out-return-mismatch", ERROR, breaks=Breaks.SCHEMA)
 def out_return_mismatch(entry: Entry, schema: Schema) -> Reports:
     """The i-th return is the i-th out argument, with the same annotation. If an out argument is a list, nothing is returned.
@@ -146,7 +180,7 @@ def out_return_mismatch(entry: Entry, schema: Schema) -> Reports:
             message = f"With an out argument of type {quote(odd.type.text)}, nothing is returned. Write `()`."
             yield Report(
                 entry.in_schema(schema.returns_span), message, ((entry.in_schema(odd.span), "The out argument."),)
-            ).replaced_by("()", safe=True)
+            ).replaced_by("()", safe=[each.type for each in schema.returns] == [out.type for out in schema.outs])
         return
     count = sum(not is_scratch(out) for out in schema.outs)
     if [(each.annotation, each.type) for each in schema.returns] == [
@@ -154,9 +188,12 @@ def out_return_mismatch(entry: Entry, schema: Schema) -> Reports:
     ]:
         return
     types = [out.type_span.of(schema.text) for out in schema.outs[:count]]
-    returns = types[0] if count == 1 else f"({', '.join(types)})"
+    named = _with_names(types, schema)
+    returns = named[0] if count == 1 else f"({', '.join(named)})"
     wanted = quote(returns)
     if len(schema.returns) != count:
+        annotations = [out.annotation for out in schema.outs]
+        only_adds = all(each.annotation in annotations and each.type.text == "Tensor" for each in schema.returns)
         message = (
             f"Each out argument is returned, and nothing else: {count} here, not {len(schema.returns)}. Write {wanted}."
         )
@@ -164,7 +201,7 @@ def out_return_mismatch(entry: Entry, schema: Schema) -> Reports:
             entry.in_schema(schema.returns_span),
             message,
             ((entry.in_schema(schema.outs[0].span), "The out arguments start here."),),
-        ).replaced_by(returns, safe=len(schema.returns) < count)
+        ).replaced_by(returns, safe=only_adds and 0 < len(schema.returns) < count)
         return
     for index, (out, result) in enumerate(zip(schema.outs, schema.returns, strict=False)):
         if out.annotation == result.annotation and result.type.text != "Tensor[]":
@@ -188,8 +225,10 @@ def out_return_mismatch(entry: Entry, schema: Schema) -> Reports:
         message = f"{which} is the out argument {quote(out.name or '')}, so it has the same annotation. {advice}"
         # If it has the letter of another out argument, the arguments may be what is out of order.
         is_swapped = any(each.annotation == result.annotation for each in schema.outs)
+        is_shared = sum(each.annotation == out.annotation for each in schema.arguments) > 1
+        is_certain = result.type.text == "Tensor" and bool(schema.name.overload) and not (is_swapped or is_shared)
         report = Report(entry.in_schema(result.type_span), message, related)
-        yield report.replaced_by(out.type_span.of(schema.text), safe=not is_swapped)
+        yield report.replaced_by(out.type_span.of(schema.text), safe=is_certain)
         return
 
 

@@ -41,7 +41,7 @@ def inplace_view_tag(entry: Entry, schema: Schema) -> Reports:
         yield Report(
             entry.at_name(),
             f"This in-place operator is annotated as a view. Add the tag `{_TAG}`.",
-            fix=add_tag(entry, _TAG, safe=True),
+            fix=add_tag(entry, _TAG, safe=False),
         )
 
 
