@@ -26,7 +26,8 @@ from shape_lsp.workspace.project import Project
 from shape_lsp.workspace.snapshot import Snapshot
 
 _LONGEST_DESCRIPTION = 800
-_MOST_LINES = 40
+#: Of a function: on its name, and beside all else that an operator has.
+_MOST_LINES, _FIRST_LINES = 40, 6
 
 
 class Hover(NamedTuple):
@@ -46,7 +47,7 @@ def hover(snapshot: Snapshot, offset: int) -> Hover | None:
             paragraphs = _referred_to(project, reference, declarations_of(snapshot, reference))
         # On its own name, a function's text is in view already.
         case Definition() as function if function.name_location != (snapshot.document, symbol.span):
-            paragraphs = [f"{inline_code(function.name)}, {address(function.source)}", _code(function)]
+            paragraphs = [f"{inline_code(function.name)}, {address(function.source)}", _code(function, _MOST_LINES)]
         case Part() as part if snapshot.operators:
             paragraphs = [_part(snapshot.operators, part, project.tags) or ""]
     return Hover(symbol.span, visible("\n\n".join(filter(None, paragraphs)))) if any(paragraphs) else None
@@ -55,11 +56,13 @@ def hover(snapshot: Snapshot, offset: int) -> Hover | None:
 def _declared(project: Project, declaration: NativeDeclaration) -> list[str]:
     """The places come first, because an editor's box is a dozen lines high.
 
-    The short TorchScript functions are shown. The others run to hundreds of lines, and are only named.
+    The start of a TorchScript function is shown. The others run to hundreds of lines, and are only named.
     """
     sources = shape_sources(project, declaration)
     named = [_heading(source) for source in sources if not source.definition]
-    shown = [text for source in sources if source.definition for text in (_heading(source), _code(source.definition))]
+    shown = []
+    for source in sources:
+        shown += [_heading(source), _code(source.definition, _FIRST_LINES)] if source.definition else []
     notes = _shape_notes(project, declaration, sources)
     return [
         code_block(declaration.operator.schema.text, "text"),
@@ -132,10 +135,10 @@ def _heading(source: ShapeSource) -> str:
     return heading
 
 
-def _code(function: Definition) -> str:
+def _code(function: Definition, most: int) -> str:
     lines = function.source.span.of(function.source.document.text).replace("\r\n", "\n").split("\n")
-    if len(lines) > _MOST_LINES + 1:
-        lines[_MOST_LINES:] = [f"    # ... {len(lines) - _MOST_LINES} more lines"]
+    if len(lines) > most + 1:
+        lines[most:] = [f"    # ... {len(lines) - most} more lines"]
     return code_block("\n".join(lines), "python")
 
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import logging
-import uuid
 from collections.abc import Callable
 from pathlib import Path
 
-from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from shape_lsp.model.file import OperatorFile
+from shape_lsp.server.capabilities import capability
+from shape_lsp.server.progress import ProgressBar
 from shape_lsp.workspace.kernel_index import KernelIndex
 from shape_lsp.workspace.snapshot import Snapshot
 from shape_lsp.workspace.workspace import Workspace
@@ -79,17 +79,15 @@ class Indexer:
                 await asyncio.wait_for(watch.is_due.wait(), _IDLE_SECONDS)
 
     async def _refresh(self, index: KernelIndex) -> None:
-        window = self._server.client_capabilities.window
-        progress, token, shown = self._server.work_done_progress, None, 0
-        for done, total in index.refresh():
-            if token is None and total >= _WORTH_SHOWING and window and window.work_done_progress:
-                token = str(uuid.uuid4())
-                progress.create(token)
-                progress.begin(token, types.WorkDoneProgressBegin("Indexing kernels", percentage=0))
-            if token and (percentage := 100 * done // total) >= shown + 5:
-                shown = percentage
-                progress.report(token, types.WorkDoneProgressReport(percentage=percentage))
-            # A real pause, so that the thread which reads the editor's messages gets its turn.
-            await asyncio.sleep(0.0002)
-        if token:
-            progress.end(token, types.WorkDoneProgressEnd())
+        bar = None
+        try:
+            for done, total in index.refresh():
+                if bar is None and total >= _WORTH_SHOWING and capability(self._server, "window.work_done_progress"):
+                    bar = ProgressBar(self._server, "Indexing kernels")
+                if bar:
+                    bar.show(100 * done // total)
+                # A real pause, so that the thread which reads the editor's messages gets its turn.
+                await asyncio.sleep(0.0002)
+        finally:
+            if bar:
+                bar.end()

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from json import JSONDecodeError
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, cast
 
 from lsprotocol import types
-from pygls.exceptions import FeatureRequestError
+from pygls.exceptions import FeatureRequestError, JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from shape_lsp import __version__
@@ -48,7 +49,9 @@ class Session(LanguageServer):
 
     def report_server_error(self, error: Exception, source: Any) -> None:
         """The editor already shows the answer to a request that failed."""
-        if source is not FeatureRequestError:
+        if isinstance(error, JSONDecodeError | UnicodeDecodeError) and source is JsonRpcException:
+            cast(protocol.Protocol, self.protocol).send_error(None, types.ErrorCodes.ParseError, "This is not JSON.")
+        elif source is not FeatureRequestError:
             super().report_server_error(error, source)
 
     @property

@@ -141,7 +141,7 @@ def test_hover_names_the_condition_of_a_row():
 
 def test_hover_cuts_a_long_function():
     tree = {**TREE, SHAPES: TREE[SHAPES].replace("special(self): ...", "special(self):" + "\n            pass" * 99)}
-    assert "# ... 60 more lines" in hover(*on("func: mix.Scalar", tree)).markdown
+    assert "# ... 94 more lines" in hover(*on("func: mix.Scalar", tree)).markdown
 
 
 def test_references_of_a_function_cover_tables_and_torch_mlir():

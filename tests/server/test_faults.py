@@ -1,10 +1,12 @@
 """The server against a client that misbehaves, spoken to byte by byte."""
 
-import json
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.checking import YAML
+from tests.support.wire import Wire, connect
 
 INITIALIZE = {"id": 1, "method": "initialize", "params": {"processId": None, "rootUri": None, "capabilities": {}}}
 FAILING_RULE = """
@@ -15,35 +17,6 @@ run()
 """
 
 
-class Wire:
-    def __init__(self, *python_arguments):
-        pipe = subprocess.PIPE
-        self.process = subprocess.Popen(
-            [sys.executable, *python_arguments, "server"], stdin=pipe, stdout=pipe, stderr=pipe
-        )
-
-    def send(self, message):
-        body = message if isinstance(message, bytes) else json.dumps({"jsonrpc": "2.0", **message}).encode()
-        self.process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
-        self.process.stdin.flush()
-
-    def receive(self, key):
-        while True:
-            length = int(self.process.stdout.readline().split(b":")[1])
-            while self.process.stdout.readline().strip():
-                pass
-            if key in json.dumps(message := json.loads(self.process.stdout.read(length))):
-                return message
-
-    def ask(self, message):
-        self.send(message)
-        return self.receive(f'"id": {message["id"]}')
-
-    def hang_up(self):
-        """What the server logged. It has to exit by itself."""
-        return self.process.communicate(timeout=60)[1].decode()
-
-
 def test_every_request_gets_an_answer_and_the_server_exits_with_its_client():
     wire = Wire("-m", "shape_lsp")
     hover = {
@@ -52,7 +25,14 @@ def test_every_request_gets_an_answer_and_the_server_exits_with_its_client():
     }
     assert wire.ask({**hover, "id": 2})["error"]["code"] == -32002
     assert "capabilities" in wire.ask(INITIALIZE)["result"]
-    wire.send(b"{not json")
+    assert wire.ask({**INITIALIZE, "id": 7})["error"]["code"] == -32600
+    for body, code in ((b"{not json", -32700), (b'"\xff"', -32700), (b"[]", -32600), (b"null", -32600)):
+        wire.send(body)
+        assert wire.receive('"id": null')["error"]["code"] == code
+    wire.send(b'{"id": 8, "method": "shutdown"}')
+    assert wire.receive('"id": 8')["error"]["code"] == -32600
+    for method in ("unknown", "$/unknown"):
+        assert wire.ask({"id": 9, "method": method})["error"]["code"] == -32601
     assert wire.ask({**hover, "id": 3, "params": {"position": "here"}})["error"]["code"] == -32602
     assert wire.ask({**hover, "id": 4})["result"] is None
     wire.ask({"id": 5, "method": "shutdown"})
@@ -90,3 +70,24 @@ def test_on_the_command_line_a_rule_that_raises_exits_2(tmp_path):
     (tmp_path / YAML).write_text("- func: f() -> ()\n")
     run = subprocess.run([sys.executable, "-c", FAILING_RULE, "check"], cwd=tmp_path, capture_output=True, text=True)
     assert (run.returncode, run.stderr.count("\n")) == (2, 1)
+
+
+def test_a_notification_before_initialize_is_dropped(tmp_path):
+    wire = Wire("-m", "shape_lsp")
+    document = {"uri": (tmp_path / YAML).as_uri(), "languageId": "yaml", "version": 1, "text": "- func: f() -> ()\n"}
+    wire.notify("textDocument/didOpen", textDocument=document)
+    wire.ask(INITIALIZE)
+    assert wire.request("workspace/symbol", query="") == []
+    assert not wire.hang_up()
+
+
+def test_the_server_exits_with_the_editors_process_unless_it_never_saw_it():
+    editor = subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE)
+    with connect({}, processId=editor.pid) as watching:
+        editor.communicate(b"\n")
+        assert watching.process.wait(60) == 1
+    # To this server the editor is as one outside its container.
+    with connect({}, processId=editor.pid) as blind:
+        with pytest.raises(subprocess.TimeoutExpired):
+            blind.process.wait(1.5)
+        assert blind.request("workspace/symbol", query="") == []

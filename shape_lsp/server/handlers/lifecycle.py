@@ -7,6 +7,7 @@ from typing import Any, cast
 from lsprotocol import types
 
 from shape_lsp.server.capabilities import capability
+from shape_lsp.server.client_process import exit_with
 from shape_lsp.server.handlers.actions import LITERALS
 from shape_lsp.server.session import Session
 from shape_lsp.text import Encoding
@@ -27,6 +28,7 @@ def register(session: Session) -> None:
         note_folders()
         session.configure(params.initialization_options)
         publisher.watch_disk()
+        exit_with(params.process_id)
 
     @session.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
     def note_folders(params: types.DidChangeWorkspaceFoldersParams | None = None) -> None:

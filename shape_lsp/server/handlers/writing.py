@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
@@ -16,7 +17,8 @@ from shape_lsp.server.capabilities import capability, known_kind
 from shape_lsp.server.edits import workspace_edit
 from shape_lsp.server.messages import tell
 from shape_lsp.server.session import Session
-from shape_lsp.text import Document, Location
+from shape_lsp.syntax.schema.nodes import Schema
+from shape_lsp.text import Document, Location, Span
 from shape_lsp.workspace.files import UserError
 
 _COMPLETION_KINDS = {
@@ -70,16 +72,29 @@ def _register_completion(session: Session) -> None:
         return types.CompletionList(is_incomplete=is_incomplete, items=items)
 
     @session.feature(types.TEXT_DOCUMENT_SIGNATURE_HELP, types.SignatureHelpOptions(trigger_characters=["(", ","]))
-    def on_signature_help(params: types.SignatureHelpParams) -> types.SignatureHelp | None:
+    def on_signature_help(params: types.SignatureHelpParams) -> dict[str, Any] | None:
+        """As plain JSON, because lsprotocol writes `activeParameter: null`, which LSP 3.17 does not allow."""
         if not ((cursor := session.cursor(params)) and (found := signature_help(*cursor))):
             return None
-        signatures = [
-            types.SignatureInformation(
-                schema.text, parameters=[types.ParameterInformation(each.text) for each in schema.arguments]
-            )
-            for schema in found.schemas
-        ]
-        return types.SignatureHelp(signatures, found.active_schema, found.active_argument)
+        has_offsets = capability(
+            session, "text_document.signature_help.signature_information.parameter_information.label_offset_support"
+        )
+        return {
+            "signatures": [_signature(schema, has_offsets) for schema in found.schemas],
+            "activeSignature": found.active_schema,
+            "activeParameter": found.active_argument,
+        }
+
+
+def _signature(schema: Schema, has_offsets: bool) -> dict[str, Any]:
+    """Offsets are better than text: `int n` is also the start of an earlier `int num`."""
+    label = visible(schema.text)
+
+    def parameter(span: Span) -> str | list[int]:
+        # These count in UTF-16, whatever positions count in.
+        return [len(label[:offset].encode("utf-16-le")) // 2 for offset in span] if has_offsets else span.of(label)
+
+    return {"label": label, "parameters": [{"label": parameter(each.span)} for each in schema.arguments]}
 
 
 def _register_rename(session: Session) -> None:
