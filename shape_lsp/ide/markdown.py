@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
+from urllib.parse import quote
 
 from shape_lsp.text import Location
 
@@ -12,7 +14,7 @@ _UNSHOWABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u206
 _MARKUP = re.compile(
     r"\\(?P<escaped>[!-/:-@\[-`{-~])"
     r"|^(?P<fence>`{3,})\w*\n(?P<block>.*?)\n(?P=fence)$"
-    r"|(?P<link>\[)?(?P<ticks>`+)(?P<pad> ?)(?P<code>.+?)(?P=pad)(?<!`)(?P=ticks)(?!`)(?(link)\]\(file:[^)]*\))"
+    r"|(?P<link>\[)?(?P<ticks>`+)(?P<pad> ?)(?P<code>.+?)(?P=pad)(?<!`)(?P=ticks)(?!`)(?(link)\]\((?P<uri>file:[^)#]*)#L\d+\))"
     r"|\*\*",
     re.DOTALL | re.MULTILINE,
 )
@@ -26,6 +28,18 @@ def visible(text: str) -> str:
 def as_plain_text(markdown: str) -> str:
     """Our own Markdown, for a client that would show the markup."""
     return _MARKUP.sub(lambda match: match["escaped"] or match["block"] or match["code"] or "", markdown)
+
+
+def with_uris(markdown: str, respell: Callable[[str], str]) -> str:
+    """Our own Markdown, with each link's file spelt another way."""
+
+    def relinked(match: re.Match[str]) -> str:
+        if not match["uri"]:
+            return match[0]
+        uri = quote(respell(match["uri"]), safe="/:%")
+        return markdown[match.start() : match.start("uri")] + uri + markdown[match.end("uri") : match.end()]
+
+    return _MARKUP.sub(relinked, markdown)
 
 
 def _fence(text: str, least: int) -> str:

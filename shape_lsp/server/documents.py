@@ -71,6 +71,14 @@ class Documents:
                 return f"{uri.removesuffix('/')}/{quote(path.relative_to(folder).as_posix(), errors='surrogateescape')}"
         return path.as_uri()
 
+    def respelt(self, uri: str) -> str:
+        """The editor's own URI for a file that is named with its links resolved."""
+        path = written_path(uri)
+        if path is None:
+            return uri
+        document = self._workspace.open.get(path)
+        return self.uri_of(document) if document else self.uri_on_disk(path)
+
     def identifier(self, document: Document) -> types.OptionalVersionedTextDocumentIdentifier:
         buffer = self._holder(document)
         return types.OptionalVersionedTextDocumentIdentifier(self.uri_of(document), buffer.version if buffer else None)

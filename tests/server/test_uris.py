@@ -41,10 +41,11 @@ def test_a_file_that_is_not_open_is_named_below_the_editors_folder(tmp_path):
     link = tmp_path / "mes opérateurs"
     link.symlink_to(tmp_path / "real")
     uri = (link / YAML).as_uri()
-    with connect({}, rootUri=link.as_uri() + "/") as wire:
+    with connect(CAPABILITIES, rootUri=link.as_uri() + "/") as wire:
         wire.open(uri, ENTRY)
         (found,) = wire.request("textDocument/definition", **wire.at(uri, "f("))
         assert found["uri"] == (link / PYTHON).as_uri()
+        assert f"]({found['uri']}#L1)" in wire.request("textDocument/hover", **wire.at(uri, "f("))["contents"]["value"]
         wire.change(uri, ENTRY.replace("dim", "axis"), 2)
         assert wire.receive("mapping-mismatch")["params"]["uri"] == found["uri"]
 

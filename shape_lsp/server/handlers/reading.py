@@ -6,7 +6,7 @@ from lsprotocol import types
 
 from shape_lsp.ide.hover import hover
 from shape_lsp.ide.inlay_hints import inlay_hints
-from shape_lsp.ide.markdown import as_plain_text
+from shape_lsp.ide.markdown import as_plain_text, with_uris
 from shape_lsp.ide.navigation import definitions, implementations, leads_to_cpp, references
 from shape_lsp.server.capabilities import capability
 from shape_lsp.server.session import AtPosition, Cursor, Session
@@ -33,7 +33,7 @@ def register(session: Session) -> None:
                 each for each in capability(session, "text_document.hover.content_format") or () if each in _FORMATS
             ]
             if formats[:1] == [types.MarkupKind.Markdown]:
-                contents = types.MarkupContent(types.MarkupKind.Markdown, found.markdown)
+                contents = types.MarkupContent(types.MarkupKind.Markdown, with_uris(found.markdown, documents.respelt))
             else:
                 contents = types.MarkupContent(types.MarkupKind.PlainText, as_plain_text(found.markdown))
             return types.Hover(contents, documents.range(Location(cursor.snapshot.document, found.span)))
