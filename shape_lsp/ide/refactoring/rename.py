@@ -49,7 +49,7 @@ def rename(snapshot: Snapshot, offset: int, new_name: str) -> Change:
         raise UserError(f"In a list or as a key, YAML would not read {quote(new_name)} as a name. Choose another.")
     _refuse_if_unsafe(project, declaration)
     editor = Editor()
-    notices = ["Apart from mapping strings, C++ is not touched: rename kernels and their callers yourself."]
+    notices = ["Rename kernels and their callers yourself. Apart from mapping strings, C++ is not touched."]
     if new_name != old_name:
         if role == "argument":
             rename_argument(editor, project, declaration, old_name, new_name)
