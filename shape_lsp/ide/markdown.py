@@ -14,7 +14,8 @@ _UNSHOWABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u206
 _MARKUP = re.compile(
     r"\\(?P<escaped>[!-/:-@\[-`{-~])"
     r"|^(?P<fence>`{3,})\w*\n(?P<block>.*?)\n(?P=fence)$"
-    r"|(?P<link>\[)?(?P<ticks>`+)(?P<pad> ?)(?P<code>.+?)(?P=pad)(?<!`)(?P=ticks)(?!`)(?(link)\]\((?P<uri>file:[^)#]*)#L\d+\))"
+    r"|(?P<link>\[)?(?P<ticks>`+)(?P<pad> ?)(?P<code>.+?)(?P=pad)(?<!`)(?P=ticks)(?!`)"
+    r"(?(link)\]\((?P<uri>file:[^)#]*)#L\d+\))"
     r"|\*\*",
     re.DOTALL | re.MULTILINE,
 )
