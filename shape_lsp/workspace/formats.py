@@ -34,7 +34,7 @@ class Language(NamedTuple):
     has_one_format: bool = False
 
 
-YAML = Language(r"\.ya?ml(?!.*\.(py|cpp|cc|h)$)", "#", has_one_format=True)
+YAML = Language(r"(?i)\.ya?ml(?!.*\.(py|cpp|cc|h)$)", "#", has_one_format=True)
 PYTHON = Language(r"\.py$", "#")
 CPP = Language(r"\.(cpp|cc|h)$", "//")
 

@@ -14,6 +14,7 @@ def recognises(document: Document) -> bool:
         return False
     if name == "derivatives.yaml":
         # A new file may have no schema yet, but then it has no formulas either.
-        return "(" in document.text or not (sample.keys or sample.fields.keys() - {"name"})
+        is_new = not (sample.keys or sample.fields.keys() - {"name"})
+        return is_new or "self" in sample.fields or "(" in document.text
     has_tensors = any("Tensor" in value for value in sample.under("name"))
     return has_tensors and bool(sample.operators_under("name")) and not sample.under("func")
