@@ -33,4 +33,4 @@ KNOWN_NAMES = """
     quantized.yaml optimized.yaml _shape_functions.py abstract_interp_lib_gen.py symbolic_shape_registry.cpp
     symbolic_shape_registry_util.cpp serialized_shape_function_registry.cpp shape_functions.h shape_functions_1.h
 """.split()
-UNRELATED_NAMES = "config.yaml cloud_functions.yaml native_functions_old.yaml functions.py main.cpp shapes.h".split()
+UNRELATED_NAMES = "config.yaml myfunctions.yaml native_functions_old.yaml functions.py main.cpp shapes.h".split()
