@@ -151,9 +151,13 @@ class KernelIndex:
     def _stubs_behind(self, sites: list[_Site]) -> list[str]:
         """The stubs that the fewest calls lead to."""
         seen: set[str] = set()
+        paths = {site.path for site in sites}
+        words = {word for site in sites for word in site.definition.name.split("_") if word}
         for _ in range(_MAX_HOPS + 1):
             calls = [(site.path, name) for site in sites for name in site.definition.calls if name not in seen]
-            if stubs := [name for _, name in calls if name in self._registrations]:
+            # A utility in another file may have a stub of its own. Only its name can tie that to the kernel.
+            related = (name for path, name in calls if path in paths or not words.isdisjoint(name.split("_")))
+            if stubs := [name for name in related if name in self._registrations]:
                 return list(dict.fromkeys(stubs))
             seen.update(name for _, name in calls)
             sites = [callee for path, name in dict.fromkeys(calls) for callee in self._callees(path, name)]

@@ -244,3 +244,14 @@ def test_a_ufunc_leads_to_the_function_that_its_loop_names(index, native):
     assert lines(implementations(snapshot, offset))[0] == ("trim.h", 3)
     assert lines(definitions(snapshot, snapshot.document.text.index("fast"))) == [("trim.h", 4)]
     assert "trim" not in index.kernel_names()
+
+
+def test_the_stub_of_a_utility_in_another_file_is_not_the_kernels(index, native):
+    files = {
+        "Sum.cpp": "void at::native::sum_sparse() { flatten(); }\nvoid at::native::flatten_out() { flatten(); }",
+        "Utilities.cpp": "void at::native::flatten() { flatten_stub(); }\nREGISTER_DISPATCH(flatten_stub, &f)",
+    }
+    write_files(native, files)
+    list(index.refresh())
+    assert index.implementations("sum_sparse", "CPU", False) == []
+    assert lines(index.implementations("flatten_out", "CPU", False)) == [("Utilities.cpp", 2)]

@@ -21,6 +21,8 @@ _STRUCTURED_MACROS = (
     Directive("define", "TORCH_PRECOMPUTE_META_FUNC(name) TORCH_META_FUNC(name)", 0),
     Directive("define", "TORCH_PRECOMPUTE_META_FUNC2(name, overload) TORCH_META_FUNC2(name, overload)", 0),
 )
+#: The pauses of the scan itself come often enough for a body of this many characters.
+_SHORT_BODY = 200
 _STRUCTURED_PREFIX = "structured_"
 _STRUCTURED_ROLES = {"impl": Role.IMPL, "meta": Role.META}
 _REGISTRATION = rf"(?:ALSO_)?REGISTER_(?:(\w+)_)?DISPATCH\s*\(\s*(?:\w*::)*({NAME})\s*,"
@@ -30,7 +32,7 @@ _CALL = rf"{COMMENT}|{LITERAL}|(?:\.|->|at::|std::)\w++(?!::)|(?P<name>\w++)(?:(
 
 def find_kernels(text: str, found: Found) -> Iterator[None]:
     """Fills an empty `found`. Yields often, so that the caller can do other work in between."""
-    definitions = found.definitions
+    definitions, find_calls = found.definitions, re.compile(_CALL).finditer
     for event in scan(text, _STRUCTURED_MACROS):
         if event is None:
             yield
@@ -39,8 +41,10 @@ def find_kernels(text: str, found: Found) -> Iterator[None]:
         elif isinstance(event, Body):
             index, (start, end) = event.function_index, event.span
             name, role, span, parameters, _, _ = definitions[index]
-            definitions[index] = Definition(name, role, span, parameters, _calls(event), end - start)
-            yield
+            calls = _calls(find_calls(event.source.text, start, end))
+            definitions[index] = Definition(name, role, span, parameters, calls, end - start)
+            if end - start > _SHORT_BODY:
+                yield
         elif registration := _registration(event):
             found.registrations.append(registration)
 
@@ -56,13 +60,13 @@ def _definition(function: Function) -> Definition:
         return Definition(name, Role.HELPER, function.name.locate())
     else:
         role, span = Role.PLAIN, function.name.locate()
-    outer = scope[:-1] if scope[-1:] == ("native",) and scope[0] != "at" else ()
-    return Definition("::".join([*outer, name]), role, span, function.parameter_types())
+    if scope[-1:] == ("native",) and scope[0] != "at":
+        name = "::".join([*scope[:-1], name])
+    return Definition(name, role, span, function.parameter_types())
 
 
-def _calls(body: Body) -> tuple[str, ...]:
-    names = (match["name"] for match in re.compile(_CALL).finditer(body.source.text, *body.span))
-    return tuple(dict.fromkeys(sys.intern(name) for name in names if name))
+def _calls(matches: Iterator[re.Match[str]]) -> tuple[str, ...]:
+    return tuple({sys.intern(name): None for match in matches if (name := match["name"])})
 
 
 def _registration(macro: UnknownMacro) -> Registration | None:

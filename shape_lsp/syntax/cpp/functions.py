@@ -71,7 +71,7 @@ class Function(NamedTuple):
 
     def parameter_types(self) -> tuple[str, ...]:
         """Cheaper than `parameters`, since it finds no places."""
-        return tuple([each[0] for each in _parameters(tuple([token.text for token in self.listed]))])
+        return _types(tuple([token.text for token in self.listed]))
 
 
 def opened_namespaces(words: Sequence[str]) -> tuple[str, ...] | None:
@@ -86,9 +86,8 @@ def opened_namespaces(words: Sequence[str]) -> tuple[str, ...] | None:
     return tuple(word for word in words[index + 1 :] if word != "::") or (ANONYMOUS,)
 
 
-def defined_function(head: list[SourceToken], namespaces: tuple[str, ...]) -> Function | None:
-    """None for any other head, and for an operator or a destructor."""
-    words = [token.text for token in head]
+def defined_function(head: list[SourceToken], words: list[str], namespaces: tuple[str, ...]) -> Function | None:
+    """`words` are the texts of the head. None for any other head, and for an operator or a destructor."""
     parentheses = _parameter_list(words)
     if parentheses is None:
         return None
@@ -121,6 +120,11 @@ def _parameter_list(words: Sequence[str]) -> tuple[int, int] | None:
         elif not depth and word in ("struct", "class", "enum", "union", "="):
             found = None
     return found
+
+
+@lru_cache(maxsize=1024)
+def _types(words: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(type_ for type_, *_ in _parameters(words))
 
 
 def _parameters(words: tuple[str, ...]) -> Iterator[tuple[str, str, int, int]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from shape_lsp.limits import MAX_DEPTH
@@ -16,6 +17,9 @@ from shape_lsp.text import Span
 
 _BODY_MARK = rf"\{{|\}}|{tokens.COMMENT}|{tokens.LITERAL}|{tokens.DIRECTIVE}"
 _SKIPPED = tokens.COMMENT_STARTS + tokens.LITERAL_STARTS
+_SKIPPED_FIRST = frozenset(start[0] for start in _SKIPPED)
+#: Makes a token in half the time that its class takes.
+_token = partial(tuple.__new__, SourceToken)
 _MAX_MACRO_DEPTH = 32
 #: How many arguments of a macro are traced into its expansion.
 _MAX_ARGUMENTS = 32
@@ -89,28 +93,29 @@ class _Scanner:
     def walk(self, source: Source) -> Iterator[Event]:
         text, offset, steps = source.text, 0, 0
         next_token, next_body_mark = re.compile(tokens.TOKEN).search, re.compile(_BODY_MARK).search
-        while match := (next_body_mark if self._state.depth else next_token)(text, offset):
-            word, offset = match[0], match.end()
-            if steps % _STEPS_PER_PAUSE == 0:
+        macros = self.macros.known
+        while match := (next_body_mark if (state := self._state).depth else next_token)(text, offset):
+            word, (start, offset) = match[0], match.span()
+            if not steps % _STEPS_PER_PAUSE:
                 yield None
             steps += 1
-            if word.startswith(_SKIPPED):
-                continue
-            if word[0] == "#":
-                self._directive(parse_directive(word, match.start()))
-            elif word == "{":
-                if function := self._open(SourceToken(word, match.start(), source)):
+            if word == "{":
+                if function := self._open(_token((word, start, source))):
                     yield function
             elif word == "}":
-                yield self._close(source, offset)
-            elif word == ";" or len(self._state.head) > _MAX_HEAD:
-                self._state.end_declaration()
-            elif word in self.macros.known and word not in source.active and len(source.active) < _MAX_MACRO_DEPTH:
-                offset, expansion = self._expand(SourceToken(word, match.start(), source))
+                if body := self._close(source, offset):
+                    yield body
+            elif word[0] == "#":
+                self._directive(parse_directive(word, start))
+            elif word[0] in _SKIPPED_FIRST and word.startswith(_SKIPPED):
+                continue
+            elif word == ";" or len(state.head) > _MAX_HEAD:
+                state.end_declaration()
+            elif word in macros and word not in source.active and len(source.active) < _MAX_MACRO_DEPTH:
+                offset, expansion = self._expand(SourceToken(word, start, source))
                 yield from expansion
             else:
-                state, token = self._state, SourceToken(word, match.start(), source)
-                state.head.append(token)
+                state.head.append(token := _token((word, start, source)))
                 if word == "(":
                     state.open_parentheses += 1
                 elif word == ")":
@@ -125,12 +130,13 @@ class _Scanner:
             return None
         head, scope = state.head, state.scopes[-1]
         state.end_declaration()
-        names = opened_namespaces([token.text for token in head])
+        words = [token.text for token in head]
+        names = opened_namespaces(words)
         if names is not None and len(state.scopes) <= MAX_DEPTH and len("".join(scope + names)) <= _MAX_SCOPE_LENGTH:
             state.scopes += (scope + names,)
             return None
         state.depth = 1
-        function = None if self._conditionals.is_dead else defined_function(head, scope)
+        function = None if self._conditionals.is_dead else defined_function(head, words, scope)
         if function:
             state.function = self._function_count, brace
             self._function_count += 1

@@ -39,5 +39,7 @@ class SourceToken(NamedTuple):
 
     def locate(self, skip: int = 0) -> Span:
         """Where it stands in the file. Of a pasted name, the first `skip` characters are not looked for."""
-        start = self.start + (skip if self.source.origins else 0)
-        return self.source.locate(Span(start, self.start + len(self.text)))
+        text, start, source = self
+        if not source.origins:
+            return Span(start, start + len(text))
+        return source.locate(Span(start + skip, start + len(text)))
