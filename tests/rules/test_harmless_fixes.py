@@ -56,6 +56,17 @@ def test_a_new_argument_is_carried_to_its_own_family_only(real):
     assert fix(wrong, unsafe=True) == re.sub(r"(var\.out\(.*keepdim=False)", r"\1, int n=0", wrong)
 
 
+def test_a_whole_family_is_not_changed_for_one_that_looks_like_it(real):
+    wrong = re.sub(r"(bernoulli\.p\(.*-> )Tensor", r"\1bool", real("bernoulli_?"))
+    assert fix(wrong, unsafe=True).startswith(wrong[: wrong.index("- func: bernoulli_")])
+
+
+def test_a_name_loses_its_out_suffix_and_keeps_an_overload_that_others_refer_to(real):
+    right = real("avg_pool2d_backward")
+    wrong = right.replace("func: avg_pool2d_backward.grad_input", "func: avg_pool2d_backward_out.grad_input")
+    assert fix(wrong, unsafe=True) == right != wrong
+
+
 def test_a_new_argument_is_carried_to_the_derivative(real):
     native = re.sub(r"(hardtanh\(.*max_val=1)", r"\1, bool strict=False", real("hardtanh_?"))
     old = "- name: hardtanh(Tensor self, Scalar min_val=-1, Scalar max_val=1) -> Tensor\n  self: grad\n"

@@ -20,7 +20,7 @@ IN_SCHEMA = [
     (r",(?= \*)| (?=\*)", [""]),
     (r"(?<=\)) -> ", ["->", " ->", "  -> ", " => ", " "]),
     (r"=", [" = ", "= ", " =", "=="]),
-    (r"\bint\b(?!\[)", ["int64_t", "long", "Int", "itn"]),
+    (r"(?<!\.)\bint\b(?!\[)", ["int64_t", "long", "Int", "itn"]),
     (r"(?<!\.)\bfloat\b", ["double", "Float"]),
     (r"\bint\[\]", ["IntArrayRef", "List[int]", "std::vector<int64_t>"]),
     (r"\bTensor(?= )", ["const Tensor &", "tensor", "Tenser", "at::Tensor", "Tensor &"]),
@@ -42,7 +42,7 @@ IN_SCHEMA = [
     (r"(?<=\) -> )\((Tensor\(a!\) values), Tensor\(b!\) indices\)", [r"(\1)", r"\1"]),
     (r"(?<=\) -> )\((.+)\)$", [r"\1", r"(\1"]),
     (r"\) -> ", [r",\g<0>", r" \g<0>"]),
-    (r"^[^*]*?(?=, \*|\) -> )", [r"\g<0>, bool strict=False"]),
+    (r"^[^*]*?[^(*](?=, \*|\) -> )", [r"\g<0>, bool strict=False"]),
     (r", \w+ \w+(=\w+)?(?=[,)].*-> )", [""]),
 ]
 #: The same, for the lines below the schema.

@@ -74,10 +74,14 @@ def _authority(family: Family) -> tuple[int, bool, str]:
     return len(family.written), has_functional, family.written[0].name
 
 
-def _reunited(odd: Family, model: Family, reference: Operator) -> Fix:
+def _reunited(odd: Family, model: Family, reference: Operator) -> Fix | None:
     """An argument that only one side has is carried over to the other, and never deleted."""
+    is_tied = share_overload_name(odd, model) or _are_linked(odd, model) or _are_linked(model, odd)
     if _names(odd) > _names(model):
         odd, reference = model, odd.written[0]
+    # A family that is whole by itself may merely look like the other.
+    if not is_tied and {Kind.FUNCTIONAL, Kind.OUT} <= {member.kind for member in odd.written}:
+        return None
     fixes = [_realigned(member, reference) for member in odd.written]
     names = " and ".join(quote(member.name) for member in odd.written)
     edits = tuple(edit for fix in fixes for edit in fix.edits)

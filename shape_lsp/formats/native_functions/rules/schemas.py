@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 from shape_lsp.model.entry import Entry
 from shape_lsp.rules.rule import ERROR, Breaks, Dialect, Report, Reports, rule
 from shape_lsp.syntax.problem import NO_BREAK_SPACE, Fault, quote
-from shape_lsp.syntax.schema.nodes import AUGMENTED_OPERATORS, Kind, OperatorName, Schema
+from shape_lsp.syntax.schema.nodes import AUGMENTED_OPERATORS, Argument, Kind, OperatorName, Schema
 from shape_lsp.text import Span
 
 _WELL_FORMED_NAME = re.compile(r"[A-Za-z_]\w*(\.\w+)?", re.ASCII)
@@ -59,21 +60,22 @@ def invalid_annotation(entry: Entry) -> Reports:
     return _problems(entry, Fault.ANNOTATION)
 
 
-def without_out_suffix(name: OperatorName) -> str:
-    overload = f"{name.overload}_out" if name.overload and "out" not in name.overload else name.overload or "out"
+def without_out_suffix(name: OperatorName, outs: Iterable[Argument] = ()) -> str:
+    """An overload name that says `out` already, or is an out argument's, stays: other entries may refer to it."""
+    says_out = "out" in name.overload.lower() or any(out.name == name.overload for out in outs)
+    overload = name.overload if says_out else f"{name.overload}_out".removeprefix("_")
     return f"{name.name.removesuffix('_out')}.{overload}"
 
 
-def name_refusal(name: OperatorName) -> str | None:
+def name_refusal(name: OperatorName, outs: Iterable[Argument] = ()) -> str | None:
     """Why the generator cannot parse an operator's name, wherever it stands."""
     if not name.name:
         return "The operator's name is missing. Write it before the overload."
     if name.text.endswith(".") and not name.overload:
         return f"A dot is followed by an overload name. Add one, or write {quote(name.name)}."
     if name.name.endswith("_out"):
-        return (
-            f"A name does not end in `_out`; the generator adds that in C++. Write {quote(without_out_suffix(name))}."
-        )
+        meant = quote(without_out_suffix(name, outs))
+        return f"A name does not end in `_out`; the generator adds that in C++. Write {meant}."
     if name.name.endswith("_functional_"):
         return "A name cannot be both `_functional` and in-place. Remove one of the two endings."
     if name.name.startswith("__i") and re.fullmatch(r"__i[^_]*__", name.name) and not name.is_inplace:
@@ -101,8 +103,10 @@ def out_suffix(entry: Entry) -> Reports:
             )
     elif schema.name.name.endswith("_out"):
         end = schema.name_span.start + len(schema.name.name)
-        yield Report(entry.in_schema(Span(end - 4, end)), name_refusal(schema.name) or "").fixed_by(
-            "Move `out` to the overload name", (entry.at_name(), without_out_suffix(schema.name)), safe=False
+        yield Report(entry.in_schema(Span(end - 4, end)), name_refusal(schema.name, schema.outs) or "").fixed_by(
+            "Move `out` to the overload name",
+            (entry.at_name(), without_out_suffix(schema.name, schema.outs)),
+            safe=False,
         )
 
 
