@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from shape_lsp.model.entry import Entry, Word
 from shape_lsp.model.entry_list import EntryList
@@ -14,6 +15,7 @@ from shape_lsp.model.parts import parts_of
 from shape_lsp.model.release import Release
 from shape_lsp.model.symbols import ArgumentName, Declaration, OperatorId, Reference, Symbol
 from shape_lsp.syntax.schema.nodes import OperatorName, Schema
+from shape_lsp.syntax.yaml.chunks import YamlList
 from shape_lsp.syntax.yaml.nodes import Scalar
 from shape_lsp.text import Document
 
@@ -33,15 +35,31 @@ class Delegate(Reference):
     kind = "delegate"
 
 
+class _Filed(NamedTuple):
+    """The entries of one version by their base names, and the groups that were made of them so far."""
+
+    yaml: YamlList[Entry]
+    entries: dict[str, list[Entry]]
+    groups: dict[str, NameGroup]
+
+
 class OperatorFile(EntryList):
     def __init__(self, document: Document, release: Release, previous: OperatorFile | None = None) -> None:
-        """After an edit, only the names of the changed entries are filed again."""
         super().__init__(document, release, previous)
-        self._by_base: dict[str, list[Entry]] = previous._by_base.copy() if previous else {}
-        self._groups: dict[str, NameGroup] = previous._groups.copy() if previous else {}
-        removed, added = self.yaml.changes_since(previous.yaml if previous else None)
-        for base in self.refile(self._by_base, _with_bases(removed), _with_bases(added)):
-            self._groups.pop(base, None)
+        #: The latest version whose entries were filed by name. A check of the file itself seldom needs that.
+        self._filed: _Filed | None = previous._filed if previous else None
+
+    @property
+    def _by_name(self) -> _Filed:
+        """After an edit, only the names of the changed entries are filed again."""
+        old = self._filed
+        if old and old.yaml is self.yaml:
+            return old
+        new = self._filed = _Filed(self.yaml, dict(old.entries if old else {}), dict(old.groups if old else {}))
+        removed, added = self.yaml.changes_since(old.yaml if old else None)
+        for base in self.refile(new.entries, _with_bases(removed), _with_bases(added)):
+            new.groups.pop(base, None)
+        return new
 
     def refile(self, filed: dict[str, list[Entry]], removed: dict[Entry, str], added: dict[Entry, str]) -> list[str]:
         """Updates lists of entries, each in the order of the file, and returns the keys whose lists changed."""
@@ -74,7 +92,7 @@ class OperatorFile(EntryList):
 
     def may_hide(self, name: OperatorName) -> bool:
         """Whether an entry that cannot be read may be an overload of this name."""
-        suspects = [*self._by_base.get(name.base, []), *self._misfiled]
+        suspects = [*self._by_name.entries.get(name.base, []), *self._misfiled]
         return any(not each.is_readable() and self.root_of(name) in self.possible_roots(each) for each in suspects)
 
     def names(self) -> set[str]:
@@ -83,12 +101,13 @@ class OperatorFile(EntryList):
 
     def group(self, base: str) -> NameGroup:
         """The readable overloads and variants of one name. It stays one object until one of them is edited."""
-        if base not in self._by_base:
+        _, entries, groups = self._by_name
+        if base not in entries:
             return NameGroup((), self.release)
-        if base not in self._groups:
-            entries = [each for each in self._by_base[base] if each.schema and _can_be_grouped(each.schema)]
-            self._groups[base] = NameGroup(entries, self.release)
-        return self._groups[base]
+        if base not in groups:
+            readable = [each for each in entries[base] if each.schema and _can_be_grouped(each.schema)]
+            groups[base] = NameGroup(readable, self.release)
+        return groups[base]
 
     @cached_property
     def operators(self) -> list[Operator]:
