@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import sys
 import zipfile
@@ -10,8 +11,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.clients.programs import ROOT, SCRIPTS, build_vsix, on_path, run
-from tests.clients.samples import BACKEND, KNOWN_NAMES, OPERATORS, UNRELATED_NAMES
+from tests.clients.samples import BACKEND, KNOWN_NAMES, MENDED_OPERATORS, OPERATORS, UNRELATED_NAMES
 from tests.clients.vscode import open_vscode
+from tests.support import torch_sources
 
 # These tests run on one worker. They share the .vsix, and one browser at a time is enough.
 pytestmark = pytest.mark.xdist_group("vscode")
@@ -224,18 +226,14 @@ def test_an_untrusted_workspace_does_not_choose_the_program(start, vsix, project
 def test_a_quick_fix_and_a_completion(start):
     with start() as window:
         expect(window.errors).to_have_count(1)
-        window.go_to(5, 50)
-        window.page.keyboard.press("Control+.")
+        expect(window.quick_fixes(5, 50).filter(has_text="Apply all safe fixes")).to_be_visible()
         expect(window.page.locator(".action-widget .monaco-list-row.focused")).to_contain_text("Write `int`")
         window.page.keyboard.press("Enter")
         expect(window.line("decimate")).to_contain_text("int factor=2")
         expect(window.errors).to_have_count(0)
 
         window.go_to(3, 20)
-        window.page.keyboard.type("\nSparseCU")
-        window.page.keyboard.press("Control+Space")
-        expect(window.page.locator(".suggest-widget .monaco-list-row.focused")).to_contain_text("SparseCUDA")
-        window.page.keyboard.press("Tab")
+        window.accept("\nSparseCU", "SparseCUDA")
         expect(window.line("SparseCUDA")).to_be_visible()
 
 
@@ -281,6 +279,52 @@ def test_tab_and_enter_while_writing_an_entry(start, project):
         keyboard.type("\n")
         expect(window.status_bar).to_contain_text("Ln 3, Col 3")
         window.accept("halve", "halve_all")
+
+
+def test_a_branch_switch_a_new_shape_function_and_the_palette(start, project):
+    native, jit = project / "aten/src/ATen/native", project / "torch/jit"
+    registry = project / "torch/csrc/jit/runtime/serialized_shape_function_registry.cpp"
+    for folder in (native, jit, registry.parent):
+        folder.mkdir(parents=True)
+    (project / "native_functions.yaml").unlink()
+    # It has no findings, so only the server's notification can tell of another release.
+    (native / "native_functions.yaml").write_text(MENDED_OPERATORS.partition("\n- func: rescale_")[0], "utf-8")
+    (project / "_shape_functions.py").rename(jit / "_shape_functions.py")
+    run(SERVER, "generate", "registry", "-o", registry, cwd=project)
+    (project / "version.txt").write_text("2.12.0a0\n")
+    with start(native / "native_functions.yaml", folder=project) as window:
+        expect(window.status_bar).to_contain_text("PyTorch 2.12")
+        (project / "version.txt").write_text("2.13.0a0\n")
+        expect(window.status_bar).to_contain_text("PyTorch 2.13")
+
+        expect(window.quick_fixes(5, 11).filter(has_text="Add a shape function")).to_be_visible()
+        window.choose_action("Add a shape function")
+        expect(window.active_tab).to_contain_text("_shape_functions.py")
+        expect(window.line("def decimate(")).to_be_in_viewport()
+
+        window.command("shape-lsp: Generate Shape Registry")
+        expect(window.notification("generated again")).to_be_visible()
+        window.command("File: Save All")
+        window.wait_until(lambda: "aten::decimate" in registry.read_text("utf-8"))
+
+        window.command("shape-lsp: Show Rules")
+        page = window.page.frame_locator("iframe.webview").frame_locator("#active-frame")
+        expect(page.get_by_role("heading", name="legacy-type")).to_be_visible()
+
+
+def test_the_places_in_a_real_hover_are_links_and_need_no_scrolling(start, tmp_path):
+    tree = shutil.copytree(torch_sources.torch_tree("2.13.0"), tmp_path / "torch")
+    file = tree / torch_sources.OPERATORS
+    line = file.read_text("utf-8").partition("- func: topk(")[0].count("\n") + 1
+    with start(file, folder=tree) as window:
+        expect(window.status_bar).to_contain_text("PyTorch 2.13")
+        hover = window.hover(line, len("- func: to"))
+        expect(hover.locator(".monaco-tokenized-source", has_text="def topk(")).to_be_visible()
+        for link in hover.locator("a").all():
+            expect(link).to_be_in_viewport()
+        hover.locator("a", has_text="_shape_functions.py").first.click()
+        expect(window.active_tab).to_contain_text("_shape_functions.py")
+        expect(window.line("def topk(")).to_be_in_viewport()
 
 
 def test_saving_applies_the_safe_fixes(start):

@@ -58,6 +58,15 @@ class Window:
         self.page.keyboard.press("Control+.")
         return self.page.locator(".action-widget .monaco-list-row")
 
+    def choose_action(self, title: str) -> None:
+        """In the open menu, which ignores a click until the mouse has moved over it."""
+        focused = self.page.locator(".action-widget .monaco-list-row.focused")
+        for _ in range(self.page.locator(".action-widget .monaco-list-row").count()):
+            if title not in focused.inner_text():
+                self.page.keyboard.press("ArrowDown")
+        expect(focused).to_contain_text(title)
+        self.page.keyboard.press("Enter")
+
     def accept(self, typed: str, label: str) -> None:
         self.page.keyboard.type(typed)
         self.page.keyboard.press("Control+Space")
@@ -116,10 +125,11 @@ def open_vscode(
     extensions: Sequence[Path],
     *,
     path: Sequence[Path],
+    folder: Path | None = None,
     settings: Mapping[str, object] | None = None,
     is_trusted: bool = True,
 ) -> Iterator[Window]:
-    """Opens a file and its folder. `home` gets the editor's state; a second call with it is the same user's next start."""
+    """Opens a file and a folder. `home` gets the editor's state; a second call with it is the same user's next start."""
     program = installed("code-server", "code-server")
     # The launcher takes the first `node` on PATH, and needs its own. VSCODE_CLI keeps a login shell's PATH out.
     env = environment(program.parent, *path, EXTENSIONS_GALLERY="{}", VSCODE_CLI="1", XDG_DATA_HOME=str(home))
@@ -138,7 +148,7 @@ def open_vscode(
         page = browser.new_page(viewport={"width": 1280, "height": 800})
         page.set_default_timeout(TIMEOUT_MS)
         payload = json.dumps([["openFile", f"vscode-remote://{address}{file}"]])
-        page.goto(f"http://{address}/?{urlencode({'folder': file.parent, 'payload': payload})}")
+        page.goto(f"http://{address}/?{urlencode({'folder': folder or file.parent, 'payload': payload})}")
         window = Window(page, home)
         try:
             # The editor takes the focus late, which would close a palette that is open by then.
