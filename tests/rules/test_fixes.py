@@ -116,3 +116,11 @@ def test_fixing_twice_changes_nothing_more_and_adds_no_error(torch_213, unsafe):
         assert after.count("yaml-syntax") <= before.count("yaml-syntax"), f"{text}\n{once}"
         assert "schema-syntax" not in after or {"schema-syntax", "yaml-syntax"} & set(before), f"{text}\n{once}"
     assert changed > 50
+
+
+@pytest.mark.parametrize(("overload", "listed", "is_safe"), [("Tensro", "Tensor_out", False), ("Tensor", "out", True)])
+def test_autogen_does_not_follow_an_overload_name_that_may_be_misspelt(overload, listed, is_safe):
+    (found,) = findings_in(
+        f"- func: f.{overload}(Tensor self) -> Tensor\n  dispatch: {{CPU: k}}\n  autogen: f.{listed}\n"
+    )
+    assert (found.rule, found.fix.is_safe) == ("autogen-mismatch", is_safe)

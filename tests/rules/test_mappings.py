@@ -210,3 +210,10 @@ def test_a_bare_return_gives_no_shape():
 )
 def test_an_integer_default_has_64_bits(default, fits):
     assert (parse_jit_schema(f"aten::f(int a={default}) -> Tensor").problems == []) == fits
+
+
+@pytest.mark.parametrize(("arguments", "has_fix"), [("Tensor self", True), ("Tensor self, bool some", False)])
+def test_a_mapping_is_not_rewritten_to_an_operator_that_is_merely_spelt_alike(arguments, has_fix):
+    text = f'def f(a: list[int]):\n    return [1]\nadd_shape_compute_mapping("aten::qr({arguments}) -> Tensor", f)\n'
+    (found,) = findings_in(text, name=PYTHON, beside={YAML: "- func: sqrt(Tensor self) -> Tensor\n"})
+    assert (found.rule, found.fix is not None) == ("mapping-unknown-operator", has_fix)

@@ -11,6 +11,7 @@ from shape_lsp.model.families import Family
 from shape_lsp.rules.rule import ERROR, WARNING, Breaks, Fix, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Kind, OperatorName
+from shape_lsp.syntax.spelling import closest
 
 
 @rule("invalid-autogen", ERROR, keys=("autogen",), breaks=Breaks.ENTRY)
@@ -86,6 +87,10 @@ def autogen_mismatch(family: Family) -> Reports:
         is_certain = all(OperatorName(word.text.strip()).base == family.signature.base for word in entry.autogen)
         # A functional variant that is not listed may be written out under a misspelt name.
         is_certain &= all(each.name in words for each in made if each.kind is Kind.FUNCTIONAL)
+        # Of two overload names that are spelt alike, either may be the misspelt one.
+        stems = {OperatorName(word.text.strip()).overload.removesuffix("out").rstrip("_") for word in entry.autogen}
+        own = entry.schema.name.overload if entry.schema else ""
+        is_certain &= not (own and closest(own, stems - {own, ""}))
         return set_autogen(entry, [name for name in names if name not in elsewhere], safe=is_certain)
 
     if by_hand := next((each for each in made if not each.is_generated and each.name not in words), None):

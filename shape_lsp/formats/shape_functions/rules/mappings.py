@@ -209,7 +209,8 @@ def _unknown_name(mapping: Mapping, operators: OperatorFile) -> Reports:
         nearest = _nearest(schema, overloads)
         message += f" Did you mean `{mapping_string(nearest)}`?"
         report = Report(place, message, ((nearest.at_name(), "The nearest operator."),))
-        yield with_schema_of(report, mapping, nearest, safe=False)
+        # A name that is merely spelt alike is no reason to rewrite the mapping.
+        yield with_schema_of(report, mapping, nearest, safe=False) if same_signature(schema, [nearest]) else report
     else:
         yield Report(place, message + " Add it there, or remove this mapping.")
 
