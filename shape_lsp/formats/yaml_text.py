@@ -37,6 +37,10 @@ class Sample:
     def under(self, key: str) -> list[str]:
         return self.fields.get(key, [])
 
+    def lists_entries_with(self, key: str) -> bool:
+        """Whether it is a list of schemas under this key, even if its first entry has lost the dash."""
+        return (self.is_list or key in self.keys) and bool(self.operators_under(key))
+
     def operators_under(self, key: str) -> list[str]:
         """The names in those values that are schemas."""
         return [match["name"] for match in map(_SCHEMA.match, self.under(key)) if match]

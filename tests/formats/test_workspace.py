@@ -36,6 +36,7 @@ CHECKOUT = {
         ("derivatives.yaml", "- name: swap\n  price: 3\n", []),
         ("derivatives.yaml", "- name: halve\n  self: grad\n", ["Derivatives"]),
         ("patch.yaml", "- op: add\n  path: /spec\n", []),
+        ("ltc.yaml", "skip:\n- a\nsupported:\n- b\nnon_native:\n  - func: cast(Tensor x) -> Tensor\n", []),
         ("storage.yaml", "backend: s3\n", []),
         ("playbook.yaml", "- name: install (as root)\n", []),
     ],

@@ -17,4 +17,4 @@ def recognises(document: Document) -> bool:
         is_new = not (sample.keys or sample.fields.keys() - {"name"})
         return is_new or "self" in sample.fields or "(" in document.text
     has_tensors = any("Tensor" in value for value in sample.under("name"))
-    return has_tensors and bool(sample.operators_under("name")) and not sample.under("func")
+    return has_tensors and sample.lists_entries_with("name") and not sample.under("func")

@@ -25,4 +25,4 @@ def recognises(document: Document) -> bool:
     if EXECUTORCH.has_name(name) and (defined or has_names or (overloads and name in EXECUTORCH_NAMES)):
         return True
     # Custom operators come as lone out variants, which the rules for families would refuse.
-    return bool(defined) and "::" in defined[0]
+    return sample.lists_entries_with("func") and "::" in defined[0]

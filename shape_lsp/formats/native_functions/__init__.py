@@ -9,4 +9,4 @@ from shape_lsp.workspace.formats import OPERATORS_NAME
 
 
 def recognises(document: Document) -> bool:
-    return document.path.name.endswith(OPERATORS_NAME) or bool(sample_of(document).operators_under("func"))
+    return document.path.name.endswith(OPERATORS_NAME) or sample_of(document).lists_entries_with("func")
