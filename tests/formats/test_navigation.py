@@ -4,8 +4,9 @@ import pytest
 
 from shape_lsp.ide.completion import completions
 from shape_lsp.ide.hover import hover
-from shape_lsp.ide.navigation import definitions, references
+from shape_lsp.ide.navigation import definitions
 from shape_lsp.ide.overview import overview
+from shape_lsp.ide.references import references
 from tests.formats.project import FILES, edited
 from tests.formats.support import BACKEND, DERIVATIVES, EXECUTORCH
 from tests.support.checking import PYTHON, YAML, cursor_in, underlined

@@ -9,10 +9,11 @@ import pytest
 
 from shape_lsp.ide.completion import completions
 from shape_lsp.ide.hover import hover
-from shape_lsp.ide.navigation import definitions, references
+from shape_lsp.ide.navigation import definitions
 from shape_lsp.ide.refactoring.editing import applied
 from shape_lsp.ide.refactoring.propagate import update_the_rest
 from shape_lsp.ide.refactoring.rename import prepare_rename, rename
+from shape_lsp.ide.references import references
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.rules.checker import Checker
 from shape_lsp.workspace.files import UserError

@@ -10,9 +10,10 @@ from shape_lsp.ide.actions import actions
 from shape_lsp.ide.completion import completions
 from shape_lsp.ide.hover import hover
 from shape_lsp.ide.inlay_hints import inlay_hints
-from shape_lsp.ide.navigation import definitions, references
+from shape_lsp.ide.navigation import definitions
 from shape_lsp.ide.outline import alias_highlights, folds, outline
 from shape_lsp.ide.refactoring.rename import prepare_rename, rename
+from shape_lsp.ide.references import references
 from shape_lsp.ide.signature_help import signature_help
 from shape_lsp.rules.checker import Checker
 from shape_lsp.text import Location, Span

@@ -1,5 +1,6 @@
 from shape_lsp.ide.hover import hover
-from shape_lsp.ide.navigation import definitions, references
+from shape_lsp.ide.navigation import definitions
+from shape_lsp.ide.references import references
 from tests.support.checking import PYTHON, YAML, cursor_in, underlined
 
 OPERATORS = """

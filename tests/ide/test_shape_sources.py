@@ -1,7 +1,8 @@
 import pytest
 
 from shape_lsp.ide.hover import hover
-from shape_lsp.ide.navigation import definitions, references
+from shape_lsp.ide.navigation import definitions
+from shape_lsp.ide.references import references
 from shape_lsp.ide.shape_sources import SourceKind, shape_sources
 from shape_lsp.model.families import Operator
 from shape_lsp.model.file import NativeDeclaration

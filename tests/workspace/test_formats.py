@@ -74,7 +74,8 @@ REQUESTS = """if True:
     from pathlib import Path
     from shape_lsp.ide.hover import hover
     from shape_lsp.ide.markdown import as_plain_text
-    from shape_lsp.ide.navigation import definitions, references
+    from shape_lsp.ide.navigation import definitions
+    from shape_lsp.ide.references import references
     from shape_lsp.ide.refactoring.rename import rename
     from shape_lsp.workspace.settings import Settings
     from shape_lsp.workspace.workspace import Workspace

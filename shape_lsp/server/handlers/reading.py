@@ -7,7 +7,8 @@ from lsprotocol import types
 from shape_lsp.ide.hover import hover
 from shape_lsp.ide.inlay_hints import inlay_hints
 from shape_lsp.ide.markdown import as_plain_text, with_uris
-from shape_lsp.ide.navigation import definitions, implementations, leads_to_cpp, references
+from shape_lsp.ide.navigation import definitions, implementations, leads_to_cpp
+from shape_lsp.ide.references import references
 from shape_lsp.server.capabilities import capability
 from shape_lsp.server.session import AtPosition, Cursor, Session
 from shape_lsp.text import Location, Span
