@@ -24,7 +24,8 @@ class OperatorIndex:
 
     def references_to(self, declaration: Declaration) -> list[Reference]:
         """The places that name an operator."""
-        return [each for file in self._files for each in file.references_to(declaration)]
+        found = (each for file in self._files for each in file.references_to(declaration))
+        return [seen for each in found if (seen := each.beside(self._files, declaration))]
 
     def uses_of(self, declaration: Declaration) -> list[Reference]:
         """The places that serve an operator, such as the derivative that it shares with another variant."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from shape_lsp.syntax.schema.nodes import Schema
@@ -58,6 +59,10 @@ class Reference:
 
     def refers_to(self, declaration: Declaration) -> bool:
         return self.id[1:] == declaration.id[1:] and self.id.namespace in ("", declaration.id.namespace)
+
+    def beside(self, files: Sequence[object], declaration: Declaration) -> Reference | None:
+        """What it is to an operator, given the project's other files. None if they give its name another meaning."""
+        return self
 
     def renamed(self, old: OperatorId, new: OperatorId) -> list[tuple[Location, str]]:
         """The edits that follow a rename of its operator. Empty if it cannot follow."""

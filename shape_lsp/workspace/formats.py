@@ -19,6 +19,7 @@ OPERATORS_IN_CHECKOUT = Path("aten/src/ATen/native", OPERATORS_NAME)
 # A built checkout has both; the first is the one that people edit.
 OPERATORS_IN_TREE = (OPERATORS_IN_CHECKOUT, Path("torchgen/packaged/ATen/native", OPERATORS_NAME))
 DERIVATIVES_IN_TREE = ("tools/autograd/derivatives.yaml", "torchgen/packaged/autograd/derivatives.yaml")
+HELPERS_NAME = "FunctionsManual.h"
 SHAPES_NAME = "_shape_functions.py"
 SHAPES_IN_TREE = f"torch/jit/{SHAPES_NAME}"
 REGISTRY_NAME = "serialized_shape_function_registry.cpp"
@@ -148,6 +149,14 @@ FORMATS = (
         "derivatives.completion.completions",
         places=DERIVATIVES_IN_TREE,
         is_used_outside_pytorch=True,
+    ),
+    Format(
+        "The helpers of derivative formulas",
+        CPP,
+        (),
+        "formula_helpers.recognises",
+        "formula_helpers.file.HelperFile",
+        places=(f"torch/csrc/autograd/{HELPERS_NAME}", f"torch/include/torch/csrc/autograd/{HELPERS_NAME}"),
     ),
     EXECUTORCH,
     # Last, because backends and ExecuTorch use its name and its `func` key too.

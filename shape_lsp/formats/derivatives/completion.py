@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from shape_lsp.formats.derivatives.derivative import schema_to_repeat
+from shape_lsp.formats.derivatives.file import DerivativeFile
 from shape_lsp.formats.name_completion import name_completions, typed_name
 from shape_lsp.model.completion import Completion
 from shape_lsp.syntax.schema.nodes import Kind
@@ -14,7 +15,8 @@ from shape_lsp.workspace.snapshot import Snapshot
 
 def completions(snapshot: Snapshot, offset: int) -> list[Completion]:
     operators, typed = snapshot.project.modern_operators, typed_name(snapshot.document, offset, r"\s*(?:- +)?name: +")
-    if not (operators and typed):
+    file = snapshot.file(DerivativeFile)
+    if not (operators and typed and file):
         return []
     by_name = {
         each.name: each for each in operators.operators if each.kind is not Kind.OUT and not each.is_only_composite
@@ -22,7 +24,7 @@ def completions(snapshot: Snapshot, offset: int) -> list[Completion]:
     # A derivative repeats the whole schema, which replaces whatever is left of an earlier one.
     end = re.search(rf"{typed.quote}\s*(?:\s#.*)?$", typed.rest)
     span = Span(typed.span.start, offset + (end.start() if end else len(typed.rest)))
-    proposals = name_completions(typed, by_name.values(), snapshot.parsed[0].references)
+    proposals = name_completions(typed, by_name.values(), file.names)
     schemas = ((each, schema_to_repeat(by_name[each.label].schema)) for each in proposals)
     return [each._replace(span=span, text=_escaped(text, typed.quote), detail=text) for each, text in schemas]
 

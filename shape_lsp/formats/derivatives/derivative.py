@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+from functools import cached_property
 from typing import NamedTuple
 
 from shape_lsp.model.entry import Word
+from shape_lsp.syntax.cpp.expressions import Expression, read_expression
 from shape_lsp.syntax.schema.nodes import Schema
 from shape_lsp.syntax.schema.parser import parse_schema
 from shape_lsp.syntax.yaml.chunks import Chunk
@@ -18,7 +20,7 @@ _ENTRY_KEYS = ("name", "dispatch", DIFFERENTIABILITY)
 class Formula(NamedTuple):
     key: Scalar
     #: The arguments or results that the key lists.
-    names: list[Word]
+    names: tuple[Word, ...]
     value: Node
 
     @property
@@ -53,13 +55,18 @@ class Derivative:
     def formulas(self) -> list[Formula]:
         return [formula for table in self.tables for formula in table]
 
+    @cached_property
+    def expressions(self) -> dict[Formula, Expression]:
+        """Its formulas, read as C++."""
+        return {each: read_expression(each.text) for each in self.formulas}
+
 
 def _formulas_in(mapping: Node) -> list[Formula]:
     formulas = []
     for key, value in pairs_of(mapping):
         if isinstance(key, Scalar):
             parts = re.finditer(r"(?:^|,)\s*([^,]*)", key.value)
-            formulas.append(Formula(key, [Word(part[1].rstrip(), key, part.start(1)) for part in parts], value))
+            formulas.append(Formula(key, tuple(Word(part[1].rstrip(), key, part.start(1)) for part in parts), value))
     return formulas
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Self
 
-from shape_lsp.formats.derivatives.derivative import Derivative
+from shape_lsp.formats.derivatives.calls import FormulaCall, may_call_operator
+from shape_lsp.formats.derivatives.derivative import Derivative, Formula
 from shape_lsp.formats.derivatives.inheritance import derivative_of
 from shape_lsp.model.file import NativeDeclaration
 from shape_lsp.model.parsed_file import ParsedFile, first_at
@@ -13,7 +14,7 @@ from shape_lsp.model.release import Release
 from shape_lsp.model.symbols import ArgumentName, Declaration, OperatorId, Reference, Symbol
 from shape_lsp.syntax.schema.nodes import OperatorName
 from shape_lsp.syntax.yaml.chunks import Chunk, YamlList
-from shape_lsp.syntax.yaml.nodes import items_of
+from shape_lsp.syntax.yaml.nodes import Scalar, items_of
 from shape_lsp.text import Document, Location, Span
 
 
@@ -49,6 +50,10 @@ class DerivativeFile(ParsedFile):
         assert derivative.name
         return self.in_derivative(derivative, derivative.name.locate(span))
 
+    def in_formula(self, derivative: Derivative, formula: Formula, span: Span) -> Location:
+        assert isinstance(formula.value, Scalar)
+        return self.in_derivative(derivative, formula.value.locate(span))
+
     def at_name(self, derivative: Derivative) -> Location:
         assert derivative.schema
         return self.in_schema(derivative, derivative.schema.name_span)
@@ -60,10 +65,20 @@ class DerivativeFile(ParsedFile):
         return self.yaml.span_at(offset)
 
     @cached_property
-    def references(self) -> list[DerivativeName]:
+    def names(self) -> list[DerivativeName]:
         return [self._name_of(each) for each in self.derivatives if each.schema and each.schema.name.text]
 
+    @cached_property
+    def references(self) -> list[Reference]:
+        return [*self.names, *(call for each in self.derivatives for call in self._calls_in(each))]
+
+    def references_named(self, name: str) -> list[Reference]:
+        # Only the formulas that have the name in them are read.
+        calls = (call for each in self.derivatives if name in each.chunk.text for call in self._calls_in(each))
+        return [each for each in (*self.names, *calls) if each.id.name == name]
+
     def uses_of(self, declaration: Declaration) -> list[Reference]:
+        """The formulas that call an operator do not serve it."""
         if not isinstance(declaration, NativeDeclaration):
             return []
         derivative = derivative_of(declaration.operator, self.by_base, declaration.file)
@@ -83,6 +98,17 @@ class DerivativeFile(ParsedFile):
                     *(Symbol(each.span, ArgumentName(name)) for each in places),
                 ]
         return first_at(offset, symbols)
+
+    def _calls_in(self, derivative: Derivative) -> list[FormulaCall]:
+        schema = derivative.schema
+        if not (schema and schema.name.text):
+            return []
+        return [
+            FormulaCall(name, schema, self.in_formula(derivative, formula, name.span))
+            for formula, expression in derivative.expressions.items()
+            for name in expression.names
+            if may_call_operator(name, schema)
+        ]
 
     def _name_of(self, derivative: Derivative) -> DerivativeName:
         assert derivative.schema
