@@ -72,6 +72,8 @@ class _Session:
         self.options = options
         self.workspace = workspace_for(options)
         self.checker = Checker()
+        #: Those that were searched.
+        self.folders: list[Path] = []
         self.files: list[Path] = []
         self.findings: list[Finding] = []
         #: Those that `rewrites` would do away with, where they are kept apart.
@@ -100,6 +102,11 @@ class _Session:
             with contextlib.suppress(UserError):  # Checking the file will report it.
                 for dependent in self.workspace.snapshot(path).dependents:
                     targets.setdefault(dependent, False)
+        for path in list(targets) if self.options.with_related or self.folders else ():
+            with contextlib.suppress(UserError):
+                for source in map(resolve, self.workspace.snapshot(path).sources):
+                    if self.options.with_related or any(map(source.is_relative_to, self.folders)):
+                        targets.setdefault(source, False)
         return targets
 
     def _given(self) -> Iterator[tuple[Path, bool]]:
@@ -115,6 +122,7 @@ class _Session:
             if name != _STDIN and os.path.isdir(path):  # noqa: PTH112 (Path's raises on a name that is too long)
                 from shape_lsp.workspace.search import find_files  # It loads `subprocess`, which is slow.
 
+                self.folders.append(path)
                 yield from ((resolve(found), False) for found in find_files(path, self._note_trouble))
             else:
                 yield path, True

@@ -58,6 +58,9 @@ class Format(NamedTuple):
     places: tuple[str, ...] = ()
     #: Other repositories have such files too, and theirs refer to the installed torch.
     is_used_outside_pytorch: bool = False
+    #: The dotted path of a function from a snapshot of such a file to the paths of the C++ sources with its kernels.
+    #: A folder's check and `--with-related` check those too, each by the formats that recognise it.
+    sources: str | None = None
 
     def has_name(self, name: str) -> bool:
         return _pattern(self.names).match(name) is not None

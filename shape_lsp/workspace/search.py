@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from shape_lsp.workspace.files import UserError, repository_of
-from shape_lsp.workspace.formats import has_known_name
+from shape_lsp.workspace.formats import CPP, has_known_name
 from shape_lsp.workspace.git import ignored_below
 
 _SKIPPED_NAMES = ("node_modules", "__pycache__")
@@ -21,7 +22,21 @@ IsIgnored = Callable[[Path, bool], bool]
 
 def find_files(folder: Path, complain: Callable[[str], None] = lambda _: None) -> list[Path]:
     """Submodules, environments, hidden folders and what git ignores are skipped. `folder` itself never is."""
-    return sorted(_walk(folder, _ignore_test(folder), complain, is_top=True))
+    return _search(folder, lambda _, name: has_known_name(name), complain)
+
+
+def find_sources(folder: Path) -> list[Path]:
+    """The C++ files below a folder, with the same exceptions."""
+    return _search(folder, lambda _, name: re.search(CPP.suffix, name) is not None, lambda _: None)
+
+
+def _search(folder: Path, is_wanted: Callable[[str, str], bool], complain: Callable[[str], None]) -> list[Path]:
+    """`is_wanted` is given a file's folder and its name."""
+    is_ignored = _ignore_test(folder)
+    found = (
+        Path(parent, name) for parent, name in _walk(folder, is_ignored, complain, True) if is_wanted(parent, name)
+    )
+    return sorted(path for path in found if not is_ignored(path, False))
 
 
 def _ignore_test(folder: Path) -> IsIgnored:
@@ -36,7 +51,9 @@ def _ignore_test(folder: Path) -> IsIgnored:
     return IgnoreFiles(folder).ignores if files.ignores(folder, True) else files.ignores
 
 
-def _walk(folder: Path, is_ignored: IsIgnored, complain: Callable[[str], None], is_top: bool = False) -> Iterator[Path]:
+def _walk(
+    folder: Path, is_ignored: IsIgnored, complain: Callable[[str], None], is_top: bool = False
+) -> Iterator[tuple[str, str]]:
     try:
         children = {child.name: child for child in os.scandir(folder)}
     except OSError as error:
@@ -48,5 +65,5 @@ def _walk(folder: Path, is_ignored: IsIgnored, complain: Callable[[str], None], 
         if child.is_dir(follow_symlinks=False):
             if name[0] != "." and name not in _SKIPPED_NAMES and not is_ignored(folder / name, True):
                 yield from _walk(folder / name, is_ignored, complain)
-        elif has_known_name(name) and not is_ignored(folder / name, False):
-            yield folder / name
+        else:
+            yield str(folder), name

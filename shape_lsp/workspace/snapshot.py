@@ -12,7 +12,7 @@ from shape_lsp.model.parsed_file import ParsedFile
 from shape_lsp.model.symbols import Symbol
 from shape_lsp.text import Document, Location
 from shape_lsp.workspace.files import UserError
-from shape_lsp.workspace.formats import FORMATS, NATIVE_FUNCTIONS
+from shape_lsp.workspace.formats import FORMATS, NATIVE_FUNCTIONS, load
 from shape_lsp.workspace.kernel_index import KernelIndex
 from shape_lsp.workspace.project import File, Inputs, Project
 
@@ -82,6 +82,11 @@ class Snapshot:
             if file and (start := file.start_of(place.entry.chunk)) is not None:
                 return Location(file.document, place.span.shift(start))
         raise LookupError("The place is from another version of the file.")
+
+    @property
+    def sources(self) -> list[Path]:
+        """The C++ files that may define the kernels which this file names."""
+        return [path for each in self.formats if each.sources for path in load(each.sources)(self)]
 
     @property
     def dependents(self) -> list[Path]:

@@ -18,13 +18,17 @@ class Spellings(NamedTuple):
     repeated_symint: str = "{}"
     #: A returned `SymInt` stays one even in a signature that takes `int64_t` for it.
     always_returns_symint: bool = False
+    #: The names that mean one class in `c10` and another in `std`.
+    own_classes: tuple[str, ...] = ("optional", "string_view")
 
 
 _CHANGES: dict[str, dict[str, Any]] = {
     "2.0": {"repeated_symint": "c10::SymInt({})"},
     "2.1": {"always_returns_symint": True},
+    "2.2": {"own_classes": ("string_view",)},
     "2.4": {"optional": "::std::optional", "nullopt": "::std::nullopt"},
     "2.5": {"contiguous_format": "c10::MemoryFormat::Contiguous"},
+    "2.6": {"own_classes": ()},
 }
 
 

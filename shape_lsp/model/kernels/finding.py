@@ -14,7 +14,7 @@ from shape_lsp.syntax.cpp.tokens import COMMENT, LITERAL, NAME
 from shape_lsp.text import Span
 
 #: What ATen/TensorMeta.h makes of the macros of structured kernels, without the return types.
-_STRUCTURED_MACROS = (
+STRUCTURED_MACROS = (
     Directive("define", "TORCH_IMPL_FUNC(name) structured_##name::impl", 0),
     Directive("define", "TORCH_META_FUNC(name) structured_##name::meta", 0),
     Directive("define", "TORCH_META_FUNC2(name, overload) structured_##name##_##overload::meta", 0),
@@ -33,7 +33,7 @@ _CALL = rf"{COMMENT}|{LITERAL}|(?:\.|->|at::|std::)\w++(?!::)|(?P<name>\w++)(?:(
 def find_kernels(text: str, found: Found) -> Iterator[None]:
     """Fills an empty `found`. Yields often, so that the caller can do other work in between."""
     definitions, find_calls = found.definitions, re.compile(_CALL).finditer
-    for event in scan(text, _STRUCTURED_MACROS):
+    for event in scan(text, STRUCTURED_MACROS):
         if event is None:
             yield
         elif isinstance(event, Function):
@@ -45,7 +45,7 @@ def find_kernels(text: str, found: Found) -> Iterator[None]:
             definitions[index] = Definition(name, role, span, parameters, calls, end - start)
             if end - start > _SHORT_BODY:
                 yield
-        elif registration := _registration(event):
+        elif isinstance(event, UnknownMacro) and (registration := _registration(event)):
             found.registrations.append(registration)
 
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
+from shape_lsp.syntax.cpp.directives import Branch
 from shape_lsp.syntax.cpp.sources import SourceToken
 from shape_lsp.syntax.cpp.tokens import is_name
 from shape_lsp.syntax.cpp.types import spell_type, top_level
@@ -29,6 +31,8 @@ class Parameter(NamedTuple):
     name: str
     #: The type and the name in the file, without a default.
     span: Span
+    #: Where it ends, after any default.
+    end: int
 
 
 class Function(NamedTuple):
@@ -43,35 +47,106 @@ class Function(NamedTuple):
     before: list[str]
     listed: list[SourceToken]
     after: list[str]
+    #: All its tokens.
+    head: list[SourceToken]
+    #: The `#if` branches that it stands in.
+    branches: tuple[Branch, ...]
 
     @property
     def is_local(self) -> bool:
         """Whether other files cannot link to it."""
         return "static" in self.before or ANONYMOUS in self.scope
 
+    @property
+    def is_from_macro(self) -> bool:
+        """Whether a macro writes some of its parameter list."""
+        return any(token.source.origins for token in self._with_parentheses())
+
+    @property
+    def has_directive(self) -> bool:
+        """Whether a line among its parameters starts with `#`."""
+        first, *_, last = self._with_parentheses()
+        listed = first.source.text[first.start : last.start] if first.source is last.source else ""
+        return "#" in listed and re.search(r"(?m)^[ \t]*#", listed) is not None
+
+    def specifiers(self) -> tuple[str, ...]:
+        """Those that tell how it links, `noexcept`, and `const` if it returns a constant value."""
+        found: list[str] = [word for word in ("static", "inline", "constexpr", "template") if word in self.before]
+        if "noexcept" in self.after and "(" not in self.after:
+            found.append("noexcept")
+        if "const" in self.before or "const" in self.after:
+            outer = [word for _, word in top_level([self.head[index].text for index in self._result_indices()])]
+            if "const" in outer and "&" not in outer and "*" not in outer:
+                found.append("const")
+        return tuple(found)
+
+    def extent(self) -> Span:
+        """The whole head."""
+        return _covering(self.head[0], self.head[-1])
+
+    def span_of(self, word: str) -> Span:
+        """Where one of its specifiers stands."""
+        return next(token for token in reversed(self.head) if token.text == word).locate()
+
+    def parentheses(self) -> tuple[Span, Span]:
+        first, *_, last = self._with_parentheses()
+        return first.locate(), last.locate()
+
     def result(self) -> str:
         """The type that it returns. Empty for a constructor."""
+        return _spelled(tuple([self.head[index].text for index in self._result_indices()]))
+
+    def result_span(self) -> Span | None:
+        """None if it has no result, or a macro writes it."""
+        tokens = [self.head[index] for index in self._result_indices()]
+        return _covering(tokens[0], tokens[-1]) if tokens and not any(each.source.origins for each in tokens) else None
+
+    def _with_parentheses(self) -> list[SourceToken]:
+        end = len(self.head) - len(self.after)
+        return self.head[end - len(self.listed) - 2 : end]
+
+    def _result_indices(self) -> Sequence[int]:
         if "->" in self.after:
-            return spell_type([*takewhile("requires".__ne__, self.after[self.after.index("->") + 1 :])])
+            arrow = self.after.index("->") + 1
+            start = len(self.head) - len(self.after) + arrow
+            return range(start, start + len([*takewhile("requires".__ne__, self.after[arrow:])]))
         # The type follows any `template <...>`, attribute or use of a macro.
         start, in_template = 0, False
         for index, word in top_level(self.before):
             if word in (")", "]") or (word == ">" and in_template):
                 start = index + 1
             in_template = word == "template" or (in_template and word == "<")
-        words = [word for word in self.before[start:] if word not in _SPECIFIERS]
-        return spell_type([word for word in words if not _is_attribute_macro(word)] or words[-1:])
+        indices = [index for index in range(start, len(self.before)) if self.before[index] not in _SPECIFIERS]
+        return [index for index in indices if not _is_attribute_macro(self.before[index])] or indices[-1:]
 
     def parameters(self) -> list[Parameter]:
         found = []
-        for type_, name, first, last in _parameters(tuple([token.text for token in self.listed])):
-            ends = self.listed[first].locate(), self.listed[last].locate()
-            found.append(Parameter(type_, name, Span(min(ends).start, max(ends).end)))
+        for type_, name, first, last, end in _parameters(tuple([token.text for token in self.listed])):
+            span = _covering(self.listed[first], self.listed[last])
+            # A default may be a literal, which is no token of a head. So it is found from the mark after it.
+            following = self._with_parentheses()[end + 1]
+            if end > last + 1 and not self.is_from_macro:
+                end = len(following.source.text[: following.start].rstrip())
+            else:
+                end = span.end
+            found.append(Parameter(type_, name, span, end))
         return found
 
     def parameter_types(self) -> tuple[str, ...]:
         """Cheaper than `parameters`, since it finds no places."""
-        return _types(tuple([token.text for token in self.listed]))
+        return self.parameter_list()[0]
+
+    def parameter_list(self) -> tuple[tuple[str, ...], tuple[str, ...], tuple[int, ...]]:
+        """The types, the names, and the indices of the parameters that have a default."""
+        return _listed(tuple([token.text for token in self.listed]))
+
+
+def _covering(one: SourceToken, other: SourceToken) -> Span:
+    ends = one.locate(), other.locate()
+    return Span(min(ends).start, max(ends).end)
+
+
+_spelled = lru_cache(maxsize=1024)(spell_type)
 
 
 def opened_namespaces(words: Sequence[str]) -> tuple[str, ...] | None:
@@ -86,7 +161,9 @@ def opened_namespaces(words: Sequence[str]) -> tuple[str, ...] | None:
     return tuple(word for word in words[index + 1 :] if word != "::") or (ANONYMOUS,)
 
 
-def defined_function(head: list[SourceToken], words: list[str], namespaces: tuple[str, ...]) -> Function | None:
+def defined_function(
+    head: list[SourceToken], words: list[str], namespaces: tuple[str, ...], branches: tuple[Branch, ...] = ()
+) -> Function | None:
     """`words` are the texts of the head. None for any other head, and for an operator or a destructor."""
     parentheses = _parameter_list(words)
     if parentheses is None:
@@ -99,7 +176,9 @@ def defined_function(head: list[SourceToken], words: list[str], namespaces: tupl
     if first and words[first - 1] == "~":
         return None
     scope, qualifier = (*namespaces, *words[first:index:2]), head[index - 2] if first < index else None
-    return Function(scope, head[index], qualifier, words[:first], head[opening + 1 : closing], words[closing + 1 :])
+    return Function(
+        scope, head[index], qualifier, words[:first], head[opening + 1 : closing], words[closing + 1 :], head, branches
+    )
 
 
 def _parameter_list(words: Sequence[str]) -> tuple[int, int] | None:
@@ -123,12 +202,14 @@ def _parameter_list(words: Sequence[str]) -> tuple[int, int] | None:
 
 
 @lru_cache(maxsize=1024)
-def _types(words: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(type_ for type_, *_ in _parameters(words))
+def _listed(words: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[str, ...], tuple[int, ...]]:
+    found = list(_parameters(words))
+    defaults = tuple(index for index, (*_, last, end) in enumerate(found) if end > last + 1)
+    return tuple(each[0] for each in found), tuple(each[1] for each in found), defaults
 
 
-def _parameters(words: tuple[str, ...]) -> Iterator[tuple[str, str, int, int]]:
-    """The type and the name of each, and the indices of its first and last token before any default."""
+def _parameters(words: tuple[str, ...]) -> Iterator[tuple[str, str, int, int, int]]:
+    """The type and the name of each, the indices of its first and last token before any default, and its end."""
     if words in ((), ("void",)):
         return
     commas = [index for index, word in top_level(words) if word == ","]
@@ -136,7 +217,7 @@ def _parameters(words: tuple[str, ...]) -> Iterator[tuple[str, str, int, int]]:
         group = words[comma + 1 : end]
         written = group[: group.index("=")] if "=" in group else group
         if parameter := _type_and_name(written):
-            yield *parameter, comma + 1, comma + len(written)
+            yield *parameter, comma + 1, comma + len(written), end
 
 
 # Kernels have the same few parameters over and over.

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from shape_lsp.limits import MAX_DEPTH
 from shape_lsp.syntax.cpp import tokens
+from shape_lsp.syntax.cpp.aliases import Alias, declared_alias
 from shape_lsp.syntax.cpp.directives import ELSE_KEYWORDS, IF_KEYWORDS, Conditionals, Directive, parse_directive
 from shape_lsp.syntax.cpp.functions import Function, defined_function, opened_namespaces
 from shape_lsp.syntax.cpp.macros import EXPANSION_BUDGET, Macro, Macros
@@ -48,7 +49,7 @@ class UnknownMacro(NamedTuple):
 
 
 #: None is a pause, in which the caller can do other work.
-Event = Function | Body | UnknownMacro | None
+Event = Function | Body | UnknownMacro | Alias | None
 
 
 def scan(text: str, predefined: Iterable[Directive] = ()) -> Iterator[Event]:
@@ -110,6 +111,8 @@ class _Scanner:
             elif word[0] in _SKIPPED_FIRST and word.startswith(_SKIPPED):
                 continue
             elif word == ";" or len(state.head) > _MAX_HEAD:
+                if not self._conditionals.is_dead and (alias := declared_alias([each[0] for each in state.head])):
+                    yield alias
                 state.end_declaration()
             elif word in macros and word not in source.active and len(source.active) < _MAX_MACRO_DEPTH:
                 offset, expansion = self._expand(SourceToken(word, start, source))
@@ -136,7 +139,8 @@ class _Scanner:
             state.scopes += (scope + names,)
             return None
         state.depth = 1
-        function = None if self._conditionals.is_dead else defined_function(head, words, scope)
+        branches = tuple(self._conditionals.branches[:MAX_DEPTH])
+        function = None if self._conditionals.is_dead else defined_function(head, words, scope, branches)
         if function:
             state.function = self._function_count, brace
             self._function_count += 1
