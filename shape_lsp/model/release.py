@@ -62,6 +62,8 @@ class Release(NamedTuple):
     generates_from_mutable_first: bool = False
     const_ref_excludes_out: bool = False
     str_in_views: bool = False
+    lazy_nodes_hold_generators: bool = False
+    executorch_wants_one_variant: bool = False
 
     def __hash__(self) -> int:
         return hash(self.name)

@@ -87,6 +87,7 @@ HISTORY: dict[str, dict[str, Any]] = {
         "dispatch_key_names": "BatchedNestedTensor Conjugate Dense Negative NestedTensor",
         "dtypes": "Float8_e4m3fnuz Float8_e5m2fnuz",
         "optional_tensor_returns": True,
+        "lazy_nodes_hold_generators": True,
     },
     "2.3": {
         "tags": "needs_fixed_stride_order",
@@ -95,6 +96,7 @@ HISTORY: dict[str, dict[str, Any]] = {
         "functionals_without_out": "_assert_scalar _cslt_sparse_mm_search _nested_get_ragged_idx _print",
         "groupable_views": "set_",
         "inverse_views": True,
+        "executorch_wants_one_variant": True,
     },
     "2.4": {
         "dispatch_key_names": "AutocastCPU AutocastCUDA MAIA PythonDispatcher PythonTLSSnapshot -ORT",
@@ -128,6 +130,7 @@ HISTORY: dict[str, dict[str, Any]] = {
         "tags": "cudagraph_unsafe needs_contiguous_strides needs_exact_strides",
         "dispatch_keys": "MTIA NestedTensorHPU",
         "structured_keys": "MTIA",
+        "executorch_wants_one_variant": False,
     },
     "2.9": {"types_without_cpp": "-SymBool", "dispatch_keys": "SparseCsrMPS SparseMPS"},
     "2.10": {"tags": "reduction"},

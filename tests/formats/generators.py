@@ -44,6 +44,29 @@ def executorch(native, other):
     gen_executorch.parse_yaml_files(TAGS, str(native), str(other), None, SelectiveBuilder.get_nop_selector(), False)
 
 
+def lazy(native, other):
+    aten = native.parent
+    (aten / "templates").symlink_to(PACKAGED / "ATen/templates")
+    (aten / "native").mkdir()
+    (aten / "native/tags.yaml").symlink_to(TAGS)
+    (aten / "native/native_functions.yaml").symlink_to(native)
+    gen_lazy_tensor.run_gen_lazy_tensor(str(aten), str(other), str(aten / "out"), False, None, shape_inference_hdr=None)
+
+
+def executorch_code(native, other):
+    """The steps that write C++ for a custom_ops.yaml, without their templates."""
+    from torchgen import gen_executorch as et
+
+    selector = SelectiveBuilder.get_nop_selector()
+    parsed, _ = et.parse_yaml_files(TAGS, str(native), None, str(other), selector, False)
+    functions, index = parsed.native_functions, parsed.kernel_index
+    et.gen_functions_declarations(native_functions=functions, kernel_index=index, selector=selector, use_aten_lib=False)
+    for function in functions:
+        et.ComputeNativeFunctionStub()(function)
+        for kernel in index.get_kernels(function).items():
+            et.ComputeCodegenUnboxedKernels(selector, False, False)((function, kernel))
+
+
 def verdict(generator, operators, text):
     with tempfile.TemporaryDirectory() as folder:
         native, other = Path(folder, "native_functions.yaml"), Path(folder, "derivatives.yaml")
@@ -58,7 +81,7 @@ def verdict(generator, operators, text):
     return None
 
 
-GENERATORS = {each.__name__: each for each in (load, autograd, backend, executorch)}
+GENERATORS = {each.__name__: each for each in (load, autograd, backend, lazy, executorch, executorch_code)}
 
 if __name__ == "__main__":
     for line in sys.stdin:

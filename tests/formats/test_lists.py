@@ -64,7 +64,7 @@ KERNEL = "\n  kernels:\n    - arg_meta: null\n      kernel_name: a::b\n"
 TYPED = "    - arg_meta:\n        self: [T0, D0]\n      kernel_name: a::c\n  type_alias:\n    T0: [Float]\n  dim_order_alias:\n    D0: [0, 1]\n"
 OWN = "- func: mine::halve.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)"
 EXECUTORCH_CASES = [
-    ("- op: stretch.out" + KERNEL + TYPED + "- op: aten::gain.Tensor_out" + KERNEL + OWN + KERNEL, None),
+    ("- op: stretch.out\n  kernels:\n" + TYPED + "- op: aten::gain.Tensor_out" + KERNEL + OWN + KERNEL, None),
     ("- op: stretch.out\n  dispatch:\n    CPU: stretch_out", None),
     ("- op: gain.out" + KERNEL, ("error", "unknown-operator", "gain.out")),
     ("- op: mine::stretch.out" + KERNEL, ("error", "unknown-operator", "mine::stretch.out")),
@@ -147,7 +147,10 @@ def test_npu_has_keys_and_operators_of_its_own():
 
 
 def test_lazy_nodes_get_the_schema_rules():
-    text = HEAD + "non_native:\n  - func: cast(Tensor input, ScalarTyp to) -> Tensor\n    properties: [ShapeCompte]\n"
+    text = (
+        HEAD
+        + "supported: [stretch]\nnon_native:\n  - func: cast(Tensor input, ScalarTyp to) -> Tensor\n    properties: [ShapeCompte]\n"
+    )
     assert [found for _, _, found in brief(findings_of(BACKEND, text, OPERATORS))] == ["ScalarTyp", "ShapeCompte"]
 
 

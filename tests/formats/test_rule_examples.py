@@ -12,6 +12,7 @@ OWN_RULES = sorted(
     name
     for name, check in RULES.items()
     if check.function.__module__.split(".")[2] in ("backends", "derivatives", "executorch", "name_rules")
+    and name not in ("lazy-codegen", "executorch-schema")  # Later steps refuse these: see test_later_steps.py.
 )
 
 

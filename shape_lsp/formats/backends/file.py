@@ -50,6 +50,8 @@ NPU = Dialect(
     schema_lists=("custom", "custom_autograd"),
     unread=("custom_supported", "extra_headers", "tocpu", "unsupported"),
 )
+#: The lists whose kernels are registered under the backend's own key.
+FORWARD_LISTS = ("supported", "full_codegen")
 #: These say something about an operator without giving it a kernel, and the generator skips names that it cannot find.
 MODIFIER_LISTS = ("symint", "ir_gen")
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from shape_lsp.formats.backends.file import MODIFIER_LISTS, NPU, BackendFile
+from shape_lsp.formats.backends import lazy_rules
+from shape_lsp.formats.backends.file import FORWARD_LISTS, MODIFIER_LISTS, NPU, BackendFile
 from shape_lsp.formats.derivatives.file import DerivativeFile
 from shape_lsp.formats.derivatives.inheritance import derivative_of
 from shape_lsp.formats.listing import Listing
@@ -23,8 +24,6 @@ from shape_lsp.workspace.project import Project
 from shape_lsp.workspace.snapshot import Snapshot
 
 _REQUIRED = {"backend": "XLA", "cpp_namespace": "torch_xla"}
-#: The lists whose kernels are registered under the backend's own key.
-_FORWARD_LISTS = ("supported", "full_codegen")
 _MAY_BE_EMPTY = ("supported", "symint")
 _LAZY_LISTS = ("ir_gen", "non_native")
 _NODE_PROPERTIES = """ShapePrecompute ShapeCompute ShapeCache Lower LowerDeclOnly CanBeReused CanBeReusedDeclOnly CreateFn
@@ -127,7 +126,7 @@ def invalid_backend(file: BackendFile, project: Project) -> Reports:
     if file.backend is None or file.dialect is NPU:
         return
     backend, keys, place = file.backend, file.release.dispatch_key_names, file.at(file.values["backend"].span)
-    has_kernels = any(items_of(file.values.get(name)) for name in _FORWARD_LISTS)
+    has_kernels = any(items_of(file.values.get(name)) for name in FORWARD_LISTS)
     has_autograd = bool(items_of(file.values.get("autograd")))
     entries = project.operators.entries if project.operators and has_kernels else []
     if backend not in keys:
@@ -205,7 +204,7 @@ def duplicate_listing(file: BackendFile, project: Project) -> Reports:
     """
     seen: dict[tuple[str, str], Listing] = {}
     for listing in file.references:
-        first = seen.setdefault((listing.name, "supported" if listing.key in _FORWARD_LISTS else listing.key), listing)
+        first = seen.setdefault((listing.name, "supported" if listing.key in FORWARD_LISTS else listing.key), listing)
         if first is listing:
             continue
         message = f"{quote(listing.name)} is already listed under `{first.key}`. Keep one."
@@ -252,7 +251,7 @@ def conflicting_lists(file: BackendFile, project: Project) -> Reports:
         family = operators.family_of(operator) if operators and operator else None
         return family if family and family.is_group else name
 
-    forward = {group_of(each.name): each for each in reversed(file.references) if each.key in _FORWARD_LISTS}
+    forward = {group_of(each.name): each for each in reversed(file.references) if each.key in FORWARD_LISTS}
     for listing in file.references:
         if listing.key == "autograd" and (other := forward.pop(group_of(listing.name), None)):
             clash = "It is also" if other.name == listing.name else f"Its variant {quote(other.name)} is"
@@ -284,7 +283,7 @@ def composite_loses_autograd(file: BackendFile, project: Project) -> Reports:
         return
     reported = {each.name for each in file.references if each.key == "autograd"}
     for listing in file.references:
-        operator = operators.find(listing.name) if listing.key in _FORWARD_LISTS else None
+        operator = operators.find(listing.name) if listing.key in FORWARD_LISTS else None
         if operator is None or not operator.is_implicit or not _can_have_gradient(operator) or listing.name in reported:
             continue
         reported.add(listing.name)
@@ -363,6 +362,10 @@ FILE: Checks[[BackendFile, Project]] = Checks(
     conflicting_lists,
     composite_loses_autograd,
     unused_symint,
+    lazy_rules.kernel_cannot_be_generated,
+    lazy_rules.node_cannot_be_generated,
+    lazy_rules.nodes_without_kernels,
+    lazy_rules.missing_shape_declaration,
 )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from shape_lsp.formats.executorch.file import ExecuTorchFile, reference_in
+from shape_lsp.formats.executorch.schema_rules import function_and_method, unsupported_schema
 from shape_lsp.formats.name_rules import is_unknown, operators_not_found, unknown_operator_report
 from shape_lsp.formats.native_functions.rules.entry_checker import EntryChecker
 from shape_lsp.model.entry import Entry, Place
@@ -84,7 +85,7 @@ def listed_twice(file: ExecuTorchFile, project: Project) -> Reports:
 
 @rule("invalid-kernels", ERROR)
 def invalid_kernels(file: ExecuTorchFile, project: Project) -> Reports:
-    """In ExecuTorch, `kernels` lists a `kernel_name` for each `arg_meta`. That is `null` for the one default kernel, or
+    """In ExecuTorch, `kernels` lists one kernel, with a `kernel_name` and an `arg_meta`. That is `null`, or
     gives arguments a `[type alias, dim-order alias]` from the entry's `type_alias` and `dim_order_alias`.
 
     Given:
@@ -104,7 +105,8 @@ def invalid_kernels(file: ExecuTorchFile, project: Project) -> Reports:
               kernel_name: torch::executor::halve_out
     """
     for entry in _entries(file):
-        for span, message in _kernel_mistakes(entry) if entry.is_set("kernels") else ():
+        mistakes = list(_kernel_mistakes(entry)) if entry.is_set("kernels") else []
+        for span, message in mistakes or _further_kernels(entry):
             yield Report(file.locate(Place(entry, span)), message)
 
 
@@ -132,6 +134,23 @@ def _kernel_mistakes(entry: Entry) -> Iterator[tuple[Span, str]]:
             yield from _alias_mistakes(entry, key, aliases)
 
 
+def _further_kernels(entry: Entry) -> Iterator[tuple[Span, str]]:
+    """The file's form allows several kernels for an operator, but the generator of the headers takes only one."""
+    kernels = items_of(entry.values.get("kernels"))
+    if not kernels:
+        return
+    first, *others = kernels
+    for kernel in others:
+        yield pairs_of(kernel)[0][0].span, "The generator takes one kernel for an operator. Merge this into the first."
+    used = {string_of(items_of(aliases)[0]) for _, aliases in pairs_of(value_under(first, "arg_meta"))}
+    for alias, dtypes in pairs_of(entry.values.get("type_alias")) if not others else ():
+        if string_of(alias) in used and len({string_of(each) for each in items_of(dtypes)}) > 1:
+            yield (
+                alias.span,
+                "Each dtype counts as a kernel, and the generator takes one. Keep one, or write `arg_meta: null`.",
+            )
+
+
 def _alias_mistakes(entry: Entry, key: Node, aliases: Node) -> Iterator[tuple[Span, str]]:
     if len(items_of(aliases)) != 2:
         yield visible_span(key, aliases), "An argument takes `[type alias, dim-order alias]`, such as `[T0, D0]`."
@@ -144,7 +163,14 @@ def _alias_mistakes(entry: Entry, key: Node, aliases: Node) -> Iterator[tuple[Sp
 
 
 FILE: Checks[[ExecuTorchFile, Project]] = Checks(
-    operators_not_found, unknown_operator, neither_op_nor_func, unknown_key_beside_op, listed_twice, invalid_kernels
+    operators_not_found,
+    unknown_operator,
+    neither_op_nor_func,
+    unknown_key_beside_op,
+    listed_twice,
+    invalid_kernels,
+    unsupported_schema,
+    function_and_method,
 )
 
 
