@@ -28,6 +28,8 @@ from shape_lsp.workspace.snapshot import Snapshot
 _LONGEST_DESCRIPTION = 800
 #: Of a function: on its name, and beside all else that an operator has.
 _MOST_LINES, _FIRST_LINES = 40, 6
+#: Beside so many, there is room only for a function's `def` line.
+_MANY_PLACES = 3
 
 
 class Hover(NamedTuple):
@@ -60,13 +62,15 @@ def _declared(project: Project, declaration: NativeDeclaration) -> list[str]:
     """
     sources = shape_sources(project, declaration)
     named = [_heading(source) for source in sources if not source.definition]
+    places = [*_variants(declaration), *named, *_uses(project, declaration)]
+    most = _FIRST_LINES if len(places) < _MANY_PLACES else 1
     shown = []
     for source in sources:
-        shown += [_heading(source), _code(source.definition, _FIRST_LINES)] if source.definition else []
+        shown += [_heading(source), _code(source.definition, most)] if source.definition else []
     notes = _shape_notes(project, declaration, sources)
     return [
         code_block(declaration.operator.schema.text, "text"),
-        _in_a_row([*_variants(declaration), *named, *_uses(project, declaration), notes]),
+        _in_a_row([*places, notes]),
         *(shown or [_cpp_signatures(declaration.operator)]),
     ]
 
@@ -137,7 +141,9 @@ def _heading(source: ShapeSource) -> str:
 
 def _code(function: Definition, most: int) -> str:
     lines = function.source.span.of(function.source.document.text).replace("\r\n", "\n").split("\n")
-    if len(lines) > most + 1:
+    if most == 1 < len(lines):
+        lines = [f"{lines[0]} ..."]
+    elif len(lines) > most + 1:
         lines[most:] = [f"    # ... {len(lines) - most} more lines"]
     return code_block("\n".join(lines), "python")
 

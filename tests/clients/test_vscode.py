@@ -320,8 +320,8 @@ def test_the_places_in_a_real_hover_are_links_and_need_no_scrolling(start, tmp_p
         expect(window.status_bar).to_contain_text("PyTorch 2.13")
         hover = window.hover(line, len("- func: to"))
         expect(hover.locator(".monaco-tokenized-source", has_text="def topk(")).to_be_visible()
-        for link in hover.locator("a").all():
-            expect(link).to_be_in_viewport()
+        for part in hover.locator("a, .monaco-tokenized-source").all():
+            expect(part).to_be_in_viewport(ratio=0.99)
         hover.locator("a", has_text="_shape_functions.py").first.click()
         expect(window.active_tab).to_contain_text("_shape_functions.py")
         expect(window.line("def topk(")).to_be_in_viewport()
