@@ -14,6 +14,7 @@
       | shape_functions[^/]*\.h
       | abstract_interp_lib_gen\.py
       | [^/]*_functions\.yaml
+      | deprecated\.yaml
       | derivatives\.yaml
       | functions\.yaml
       | custom_ops\.yaml

@@ -7,6 +7,7 @@ local known_names = {
   'shape_functions*.h',
   'abstract_interp_lib_gen.py',
   '*_functions.yaml',
+  'deprecated.yaml',
   'derivatives.yaml',
   'functions.yaml',
   'custom_ops.yaml',

@@ -20,6 +20,7 @@ OPERATORS_IN_CHECKOUT = Path("aten/src/ATen/native", OPERATORS_NAME)
 OPERATORS_IN_TREE = (OPERATORS_IN_CHECKOUT, Path("torchgen/packaged/ATen/native", OPERATORS_NAME))
 DERIVATIVES_IN_TREE = ("tools/autograd/derivatives.yaml", "torchgen/packaged/autograd/derivatives.yaml")
 HELPERS_NAME = "FunctionsManual.h"
+DEPRECATED_IN_TREE = ("tools/autograd/deprecated.yaml", "torchgen/packaged/autograd/deprecated.yaml")
 SHAPES_NAME = "_shape_functions.py"
 SHAPES_IN_TREE = f"torch/jit/{SHAPES_NAME}"
 REGISTRY_NAME = "serialized_shape_function_registry.cpp"
@@ -141,6 +142,14 @@ FORMATS = (
         "backends.rules.BackendChecker",
         "backends.completion.completions",
         is_used_outside_pytorch=True,
+    ),
+    Format(
+        "Deprecated calls",
+        YAML,
+        ("deprecated.yaml",),
+        "deprecated.recognises",
+        "deprecated.file.DeprecatedFile",
+        places=DEPRECATED_IN_TREE,
     ),
     Format(
         "Derivatives",
