@@ -122,6 +122,7 @@ FORMATS = (
         (),
         "decorators.recognises",
         "decorators.file.DecoratedFile",
+        "decorators.rules.DecoratedChecker",
         places=("torch/_meta_registrations.py", "torch/_decomp/decompositions.py", "torch/_refs/"),
     ),
     Format(

@@ -1,4 +1,4 @@
-"""Python files with `@register_meta` and `@register_decomposition` functions. They have no rules."""
+"""Python files with `@register_meta` and `@register_decomposition` functions."""
 
 from __future__ import annotations
 

@@ -22,16 +22,48 @@ class Registration(Reference):
         super().__init__(OperatorId(ATEN, name, overload or ""), location)
         self.kind = kind
         self.function = function
-        self._covers_all = overload is None
+        self.covers_all = overload is None
 
     def refers_to(self, declaration: Declaration) -> bool:
-        return self.id[:2] == declaration.id[:2] if self._covers_all else self.id == declaration.id
+        return self.id[:2] == declaration.id[:2] if self.covers_all else self.id == declaration.id
 
     def renamed(self, old: OperatorId, new: OperatorId) -> list[tuple[Location, str]]:
+        """This one has its name from a function, which other Python calls by that name."""
         return []
 
 
+class NamedRegistration(Registration):
+    """One that spells the operator out: `aten.add.Tensor`."""
+
+    #: It is all that stands between the brackets of `register_meta` or `register_decomposition`.
+    stands_alone = False
+    #: It is an item of a list there.
+    is_listed = False
+
+    def renamed(self, old: OperatorId, new: OperatorId) -> list[tuple[Location, str]]:
+        return [(self.location, f"aten.{new.name}" if self.covers_all else attribute_of(new))]
+
+    def replaced_by(self, attributes: list[str]) -> list[tuple[Location, str]]:
+        """Empty if there are several, and only one can stand here."""
+        document, span = self.location
+        prefix = re.search(r"[\w.]*\Z", document.text[max(span.start - 40, 0) : span.start])
+        qualifier = prefix[0] if prefix else ""
+        text = ", ".join(qualifier + each for each in attributes)
+        if len(attributes) > 1 and not self.is_listed:
+            if not self.stands_alone:
+                return []
+            text = f"[{text}]"
+        return [(Location(document, Span(span.start - len(qualifier), span.end)), text)]
+
+
+def attribute_of(operator: OperatorId) -> str:
+    return f"aten.{operator.name}.{operator.overload or 'default'}"
+
+
 _OPERATOR = r"#[^\r\n]*|\baten\.(\w+)(?:\.(\w+))?"
+#: What stands before the first argument, and before an item of a list or tuple that is the first argument.
+_FIRST = r"\s*[\w.]*"
+_IN_LIST = r"\s*[\[(](?:[\s\w.,]|#[^\r\n]*+)*+"
 _DEF = r"[\r\n][ \t]*def[ \t]+(\w+)"
 #: Decorators of `torch/_refs` that register a function under its own name, unless they are told another.
 _ELEMENTWISE = r"@_make_elementwise_(?:unary|binary)_reference\("
@@ -64,7 +96,7 @@ class DecoratedFile(ParsedFile):
         if found := self._decorated(match):
             arguments, function = found
             kind = _KINDS[match[1]]
-            self._add_named(kind, arguments, function)
+            self._add_named(kind, arguments, function, takes_lists=True)
             if arguments.of(self._text).isidentifier():
                 self._read_helper_calls(kind, arguments.of(self._text), match.start())
 
@@ -109,11 +141,16 @@ class DecoratedFile(ParsedFile):
         function = re.compile(_DEF).search(text, end)
         return (Span(decorator.end(), end - 1), Span(*function.span(1))) if function else None
 
-    def _add_named(self, kind: str, arguments: Span, function: Span) -> None:
-        for match in re.compile(_OPERATOR).finditer(self._text, *arguments):
+    def _add_named(self, kind: str, arguments: Span, function: Span, takes_lists: bool = False) -> None:
+        text = self._text
+        for match in re.compile(_OPERATOR).finditer(text, *arguments):
             if match[1]:
                 overload = "" if match[2] == "default" else match[2]
-                self._add(kind, match[1], overload, Span(*match.span()), function)
+                found = NamedRegistration(kind, match[1], overload, self.at(Span(*match.span())), self.at(function))
+                if takes_lists and re.compile(r"\s*[],)#]").match(text, match.end()):
+                    found.stands_alone = re.compile(_FIRST).fullmatch(text, arguments.start, match.start()) is not None
+                    found.is_listed = re.compile(_IN_LIST).fullmatch(text, arguments.start, match.start()) is not None
+                self._registrations.append(found)
 
     def _add(self, kind: str, name: str, overload: str | None, span: Span, function: Span) -> None:
         self._registrations.append(Registration(kind, name, overload, self.at(span), self.at(function)))

@@ -62,4 +62,7 @@ class TableChecker(FileChecker):
     def check(self, snapshot: Snapshot) -> list[Result]:
         file = snapshot.file(TableFile)
         assert file
-        return PROBLEMS.run(file) + MAPPINGS.run(file, snapshot.project)
+        results = MAPPINGS.run(file, snapshot.project)
+        if file.is_generated:
+            results = [each._replace(report=registry.in_generated_file(each.report)) for each in results]
+        return PROBLEMS.run(file) + results

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 from shape_lsp.formats.shape_functions import MAPPING_CALLS
@@ -16,6 +17,7 @@ from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.spelling import closest
 from shape_lsp.text import Location, Span
+from shape_lsp.workspace.formats import SHAPES_NAME
 from shape_lsp.workspace.project import Project
 
 UNDEFINED = "undefined-shape-function"
@@ -25,6 +27,16 @@ def undefined(place: Location, name: str, where: str, known: Iterable[str]) -> R
     meant = closest(name, known)
     advice = f"Did you mean {quote(meant)}?" if meant else "Define it, or name another."
     return Report(place, f"There is no function {quote(name)} {where}. {advice}").replaced_by(meant, safe=False)
+
+
+def in_generated_file(report: Report) -> Report:
+    """An edit there would be lost, so only the trouble is kept of a report, and not its advice or its fix."""
+    trouble = re.match(r"(?:`[^`]*`|.)+?(?:[.?](?= [A-Z`])|\Z)", report.message, re.DOTALL)
+    message = (
+        f"{trouble[0] if trouble else ''} This file is generated: once {SHAPES_NAME} is right, regenerate it with "
+        "`python torchgen/shape_functions/gen_jit_shape_functions.py` or `shape-lsp generate registry`."
+    )
+    return report._replace(message=message, fix=None)
 
 
 @rule(UNDEFINED, ERROR)
