@@ -63,7 +63,7 @@ def _ignore_comment(snapshot: Snapshot, finding: Finding) -> Edit | None:
     """A comment on a line of its own, above the entry or the statement."""
     document = snapshot.document
     item = item_at(snapshot, finding.location.span.start)
-    if item is None or item.start == item.end:
+    if item is None or item.start == item.end or any(file.is_generated for file in snapshot.parsed):
         return None
     start, end = document.line_span(document.line_of(item.start))
     if document.text.startswith("\ufeff", start):

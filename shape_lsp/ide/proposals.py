@@ -16,3 +16,5 @@ class Change(NamedTuple):
     notice: str = ""
     #: What the user should be shown then: a document, and a span of its text after the edits.
     reveal: tuple[Document, Span] | None = None
+    #: The operators whose mentions in the tree's sources are to be added to the notice. That search takes a while.
+    searched: tuple[str, ...] = ()

@@ -57,6 +57,11 @@ class Indexer:
         if tree and (index := self.index_of(tree)) and (not index.is_complete or self._watches[tree].is_due.is_set()):
             await self._watches[tree].is_idle.wait()
 
+    async def with_all_kernels(self, snapshot: Snapshot) -> Snapshot:
+        """For a request that lists kernels, whichever file it comes from."""
+        await self.wait_for(snapshot.project.tree)
+        return snapshot.with_kernels(self.index_of(snapshot.project.tree))
+
     def hurry(self) -> None:
         """The editor has seen files change."""
         for watch in self._watches.values():

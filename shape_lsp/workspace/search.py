@@ -30,6 +30,10 @@ def find_sources(folder: Path) -> list[Path]:
     return _search(folder, lambda _, name: re.search(CPP.suffix, name) is not None, lambda _: None)
 
 
+def find_with_suffix(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
+    return _search(folder, lambda _, name: name.endswith(suffixes), lambda _: None)
+
+
 def _search(folder: Path, is_wanted: Callable[[str, str], bool], complain: Callable[[str], None]) -> list[Path]:
     """`is_wanted` is given a file's folder and its name."""
     is_ignored = _ignore_test(folder)

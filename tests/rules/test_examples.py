@@ -20,6 +20,7 @@ OPERATORS = "- func: halve(Tensor self) -> Tensor\n"
 HELPER = "def same(self: list[int]) -> list[int]:\n    return [size for size in self]\n"
 # These need more files than the operators, and are tested beside them: in tests/formats and with a checkout's C++.
 ELSEWHERE = {*OTHER_FORMATS_RULES, "lazy-codegen", "executorch-schema", "missing-kernel"}
+ELSEWHERE.add("registration-unknown-operator")  # In tests/formats/test_registrations.py.
 EXAMPLE_RULES = [rule for rule in RULES if rule not in ELSEWHERE]
 
 

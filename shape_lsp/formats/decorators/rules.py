@@ -28,7 +28,7 @@ _TOP_LEVEL_CALL = (
 _NAMESPACE = r"(?:torch\.(?:_ops\.)?ops\.)?aten"
 _OTHER_ATEN = r"(?m)^aten = (?!torch\.(?:_ops\.)?ops\.aten\b)"
 #: The files that `import torch` runs.
-_IMPORTED = r"torch/(?:_meta_registrations\.py|_decomp/(?:__init__|decompositions)\.py|_refs/(?:__init__|_conversions|fft|(?:linalg|special|nn/functional)/__init__)\.py)"  # noqa: E501
+_IMPORTED = r"torch/(?:_meta_registrations\.py|_decomp/(?:__init__|decompositions)\.py|_refs/(?:__init__|_conversions|fft|(?:linalg|special|nn/functional)/__init__)\.py)"
 #: A search for a similar name takes about 20 ms.
 _MAX_SUGGESTIONS = 10
 
@@ -52,7 +52,8 @@ def registration_unknown_operator(file: DecoratedFile, project: Project) -> Repo
     operators, document = project.modern_operators, file.document
     if operators is None or re.search(_OTHER_ATEN, document.text):
         return
-    place = document.path.relative_to(project.tree) if project.tree in document.path.parents and project.tree else None
+    tree = project.tree
+    place = document.path.relative_to(tree) if tree and document.path.is_relative_to(tree) else None
     is_imported = place is not None and re.fullmatch(_IMPORTED, place.as_posix()) is not None
     misses = 0
     for name, overload, span in _operators_named(document):

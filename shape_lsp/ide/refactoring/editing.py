@@ -7,6 +7,8 @@ from pathlib import Path
 
 from shape_lsp.model.entry import Entry
 from shape_lsp.model.entry_list import EntryList
+from shape_lsp.model.families import Operator
+from shape_lsp.model.symbols import Reference
 from shape_lsp.syntax.yaml.nodes import Scalar
 from shape_lsp.syntax.yaml.rewriting import rewrite_scalar
 from shape_lsp.text import Document, Edit, Location
@@ -37,6 +39,10 @@ def reason_to_leave(document: Document) -> str | None:
 class Editor:
     def __init__(self) -> None:
         self._edits: dict[Document, set[Edit]] = {}
+        #: The references that could not follow.
+        self.kept: list[Reference] = []
+        #: The operators that have got another name.
+        self.renamed: list[Operator] = []
 
     def replace(self, location: Location, text: str) -> None:
         if location.span.of(location.document.text) != text:

@@ -11,10 +11,11 @@ from shape_lsp.ide.proposals import Change
 from shape_lsp.ide.refactoring.arguments import rename_in_derivative, rename_in_entry, rename_in_kernels
 from shape_lsp.ide.refactoring.drifted import gap_between, left_behind, mappings_named, meant_by
 from shape_lsp.ide.refactoring.editing import Editor, reason_to_leave
+from shape_lsp.ide.refactoring.leftovers import left_to_do
 from shape_lsp.ide.refactoring.parameters import update_shape_functions
 from shape_lsp.ide.refactoring.signatures import carried_to_mapping, carried_to_variant, renames_between
 from shape_lsp.model.families import Operator
-from shape_lsp.model.file import OperatorFile
+from shape_lsp.model.file import NativeDeclaration, OperatorFile
 from shape_lsp.syntax.schema.nodes import Argument, Schema
 from shape_lsp.workspace.snapshot import Snapshot
 
@@ -73,11 +74,20 @@ def update_the_rest(snapshot: Snapshot, offset: int) -> Change | None:
             targets[mapping] = target.schema
     left = update_shape_functions(editor, project, targets)
 
-    # An editor shows nothing of a code action but its title.
+    # Until a code action is chosen, an editor shows nothing but its title.
     omissions = editor.omissions() + left
     title = f"{_TITLE} ({'; '.join(omissions)})" if omissions else _TITLE
     edits = editor.edits()
-    return Change(title, edits) if edits else None
+    if not edits:
+        return None
+    # Those that had drifted from the edited entry are found under their old signatures.
+    changed = [each for relative in relatives if (each := before.find(relative.name))]
+    named = [each for one in changed for each in project.index.references_to(NativeDeclaration(before, one))]
+    calls = [each for each in named if each.kind in ("derivative", "formula", "deprecated", "torch-mlir")]
+    sentences = [*left_to_do(snapshot, before, changed, calls), *(f"{each[0].upper()}{each[1:]}." for each in left)]
+    sentences += [f"{each}." for each in editor.omissions()]
+    notice = " ".join(["Left for you to check:", *sentences]) if sentences else ""
+    return Change(title, edits, notice, searched=tuple(each.name for each in changed))
 
 
 def _is_model(operator: Operator, operators: OperatorFile) -> bool:

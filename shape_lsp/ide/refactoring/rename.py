@@ -11,6 +11,7 @@ from shape_lsp.formats.derivatives.file import DerivativeFile
 from shape_lsp.ide.cursor import native_declaration_of
 from shape_lsp.ide.proposals import Change
 from shape_lsp.ide.refactoring.editing import Editor, reason_to_leave
+from shape_lsp.ide.refactoring.leftovers import left_to_do
 from shape_lsp.ide.refactoring.rename_argument import rename_argument
 from shape_lsp.ide.refactoring.rename_operator import rename_operator, rename_overload, stem_of
 from shape_lsp.model.file import NativeDeclaration, OperatorFile
@@ -49,7 +50,7 @@ def rename(snapshot: Snapshot, offset: int, new_name: str) -> Change:
         raise UserError(f"In a list or as a key, YAML would not read {quote(new_name)} as a name. Choose another.")
     _refuse_if_unsafe(project, declaration)
     editor = Editor()
-    notices = ["Rename kernels and their callers yourself. Apart from mapping strings, C++ is not touched."]
+    notices = ["Apart from mapping strings, C++ is not touched."]
     if new_name != old_name:
         if role == "argument":
             rename_argument(editor, project, declaration, old_name, new_name)
@@ -58,8 +59,12 @@ def rename(snapshot: Snapshot, offset: int, new_name: str) -> Change:
         else:
             notices += rename_operator(editor, project, declaration.operator, declaration.file, new_name)
         _refuse_new_errors(snapshot, editor.result(snapshot), declaration.file)
+        changed = editor.renamed or declaration.file.relatives_of(declaration.operator)
+        if left := left_to_do(snapshot, declaration.file, changed, editor.kept):
+            notices += ["Left for you to check:", *left]
     notices += [f"{omission}." for omission in editor.omissions()]
-    return Change(f"Rename {quote(old_name)} to {quote(new_name)}", editor.edits(), " ".join(notices))
+    title, searched = f"Rename {quote(old_name)} to {quote(new_name)}", tuple(each.name for each in editor.renamed)
+    return Change(title, editor.edits(), " ".join(notices), searched=searched)
 
 
 def _subject_at(snapshot: Snapshot, offset: int) -> _Subject | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from copy import copy
 
+from shape_lsp.formats.decorators.file import NamedRegistration, attribute_of
 from shape_lsp.ide.refactoring.editing import Editor
 from shape_lsp.model import autogen
 from shape_lsp.model.families import Operator
@@ -15,6 +16,8 @@ from shape_lsp.syntax.yaml.nodes import Scalar
 from shape_lsp.text import common_length
 from shape_lsp.workspace.files import UserError
 from shape_lsp.workspace.project import Project
+
+_FOREACH = "_foreach_"
 
 
 def stem_of(operator: Operator, operators: OperatorFile) -> str:
@@ -37,24 +40,38 @@ def rename_operator(
         )
 
     relatives = operators.relatives_of(operator)
-    names = {}
-    for relative in relatives:
-        name = relative.schema.name
-        base = new + name.base[len(stem) :]
-        if name.is_inplace:
-            spelt = f"__i{base[2:]}" if base.startswith("__") and base.endswith("__") else base + "_"
-        else:
-            spelt = base + name.name[len(name.base) :]
-        names[relative] = spelt + name.text[len(name.name) :]
+    others = [each for each in operators.group(own.base).operators if each not in relatives]
+    all_twins = operators.group(_FOREACH + stem).operators
+    twins = [each for each in all_twins if not others or _follows(each, relatives, others, operators)]
+    names = {each: _respelt(each.schema.name, stem, new) for each in relatives}
+    names |= {each: _respelt(each.schema.name, _FOREACH + stem, _FOREACH + new) for each in twins}
     _apply(editor, project, operators, names)
 
-    notices = []
-    if others := [each.name for each in operators.group(own.base).operators if each not in relatives]:
-        listed = ", ".join(map(quote, others[:3])) + (" and more" if len(others) > 3 else "")
-        notices.append(f"Overloads with other arguments keep their name: {listed}.")
-    if operators.group(f"_foreach_{stem}").operators:
-        notices.append(f"{quote('_foreach_' + stem)} finds its derivative by this name, so rename it too.")
-    return notices
+    kept = [each.name for each in [*others, *all_twins] if each not in names]
+    listed = ", ".join(map(quote, kept[:3])) + (" and more" if len(kept) > 3 else "")
+    return [f"Overloads with other arguments keep their name: {listed}."] if kept else []
+
+
+def _respelt(name: OperatorName, stem: str, new: str) -> str:
+    base = new + name.base[len(stem) :]
+    if name.is_inplace:
+        spelt = f"__i{base[2:]}" if base.startswith("__") and base.endswith("__") else base + "_"
+    else:
+        spelt = base + name.name[len(name.base) :]
+    return spelt + name.text[len(name.name) :]
+
+
+def _follows(twin: Operator, relatives: list[Operator], others: list[Operator], operators: OperatorFile) -> bool:
+    """Whether a `_foreach_` operator belongs to the renamed overloads, by the types of its lists' elements."""
+    family = operators.relatives_of(twin)
+
+    def agreement(plain: Operator) -> tuple[bool, bool]:
+        """The generator compares only as many arguments as both have. One with the same number is the better match."""
+        own, theirs = ([each.annotated(None) for each in one.schema.inputs] for one in (family[0], plain))
+        fits = all(other in (mine, mine.removesuffix("[]")) for mine, other in zip(own, theirs, strict=False))
+        return fits, fits and len(own) == len(theirs)
+
+    return max(map(agreement, relatives)) > max(map(agreement, others))
 
 
 def rename_overload(editor: Editor, project: Project, operator: Operator, operators: OperatorFile, new: str) -> None:
@@ -87,9 +104,26 @@ def _apply(editor: Editor, project: Project, operators: OperatorFile, names: dic
         entry, declaration = operator.entry, NativeDeclaration(operators, operator)
         if entry.func and not operator.is_generated:
             editor.set_in_entry(operators, entry, entry.func, operator.schema.renamed(name))
+        new = OperatorId.parse(name, operator.namespace)
         for reference in project.index.references_to(declaration):
-            editor.apply(reference.renamed(declaration.id, OperatorId.parse(name, operator.namespace)))
+            if isinstance(reference, NamedRegistration) and reference.covers_all:
+                edits = reference.replaced_by(_attributes_for(reference.id.name, operators, names))
+            else:
+                edits = reference.renamed(declaration.id, new)
+            editor.apply(edits)
+            editor.kept += [] if edits else [reference]
+    editor.renamed += names
     for entry in operators.entries:
         if isinstance(value := entry.values.get("autogen"), Scalar):
             listed = ", ".join(by_text.get(word, word) for word in value.value.split(", "))
             editor.set_in_entry(operators, entry, value, listed)
+
+
+def _attributes_for(bare: str, operators: OperatorFile, names: dict[Operator, str]) -> list[str]:
+    """What covers the same overloads after the rename as `aten.bare` does before it, and no others."""
+    attributes = []
+    for operator in operators.overloads(OperatorName(bare)):
+        new = OperatorId.parse(names.get(operator, operator.name))
+        is_shared = new.name != bare and operators.overloads(OperatorName(new.name))
+        attributes.append(attribute_of(new) if is_shared else f"aten.{new.name}")
+    return list(dict.fromkeys(attributes))

@@ -10,7 +10,7 @@ from shape_lsp.rules.checker import Finding
 from shape_lsp.rules.fixing import fixed
 from shape_lsp.server.capabilities import capability
 from shape_lsp.server.edits import revealed, workspace_edit
-from shape_lsp.server.handlers.commands import APPLY, GENERATE_REGISTRY, REVEAL
+from shape_lsp.server.handlers.commands import APPLY, GENERATE_REGISTRY, LIST_LEFT, REVEAL
 from shape_lsp.server.session import Session
 
 _KINDS = {
@@ -26,12 +26,14 @@ Offer = types.CodeAction | types.Command
 def register(session: Session) -> None:
     documents = session.documents
 
-    def offer(action: Action) -> Offer:
+    def offer(uri: str, action: Action) -> Offer:
         change, title = action.change, visible(action.change.title)
         edit, place = workspace_edit(session, documents, change), revealed(session, documents, change)
+        left = [{"uri": uri, "notice": change.notice, "searched": [*change.searched]}] if change.searched else []
         if not capability(session, LITERALS):
             versions = {each.uri: each.version for each in map(documents.identifier, change.edits)}
-            return types.Command(title, APPLY, arguments=[title, edit, versions, place])
+            return types.Command(title, APPLY, arguments=[title, edit, versions, place, *left])
+        afterwards = types.Command("List what is left", LIST_LEFT, arguments=left) if left else None
         is_preferred = action.is_preferred and capability(session, "text_document.code_action.is_preferred_support")
         return types.CodeAction(
             title,
@@ -39,7 +41,7 @@ def register(session: Session) -> None:
             diagnostics=[session.publisher.diagnostic(action.finding)] if action.finding else None,
             is_preferred=is_preferred or None,
             edit=edit,
-            command=types.Command("Show the change", REVEAL, arguments=[place]) if place else None,
+            command=types.Command("Show the change", REVEAL, arguments=[place]) if place else afterwards,
         )
 
     def generation(uri: str, finding: Finding) -> Offer:
@@ -74,7 +76,7 @@ def register(session: Session) -> None:
             if each.rule == "stale-registry" and takes_edits and Purpose.FIX in wanted
             if each.location.span.start <= span.end and span.start <= each.location.span.end
         ]
-        return [*stale[:1], *map(offer, found)]
+        return [*stale[:1], *(offer(params.text_document.uri, each) for each in found)]
 
 
 def _is_among(kind: str, requested: list[str]) -> bool:

@@ -14,7 +14,7 @@ from shape_lsp.ide.proposals import Change
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.rules.documentation import markdown_of
 from shape_lsp.server.capabilities import capability
-from shape_lsp.server.edits import workspace_edit
+from shape_lsp.server.edits import tell_what_is_left, workspace_edit
 from shape_lsp.server.messages import advice_first, tell
 from shape_lsp.server.session import Session
 from shape_lsp.text import Edit, Span
@@ -24,9 +24,10 @@ from shape_lsp.workspace.snapshot import Snapshot
 
 GENERATE_REGISTRY = "shape-lsp.generateRegistry"
 LIST_RULES = "shape-lsp.rules"
-#: These two only serve code actions.
+#: These three only serve code actions.
 APPLY = "shape-lsp.apply"
 REVEAL = "shape-lsp.reveal"
+LIST_LEFT = "shape-lsp.listLeft"
 
 
 def register(session: Session) -> None:
@@ -67,16 +68,25 @@ def register(session: Session) -> None:
         if capability(session, "window.show_document.support"):
             session.window_show_document(types.ShowDocumentParams(place.uri, take_focus=True, selection=place.range))
 
+    @session.command(LIST_LEFT)
+    async def list_left(left: dict[str, Any]) -> None:
+        """An editor runs this once it has applied the edit of a refactoring."""
+        if snapshot := session.snapshot(left["uri"]):
+            await tell_what_is_left(session, snapshot.project, left["notice"], left["searched"])
+
     @session.command(APPLY)
     async def apply(
-        title: str, edit: types.WorkspaceEdit, versions: dict[str, Any], place: types.Location | None
+        title: str, edit: types.WorkspaceEdit, versions: dict[str, Any], place: types.Location | None, *left: Any
     ) -> None:
         """A code action, for a client that takes only commands. `versions` are those that the edit was made for."""
         buffers = {uri: session.documents.buffer(uri) for uri in versions}
         if versions != {uri: buffer.version if buffer else None for uri, buffer in buffers.items()}:
             tell(session, "Choose the action again. The text has changed since it was offered.")
-        elif await is_applied(title, edit) and place:
-            reveal(place)
+        elif await is_applied(title, edit):
+            if place:
+                reveal(place)
+            for each in left:
+                await list_left(each)
 
 
 def _new_registry(snapshot: Snapshot | None) -> Change:

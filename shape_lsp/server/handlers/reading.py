@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import asyncio
+
 from lsprotocol import types
 
 from shape_lsp.ide.hover import hover
 from shape_lsp.ide.inlay_hints import inlay_hints
 from shape_lsp.ide.markdown import as_plain_text, with_uris
 from shape_lsp.ide.navigation import definitions, implementations, leads_to_cpp
-from shape_lsp.ide.references import references
+from shape_lsp.ide.references import operators_at, references, strings_naming
 from shape_lsp.server.capabilities import capability
 from shape_lsp.server.session import AtPosition, Cursor, Session
 from shape_lsp.text import Location, Span
@@ -51,9 +53,15 @@ def register(session: Session) -> None:
         return documents.locations(implementations(*cursor)) if cursor else []
 
     @session.feature(types.TEXT_DOCUMENT_REFERENCES)
-    def on_references(params: types.ReferenceParams) -> list[types.Location]:
-        cursor = session.cursor(params)
-        return documents.locations(references(*cursor, params.context.include_declaration)) if cursor else []
+    async def on_references(params: types.ReferenceParams) -> list[types.Location]:
+        if (cursor := session.cursor(params)) is None:
+            return []
+        snapshot, operators = cursor.snapshot, operators_at(*cursor)
+        if operators:
+            snapshot = await session.indexer.with_all_kernels(snapshot)
+        found = references(snapshot, cursor.offset, params.context.include_declaration)
+        strings = await asyncio.to_thread(strings_naming, snapshot.project, operators, found)
+        return documents.locations(found + [each.location for each in strings])
 
     @session.feature(types.TEXT_DOCUMENT_INLAY_HINT)
     def on_inlay_hint(params: types.InlayHintParams) -> list[types.InlayHint]:

@@ -14,8 +14,7 @@ from shape_lsp.ide.refactoring.rename import prepare_rename, rename
 from shape_lsp.ide.signature_help import signature_help
 from shape_lsp.model.completion import Completion
 from shape_lsp.server.capabilities import capability, known_kind
-from shape_lsp.server.edits import workspace_edit
-from shape_lsp.server.messages import tell
+from shape_lsp.server.edits import tell_what_is_left, workspace_edit
 from shape_lsp.server.session import Session
 from shape_lsp.syntax.schema.nodes import Schema
 from shape_lsp.text import Document, Location, Span
@@ -105,13 +104,16 @@ def _register_rename(session: Session) -> None:
         return None
 
     @session.feature(types.TEXT_DOCUMENT_RENAME)
-    def on_rename(params: types.RenameParams) -> types.WorkspaceEdit | None:
+    async def on_rename(params: types.RenameParams) -> types.WorkspaceEdit | None:
         if (cursor := session.cursor(params)) is None:
             return None
+        # Without waiting for the index: the edit must be made for the texts as they are now.
+        snapshot = cursor.snapshot.with_kernels(session.indexer.index_of(cursor.snapshot.project.tree))
         try:
-            change = rename(*cursor, params.new_name)
+            change = rename(snapshot, cursor.offset, params.new_name)
         except UserError as error:
             raise JsonRpcException(visible(str(error)), types.LSPErrorCodes.RequestFailed) from None
-        if change.notice:
-            tell(session, change.notice, types.MessageType.Info)
-        return workspace_edit(session, session.documents, change)
+        edit = workspace_edit(session, session.documents, change)
+        # The protocol does not tell when a rename has been applied, so the list goes out with the edit.
+        await tell_what_is_left(session, snapshot.project, change.notice, change.searched, change)
+        return edit

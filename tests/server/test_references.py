@@ -1,0 +1,108 @@
+"""The list of references, on the command line and in the editor, and what the refactorings say is left."""
+
+import json
+
+from lsprotocol import types
+
+from tests.support.checking import shape_lsp, write_files
+from tests.support.editor import start_editor
+
+YAML = "aten/src/ATen/native/native_functions.yaml"
+REGISTRY = "torch/csrc/jit/runtime/serialized_shape_function_registry.cpp"
+TREE = {
+    YAML: """
+        - func: gain(Tensor self, float by) -> Tensor
+          dispatch:
+            CPU: gain_cpu
+        - func: gain_(Tensor(a!) self, float by) -> Tensor(a!)
+        - func: loss(Tensor self) -> Tensor
+          dispatch:
+            CPU: loss_cpu
+    """,
+    "aten/src/ATen/native/Gain.cpp": "namespace at::native {\nTensor gain_cpu(const Tensor& self, double by) {}\n}\n",
+    "tools/autograd/derivatives.yaml": "- name: loss(Tensor self) -> Tensor\n  self: at::gain(grad, 2)\n",
+    "torch/_meta_registrations.py": "@register_meta(aten.gain)\ndef meta_gain(self, by): ...\nALL = [aten.gain]\n",
+    "torch/csrc/pass.cpp": """
+        // "aten::gain"
+        auto symbol = aten::gain;
+        auto others = {"aten::gain_", "aten::gainful", "aten::gain.out", "my_aten::gain"};
+        auto schema = "aten::gain(Tensor self, float by) -> Tensor";
+    """,
+    "torch/onnx.py": "# 'aten::gain'\nname = 'aten::gain'\n",
+    REGISTRY: """
+        const OperatorMap<std::string>& GetShapeFunctionMappings() {
+          static const OperatorMap<std::string> shape_mappings {
+            {"aten::loss(Tensor self, int old) -> Tensor", "same"},
+          };
+        }
+    """,
+}
+PLACES = [
+    ("declaration", YAML, 1),
+    ("formula", "tools/autograd/derivatives.yaml", 2),
+    ("kernel", "aten/src/ATen/native/Gain.cpp", 2),
+    ("meta-function", "torch/_meta_registrations.py", 1),
+    ("string", "torch/csrc/pass.cpp", 4),
+    ("string", "torch/onnx.py", 2),
+    ("variant", YAML, 4),
+]
+
+
+def test_the_command_lists_each_kind_of_place(tmp_path):
+    found = json.loads(
+        shape_lsp("references", "gain", "--output-format", "json", cwd=write_files(tmp_path, TREE)).stdout
+    )
+    assert sorted((each["kind"], each["path"], each["line"]) for each in found) == PLACES
+    assert "torch/onnx.py:2:9: string: name = 'aten::gain'" in shape_lsp("references", "gain", cwd=tmp_path).stdout
+    unknown = shape_lsp("references", "gian", cwd=tmp_path)
+    assert (unknown.returncode, "`gain`" in unknown.stderr) == (2, True)
+
+
+def test_a_finding_in_the_generated_registry_says_to_regenerate_it_and_has_no_fix(tmp_path):
+    found = json.loads(shape_lsp("check", REGISTRY, "--output-format", "json", cwd=write_files(tmp_path, TREE)).stdout)
+    assert found
+    assert all("regenerate" in each["message"] and not each.get("fix") for each in found)
+
+
+async def test_the_editor_gets_the_same_list(tmp_path):
+    operators = write_files(tmp_path, TREE) / YAML
+    async with start_editor() as editor:
+        editor.open(operators)
+        params = types.ReferenceParams(**editor.at(operators, "gain"), context=types.ReferenceContext(True))
+        found = await editor.client.text_document_references_async(params)
+    wanted = sorted(((tmp_path / path).as_uri(), line) for _, path, line in PLACES)
+    assert sorted((each.uri, each.range.start.line + 1) for each in found) == wanted
+
+
+async def test_a_rename_says_what_it_left(tmp_path):
+    operators = write_files(tmp_path, TREE) / YAML
+    async with start_editor() as editor:
+        editor.open(operators)
+        params = types.RenameParams(**editor.at(operators, "gain"), new_name="boost")
+        edit = await editor.client.text_document_rename_async(params)
+        message = editor.client.messages[-1].message
+    assert [each.new_text for each in edit.changes[(tmp_path / "tools/autograd/derivatives.yaml").as_uri()]] == [
+        "boost"
+    ]
+    for left in ("`gain_cpu`", "`meta_gain`", "torch/onnx.py:2", "Uses in Python: torch/_meta_registrations.py:3."):
+        assert left in message
+
+
+async def test_update_the_rest_says_what_it_left_once_it_is_applied(tmp_path):
+    operators = write_files(tmp_path, TREE) / YAML
+    async with start_editor() as editor:
+        editor.open(operators)
+        editor.replace(operators, "float by", "float by, int steps=1")
+        where = editor.at(operators, "steps")
+        params = types.CodeActionParams(
+            where["text_document"], types.Range(where["position"], where["position"]), types.CodeActionContext([])
+        )
+        offers = await editor.client.text_document_code_action_async(params)
+        (command,) = [each.command for each in offers if each.title.startswith("Update the rest")]
+        assert not editor.client.messages
+        await editor.client.workspace_execute_command_async(
+            types.ExecuteCommandParams(command.command, command.arguments)
+        )
+        message = editor.client.messages[-1].message
+    for left in ("`gain_cpu`", "`meta_gain`", "derivatives.yaml:2", "torch/csrc/pass.cpp:4"):
+        assert left in message
