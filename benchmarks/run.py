@@ -30,6 +30,23 @@ functions = gen.parse_native_yaml(sys.argv[1] + "/native_functions.yaml", sys.ar
 gen.get_grouped_native_functions(functions)
 gen.get_grouped_by_view_native_functions(functions)
 """
+#: In a checkout's folder, so that its own torchgen and tools are the ones imported.
+RUN_GENERATORS = """
+import sys, tempfile
+import torchgen.gen
+from tools.autograd.gen_annotated_fn_args import gen_annotated
+from tools.autograd.gen_autograd import gen_autograd, gen_autograd_python
+from torchgen.selective_build.selector import SelectiveBuilder
+with tempfile.TemporaryDirectory() as out:
+    sys.argv[1:] = ["-s", "aten/src/ATen", "-d", out + "/ATen", "--aoti-install-dir", out + "/aoti"]
+    sys.argv.append("--per-operator-headers")
+    torchgen.gen.main()
+    native = "aten/src/ATen/native/"
+    paths = native + "native_functions.yaml", native + "tags.yaml", out + "/autograd", "tools/autograd"
+    gen_autograd(*paths, SelectiveBuilder.get_nop_selector())
+    gen_autograd_python(*paths)
+    gen_annotated(*paths)
+"""
 #: Long enough for our server to finish what it does when the typing stops.
 REST_SECONDS = 1.5
 
@@ -165,7 +182,14 @@ def server_rows(tree: Path, tenfold: Path, rounds: int) -> Iterator[Row]:
     yield "Edit of a tenfold file, against the real one", times[0], times[1], spread(ratios, "the time")
 
 
-def checkout_rows(checkout: Path) -> Iterator[Row]:
+def whole_tree_row(checkout: Path, rounds: int) -> Row:
+    # A real tree may have findings.
+    ours, peer = [*SHAPE_LSP, "check", "--exit-zero", "."], [sys.executable, "-c", RUN_GENERATORS]
+    return side_by_side("`check` of a whole checkout, against its generators", ours, peer, checkout, rounds)
+
+
+def checkout_rows(checkout: Path, rounds: int) -> Iterator[Row]:
+    yield whole_tree_row(checkout, max(rounds // 5, 1))
     path = checkout.resolve() / "aten/src/ATen/native/native_functions.yaml"
     with Client([*SHAPE_LSP, "server"]) as client:
         client.open(path)
@@ -199,7 +223,7 @@ def write_tenfold(tree: Path) -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=15)
-    parser.add_argument("--checkout", type=Path, help="a PyTorch checkout with its C++, for the index of kernels")
+    parser.add_argument("--checkout", type=Path, help="a PyTorch checkout with its C++, to check and to index")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         # Both sides run from compiled bytecode, as they do once installed.
@@ -211,7 +235,7 @@ def main() -> None:
         for rows in (
             command_rows(tree, tenfold, options.rounds),
             server_rows(tree, tenfold, options.rounds),
-            checkout_rows(options.checkout) if options.checkout else (),
+            checkout_rows(options.checkout, options.rounds) if options.checkout else (),
         ):
             for row in rows:
                 print(f"| {' | '.join(row)} |", flush=True)

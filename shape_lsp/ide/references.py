@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from shape_lsp.formats.decorators.file import DECOMPOSITION
 from shape_lsp.formats.mlir.file import MlirFile
 from shape_lsp.formats.shape_functions.mappings import Definition
 from shape_lsp.formats.shape_functions.registry import Registry
@@ -18,8 +19,8 @@ from shape_lsp.workspace.mentions import mentions
 from shape_lsp.workspace.project import Project
 from shape_lsp.workspace.snapshot import Snapshot
 
-#: These name an operator without serving it.
-_CALLS = ("formula", "deprecated")
+#: These may name an operator without serving it.
+_NAMING_KINDS = ("formula", "deprecated", DECOMPOSITION)
 
 
 class Use(NamedTuple):
@@ -72,7 +73,7 @@ def _uses_of_one(snapshot: Snapshot, declaration: Declaration) -> Iterator[Use]:
         yield from (Use("variant", native.file.locate(each.at_name())) for each in others)
     named = project.index.references_to(declaration)
     yield from (Use(each.kind, each.extent) for each in project.index.uses_of(declaration))
-    yield from (Use(each.kind, each.extent) for each in named if each.kind in _CALLS)
+    yield from (Use(each.kind, each.extent) for each in named if each.kind in _NAMING_KINDS)
     if native and (index := snapshot.kernels):
         family = native.file.family_of(native.operator)
         yield from (Use("kernel", each) for each in (meta_definitions(family, index) if family else ()))

@@ -123,7 +123,14 @@ FORMATS = (
         "decorators.recognises",
         "decorators.file.DecoratedFile",
         "decorators.rules.DecoratedChecker",
-        places=("torch/_meta_registrations.py", "torch/_decomp/decompositions.py", "torch/_refs/"),
+        places=(
+            "torch/_meta_registrations.py",
+            "torch/_decomp/decompositions.py",
+            "torch/_decomp/decompositions_for_jvp.py",
+            "torch/_decomp/decompositions_for_rng.py",
+            "torch/_refs/",
+            "torch/_inductor/decomposition.py",
+        ),
     ),
     Format(
         "torch-mlir",

@@ -2,10 +2,12 @@
 
 import json
 
+import pytest
 from lsprotocol import types
 
 from tests.support.checking import shape_lsp, write_files
 from tests.support.editor import start_editor
+from tests.support.wire import connect
 
 YAML = "aten/src/ATen/native/native_functions.yaml"
 REGISTRY = "torch/csrc/jit/runtime/serialized_shape_function_registry.cpp"
@@ -88,21 +90,18 @@ async def test_a_rename_says_what_it_left(tmp_path):
         assert left in message
 
 
-async def test_update_the_rest_says_what_it_left_once_it_is_applied(tmp_path):
+@pytest.mark.parametrize("has_literals", [True, False])
+def test_update_the_rest_says_what_it_left_once_it_is_applied(tmp_path, has_literals):
     operators = write_files(tmp_path, TREE) / YAML
-    async with start_editor() as editor:
-        editor.open(operators)
-        editor.replace(operators, "float by", "float by, int steps=1")
-        where = editor.at(operators, "steps")
-        params = types.CodeActionParams(
-            where["text_document"], types.Range(where["position"], where["position"]), types.CodeActionContext([])
-        )
-        offers = await editor.client.text_document_code_action_async(params)
-        (command,) = [each.command for each in offers if each.title.startswith("Update the rest")]
-        assert not editor.client.messages
-        await editor.client.workspace_execute_command_async(
-            types.ExecuteCommandParams(command.command, command.arguments)
-        )
-        message = editor.client.messages[-1].message
+    literals = {"codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}}}
+    with connect({"workspace": {"applyEdit": True}, "textDocument": literals if has_literals else {}}) as wire:
+        wire.open(operators.as_uri(), operators.read_text().replace("float by", "float by, int steps=1", 1))
+        (offer,) = [each for each in wire.actions(operators.as_uri(), "steps") if "Update the rest" in each["title"]]
+        wire.execute(offer["command"] if has_literals else offer)
+        if not has_literals:
+            request = wire.receive("workspace/applyEdit")
+            assert not wire.sent("window/showMessage")
+            wire.send({"id": request["id"], "result": {"applied": True}})
+        message = wire.receive("window/showMessage")["params"]["message"]
     for left in ("`gain_cpu`", "`meta_gain`", "derivatives.yaml:2", "torch/csrc/pass.cpp:4"):
         assert left in message

@@ -73,6 +73,8 @@ _VARIANT_MAKERS = {
     "_make_copy_from_view": (DECOMPOSITION, "_copy"),
     "_register_inplace_meta": (META, "_"),
 }
+#: Their decompositions serve one subsystem, and are no source of an operator's shapes.
+_WITH_OWN_TABLES = ("/_inductor/decomposition.py", "/decompositions_for_jvp.py", "/decompositions_for_rng.py")
 
 
 class DecoratedFile(ParsedFile):
@@ -91,6 +93,9 @@ class DecoratedFile(ParsedFile):
     @property
     def references(self) -> list[Registration]:
         return self._registrations
+
+    def uses_of(self, declaration: Declaration) -> list[Reference]:
+        return [] if self.document.path.as_posix().endswith(_WITH_OWN_TABLES) else self.references_to(declaration)
 
     def _read_decorator(self, match: re.Match[str]) -> None:
         if found := self._decorated(match):

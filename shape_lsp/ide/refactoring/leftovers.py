@@ -21,7 +21,7 @@ from shape_lsp.workspace.project import Project
 from shape_lsp.workspace.snapshot import Snapshot
 
 #: An editor shows the list as a notification.
-_MAX_LISTED = 8
+_MAX_LISTED = 20
 _TITLES = {
     META: "Meta functions",
     DECOMPOSITION: "Decompositions",
@@ -41,6 +41,8 @@ def left_to_do(snapshot: Snapshot, file: OperatorFile, operators: list[Operator]
     for each in [*(each for each in references if each.kind in (META, DECOMPOSITION)), *kept]:
         place = each.function or each.location
         title = _TITLES.get(each.kind, f"Other places ({each.kind})")
+        if each.kind in (META, DECOMPOSITION) and each in kept:
+            title = "Still registered for the old name"
         listed.setdefault(title, []).append(_named(place.span.of(place.document.text), [place]))
     listed["Generated files to regenerate"] = [
         table.document.path.name

@@ -81,7 +81,7 @@ def update_the_rest(snapshot: Snapshot, offset: int) -> Change | None:
     if not edits:
         return None
     # Those that had drifted from the edited entry are found under their old signatures.
-    changed = [each for relative in relatives if (each := before.find(relative.name))]
+    changed = [found for relative in relatives if (found := before.find(relative.name))]
     named = [each for one in changed for each in project.index.references_to(NativeDeclaration(before, one))]
     calls = [each for each in named if each.kind in ("derivative", "formula", "deprecated", "torch-mlir")]
     sentences = [*left_to_do(snapshot, before, changed, calls), *(f"{each[0].upper()}{each[1:]}." for each in left)]

@@ -33,7 +33,10 @@ def register(session: Session) -> None:
         if not capability(session, LITERALS):
             versions = {each.uri: each.version for each in map(documents.identifier, change.edits)}
             return types.Command(title, APPLY, arguments=[title, edit, versions, place, *left])
-        afterwards = types.Command("List what is left", LIST_LEFT, arguments=left) if left else None
+        runs_commands = capability(session, "workspace.apply_edit") or capability(session, "workspace.execute_command")
+        afterwards = types.Command("List what is left", LIST_LEFT, arguments=left) if left and runs_commands else None
+        if left and change.notice and not afterwards:
+            title = f"{title}. {visible(change.notice)}"
         is_preferred = action.is_preferred and capability(session, "text_document.code_action.is_preferred_support")
         return types.CodeAction(
             title,
