@@ -50,6 +50,7 @@ async def test_an_edit_shows_in_the_unopened_derivatives_and_can_be_carried_over
             if each.title.startswith("Update the rest")
         ]
         assert list(action.edit.changes) == [(tmp_path / DERIVATIVES).as_uri()]
+        assert "Kernels: `gain_cpu`" in action.title  # This editor runs no command after an action.
 
 
 async def test_a_other_file_file_has_hover_go_to_and_completion(tmp_path):

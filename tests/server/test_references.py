@@ -94,7 +94,9 @@ async def test_a_rename_says_what_it_left(tmp_path):
 def test_update_the_rest_says_what_it_left_once_it_is_applied(tmp_path, has_literals):
     operators = write_files(tmp_path, TREE) / YAML
     literals = {"codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}}}
-    with connect({"workspace": {"applyEdit": True}, "textDocument": literals if has_literals else {}}) as wire:
+    with connect(
+        {"workspace": {"applyEdit": True, "executeCommand": {}}, "textDocument": literals if has_literals else {}}
+    ) as wire:
         wire.open(operators.as_uri(), operators.read_text().replace("float by", "float by, int steps=1", 1))
         (offer,) = [each for each in wire.actions(operators.as_uri(), "steps") if "Update the rest" in each["title"]]
         wire.execute(offer["command"] if has_literals else offer)
@@ -103,5 +105,5 @@ def test_update_the_rest_says_what_it_left_once_it_is_applied(tmp_path, has_lite
             assert not wire.sent("window/showMessage")
             wire.send({"id": request["id"], "result": {"applied": True}})
         message = wire.receive("window/showMessage")["params"]["message"]
-    for left in ("`gain_cpu`", "`meta_gain`", "derivatives.yaml:2", "torch/csrc/pass.cpp:4"):
+    for left in ("`gain_cpu`", "`meta_gain`", "derivatives.yaml:2", "torch/csrc/pass.cpp:3,4"):
         assert left in message

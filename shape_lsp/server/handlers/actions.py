@@ -19,6 +19,8 @@ _KINDS = {
     Purpose.REFACTOR: types.CodeActionKind.RefactorRewrite.value,
 }
 LITERALS = "text_document.code_action.code_action_literal_support"
+#: Some clients take an action with a command for the command alone, and lose its edit. Neovim has only the second.
+_SIGNS_OF_COMMANDS = ("workspace.execute_command", "window.show_document.support")
 
 Offer = types.CodeAction | types.Command
 
@@ -33,7 +35,7 @@ def register(session: Session) -> None:
         if not capability(session, LITERALS):
             versions = {each.uri: each.version for each in map(documents.identifier, change.edits)}
             return types.Command(title, APPLY, arguments=[title, edit, versions, place, *left])
-        runs_commands = capability(session, "workspace.apply_edit") or capability(session, "workspace.execute_command")
+        runs_commands = any(capability(session, each) for each in _SIGNS_OF_COMMANDS)
         afterwards = types.Command("List what is left", LIST_LEFT, arguments=left) if left and runs_commands else None
         if left and change.notice and not afterwards:
             title = f"{title}. {visible(change.notice)}"
