@@ -39,7 +39,8 @@ from tools.autograd.gen_autograd import gen_autograd, gen_autograd_python
 from torchgen.selective_build.selector import SelectiveBuilder
 with tempfile.TemporaryDirectory() as out:
     sys.argv[1:] = ["-s", "aten/src/ATen", "-d", out + "/ATen", "--aoti-install-dir", out + "/aoti"]
-    sys.argv.append("--per-operator-headers")
+    # Without MPS, it would hand the later generators operators that have lost their only kernel.
+    sys.argv += ["--per-operator-headers", "--mps"]
     torchgen.gen.main()
     native = "aten/src/ATen/native/"
     paths = native + "native_functions.yaml", native + "tags.yaml", out + "/autograd", "tools/autograd"

@@ -38,7 +38,7 @@ def test_lintrunner_is_told_by_an_error(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "text", "options"),
-    [(XLA, BACKEND, ["--torch-version", "legacy"]), ("meta.py", "@register_meta(aten.f)\ndef f(): ...\n", [])],
+    [(XLA, BACKEND, ["--torch-version", "legacy"]), ("meta.py", "def f(): ...\n", [])],
 )
 def test_a_file_without_rules_is_not_counted(tmp_path, name, text, options):
     run = shape_lsp("check", *options, write_files(tmp_path, {name: text}) / name)

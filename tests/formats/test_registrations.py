@@ -81,6 +81,11 @@ def test_the_wheel_has_no_finding(torch_213):
     assert (run.returncode, RULE in run.stdout) == (0, False)
 
 
+def test_without_operators_the_file_does_not_pass_for_checked():
+    snapshot = workspace_of({META: "@register_meta(aten.gone)" + FUNCTION}).snapshot(FOLDER / META)
+    assert brief(Checker().findings(snapshot)) == [("hint", "operators-not-found", "aten.gone")]
+
+
 def renamed(cursor, new_name, argument="aten.sin"):
     operators = OPERATORS.replace(cursor.replace("$0", ""), cursor, 1)
     change = rename(*cursor_in({YAML: operators, META: f"@register_meta({argument})" + FUNCTION}), new_name)
