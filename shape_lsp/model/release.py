@@ -73,14 +73,18 @@ class Release(NamedTuple):
         return "PyTorch of 2019" if self.is_legacy else f"PyTorch {self.name}"
 
     def changed(self, changes: dict[str, Any]) -> Release:
-        """A later release. A string adds its words to a list, or removes those that start with `-`."""
-        values = dict(changes)
-        for field, change in changes.items():
-            if isinstance(change, str) and field != "name":
-                words = {word.replace("/", " ") for word in change.split()}
-                removed = {word[1:] for word in words if word[0] == "-"}
-                values[field] = (getattr(self, field) | {word for word in words if word[0] != "-"}) - removed
-        return self._replace(**values)
+        return self._replace(**changed_fields(self, changes))
+
+
+def changed_fields(earlier: object, changes: dict[str, Any]) -> dict[str, Any]:
+    """The values in a later release. A string adds its words to a list, or removes those that start with `-`."""
+    values = dict(changes)
+    for field, change in changes.items():
+        if isinstance(change, str) and field != "name":
+            words = {word.replace("/", " ") for word in change.split()}
+            removed = {word[1:] for word in words if word[0] == "-"}
+            values[field] = (getattr(earlier, field) | {word for word in words if word[0] != "-"}) - removed
+    return values
 
 
 @cache

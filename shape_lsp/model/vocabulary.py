@@ -41,7 +41,7 @@ _DEFINING = re.compile(r"\(\w*Enum\):|(?::[^=\n]+)? [+|]?= |\.(?:append|extend|a
 @lru_cache(maxsize=16)
 def read_torchgen(file_name: str, source: str) -> dict[str, frozenset[str]]:
     """The word lists that one file defines. One that cannot be found is left out, so the built-in list applies."""
-    words = {field: _read_definition(source, name) for name, field in DEFINITIONS[file_name].items()}
+    words = {field: read_definition(source, name) for name, field in DEFINITIONS[file_name].items()}
     if file_name == "model.py":
         words["entry_keys"] = frozenset(_KEY_READ.findall(source)) - {"__line__"}
     return {field: found for field, found in words.items() if found}
@@ -66,7 +66,7 @@ def read_tags(text: str) -> dict[str, Tag] | None:
     return tags
 
 
-def _read_definition(source: str, name: str) -> frozenset[str]:
+def read_definition(source: str, name: str) -> frozenset[str]:
     """Parses only the statements that define or extend a name: whole files would cost a fifth of a check."""
     words: set[str] = set()
     start = -1

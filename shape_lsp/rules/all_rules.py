@@ -13,7 +13,7 @@ from shape_lsp.workspace.formats import FORMATS, load
 @cache
 def all_checks() -> list[Check[...]]:
     """This loads every format."""
-    lists = (checks for each in FORMATS if each.checker for checks in load(each.checker).checks)
+    lists = (checks for each in FORMATS if each.checker for checks in load(each.checker).all_lists())
     return list(dict.fromkeys([unused_ignore, *(check for checks in lists for check in checks)]))
 
 

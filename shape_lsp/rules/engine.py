@@ -74,6 +74,11 @@ class FileChecker(ABC):
         #: Whether it may skip checks that can have nothing to say. The findings are the same either way.
         self.shortcuts = shortcuts
 
+    @classmethod
+    def all_lists(cls) -> tuple[Checks[Any], ...]:
+        """`checks`, and those that it loads only when a file needs them."""
+        return cls.checks
+
     @abstractmethod
     def check(self, snapshot: Snapshot) -> list[Result]: ...
 

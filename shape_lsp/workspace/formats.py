@@ -157,6 +157,7 @@ FORMATS = (
         ("deprecated.yaml",),
         "deprecated.recognises",
         "deprecated.file.DeprecatedFile",
+        "deprecated.rules.DeprecatedChecker",
         places=DEPRECATED_IN_TREE,
     ),
     Format(

@@ -143,5 +143,8 @@ def test_a_check_of_the_real_operators_loads_nothing_that_it_does_not_use(torch_
         "json",
         "shape_lsp.formats.shape_functions.file",
         "shape_lsp.formats.derivatives.file",
+        "shape_lsp.formats.deprecated.file",
+        "shape_lsp.formats.native_functions.rules.later_generators",
+        "shape_lsp.model.generator_tables",
     }
     assert loaded & unused == set()

@@ -11,9 +11,11 @@ import sys
 import tempfile
 import traceback
 from pathlib import Path
+from unittest import mock
 
-from torchgen import gen, gen_backend_stubs, gen_lazy_tensor
-from torchgen.packaged.autograd import gen_autograd, load_derivatives
+from torchgen import gen, gen_backend_stubs, gen_lazy_tensor, utils
+from torchgen.api.autograd import match_differentiability_info
+from torchgen.packaged.autograd import gen_autograd, gen_inplace_or_view_type, load_derivatives
 from torchgen.selective_build.selector import SelectiveBuilder
 
 PACKAGED = Path(gen.__file__).parent / "packaged"
@@ -28,6 +30,22 @@ def autograd(native, other):
     folder = other.parent
     (folder / "templates").symlink_to(PACKAGED / "autograd/templates")
     gen_autograd.gen_autograd(str(native), TAGS, str(folder / "out"), str(folder), SelectiveBuilder.get_nop_selector())
+
+
+def bindings(native, other):
+    """The other file is deprecated.yaml."""
+    folder = other.parent
+    other.rename(folder / "deprecated.yaml")
+    other.write_text("[]")
+    (folder / "templates").symlink_to(PACKAGED / "autograd/templates")
+    with mock.patch.object(utils.FileManager, "_write_if_changed"):
+        gen_autograd.gen_autograd_python(str(native), TAGS, str(folder / "out"), str(folder))
+
+
+def views(native, other):
+    functions = match_differentiability_info(gen.parse_native_yaml(str(native), TAGS).native_functions, {})
+    out, templates = str(other.parent / "out"), str(PACKAGED / "autograd/templates")
+    gen_inplace_or_view_type.gen_inplace_or_view_type(out, str(native), TAGS, functions, templates)
 
 
 def backend(native, other):
@@ -81,7 +99,9 @@ def verdict(generator, operators, text):
     return None
 
 
-GENERATORS = {each.__name__: each for each in (load, autograd, backend, lazy, executorch, executorch_code)}
+GENERATORS = {
+    each.__name__: each for each in (load, autograd, bindings, views, backend, lazy, executorch, executorch_code)
+}
 
 if __name__ == "__main__":
     for line in sys.stdin:

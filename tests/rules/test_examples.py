@@ -12,6 +12,7 @@ from shape_lsp.rules.checker import _stopped_early
 from shape_lsp.rules.documentation import documentation_of, is_python
 from shape_lsp.rules.rule import Check
 from shape_lsp.workspace.formats import REGISTRY_NAME
+from tests.formats.test_later_generators import LATER_RULES
 from tests.formats.test_rule_examples import OWN_RULES as OTHER_FORMATS_RULES
 from tests.support.checking import PYTHON, YAML, brief, findings_in
 from tests.support.torch_sources import torchgen_verdicts
@@ -21,6 +22,7 @@ HELPER = "def same(self: list[int]) -> list[int]:\n    return [size for size in 
 # These need more files than the operators, and are tested beside them: in tests/formats and with a checkout's C++.
 ELSEWHERE = {*OTHER_FORMATS_RULES, "lazy-codegen", "executorch-schema", "missing-kernel"}
 ELSEWHERE.add("registration-unknown-operator")  # In tests/formats/test_registrations.py.
+ELSEWHERE |= {*LATER_RULES, "deprecated-call"}  # These need a checkout, or deprecated.yaml.
 EXAMPLE_RULES = [rule for rule in RULES if rule not in ELSEWHERE]
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from shape_lsp.formats.native_functions.rules import lists
 from shape_lsp.formats.native_functions.rules.entry_checker import EntryChecker
@@ -17,9 +17,13 @@ from shape_lsp.model.families import NameGroup
 from shape_lsp.model.file import OperatorFile
 from shape_lsp.rules.engine import Checks, FileChecker, Result
 from shape_lsp.rules.problems import PROBLEMS
-from shape_lsp.rules.rule import Breaks
+from shape_lsp.rules.rule import ERROR, Breaks
+from shape_lsp.workspace.formats import OPERATORS_IN_CHECKOUT
 from shape_lsp.workspace.kernel_index import KernelIndex
 from shape_lsp.workspace.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from shape_lsp.formats.native_functions.rules.later_generators import LaterGenerators
 
 ByRoot = dict[str, list[Entry]]
 #: Only the entries that have any.
@@ -35,6 +39,12 @@ class OperatorChecker(FileChecker):
         self._across = _AcrossEntries()
         self._kernels = _Kernels()
 
+    @classmethod
+    def all_lists(cls) -> tuple[Checks[Any], ...]:
+        from shape_lsp.formats.native_functions.rules.later_generators import LISTS
+
+        return (*cls.checks, *LISTS)
+
     def check(self, snapshot: Snapshot) -> list[Result]:
         file = snapshot.operators
         if file is None:
@@ -43,8 +53,18 @@ class OperatorChecker(FileChecker):
             self._within, self._across = _WithinEntries(file, self.shortcuts), _AcrossEntries()
         if not self._within.update(file) or file.release.is_legacy:
             return PROBLEMS.run(file) + _joined(self._within.results)
-        results = PROBLEMS.run(file) + self._across.check(file, self._within)
+        results = PROBLEMS.run(file) + self._across.check(file, self._within, _later_generators(snapshot))
         return results + self._kernels.check(file, snapshot.kernels) if snapshot.kernels else results
+
+
+def _later_generators(snapshot: Snapshot) -> LaterGenerators | None:
+    """A backend's file, a wheel's or a lone one never meets them."""
+    if not snapshot.document.path.match(str(OPERATORS_IN_CHECKOUT)):
+        return None
+    from shape_lsp.formats.native_functions.rules.later_generators import LaterGenerators
+    from shape_lsp.workspace.generators import find_generators
+
+    return LaterGenerators(find_generators(snapshot.project))
 
 
 def _joined(results: Mapping[Any, list[Result]]) -> list[Result]:
@@ -106,8 +126,9 @@ class _AcrossEntries:
         self._askers: dict[str, set[Entry]] = {}
         self._trouble: dict[str, tuple[list[Entry], list[Entry]]] = {}
         self._group_results: dict[str, list[Result]] = {}
+        self._later: LaterGenerators | None = None
 
-    def check(self, file: OperatorFile, within: _WithinEntries) -> list[Result]:
+    def check(self, file: OperatorFile, within: _WithinEntries, later: LaterGenerators | None) -> list[Result]:
         """With the results within each entry, some of which these replace."""
         broken = within.broken
         removed, added = file.yaml.changes_since(self._file.yaml if self._file else None)
@@ -135,6 +156,9 @@ class _AcrossEntries:
                 trouble.setdefault(root, ([], []))[1].append(entry)
         changed.update(root for root in trouble.keys() | self._trouble if trouble.get(root) != self._trouble.get(root))
         self._trouble, self._broken_roots = trouble, broken_roots
+        if later != self._later:
+            self._later = later
+            changed.update(self._readable)
         self._check_groups(file, changed, within.results)
 
         linked = set(_with_roots(file, (place.entry for each in links for place in places_of(each))).values())
@@ -143,6 +167,8 @@ class _AcrossEntries:
         for entry in unreadable:
             variants = self._readable.get(file.root_of(entry.schema.name), []) if entry.schema else []
             rest.append([with_star_as_in(variants, entry, each) for each in within.results.get(entry, ())])
+        if later and not (unreadable or file.problems):
+            rest.append(later.check_file(file, self._readable))
         return [*combined(beside_links, links), *chain.from_iterable(rest)]
 
     def _check_links(
@@ -170,7 +196,14 @@ class _AcrossEntries:
             self._group_results.pop(root, None)
             if entries := self._readable.get(root):
                 own = [result for entry in entries for result in within.get(entry, ())]
-                across = check_group(NameGroup(entries, file.release), *self._trouble.get(root, ([], [])))
+                group = NameGroup(entries, file.release)
+                across = check_group(group, *self._trouble.get(root, ([], [])))
+                if (
+                    self._later
+                    and root not in self._trouble
+                    and all(each.severity is not ERROR for each in own + across)
+                ):
+                    across += self._later.check_group(group)
                 if own or across:
                     self._group_results[root] = combined(own, across)
 
