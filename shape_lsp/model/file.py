@@ -99,6 +99,9 @@ class OperatorFile(EntryList):
         """The written names, without overloads."""
         return {entry.schema.name.name for entry in self.entries if entry.schema}
 
+    def bases_starting(self, prefix: str) -> list[str]:
+        return sorted(base for base in self._by_name.entries if base.startswith(prefix))
+
     def group(self, base: str) -> NameGroup:
         """The readable overloads and variants of one name. It stays one object until one of them is edited."""
         _, entries, groups = self._by_name

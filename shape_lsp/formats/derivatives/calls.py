@@ -20,9 +20,9 @@ ATEN_SCOPES = ("at::", "::at::")
 #: What C++ appends to an operator's name.
 _ENDING = re.compile(r"(?<=.)(_symint)?(_outf?)?$")
 #: These have overloads that are written by hand, in `Tensor` or in `at::`.
-_HANDWRITTEN = frozenset(["to", "item", "index", "index_put_", "var", "std", "is_pinned", "pin_memory", "where"])
+_HANDWRITTEN = frozenset(["to", "item", "index", "index_put_", "var", "std"])
 #: The tensor methods that Scalar, SymInt, ArrayRef or TensorOptions have too.
-_SHARED_MEMBERS = frozenset(["conj", "log", "equal", "slice", "min", "max", "size", "to", "clone", "sqrt"])
+SHARED_MEMBERS = frozenset(["conj", "log", "equal", "slice", "min", "max", "size", "to", "clone", "sqrt"])
 
 
 def operator_name(call: Name) -> str:
@@ -128,7 +128,7 @@ class FormulaCall(Reference):
         if may_be_helper and not fitting:
             return None
         may_be_member = (
-            call.is_member and call.text in _SHARED_MEMBERS and not is_on_tensor(call, self.schema, operators)
+            call.is_member and call.text in SHARED_MEMBERS and not is_on_tensor(call, self.schema, operators)
         )
         is_unclear = may_be_helper or may_be_member or has_handwritten_overloads(overloads)
         # A rename takes one family, and leaves the overloads with other arguments.

@@ -5,9 +5,19 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from shape_lsp.formats.derivatives.derivative import Derivative
+from shape_lsp.model.cpp.names import function_name
 from shape_lsp.model.families import Operator
 from shape_lsp.model.file import OperatorFile
-from shape_lsp.syntax.schema.nodes import Kind, Signature
+from shape_lsp.model.release import Release
+from shape_lsp.syntax.schema.nodes import Kind, Schema, Signature
+
+#: Their autograd kernels are written by hand, so the generator reads their derivatives but writes no code from them.
+HANDWRITTEN = ("resize_", "resize_as_", "detach", "detach_", "copy_", "_fw_primal", "_make_dual", "set_data")
+
+
+def is_exempt(schema: Schema, release: Release) -> bool:
+    """Whether the generator lists an operator as one that has no gradient."""
+    return not release.without_derivative.isdisjoint((schema.name.base, function_name(schema)))
 
 
 def owner_of(derivative: Derivative, operators: OperatorFile) -> Operator | None:

@@ -1,4 +1,4 @@
-"""The generator's own words in formulas: `grad`, `grads`, `x_p`, `x_t` and `auto_…`. The C++ around them is not read."""
+"""The generator's own words in formulas: `grad`, `grads`, `x_p`, `x_t` and `auto_…`."""
 
 from __future__ import annotations
 
@@ -6,12 +6,11 @@ import re
 from typing import NamedTuple
 
 from shape_lsp.formats.derivatives.derivative import DIFFERENTIABILITY, Formula
-from shape_lsp.formats.derivatives.rules.keys import result_names
 from shape_lsp.formats.derivatives.rules.subject import Subject
+from shape_lsp.formats.derivatives.variables import result_names
 from shape_lsp.rules.rule import ERROR, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Kind
-from shape_lsp.syntax.yaml.nodes import Scalar
 from shape_lsp.text import Location, Span
 
 
@@ -31,16 +30,18 @@ def _uses(formulas: list[Formula], *names: str) -> list[Use]:
 
 
 def _at(subject: Subject, use: Use) -> Location:
-    formula, match = use
-    assert isinstance(formula.value, Scalar)
-    return subject.file.in_derivative(subject.derivative, formula.value.locate(Span(*match.span())))
+    return subject.in_formula(use.formula, Span(*use.match.span()))
 
 
 @rule("derivative-formula", ERROR)
 def derivative_formula(subject: Subject) -> Reports:
     """The formulas of a derivative do not fit the operator. Backward ones read `grad`, `grads[i]` or `grad_<return>`,
     and only one of the three. Forward ones cover every differentiable result, and read an input as `x_p` (its value)
-    or `x_t` (its tangent). The C++ itself is not checked.
+    or `x_t` (its tangent).
+
+    A backward formula also decides what is saved. It reads `sym_sizes()`, `sym_size(0)` and `sym_strides()`, not their
+    plain forms, and strides only of its own argument. It cannot save a borrowed list such as `float[]`, or a list of
+    results.
 
     Given:
         - func: square(Tensor self) -> Tensor
@@ -143,7 +144,8 @@ def _coverage(subject: Subject, table: list[Formula]) -> Reports:
         message = (
             f"No result is differentiable, so this formula would never run. Remove it, or change `{DIFFERENTIABILITY}`."
         )
-        yield Report(subject.at(backward[0].key), message)
+        flags = subject.derivative.values.get(DIFFERENTIABILITY)
+        yield Report(subject.at(backward[0].key), message, ((subject.at(flags), "The list."),) if flags else ())
     elif forward and results and len(covered) != len(results) and _differentiable_inputs(subject, table):
         message = (
             f"Forward formulas cover exactly the differentiable results ({', '.join(results)}), but these cover "

@@ -6,18 +6,13 @@ import re
 
 from shape_lsp.formats.derivatives.derivative import DIFFERENTIABILITY, Formula
 from shape_lsp.formats.derivatives.rules.subject import Subject
+from shape_lsp.formats.derivatives.variables import result_names
 from shape_lsp.model.entry import Word
 from shape_lsp.rules.rule import ERROR, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
-from shape_lsp.syntax.schema.nodes import Kind, Schema
+from shape_lsp.syntax.schema.nodes import Kind
 from shape_lsp.syntax.spelling import closest
 from shape_lsp.syntax.yaml.nodes import Scalar, items_of, visible_span
-
-
-def result_names(schema: Schema) -> list[str]:
-    """What a forward formula calls each return."""
-    is_single = len(schema.returns) == 1
-    return [each.name or ("result" if is_single else f"result{index}") for index, each in enumerate(schema.returns)]
 
 
 @rule("derivative-key", ERROR)

@@ -6,33 +6,47 @@ from functools import cached_property
 
 from shape_lsp.formats.derivatives.derivative import DIFFERENTIABILITY, Derivative, Formula
 from shape_lsp.formats.derivatives.file import DerivativeFile
-from shape_lsp.formats.derivatives.inheritance import derivatives_in_force, owner_of
+from shape_lsp.formats.derivatives.inheritance import HANDWRITTEN, derivatives_in_force, owner_of
+from shape_lsp.formats.derivatives.surroundings import Surroundings
+from shape_lsp.formats.derivatives.variables import cpp_inputs
 from shape_lsp.model.entry import Word
 from shape_lsp.model.families import Operator
-from shape_lsp.model.file import OperatorFile
-from shape_lsp.syntax.schema.nodes import Argument, Schema
+from shape_lsp.syntax.schema.nodes import Argument, OperatorName, Schema
 from shape_lsp.syntax.yaml.nodes import Node, Scalar, boolean_of, items_of
-from shape_lsp.text import Location
-
-#: Their autograd kernels are written by hand, so the generator reads their derivatives but writes no code from them.
-_HANDWRITTEN = ("resize_", "resize_as_", "detach", "detach_", "copy_", "_fw_primal", "_make_dual", "set_data")
+from shape_lsp.text import Location, Span
 
 
 class Subject:
     """A derivative, and what the generator makes of it."""
 
     def __init__(
-        self, file: DerivativeFile, derivative: Derivative, operators: OperatorFile | None, earlier_misses: int
+        self, file: DerivativeFile, derivative: Derivative, surroundings: Surroundings, earlier_misses: int
     ) -> None:
         self.file = file
         self.derivative = derivative
-        self.operators = operators
+        self.surroundings = surroundings
+        self.release = surroundings.release
+        self.operators = operators = surroundings.project.operators
         self.owner = owner_of(derivative, operators) if operators else None
         #: How many derivatives above it name no operator.
         self.earlier_misses = earlier_misses
+        #: A check has looked further than the checker keeps track of, so the result cannot be reused.
+        self.has_looked_far = False
 
     def at(self, part: Node | Word) -> Location:
         return self.file.in_derivative(self.derivative, part.span)
+
+    def in_formula(self, formula: Formula, span: Span) -> Location:
+        return self.file.in_formula(self.derivative, formula, span)
+
+    def may_be_hidden(self, name: str) -> bool:
+        """Whether an operator of this name may stand in an entry that has an error of its own."""
+        self.has_looked_far = True
+        return self.operators is None or self.operators.may_hide(OperatorName(name))
+
+    def is_declared_elsewhere(self, name: str) -> bool | None:
+        self.has_looked_far = True
+        return self.surroundings.declares_elsewhere(name)
 
     @cached_property
     def schema(self) -> Schema:
@@ -42,12 +56,7 @@ class Subject:
 
     @cached_property
     def inputs(self) -> dict[str, Argument | None]:
-        """By their names in C++, where the four TensorOptions arguments are one."""
-        schema = self.schema
-        inputs: dict[str, Argument | None] = {
-            each.name or "": each for each in schema.inputs if each not in schema.options
-        }
-        return inputs | {"options": None} if schema.options else inputs
+        return cpp_inputs(self.schema)
 
     @cached_property
     def tensor_inputs(self) -> list[str]:
@@ -66,7 +75,7 @@ class Subject:
     def generated_for(self) -> list[Operator]:
         """The served variants for which the generator writes an autograd kernel. Most mistakes stop it only then."""
         has_formulas = any(self.differentiated(table) for table in self.derivative.tables)
-        automatic = [each for each in self.served if each.schema.name.name not in _HANDWRITTEN]
+        automatic = [each for each in self.served if each.schema.name.name not in HANDWRITTEN]
         return [each for each in automatic if has_formulas or not each.is_only_composite]
 
     @property
