@@ -48,12 +48,13 @@ def _lines(shown: Overview) -> Iterator[str]:
     derivative, backends = shown.derivative, shown.backends
     functions = [shown.meta, *shown.kernels] if shown.meta else shown.kernels
     shapes = [f"{each.kind.label} {each.name}{_address(each.location)}" for each in shown.shape_sources]
+    missing = ["None, so a backward pass through it raises an error."] if shown.lacks_derivative else []
     sections = {
         "Variants": [f"{each.name} ({kind_label(each)})" for each in shown.variants],
         "C++": shown.signatures,
         "Kernels": [line for function in functions for line in _function_lines(function)],
         "Shapes": [*shapes, shown.shape_note] if shown.shape_note else shapes,
-        "Derivative": [f"{derivative.id.text}{_address(derivative.location)}"] if derivative else [],
+        "Derivative": [f"{derivative.id.text}{_address(derivative.location)}"] if derivative else missing,
         "Backends": [f"{each.backend} ({each.key}){_address(each.location)}" for each in backends],
     }
     yield shown.operator.schema.text
@@ -90,6 +91,7 @@ def _record(shown: Overview) -> dict[str, Any]:
             {"kind": each.kind, "name": each.name, "location": place_of(each.location)} for each in shown.shape_sources
         ],
         "derivative": derivative and {"name": derivative.id.text, "location": place_of(derivative.location)},
+        "lacks_derivative": shown.lacks_derivative,
         "backends": [
             {"backend": each.backend, "list": each.key, "location": place_of(each.location)} for each in backends
         ],

@@ -7,6 +7,7 @@ from enum import Enum, auto
 from itertools import accumulate
 from typing import NamedTuple
 
+from shape_lsp.ide.derivative_stub import derivative_stub
 from shape_lsp.ide.proposals import Change
 from shape_lsp.ide.refactoring.propagate import update_the_rest
 from shape_lsp.ide.shape_stub import shape_stub
@@ -54,9 +55,10 @@ def _additions(snapshot: Snapshot, offset: int) -> list[Change]:
         return []
     fixes = (resolve_fix(snapshot, fix) for fix in variant_fixes(file, entry))
     changes = [Change(fix.title, {snapshot.document: list(fix.edits)}) for fix in fixes if fix]
-    operator = file.operator_of(entry)
-    stub = operator and shape_stub(snapshot.project, NativeDeclaration(file, operator))
-    return [*changes, stub] if stub else changes
+    if operator := file.operator_of(entry):
+        stubs = (stub(snapshot.project, NativeDeclaration(file, operator)) for stub in (shape_stub, derivative_stub))
+        changes += filter(None, stubs)
+    return changes
 
 
 def _ignore_comment(snapshot: Snapshot, finding: Finding) -> Edit | None:

@@ -6,11 +6,12 @@ import textwrap
 from typing import NamedTuple
 
 from shape_lsp.formats.decorators.file import DecoratedFile
+from shape_lsp.formats.derivatives.file import FormulaWord
 from shape_lsp.formats.listing import Listing
 from shape_lsp.formats.native_functions import glossary
 from shape_lsp.formats.shape_functions.mappings import Definition, Mapping
 from shape_lsp.formats.shape_functions.registry import Registry
-from shape_lsp.ide.cursor import declarations_of, symbol_at
+from shape_lsp.ide.cursor import declarations_of, helpers_of, symbol_at
 from shape_lsp.ide.kernels import kernels_at
 from shape_lsp.ide.markdown import address, code_block, inline_code, plain, visible
 from shape_lsp.ide.overview import kind_label, other_variants
@@ -46,7 +47,11 @@ def hover(snapshot: Snapshot, offset: int) -> Hover | None:
         case NativeDeclaration() as declaration:
             paragraphs = _declared(project, declaration)
         case Reference() as reference:
-            paragraphs = _referred_to(project, reference, declarations_of(snapshot, reference))
+            for helper in helpers_of(snapshot, reference):
+                paragraphs += [f"**Helper** {address(helper.location)}", code_block(helper.signature, "cpp")]
+            paragraphs += _referred_to(project, reference, declarations_of(snapshot, reference))
+        case FormulaWord(description, source):
+            paragraphs = [code_block(source.span.of(source.document.text), "text") if source else "", description]
         # On its own name, a function's text is in view already.
         case Definition() as function if function.name_location != (snapshot.document, symbol.span):
             paragraphs = [f"{inline_code(function.name)}, {address(function.source)}", _code(function, _MOST_LINES)]

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from shape_lsp.formats.derivatives.file import DerivativeName
+from shape_lsp.formats.derivatives.file import DerivativeName, FormulaWord
 from shape_lsp.formats.shape_functions.mappings import Definition
-from shape_lsp.ide.cursor import declarations_of, symbol_at
+from shape_lsp.ide.cursor import declarations_of, helpers_of, symbol_at
 from shape_lsp.ide.kernels import KernelUse, kernels_at, kernels_of, meta_definitions
 from shape_lsp.ide.shape_sources import shape_sources
 from shape_lsp.model.entry import IMPLICIT
@@ -24,7 +24,10 @@ def definitions(snapshot: Snapshot, offset: int) -> list[Location]:
         case NativeDeclaration() as declaration:
             return _code_of(snapshot, declaration)
         case Reference() as reference:
-            return [each.location for each in declarations_of(snapshot, reference)]
+            helpers = [each.location for each in helpers_of(snapshot, reference)]
+            return helpers + [each.location for each in declarations_of(snapshot, reference)]
+        case FormulaWord(source=Location() as source):
+            return [source]
         case Definition() as function:
             return [function.name_location]
         case Part(Role.TAG, name) if tags and (tag := (read_tags(tags.text) or {}).get(name)):

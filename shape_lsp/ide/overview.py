@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from shape_lsp.formats.derivatives.file import DerivativeName
 from shape_lsp.formats.listing import Listing
+from shape_lsp.ide.derivative_stub import file_lacking_derivative
 from shape_lsp.ide.kernels import KernelUse, kernels_of, meta_definitions
 from shape_lsp.ide.shape_sources import ShapeSource, other_means, shape_sources
 from shape_lsp.model.cpp.signatures import function_signatures, meta_signature, method_signatures
@@ -41,6 +42,8 @@ class Overview(NamedTuple):
     shape_note: str | None
     #: A variant usually shares that of the functional one.
     derivative: DerivativeName | None
+    #: It has none, and needs one.
+    lacks_derivative: bool
     backends: list[Listing]
 
 
@@ -77,6 +80,7 @@ def overview(snapshot: Snapshot, operator: Operator) -> Overview:
         shape_sources(snapshot.project, declaration),
         other_means(operator),
         next((each for each in uses if isinstance(each, DerivativeName)), None),
+        file_lacking_derivative(snapshot.project, declaration) is not None,
         [each for each in uses if isinstance(each, Listing)],
     )
 

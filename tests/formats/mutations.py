@@ -56,3 +56,43 @@ def derivative_mutations(tree, count, seed):
             other for each in relatives for other in file.written_for(each.schema.name) if other is not derivative
         ]
         yield native, _mutated(derivative.chunk.text, chance) + "".join(each.chunk.text for each in others)
+
+
+_TYPES = "float Scalar int int[] SymInt[2]? float[] float[]? Scalar[] Scalar[]? str str? str[] int[][] int?[] ScalarType[] bool[2] Tensor Tensor? Tensor[] Tensor?[]".split()  # fmt: skip
+_READS = "grad x self result self.sizes() x->sizes() grad.size(-1) self.size(x) self.strides() self.sym_sizes() self.sym_strides() x.sym_strides() result.sym_strides() zeros_like(self) to_args_sizes(result)".split()  # fmt: skip
+
+
+def _entry(schema, autogen=""):
+    return f"- func: {schema}\n  device_check: NoCheck\n  dispatch:\n    CPU: kernel\n" + (f"  autogen: {autogen}\n" if autogen else "")
+
+
+def invented_derivatives(count, seed):
+    """Pairs of files, in which a formula reads something of any type and reaches any kind of variant."""
+    chance = random.Random(seed)
+    for _ in range(count):
+        name, type_ = chance.choice(["gain"] * 9 + ["signbit"]), chance.choice(_TYPES)
+        schema = f"{name}(Tensor self, {type_} x) -> Tensor"
+        inplace = f"{name}_(Tensor(a!) self, {type_} x) -> Tensor(a!)"
+        match chance.randrange(7):
+            case 0:
+                native = _entry(schema) + _entry(inplace, f"{name}.out")
+            case 1:
+                schema, native = inplace, _entry(inplace, f"{name}, {name}.out")
+            case 2:
+                schema = f"{name}(Tensor self, Tensor(a!) state, {type_} x) -> Tensor"
+                native = _entry(schema, f"{name}_functional, {name}.out")
+            case 3:
+                schema += "[]"
+                native = _entry(schema, f"{name}.out")
+            case 4 | 5:
+                own, listed = (chance.choice(["Scalar", "Scalar", "Tensor", "int"]) for _ in range(2))
+                schema = f"{name}(Tensor self, {own} x) -> Tensor"
+                rest = chance.choice([f", {listed} x", f", {own} x", f", {own}[] x", ""])
+                base = "_foreach_" + chance.choice([name, name, name, "other", "copy"])
+                native = _entry(schema, f"{name}.out")
+                native += _entry(f"{base}_(Tensor(a!)[] self{rest}) -> ()", f"{base}, {base}.out")
+            case _:
+                native = _entry(schema, f"{name}.out")
+        read = chance.choice([*_READS, *["x", "grad"] * 5])
+        flags = chance.choice(["  output_differentiability: [True]\n", *[""] * 7])
+        yield native, f"- name: {schema}\n{flags}  self: f(grad, {read})\n"

@@ -11,6 +11,8 @@ from tests.support.torch_sources import run_with_torchgen
 
 DERIVATIVES, BACKEND, EXECUTORCH = "derivatives.yaml", "xla_native_functions.yaml", "functions.yaml"
 DERIVATIVES_IN_WHEEL = "torchgen/packaged/autograd/derivatives.yaml"
+#: The generator pastes these mistakes into C++, so only the compiler refuses them.
+COMPILER_RULES = ("formula-syntax", "unknown-formula-name", "formula-arguments")
 #: The last release whose torchgen reads ExecuTorch's files.
 WITH_EXECUTORCH = "2.7.1"
 

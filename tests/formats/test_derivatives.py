@@ -3,15 +3,17 @@
 import pytest
 
 from shape_lsp.formats.derivatives.file import DerivativeFile
+from shape_lsp.formats.derivatives.surroundings import release_with_tables
 from shape_lsp.ide.refactoring.editing import applied
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.rules.checker import Checker
 from shape_lsp.text import Document
 from shape_lsp.workspace.settings import Settings
 from shape_lsp.workspace.workspace import Workspace
-from tests.formats.mutations import derivative_mutations
-from tests.formats.support import DERIVATIVES, DERIVATIVES_IN_WHEEL, findings_of, verdicts
+from tests.formats.mutations import derivative_mutations, invented_derivatives
+from tests.formats.support import COMPILER_RULES, DERIVATIVES, DERIVATIVES_IN_WHEEL, findings_of, verdicts
 from tests.support.checking import FOLDER, YAML, brief, dedent, workspace_of
+from tests.support.torch_sources import OPERATORS as OPERATORS_IN_WHEEL
 from tests.support.torch_sources import torch_tree
 
 OPERATORS = dedent("""
@@ -77,6 +79,13 @@ CASES = [
     (GAIN + "  self, other: grad\n  result: auto_element_wise", ("error", "derivative-formula", "auto_element_wise")),
     (INPLACE + "  self: grad\n  result: self_t * self_p", ("error", "derivative-formula", "self_p")),
     ("- name: twice(Tensor self) -> Tensor\n  self: grad", ("error", "derivative-of-composite", "twice")),
+    (GAIN + "  self: grad.size(self.dim())\n  result: self_t / self_p.size(0)", None),
+    (GAIN + "  self: grad / grad.size(-1)", ("error", "derivative-formula", "size")),
+    (GAIN + "  other: f(grad, other.sym_strides())", None),
+    (GAIN + "  other: f(grad, self.sym_strides())", ("error", "derivative-formula", "self.sym_strides()")),
+    (GAIN + "  self: f(grad, self.sym_strides())", ("error", "derivative-formula", "self.sym_strides()")),
+    (GAIN + "  self: grad\n  result: auto_elementwise", ("error", "formula-syntax", "auto_elementwise")),
+    (GAIN + "  alpha: non_differentable", ("error", "formula-syntax", "non_differentable")),
     ("", ("error", "not-a-list", "")),
 ]
 
@@ -93,11 +102,30 @@ def test_the_generator_refuses_exactly_the_cases_with_errors(torch_213):
 
 
 def test_the_generator_agrees_on_mutations_of_real_derivatives(torch_213):
-    pairs = list(derivative_mutations(torch_213, count=250, seed=7))
-    refusals = verdicts(torch_213, "autograd", pairs)
+    compare_with_generator(torch_213, list(derivative_mutations(torch_213, count=250, seed=7)), "2.13")
+
+
+def test_the_generator_agrees_on_what_can_be_saved_and_shared(version):
+    tree = torch_tree(version)
+    if not (tree / DERIVATIVES_IN_WHEEL).exists():
+        pytest.skip("wheels before 2.1 do not ship the autograd generator")
+    compare_with_generator(tree, list(invented_derivatives(count=200, seed=3)), version.rpartition(".")[0])
+
+
+def compare_with_generator(tree, pairs, release):
+    refusals = verdicts(tree, "autograd", pairs)
+    assert len(pairs) / 5 < sum(map(bool, refusals)) < len(pairs) * 0.9
     for (operators, text), refusal in zip(pairs, refusals, strict=True):
-        errors = [each.message for each in findings_of(DERIVATIVES, text, operators) if each.severity == "error"]
-        assert bool(errors) == bool(refusal), (text, errors, refusal)
+        errors = [each for each in findings_of(DERIVATIVES, text, operators, release) if each.severity == "error"]
+        if refusal:
+            assert errors, (operators, text, refusal)
+        else:
+            assert [each.message for each in errors if each.rule not in COMPILER_RULES] == [], (operators, text)
+
+
+def test_the_built_in_tables_are_those_of_the_generator(version):
+    project = Workspace(Settings(), RULES).snapshot(torch_tree(version) / OPERATORS_IN_WHEEL).project
+    assert tuple(release_with_tables(project)) == tuple(project.release)
 
 
 def test_the_shipped_file_has_no_finding(version):

@@ -4,7 +4,15 @@ import pytest
 
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.rules.documentation import documentation_of
-from tests.formats.support import BACKEND, DERIVATIVES, EXECUTORCH, WITH_EXECUTORCH, findings_of, verdicts
+from tests.formats.support import (
+    BACKEND,
+    COMPILER_RULES,
+    DERIVATIVES,
+    EXECUTORCH,
+    WITH_EXECUTORCH,
+    findings_of,
+    verdicts,
+)
 from tests.support.checking import brief
 from tests.support.torch_sources import torch_tree
 
@@ -34,7 +42,7 @@ def test_the_bad_example_gives_one_finding_and_the_good_one_none(rule):
     [(DERIVATIVES, "autograd", "2.13.0"), (BACKEND, "backend", "2.13.0"), (EXECUTORCH, "executorch", WITH_EXECUTORCH)],
 )
 def test_the_generator_refuses_exactly_the_examples_with_errors(name, generator, release):
-    examples = [example(rule, title) for rule in OWN_RULES for title in ("Bad", "Good")]
+    examples = [example(rule, title) for rule in OWN_RULES if rule not in COMPILER_RULES for title in ("Bad", "Good")]
     examples = [each for each in examples if each[0] == name and each[2]]
     refusals = verdicts(torch_tree(release), generator, [(given, text) for _, text, given in examples])
     errors = [any(finding.severity == "error" for finding in findings_of(*each)) for each in examples]

@@ -94,6 +94,12 @@ def argument_counts(call: Name, operator: Operator) -> set[int]:
     return {*range(least, len(listed) + 1), *([] if schema.outs else [whole])}
 
 
+def likeliest_overloads(call: Name, operators: OperatorFile) -> list[Operator]:
+    """Those that take as many arguments as a call has, or else all of its name."""
+    overloads = overloads_called(call, operators)
+    return [each for each in overloads if call.arguments in argument_counts(call, each)] or overloads
+
+
 def has_handwritten_overloads(overloads: list[Operator]) -> bool:
     """Then the schemas do not tell all the ways to call a name."""
     return any(each.schema.name.name in _HANDWRITTEN or each.entry.flag("manual_cpp_binding") for each in overloads)

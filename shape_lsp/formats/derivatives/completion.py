@@ -1,4 +1,4 @@
-"""Completion of the schema under `name`."""
+"""Completion of the schema under `name`, and of formulas."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import re
 
 from shape_lsp.formats.derivatives.derivative import schema_to_repeat
 from shape_lsp.formats.derivatives.file import DerivativeFile
+from shape_lsp.formats.derivatives.formula_completion import formula_completions
 from shape_lsp.formats.name_completion import name_completions, typed_name
 from shape_lsp.model.completion import Completion
 from shape_lsp.syntax.schema.nodes import Kind
@@ -16,6 +17,8 @@ from shape_lsp.workspace.snapshot import Snapshot
 def completions(snapshot: Snapshot, offset: int) -> list[Completion]:
     operators, typed = snapshot.project.modern_operators, typed_name(snapshot.document, offset, r"\s*(?:- +)?name: +")
     file = snapshot.file(DerivativeFile)
+    if file and not typed and snapshot.project.is_modern:
+        return formula_completions(snapshot.project, file, offset)
     if not (operators and typed and file):
         return []
     by_name = {

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 from shape_lsp.formats.derivatives.calls import FormulaCall, may_call_operator
 from shape_lsp.formats.derivatives.derivative import Derivative, Formula
 from shape_lsp.formats.derivatives.inheritance import derivative_of
+from shape_lsp.formats.derivatives.variables import BACKWARD_WORDS, FORWARD_WORDS, variables_in
 from shape_lsp.model.file import NativeDeclaration
 from shape_lsp.model.parsed_file import ParsedFile, first_at
 from shape_lsp.model.release import Release
@@ -20,6 +22,14 @@ from shape_lsp.text import Document, Location, Span
 
 class DerivativeName(Reference):
     kind = "derivative"
+
+
+class FormulaWord(NamedTuple):
+    """A variable in a formula, or a word of the generator that stands for a whole one."""
+
+    description: str
+    #: The argument or return that it comes from, in the derivative's schema.
+    source: Location | None = None
 
 
 class DerivativeFile(ParsedFile):
@@ -96,8 +106,25 @@ class DerivativeFile(ParsedFile):
                 symbols += [
                     Symbol(name.location.span, name),
                     *(Symbol(each.span, ArgumentName(name)) for each in places),
+                    *(Symbol(each.location.span, each) for each in self._calls_in(derivative)),
+                    *self._words_in(derivative),
                 ]
         return first_at(offset, symbols)
+
+    def _words_in(self, derivative: Derivative) -> Iterator[Symbol]:
+        assert derivative.schema
+        for table in derivative.tables:
+            for formula in table:
+                variables = variables_in(formula, table, derivative.schema)
+                for name in derivative.expressions[formula].names:
+                    if name.is_called or name.is_member or name.scope:
+                        continue
+                    span = self.in_formula(derivative, formula, name.span).span
+                    if variable := variables.get(name.text):
+                        source = self.in_schema(derivative, variable.source.span) if variable.source else None
+                        yield Symbol(span, FormulaWord(variable.description, source))
+                    elif meaning := (BACKWARD_WORDS | FORWARD_WORDS).get(formula.text):
+                        yield Symbol(span, FormulaWord(meaning))
 
     def _calls_in(self, derivative: Derivative) -> list[FormulaCall]:
         schema = derivative.schema

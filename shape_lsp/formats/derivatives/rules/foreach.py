@@ -34,6 +34,7 @@ def foreach_derivative(file: DerivativeFile, around: Surroundings) -> Reports:
             CPU: scale
           autogen: scale.int_out
         - func: _foreach_scale_(Tensor(a!)[] self, Scalar factor) -> ()
+          device_check: NoCheck
           dispatch:
             CPU: foreach_scale_
           autogen: _foreach_scale, _foreach_scale.out
