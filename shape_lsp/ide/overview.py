@@ -40,10 +40,10 @@ class Overview(NamedTuple):
     kernels: list[CppFunction]
     shape_sources: list[ShapeSource]
     shape_note: str | None
+    #: It needs a derivative, and has none.
+    lacks_derivative: bool
     #: A variant usually shares that of the functional one.
     derivative: DerivativeName | None
-    #: It has none, and needs one.
-    lacks_derivative: bool
     backends: list[Listing]
 
 
@@ -79,8 +79,8 @@ def overview(snapshot: Snapshot, operator: Operator) -> Overview:
         _functions(kernels_of(file, operator), index),
         shape_sources(snapshot.project, declaration),
         other_means(operator),
-        next((each for each in uses if isinstance(each, DerivativeName)), None),
         file_lacking_derivative(snapshot.project, declaration) is not None,
+        next((each for each in uses if isinstance(each, DerivativeName)), None),
         [each for each in uses if isinstance(each, Listing)],
     )
 

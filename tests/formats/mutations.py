@@ -63,7 +63,9 @@ _READS = "grad x self result self.sizes() x->sizes() grad.size(-1) self.size(x) 
 
 
 def _entry(schema, autogen=""):
-    return f"- func: {schema}\n  device_check: NoCheck\n  dispatch:\n    CPU: kernel\n" + (f"  autogen: {autogen}\n" if autogen else "")
+    return f"- func: {schema}\n  device_check: NoCheck\n  dispatch:\n    CPU: kernel\n" + (
+        f"  autogen: {autogen}\n" if autogen else ""
+    )
 
 
 def invented_derivatives(count, seed):

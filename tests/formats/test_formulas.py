@@ -29,7 +29,7 @@ HEADER = {HELPERS: "namespace d {\nextern const char* note;\nTensor spread(\n  c
 ATEN = {
     "aten/src/ATen/core/TensorBase.h": "class TensorBase {\n  bool defined() const;\n};\n",
     "aten/src/ATen/templates/TensorBody.h": "class Tensor {\n  Tensor conj() const;\n};\n",
-    "aten/src/ATen/Utils.h": "namespace at {\ninline Tensor tidy(Tensor t) {\n  return gone(t);\n}\n}\n",
+    "aten/src/ATen/Utils.h": "/*\nslef is gone; gone() */\nnamespace at {\ninline Tensor tidy(Tensor t) {\n  return gone(t);\n}\n}\n",
 }
 
 
@@ -78,6 +78,13 @@ def test_less_is_proved_with_fewer_headers():
         ("warning", "unknown-formula-name", "gone"),
         ("error", "formula-arguments", "gain_backward"),
         variable,
+    ]
+
+
+def test_a_method_of_an_object_of_unknown_type_is_only_suspect():
+    assert found_in(tree(GAIN + "  self: (grad * self).gone() + (grad * self).pad() + spread(grad).value()\n")) == [
+        ("warning", "unknown-formula-name", "gone"),
+        ("warning", "formula-arguments", "pad"),
     ]
 
 

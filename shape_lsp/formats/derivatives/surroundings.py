@@ -9,6 +9,7 @@ from pathlib import Path
 from shape_lsp.formats.formula_helpers.file import Helper, HelperFile
 from shape_lsp.model.release import Release
 from shape_lsp.model.vocabulary import read_lists
+from shape_lsp.syntax.cpp.tokens import without_comments
 from shape_lsp.text import Document
 from shape_lsp.workspace.files import UserError
 from shape_lsp.workspace.formats import DERIVATIVES_IN_TREE
@@ -70,6 +71,7 @@ class Surroundings:
             self.tensor_headers = []
         #: How many names were not found so far.
         self.misses = 0
+        self._searched: dict[str, bool] = {}
 
     def helpers(self, name: str) -> list[Helper]:
         return [each for header in self.headers for each in header.helpers.get(name, [])]
@@ -82,8 +84,20 @@ class Surroundings:
         if not self.tensor_headers:
             return None
         # What is not indented is no member and no statement.
-        pattern = rf"(?m)^(?:#\s*define\s+|(?=\w)[^\n(=/]*?\b|(?=\w)){re.escape(name)}\b"
-        return any(name in each.text and re.search(pattern, each.text) for each in self._other_headers)
+        word = re.escape(name)
+        return self._has(name, rf"(?m)^(?:#\s*define\s+{word}\b|(?=\w)[^\n(=]*?\b{word}\s*[(=;{{[])")
+
+    def may_be_member(self, name: str) -> bool:
+        """Whether any class in PyTorch's headers may have a method of this name."""
+        return self._has(name, rf"[\w&*>]\s+(?<!return )[&*]?{re.escape(name)}\(")
+
+    def _has(self, name: str, pattern: str) -> bool:
+        if pattern not in self._searched:
+            texts = (each.text for each in self._other_headers if name in each.text)
+            # Taking the comments out is slow, so it only confirms a match.
+            matches = (re.search(pattern, text) and re.search(pattern, without_comments(text)) for text in texts)
+            self._searched[pattern] = any(matches)
+        return self._searched[pattern]
 
     @cached_property
     def _other_headers(self) -> list[Document]:

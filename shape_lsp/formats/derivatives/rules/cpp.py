@@ -33,6 +33,11 @@ _MATHEMATICS = re.compile(
 )
 #: Functions of other headers that PyTorch's formulas call, and those that the generator replaces.
 _WELL_KNOWN = ("fmap", "sum_to", "to_args_sizes", "to_args_sizes_symint", "to_args_scalartypes")
+#: Members of the standard library's classes, and of Scalar and other small classes, that a formula may call.
+_OTHER_MEMBERS = re.compile(
+    r"\w*[A-Z]\w*|(get|is|has|sym)_\w+|value(_or)?|size|empty|at|front|back|c?r?(begin|end)|data|vec|get|c_str|count"
+    r"|find|substr|compare|length|(starts|ends)_with|real|imag|insert|(push|pop|emplace)_back|reset|test|any|all|none"
+)
 #: The generator declares these for its own use. A formula can read them, but they are not offered.
 _INTERNAL = re.compile(
     r"any_grad_defined|needs_input_grad|grad_inputs|grad_fn|ks|original_selfs?|_any_\w+"
@@ -194,7 +199,11 @@ def unknown_function(subject: Subject) -> Reports:
         return
     for formula, found in _calls(subject):
         for call in _first_of_each(each for each in found if _is_unknown(subject, each)):
-            is_declared = False if call.is_member else subject.is_declared_elsewhere(call.text)
+            is_declared: bool | None = False
+            if not call.is_member:
+                is_declared = subject.is_declared_elsewhere(call.text)
+            elif not calls.is_on_tensor(call, subject.schema, operators):
+                is_declared = bool(_OTHER_MEMBERS.fullmatch(call.text)) or subject.may_be_member(call.text) or None
             if not (is_declared or subject.may_be_hidden(calls.operator_name(call))):
                 report = _unknown_function_report(subject, call, subject.in_formula(formula, call.span))
                 yield report._replace(accepted=is_declared is None)
@@ -206,8 +215,8 @@ def _is_unknown(subject: Subject, call: Name) -> bool:
     if calls.overloads_called(call, operators) or _LANGUAGE.fullmatch(text):
         return False
     if call.is_member:
-        is_written_by_hand = not around.tensor_headers or text == "sym_blocksize" or around.is_tensor_member(text)
-        return not is_written_by_hand and calls.is_on_tensor(call, subject.schema, operators)
+        # The generator replaces `sym_blocksize`.
+        return bool(around.tensor_headers) and text != "sym_blocksize" and not around.is_tensor_member(text)
     if text in _WELL_KNOWN:
         return False
     return bool(call.scope) or not (

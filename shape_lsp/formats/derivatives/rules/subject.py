@@ -44,6 +44,10 @@ class Subject:
         self.has_looked_far = True
         return self.operators is None or self.operators.may_hide(OperatorName(name))
 
+    def may_be_member(self, name: str) -> bool:
+        self.has_looked_far = True
+        return self.surroundings.may_be_member(name)
+
     def is_declared_elsewhere(self, name: str) -> bool | None:
         self.has_looked_far = True
         return self.surroundings.declares_elsewhere(name)
