@@ -47,12 +47,6 @@ def read_torchgen(file_name: str, source: str) -> dict[str, frozenset[str]]:
     return {field: found for field, found in words.items() if found}
 
 
-@lru_cache(maxsize=16)
-def read_lists(source: str, names: tuple[tuple[str, str], ...]) -> dict[str, frozenset[str]]:
-    """For pairs of a list's name in a script and its field of `Release`. One that cannot be found is left out."""
-    return {field: found for name, field in names if (found := _read_definition(source, name))}
-
-
 class Tag(NamedTuple):
     span: Span
     description: str

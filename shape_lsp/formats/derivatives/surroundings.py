@@ -8,7 +8,7 @@ from pathlib import Path
 
 from shape_lsp.formats.formula_helpers.file import Helper, HelperFile
 from shape_lsp.model.release import Release
-from shape_lsp.model.vocabulary import read_lists
+from shape_lsp.model.vocabulary import read_definition
 from shape_lsp.syntax.cpp.tokens import without_comments
 from shape_lsp.text import Document
 from shape_lsp.workspace.files import UserError
@@ -44,8 +44,14 @@ def release_with_tables(project: Project) -> Release:
     scripts = [(tree / place).with_name("gen_variable_type.py") for place in DERIVATIVES_IN_TREE]
     for paths, tables in ((scripts, _VARIABLE_TYPE_TABLES), ([tree / "torchgen/api/autograd.py"], _MATCHING_TABLES)):
         for script in _readable(project, paths)[:1]:
-            release = release._replace(**read_lists(script.text, tables))  # type: ignore[arg-type]
+            release = release._replace(**_read_tables(script.text, tables))  # type: ignore[arg-type]
     return release
+
+
+@lru_cache(maxsize=16)
+def _read_tables(source: str, tables: tuple[tuple[str, str], ...]) -> dict[str, frozenset[str]]:
+    """One that cannot be found is left out, so the built-in one applies."""
+    return {field: found for name, field in tables if (found := read_definition(source, name))}
 
 
 def helpers_named(project: Project, name: str) -> list[Helper]:
