@@ -7,7 +7,7 @@ import re
 
 from shape_lsp.formats.derivatives.derivative import schema_to_repeat
 from shape_lsp.formats.derivatives.file import DerivativeFile
-from shape_lsp.formats.derivatives.inheritance import HANDWRITTEN, is_exempt
+from shape_lsp.formats.derivatives.inheritance import is_exempt
 from shape_lsp.formats.derivatives.surroundings import Surroundings
 from shape_lsp.formats.derivatives.variables import NON_DIFFERENTIABLE
 from shape_lsp.ide.proposals import Change
@@ -29,8 +29,6 @@ def file_lacking_derivative(project: Project, declaration: NativeDeclaration) ->
         or schema.outs
         or operator.is_implicit
         or schema.name.base.startswith("_foreach_")
-        or schema.name.name in HANDWRITTEN
-        or operator.entry.flag("manual_kernel_registration")
     ):
         return None
     files = project.files_of(DerivativeFile)
@@ -39,7 +37,7 @@ def file_lacking_derivative(project: Project, declaration: NativeDeclaration) ->
         return None
     for file in files:
         around = Surroundings(project, file.document.path)
-        if around.is_whole and not is_exempt(schema, around.release):
+        if around.is_whole and schema.name.name not in around.handwritten and not is_exempt(schema, around.release):
             return file
     return None
 

@@ -11,9 +11,6 @@ from shape_lsp.model.file import OperatorFile
 from shape_lsp.model.release import Release
 from shape_lsp.syntax.schema.nodes import Kind, Schema, Signature
 
-#: Their autograd kernels are written by hand, so the generator reads their derivatives but writes no code from them.
-HANDWRITTEN = ("resize_", "resize_as_", "detach", "detach_", "copy_", "_fw_primal", "_make_dual", "set_data")
-
 
 def is_exempt(schema: Schema, release: Release) -> bool:
     """Whether the generator lists an operator as one that has no gradient."""

@@ -13,6 +13,7 @@ from shape_lsp.syntax.cpp.tokens import without_comments
 from shape_lsp.text import Document
 from shape_lsp.workspace.files import UserError
 from shape_lsp.workspace.formats import DERIVATIVES_IN_TREE
+from shape_lsp.workspace.generators import find_tables
 from shape_lsp.workspace.project import Project
 
 #: The generator's tables, and the field of `Release` that each fills.
@@ -62,6 +63,8 @@ class Surroundings:
     def __init__(self, project: Project, path: Path) -> None:
         self.project = project
         self.release = release_with_tables(project)
+        #: The operators whose autograd kernels are written by hand, and not from their derivatives.
+        self.handwritten = find_tables(project).manual_autograd
         tree, operators = project.tree, project.operators
         #: It stands in PyTorch's tree. Another project's file is compiled with headers that are not known.
         self.is_in_tree = tree is not None and any(path == tree / place for place in DERIVATIVES_IN_TREE)

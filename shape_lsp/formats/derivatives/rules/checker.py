@@ -88,7 +88,8 @@ class DerivativeChecker(FileChecker):
 
     def _forget_changed(self, around: Surroundings) -> None:
         operators = around.project.operators
-        shared = tuple(around.release), [each.document for each in around.headers], around.tensor_headers
+        headers = [each.document for each in around.headers] + around.tensor_headers
+        shared = tuple(around.release), around.handwritten, headers
         if shared != self._shared or operators is None:
             self._called = {}
         if shared != self._shared:

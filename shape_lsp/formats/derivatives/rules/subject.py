@@ -6,9 +6,10 @@ from functools import cached_property
 
 from shape_lsp.formats.derivatives.derivative import DIFFERENTIABILITY, Derivative, Formula
 from shape_lsp.formats.derivatives.file import DerivativeFile
-from shape_lsp.formats.derivatives.inheritance import HANDWRITTEN, derivatives_in_force, owner_of
+from shape_lsp.formats.derivatives.inheritance import derivatives_in_force, owner_of
 from shape_lsp.formats.derivatives.surroundings import Surroundings
 from shape_lsp.formats.derivatives.variables import cpp_inputs
+from shape_lsp.model.cpp.names import function_name
 from shape_lsp.model.entry import Word
 from shape_lsp.model.families import Operator
 from shape_lsp.syntax.schema.nodes import Argument, OperatorName, Schema
@@ -79,7 +80,7 @@ class Subject:
     def generated_for(self) -> list[Operator]:
         """The served variants for which the generator writes an autograd kernel. Most mistakes stop it only then."""
         has_formulas = any(self.differentiated(table) for table in self.derivative.tables)
-        automatic = [each for each in self.served if each.schema.name.name not in HANDWRITTEN]
+        automatic = [each for each in self.served if function_name(each.schema) not in self.surroundings.handwritten]
         return [each for each in automatic if has_formulas or not each.is_only_composite]
 
     @property
