@@ -85,6 +85,7 @@ EXECUTORCH = Format(
     "executorch.rules.ExecuTorchChecker",
     "executorch.completion.completions",
     is_used_outside_pytorch=True,
+    sources="listed_kernels.executorch_rules.sources",
 )
 FORMATS = (
     Format(
@@ -149,6 +150,25 @@ FORMATS = (
         "backends.file.BackendFile",
         "backends.rules.BackendChecker",
         "backends.completion.completions",
+        is_used_outside_pytorch=True,
+        sources="listed_kernels.backend_rules.sources",
+    ),
+    Format(
+        "A backend's kernels",
+        CPP,
+        (),
+        "listed_kernels.recognises_backend",
+        "listed_kernels.file.BackendSource",
+        "listed_kernels.backend_rules.BackendSourceChecker",
+        is_used_outside_pytorch=True,
+    ),
+    Format(
+        "ExecuTorch's kernels",
+        CPP,
+        (),
+        "listed_kernels.recognises_executorch",
+        "listed_kernels.file.ExecuTorchSource",
+        "listed_kernels.executorch_rules.ExecuTorchSourceChecker",
         is_used_outside_pytorch=True,
     ),
     Format(
