@@ -28,6 +28,8 @@ class Snapshot:
         self.formats = inputs.parses.formats_of(self.document)
         #: The index of the checkout's C++, if one is at hand. It alone is no value: the server fills it as it goes.
         self.kernels = kernels
+        #: The check takes in the file's `sources`, so its own rules may read them too.
+        self.is_checked_with_sources = False
         self.settings = inputs.overrides
         #: Trouble with the settings or the operator file. The snapshot makes do without them.
         self.notices: list[str] = []
@@ -50,6 +52,11 @@ class Snapshot:
     def with_kernels(self, kernels: KernelIndex | None) -> Snapshot:
         snapshot = copy(self)
         snapshot.kernels = kernels
+        return snapshot
+
+    def with_sources(self) -> Snapshot:
+        snapshot = copy(self)
+        snapshot.is_checked_with_sources = True
         return snapshot
 
     @property

@@ -23,6 +23,7 @@ HELPER = "def same(self: list[int]) -> list[int]:\n    return [size for size in 
 ELSEWHERE = {*OTHER_FORMATS_RULES, "lazy-codegen", "executorch-schema", "missing-kernel"}
 ELSEWHERE.add("registration-unknown-operator")  # In tests/formats/test_registrations.py.
 ELSEWHERE |= {*LATER_RULES, "deprecated-call"}  # These need a checkout, or deprecated.yaml.
+ELSEWHERE |= {"backend-kernel", "executorch-kernel"}  # In tests/formats/test_listed_kernels.py.
 EXAMPLE_RULES = [rule for rule in RULES if rule not in ELSEWHERE]
 
 

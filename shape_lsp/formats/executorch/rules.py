@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from shape_lsp.formats.executorch.file import ExecuTorchFile, reference_in
 from shape_lsp.formats.executorch.schema_rules import function_and_method, unsupported_schema
+from shape_lsp.formats.listed_kernels.undefined_rules import undefined_kernel
 from shape_lsp.formats.name_rules import is_unknown, operators_not_found, unknown_operator_report
 from shape_lsp.formats.native_functions.rules.entry_checker import EntryChecker
 from shape_lsp.model.entry import Entry, Place
@@ -172,10 +173,11 @@ FILE: Checks[[ExecuTorchFile, Project]] = Checks(
     unsupported_schema,
     function_and_method,
 )
+WITH_SOURCES: Checks[[ExecuTorchFile, Snapshot]] = Checks(undefined_kernel)
 
 
 class ExecuTorchChecker(FileChecker):
-    checks = (PROBLEMS, FILE)
+    checks = (PROBLEMS, FILE, WITH_SOURCES)
 
     def check(self, snapshot: Snapshot) -> list[Result]:
         file = snapshot.file(ExecuTorchFile)
@@ -185,4 +187,4 @@ class ExecuTorchChecker(FileChecker):
         checker = EntryChecker(file.release, self.shortcuts)
         own = (entry for entry in file.entries if "func" in entry.values and not entry.chunk.parsed.problems)
         results = [result for entry in own for result in checker.check(entry)[0]]
-        return PROBLEMS.run(file) + FILE.run(file, snapshot.project) + results
+        return PROBLEMS.run(file) + FILE.run(file, snapshot.project) + WITH_SOURCES.run(file, snapshot) + results

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from shape_lsp.formats.executorch.file import ExecuTorchFile, reference_in
 from shape_lsp.model.cpp.equality import TypeNames
@@ -62,7 +63,17 @@ class Kernel(NamedTuple):
     wanted: Wanted
 
 
-def kernels_of(file: ExecuTorchFile, operators: OperatorFile | None) -> Iterator[Kernel]:
+#: Each source of a project asks for the same lists.
+_known: WeakKeyDictionary[ExecuTorchFile, tuple[OperatorFile | None, list[Kernel]]] = WeakKeyDictionary()
+
+
+def kernels_of(file: ExecuTorchFile, operators: OperatorFile | None) -> list[Kernel]:
+    if file not in _known or _known[file][0] is not operators:
+        _known[file] = operators, list(_kernels(file, operators))
+    return _known[file][1]
+
+
+def _kernels(file: ExecuTorchFile, operators: OperatorFile | None) -> Iterator[Kernel]:
     for entry, operator in listed_operators(file, operators):
         schema, is_const = operator.schema, bool(entry.flag("use_const_ref_for_mutable_tensors"))
         if any(each.type.base not in CPP_TYPES for each in schema.arguments + schema.returns):

@@ -11,12 +11,11 @@ from shape_lsp.formats.kernels.comparing import SIGNATURE, Comparison
 from shape_lsp.formats.kernels.file import KernelFile
 from shape_lsp.formats.listed_kernels import recognises_executorch
 from shape_lsp.formats.listed_kernels.file import ExecuTorchSource, lists_above, other_sources, sources_near
-from shape_lsp.formats.listed_kernels.pairing import has_hidden_namespace, may_hide, pair
+from shape_lsp.formats.listed_kernels.pairing import has_hidden_namespace, may_hide, meant_kernel, pair
 from shape_lsp.rules.engine import Checks, FileChecker, Result
 from shape_lsp.rules.rule import HINT, WARNING, Related, Report, Reports, rule
 from shape_lsp.syntax.cpp.functions import ANONYMOUS, Function
 from shape_lsp.syntax.problem import quote
-from shape_lsp.syntax.spelling import closest
 from shape_lsp.workspace.snapshot import Snapshot
 
 
@@ -80,27 +79,31 @@ def kernel_out_of_reach(file: KernelFile, kernels: list[Listed]) -> Reports:
     """
     for function in file.scanned.functions if not has_hidden_namespace(file) else ():
         named = [each for each in kernels if each.kernel.wanted.name == function.name.text]
-        own = [each for each in named if each.kernel.scope == function.scope]
-        for listed in own or named:
-            kernel, head = listed.kernel, file.head_of(function)
-            word = next((each for each in ("static", "inline") if each in head.words), None)
-            is_meant = head.takes(kernel.wanted) and word if own else _takes_context(file, function)
-            has_sibling = any(each is not function for each in listed.functions_in(file)) and not own
-            if not is_meant or has_sibling or listed.may_be_elsewhere(must_fit=bool(own)):
-                continue
-            if own and word:
-                message = f"The generated code cannot call a kernel that is {quote(word)}. Remove the word."
-                report = Report(file.at(function.span_of(word)), message, listed.related)
-                yield report if function.is_from_macro else report.replaced_by("", safe=False)
-                break
-            if not _may_be_in_a_library(listed, function):
-                where = quote("::".join(function.scope)) if function.scope else "the global namespace"
-                called = quote("::".join([*kernel.scope, kernel.wanted.name]))
-                message = (
-                    f"The generated code calls {called}, and this is in {where}. Move it, or change `kernel_name`."
-                )
-                yield Report(file.at(function.name.locate()), message, listed.related)
-                break
+        if (
+            not named
+            or any(each.kernel.scope == function.scope for each in named)
+            or not _takes_context(file, function)
+        ):
+            continue
+        unmet = (each for each in named if not (_may_be_in_a_library(each, function) or each.functions_in(file)))
+        if listed := next((each for each in unmet if not each.may_be_elsewhere(must_fit=False)), None):
+            where = quote("::".join(function.scope)) if function.scope else "the global namespace"
+            called = quote("::".join([*listed.kernel.scope, function.name.text]))
+            message = f"The generated code calls {called}, and this is in {where}. Move it, or change `kernel_name`."
+            yield Report(file.at(function.name.locate()), message, listed.related)
+
+
+@rule("executorch-kernel", WARNING)
+def kernel_linkage(file: KernelFile, kernels: list[Listed]) -> Reports:
+    for function in file.scanned.functions:
+        word = next((each for each in ("static", "inline") if each in function.before), None)
+        place = function.scope, function.name.text
+        own = (each for each in kernels if word and (each.kernel.scope, each.kernel.wanted.name) == place)
+        listed = next((each for each in own if file.head_of(function).takes(each.kernel.wanted)), None)
+        if word and listed and not listed.may_be_elsewhere(must_fit=True):
+            message = f"The generated code cannot call a kernel that is {quote(word)}. Remove the word."
+            report = Report(file.at(function.span_of(word)), message, listed.related)
+            yield report if function.is_from_macro else report.replaced_by("", safe=False)
 
 
 def _may_be_in_a_library(listed: Listed, function: Function) -> bool:
@@ -120,11 +123,7 @@ def misspelt_kernel(file: KernelFile, kernels: list[Listed]) -> Reports:
         head = file.head_of(function)
         fitting = (each for each in kernels if each.kernel.scope == function.scope and head.takes(each.kernel.wanted))
         absent = {each.kernel.wanted.name: each for each in fitting if not each.functions_in(file)}
-        listed = (
-            absent.get(name + "_out")
-            or absent.get(name.removesuffix("_out"))
-            or absent.get(closest(name, absent) or "")
-        )
+        listed = absent.get(meant_kernel(name, absent) or "")
         if listed and not listed.may_be_elsewhere(must_fit=False):
             message = f"No list names {quote(name)}, and {quote(listed.kernel.wanted.name)} is not defined. Give both one name."
             yield Report(file.at(function.name.locate()), message, listed.related)
@@ -138,7 +137,9 @@ def list_not_found(file: KernelFile, kernels: list[Listed]) -> Reports:
         yield Report(file.at(found.name.locate()), message)
 
 
-KERNELS: Checks[[KernelFile, list[Listed]]] = Checks(list_not_found, kernel_out_of_reach, misspelt_kernel)
+KERNELS: Checks[[KernelFile, list[Listed]]] = Checks(
+    list_not_found, kernel_out_of_reach, kernel_linkage, misspelt_kernel
+)
 
 
 class ExecuTorchSourceChecker(FileChecker):
@@ -157,7 +158,8 @@ class ExecuTorchSourceChecker(FileChecker):
         results = KERNELS.run(file, kernels)
         # Several lists may name one kernel, and several entries the overloads of one name.
         overloads: dict[object, dict[object, Listed]] = {}
-        for each in kernels:
+        defined = {each.name.text for each in file.scanned.functions}
+        for each in (each for each in kernels if each.kernel.wanted.name in defined):
             _, scope, _, wanted = each.kernel
             types = tuple(parameter.type for parameter in wanted.parameters)
             overloads.setdefault((scope, wanted.name), {}).setdefault(types, each)
@@ -174,7 +176,15 @@ def _compared(file: KernelFile, overloads: list[Listed]) -> list[Result]:
         if at is None:
             continue
         listed, wanted = overloads[at], overloads[at].kernel.wanted
-        if file.head_of(function).takes(wanted) is not False or not listed.may_be_elsewhere(must_fit=True):
-            comparison = Comparison(file, function, wanted, listed.related, is_proved=False, is_declared=False)
-            results += SIGNATURE.run(comparison)
+        head = file.head_of(function)
+        if head.takes(wanted) is False and listed.may_be_elsewhere(must_fit=True):
+            continue
+        found = SIGNATURE.run(Comparison(file, function, wanted, listed.related, is_proved=False, is_declared=False))
+        if head.takes(wanted._replace(parameters=wanted.parameters[1:])):
+            message = f"The form of {quote(wanted.name)} without the context is declared, but never called. Add {quote(wanted.parameters[0].type)} as its first parameter."
+            place = file.at(function.name.locate())
+            found = [each._replace(report=each.report._replace(place=place, message=message)) for each in found]
+        if head.result == "void" != wanted.result:  # With another result, its body would end without a `return`.
+            found = [each._replace(report=each.report._replace(fix=None)) for each in found]
+        results += found
     return results

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 
 from shape_lsp.formats.kernels.file import KernelFile
 from shape_lsp.model.kernels.wanted import Wanted
 from shape_lsp.syntax.cpp.functions import Function
+from shape_lsp.syntax.spelling import closest
 
 #: How many characters after a macro are read as its arguments.
 _MAX_ARGUMENTS = 300
@@ -42,3 +44,9 @@ def may_hide(file: KernelFile, name: str) -> bool:
 
 def has_hidden_namespace(file: KernelFile) -> bool:
     return any(re.search("NAMESPACE|BEGIN", each.name.text) for each in file.scanned.unknown_macros)
+
+
+def meant_kernel(name: str, choices: Collection[str]) -> str | None:
+    """The name that differs from this one by `_out`, or by its spelling."""
+    twins = (each for each in (name + "_out", name.removesuffix("_out")) if each in choices)
+    return next(twins, None) or closest(name, choices)
