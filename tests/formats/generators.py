@@ -13,7 +13,7 @@ import traceback
 from pathlib import Path
 from unittest import mock
 
-from torchgen import gen, gen_backend_stubs, gen_lazy_tensor, utils
+from torchgen import dest, gen, gen_backend_stubs, gen_lazy_tensor, utils
 from torchgen.api.autograd import match_differentiability_info
 from torchgen.packaged.autograd import gen_autograd, gen_inplace_or_view_type, load_derivatives
 from torchgen.selective_build.selector import SelectiveBuilder
@@ -51,7 +51,10 @@ def views(native, other):
 def backend(native, other):
     parsed = gen.parse_native_yaml(str(native), TAGS)
     groups = gen.get_grouped_native_functions(parsed.native_functions)
-    gen_backend_stubs.parse_backend_yaml(str(other), groups, parsed.backend_indices)
+    listed = gen_backend_stubs.parse_backend_yaml(str(other), groups, parsed.backend_indices)
+    for key in filter(None, (listed.backend_key, listed.autograd_key)):
+        for group in groups:
+            dest.compute_native_function_declaration(group, listed.backend_indices[key])
     if "full_codegen:" in other.read_text("utf-8"):
         gen_lazy_tensor.parse_native_functions_keys(str(other), groups)
 

@@ -36,7 +36,7 @@ BACKEND_CASES = [
     (HEAD + "supported: [twice.out]", ("error", "unknown-operator", "twice.out")),
     (HEAD + "supported: [strech]\nsymint: [strech]", ("error", "unknown-operator", "strech")),
     (HEAD + "supported: [stretch]\nsymint: [strech]", ("warning", "unknown-operator", "strech")),
-    (HEAD + "supported: [gain.Tensor]\nsymint: [gain.Tensor]", ("hint", "unused-symint", "gain.Tensor")),
+    (HEAD + "supported: [gain.Tensor]\nsymint: [gain.Tensor]", ("error", "backend-kernel", "gain.Tensor")),
     (HEAD + "suported: [stretch]\nsymint: [stretch]", ("error", "unknown-key", "suported")),
     (HEAD + "extra_headers: x", ("error", "unknown-key", "extra_headers")),
     (HEAD + "custom: []", ("error", "unknown-key", "custom")),

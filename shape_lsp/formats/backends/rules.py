@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from shape_lsp.formats.backends import lazy_rules
 from shape_lsp.formats.backends.file import FORWARD_LISTS, MODIFIER_LISTS, NPU, BackendFile
+from shape_lsp.formats.backends.signatures import members_under
 from shape_lsp.formats.derivatives.file import DerivativeFile
 from shape_lsp.formats.derivatives.inheritance import derivative_of
 from shape_lsp.formats.listing import Listing
@@ -313,7 +314,7 @@ def _can_have_gradient(operator: Operator) -> bool:
 @rule("unused-symint", HINT)
 def unused_symint(file: BackendFile, project: Project) -> Reports:
     """`symint` makes a backend's kernel take `SymInt` instead of `int`. It does nothing for an operator that the backend
-    has no kernel for, or that has no `SymInt`.
+    has no kernel for.
 
     Given:
         - func: stretch(Tensor self, SymInt[] size) -> Tensor
@@ -342,12 +343,22 @@ def unused_symint(file: BackendFile, project: Project) -> Reports:
     is_valid = not _unknown_keys(file) and all(map(operators.find, listed))
     for listing in file.references:
         operator = operators.find(listing.name) if listing.key == "symint" else None
-        if operator and "SymInt" not in operator.schema.text:
-            message = f"{quote(listing.name)} has no `SymInt`, so this only adds `_symint` to its kernel's name. Remove it here."
-            yield Report(listing.location, message, ((operator.at_name(), "The operator."),))
-        elif operator and listing.name not in listed and is_valid:
+        if operator and listing.name not in listed and is_valid:
             message = f"No other list gives {quote(listing.name)} a kernel, so this has no effect. Remove it, or add it to `supported`."
             yield Report(listing.location, message)
+
+
+@rule("backend-kernel", ERROR)
+def symint_without_symint(file: BackendFile, project: Project) -> Reports:
+    if project.operators is None or file.dialect is NPU:
+        return
+    places = {each.name: each.location for each in file.references if each.key == "symint"}
+    for listing, operator, is_symint in members_under((*FORWARD_LISTS, "autograd"), file, project.operators):
+        schema = operator.schema
+        has_symint = "SymInt" in schema.text if file.release.symint_returns_count else schema.takes("SymInt")
+        if is_symint and not has_symint:
+            message = f"{quote(listing.name)} takes no `SymInt`, so it can have no `_symint` kernel. Remove it here."
+            yield Report(places[listing.name], message, ((operator.at_name(), "The operator."),))
 
 
 FILE: Checks[[BackendFile, Project]] = Checks(
@@ -362,6 +373,7 @@ FILE: Checks[[BackendFile, Project]] = Checks(
     conflicting_lists,
     composite_loses_autograd,
     unused_symint,
+    symint_without_symint,
     lazy_rules.kernel_cannot_be_generated,
     lazy_rules.node_cannot_be_generated,
     lazy_rules.nodes_without_kernels,

@@ -134,7 +134,8 @@ def kernel_declaration(comparison: Comparison) -> Reports:
 def _result_edits(comparison: Comparison) -> list[Edit]:
     file, function, wanted, *_ = comparison
     span = function.result_span()
-    is_wrong = comparison.head.has_wrong_result(wanted)
+    # With a result, the body of a `void` function would end without a `return`.
+    is_wrong = comparison.head.has_wrong_result(wanted) and comparison.head.result != "void"
     return [replacement(file.document.text, span, wanted.result)] if span and wanted.result and is_wrong else []
 
 

@@ -114,8 +114,8 @@ def _listed_at(member: Member) -> Related:
 @rule("backend-kernel", ERROR)
 def unlisted_member(backend: Implementation) -> Reports:
     """The generator declares one static member of a backend's class for each listed operator, in `cpp_namespace`. Its
-    name ends in `_out` for an out variant, and then in `_symint` for an operator under `symint`. Each needs one
-    definition, and there can be no others. The generator counts them as text: `Class::name(` in a comment counts, and
+    name ends in `_out` for an out variant, and then in `_symint` for an operator under `symint`, which must take a
+    `SymInt`. Each needs one definition, and there can be no others. The generator counts them as text: `Class::name(` in a comment counts, and
     `namespace::Class::name(` does not.
 
     Given:

@@ -184,7 +184,5 @@ def _compared(file: KernelFile, overloads: list[Listed]) -> list[Result]:
             message = f"The form of {quote(wanted.name)} without the context is declared, but never called. Add {quote(wanted.parameters[0].type)} as its first parameter."
             place = file.at(function.name.locate())
             found = [each._replace(report=each.report._replace(place=place, message=message)) for each in found]
-        if head.result == "void" != wanted.result:  # With another result, its body would end without a `return`.
-            found = [each._replace(report=each.report._replace(fix=None)) for each in found]
         results += found
     return results
