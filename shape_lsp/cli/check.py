@@ -161,6 +161,8 @@ class _Session:
 
     def check(self, path: Path, is_named: bool) -> None:
         snapshot = self._snapshot(path)
+        if self.options.with_related or any(map(path.is_relative_to, self.folders)):
+            snapshot = snapshot.with_sources()
         for notice in snapshot.notices:
             self._note_trouble(notice)
         if reason := _why_skipped(snapshot):
@@ -211,8 +213,6 @@ class _Session:
     def _snapshot(self, path: Path) -> Snapshot:
         """Indexing the C++ takes seconds, so it is done only on request."""
         snapshot = self.workspace.snapshot(path)
-        if self.options.with_related or any(map(path.is_relative_to, self.folders)):
-            snapshot = snapshot.with_sources()
         wants_kernels = NATIVE_FUNCTIONS in snapshot.formats and snapshot.settings.asks_for(MISSING_KERNEL)
         return with_kernels(snapshot) if wants_kernels else snapshot
 

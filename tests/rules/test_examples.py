@@ -24,6 +24,7 @@ ELSEWHERE = {*OTHER_FORMATS_RULES, "lazy-codegen", "executorch-schema", "missing
 ELSEWHERE.add("registration-unknown-operator")  # In tests/formats/test_registrations.py.
 ELSEWHERE |= {*LATER_RULES, "deprecated-call"}  # These need a checkout, or deprecated.yaml.
 ELSEWHERE |= {"backend-kernel", "executorch-kernel"}  # In tests/formats/test_listed_kernels.py.
+ELSEWHERE |= {"kernel-signature", "kernel-parameter-order"}  # These examples are C++.
 EXAMPLE_RULES = [rule for rule in RULES if rule not in ELSEWHERE]
 
 

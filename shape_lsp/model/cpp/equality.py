@@ -32,6 +32,8 @@ _ATEN_ALIASES = {
     "OptionalIntArrayRef": "OptionalArrayRef<int64_t>",
     "OptionalScalarRef": "OptionalRef<Scalar>",
     "OptionalSymIntArrayRef": "OptionalArrayRef<SymInt>",
+    "SparseCsrTensor": "Tensor",
+    "SparseTensor": "Tensor",
     "SymIntArrayRef": "ArrayRef<SymInt>",
     "TensorList": "ArrayRef<Tensor>",
 }
@@ -67,7 +69,8 @@ class TypeNames:
                 unknown.append(name)
             return re.sub(_QUALIFIED_NAME, plain, alias) if alias else name
 
-        words = re.findall(TOKEN, re.sub(_QUALIFIED_NAME, plain, re.sub(r"\blong long( int)?\b", "long_long", type_)))
+        resolved = re.sub(_QUALIFIED_NAME, plain, re.sub(r"\blong long( int)?\b", "long_long", type_))
+        words = [token[0] for token in re.finditer(TOKEN, resolved)]
         # `spell_type` moves only the outermost `const`.
         spelled = re.sub(r"(?<=[<,])( ?)(\w+) const\b", r"\1const \2", spell_type(words))
         return None if unknown or not words or "." in words else spelled
@@ -92,4 +95,4 @@ def without_aliases(type_: str, aliases: Mapping[str, str]) -> str:
 def aten_type_names(release_name: str) -> TypeNames:
     own_classes = spellings_of(release_name).own_classes
     aliases = _ATEN_ALIASES | {f"std::{name}": f"std_{name}" for name in own_classes}
-    return TypeNames(("at", "c10", "torch"), _ATEN_TYPES.split(), aliases)
+    return TypeNames(("at", "c10", "torch", "sparse", "sparse_csr"), _ATEN_TYPES.split(), aliases)
