@@ -23,6 +23,9 @@
       | functions_[^/]*\.yaml
       | operators\.yaml
       | [^/]*native_functions\.yaml
+      | aten/src/ATen/.*[^/]*\.cpp
+      | aten/src/ATen/.*[^/]*\.cu
+      | aten/src/ATen/.*[^/]*\.mm
     )$
 
 - id: shape-lsp-fix

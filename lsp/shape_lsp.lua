@@ -18,20 +18,27 @@ local known_names = {
   '*native_functions.yaml',
 }
 
-local function is_known(name)
-  return vim.iter(known_names):any(function(glob)
-    return vim.fn.match(name, '\\C' .. vim.fn.glob2regpat(glob)) >= 0
+local known_paths = {
+  '**/aten/src/ATen/**/*.cpp',
+  '**/aten/src/ATen/**/*.cu',
+  '**/aten/src/ATen/**/*.mm',
+}
+
+local function matches(globs, text)
+  return vim.iter(globs):any(function(glob)
+    -- To Vim, `*` already stands for any folders, and `**/` for at least one.
+    return vim.fn.match(text, '\\C' .. vim.fn.glob2regpat((glob:gsub('/%*%*/', '/')))) >= 0
   end)
 end
 
 ---@type vim.lsp.Config
 return {
   cmd = { 'shape-lsp', 'server' },
-  filetypes = { 'yaml', 'python', 'cpp', 'c' },
+  filetypes = { 'yaml', 'python', 'cpp', 'c', 'cuda', 'objcpp' },
   -- The server attaches only if `on_dir` is called.
   root_dir = function(buffer, on_dir)
     local path = vim.api.nvim_buf_get_name(buffer)
-    if is_known(vim.fs.basename(path)) then
+    if matches(known_names, vim.fs.basename(path)) or matches(known_paths, vim.fs.normalize(path)) then
       -- The results of `# >>>` examples are inlay hints, which are off by default. An `on_attach` would replace the user's.
       if vim.bo[buffer].filetype == 'python' then
         vim.lsp.inlay_hint.enable(true, { bufnr = buffer })

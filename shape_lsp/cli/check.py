@@ -14,13 +14,13 @@ from pathlib import Path
 
 from shape_lsp.cli.formats import RENDERERS, Outcome, Rewrite, render_diff
 from shape_lsp.cli.main import COULD_NOT_RUN
-from shape_lsp.cli.project import add_project_arguments, with_kernels, workspace_for
+from shape_lsp.cli.project import Indexes, add_project_arguments, workspace_for
 from shape_lsp.cli.terminal import complain, shown_path
-from shape_lsp.rules.checker import MISSING_KERNEL, Checker, Finding
+from shape_lsp.rules.checker import KERNEL_RULES, Checker, Finding
 from shape_lsp.rules.fixing import fixed
 from shape_lsp.rules.rule import ERROR, WARNING
 from shape_lsp.workspace.files import UserError, decode, read_document, resolve
-from shape_lsp.workspace.formats import NATIVE_FUNCTIONS, YAML, is_for_another_generator
+from shape_lsp.workspace.formats import KERNELS, NATIVE_FUNCTIONS, YAML, is_for_another_generator
 from shape_lsp.workspace.snapshot import Snapshot
 from shape_lsp.workspace.writing import encode_like, stored_bytes, write_atomically
 
@@ -55,6 +55,7 @@ def run(options: Namespace) -> int:
         # All fixes come first, because a fix in one file changes the findings of another.
         for path in targets:
             session.attempt(session.fix, path)
+        session.indexes.expire()
     if not options.diff:
         for path, is_named in targets.items():
             session.attempt(session.check, path, is_named)
@@ -72,6 +73,8 @@ class _Session:
         self.options = options
         self.workspace = workspace_for(options)
         self.checker = Checker()
+        self.indexes = Indexes(self.workspace.files)
+        self._targets: dict[Path, bool] = {}
         #: Those that were searched.
         self.folders: list[Path] = []
         self.files: list[Path] = []
@@ -97,17 +100,24 @@ class _Session:
 
     def targets(self) -> dict[Path, bool]:
         """Each file to check, and whether the user named it."""
-        targets = dict(self._given())
-        for path in list(targets) if self.options.with_related else ():
-            with contextlib.suppress(UserError):  # Checking the file will report it.
-                for dependent in self.workspace.snapshot(path).dependents:
+        targets = self._targets = dict(self._given())
+        if self.options.with_related:
+            for snapshot in self._snapshots(list(targets)):
+                # An entry may have lost its kernel.
+                operators = snapshot.project.modern_operators if KERNELS in snapshot.formats else None
+                for dependent in [operators.document.path] if operators else snapshot.dependents:
                     targets.setdefault(dependent, False)
-        for path in list(targets) if self.options.with_related or self.folders else ():
-            with contextlib.suppress(UserError):
-                for source in map(resolve, self.workspace.snapshot(path).sources):
+        if self.options.with_related or self.folders:
+            for snapshot in self._snapshots([path for path in targets if not KERNELS.has_path(path.as_posix())]):
+                for source in map(resolve, snapshot.sources):
                     if self.options.with_related or any(map(source.is_relative_to, self.folders)):
                         targets.setdefault(source, False)
         return targets
+
+    def _snapshots(self, paths: list[Path]) -> Iterator[Snapshot]:
+        for path in paths:
+            with contextlib.suppress(UserError):  # Checking the file will report it.
+                yield self.workspace.snapshot(path)
 
     def _given(self) -> Iterator[tuple[Path, bool]]:
         options = self.options
@@ -167,10 +177,12 @@ class _Session:
             self._note_trouble(notice)
         if reason := _why_skipped(snapshot):
             # A search through folders also meets other programs' files with our names.
-            if is_named or snapshot.formats or is_for_another_generator(snapshot.document):
+            if is_named or snapshot.formats not in ((), (KERNELS,)) or is_for_another_generator(snapshot.document):
                 complain(f"{shown_path(path)}: skipped: {reason}", "note")
             return
         findings = self.checker.findings(snapshot)
+        if NATIVE_FUNCTIONS in snapshot.formats:
+            findings = [each for each in findings if not self._is_shown_in_cpp(each)]
         if snapshot.operators is None and not snapshot.notices:
             findings = self._without_operators(snapshot, findings)
         self.files.append(path)
@@ -204,6 +216,7 @@ class _Session:
                 self.workspace.open[path] = decode(self.rewrites[path].after, path)
         if not self.rewrites:
             return
+        self.indexes.expire()
         before, files = self.findings, self.files
         self.findings, self.files = [], []
         for path in files:
@@ -211,10 +224,22 @@ class _Session:
         self.findings, self.fixable = _left_and_fixed(before, self.findings)
 
     def _snapshot(self, path: Path) -> Snapshot:
-        """Indexing the C++ takes seconds, so it is done only on request."""
+        """Indexing the C++ takes seconds, so an operator file that is checked alone gets it only on request."""
         snapshot = self.workspace.snapshot(path)
-        wants_kernels = NATIVE_FUNCTIONS in snapshot.formats and snapshot.settings.asks_for(MISSING_KERNEL)
-        return with_kernels(snapshot) if wants_kernels else snapshot
+        settings, wants_kernels = snapshot.settings, False
+        is_in_project = self.options.with_related or any(map(path.is_relative_to, self.folders))
+        if KERNELS in snapshot.formats or (NATIVE_FUNCTIONS in snapshot.formats and is_in_project):
+            wants_kernels = snapshot.is_in_aten and any(map(settings.enables, KERNEL_RULES))
+        elif NATIVE_FUNCTIONS in snapshot.formats:
+            wants_kernels = any(map(settings.asks_for, KERNEL_RULES))
+        return self.indexes.with_kernels(snapshot) if wants_kernels else snapshot
+
+    def _is_shown_in_cpp(self, finding: Finding) -> bool:
+        """A kernel that does not fit its entry is a finding in both files. A run that checks both shows the kernel's."""
+        paths = [location.document.path for location, _ in finding.related]
+        return finding.rule in KERNEL_RULES and any(
+            each != finding.location.document.path and each in self._targets for each in paths
+        )
 
     def print(self) -> None:
         options, outcome = self.options, Outcome(self.files, self.findings, self.rewrites, self.fixable)
@@ -236,6 +261,8 @@ def _why_skipped(snapshot: Snapshot) -> str | None:
     if not any(each.checker for each in snapshot.formats):
         return "there are no rules for this kind of file."
     format_ = snapshot.formats[0]
+    if snapshot.formats == (KERNELS,) and not snapshot.is_in_aten:
+        return "its checkout has no native_functions.yaml of PyTorch 1.13 or later, or another root is set."
     if format_.language is YAML and format_ is not NATIVE_FUNCTIONS and not snapshot.project.is_modern:
         return "its operators are from before PyTorch 1.13."
     return None

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from functools import cache
+from collections.abc import Callable
 from pathlib import Path
 
 from shape_lsp.rules.all_rules import RULES
-from shape_lsp.workspace.files import Files, Storage, UserError, resolve
+from shape_lsp.workspace.files import Files, UserError, resolve
 from shape_lsp.workspace.formats import OPERATORS_NAME
 from shape_lsp.workspace.kernel_index import KernelIndex
 from shape_lsp.workspace.layout import operators_under
@@ -45,16 +45,29 @@ def open_project(workspace: Workspace) -> Snapshot:
     return snapshot
 
 
+class Indexes:
+    """The whole index of each tree's C++, which takes seconds to build."""
+
+    def __init__(self, current_files: Callable[[], Files]) -> None:
+        self._current_files = current_files
+        self._indexes: dict[Path, KernelIndex] = {}
+        self._current: set[Path] = set()
+
+    def with_kernels(self, snapshot: Snapshot) -> Snapshot:
+        tree = snapshot.project.tree
+        if tree is None:
+            return snapshot
+        if tree not in self._current:
+            self._current.add(tree)
+            for _ in self._indexes.setdefault(tree, KernelIndex(tree, self._current_files)).refresh():
+                pass
+        return snapshot.with_kernels(self._indexes[tree])
+
+    def expire(self) -> None:
+        """Files may have changed."""
+        self._current.clear()
+
+
 def with_kernels(snapshot: Snapshot) -> Snapshot:
-    """With the whole index of its tree's C++, which takes seconds to build."""
-    tree = snapshot.project.tree
-    return snapshot.with_kernels(_complete_index(tree, snapshot.project.files.storage)) if tree else snapshot
-
-
-@cache
-def _complete_index(tree: Path, storage: Storage) -> KernelIndex:
-    files = Files(storage, {})
-    index = KernelIndex(tree, lambda: files)
-    for _ in index.refresh():
-        pass
-    return index
+    """For a command that asks once."""
+    return Indexes(lambda: snapshot.project.files).with_kernels(snapshot)

@@ -17,8 +17,15 @@ from shape_lsp.text import Location, Span
 from shape_lsp.workspace.formats import load
 from shape_lsp.workspace.snapshot import Snapshot
 
-#: The one rule that runs only when an index of the C++ is at hand.
-MISSING_KERNEL = "missing-kernel"
+#: The rules that compare entries with C++. In an operator file, they run only when an index of that is at hand.
+KERNEL_RULES = (
+    "missing-kernel",
+    "unknown-kernel",
+    "duplicate-kernel",
+    "kernel-linkage",
+    "kernel-signature",
+    "kernel-parameter-order",
+)
 
 
 class Finding(NamedTuple):
@@ -97,7 +104,7 @@ def _after_ignores(snapshot: Snapshot, results: list[Result]) -> list[Result]:
     for ignore in ignores:
         first, end = (bisect_left(keys, (ignore.rule, offset)) for offset in ignore.target)
         silenced.add((first, end))
-        if first == end and (ignore.rule != MISSING_KERNEL or snapshot.kernels):
+        if first == end and (ignore.rule not in KERNEL_RULES or (snapshot.kernels and snapshot.kernels.is_complete)):
             unused.append(ignore)
     dropped = {index for first, end in silenced for index in range(first, end)}
     kept = [result for index, result in enumerate(results) if index not in dropped]

@@ -13,6 +13,7 @@ from pygls.lsp.server import LanguageServer
 from shape_lsp.model.file import OperatorFile
 from shape_lsp.server.capabilities import capability
 from shape_lsp.server.progress import ProgressBar
+from shape_lsp.workspace.formats import KERNELS
 from shape_lsp.workspace.kernel_index import KernelIndex
 from shape_lsp.workspace.snapshot import Snapshot
 from shape_lsp.workspace.workspace import Workspace
@@ -41,8 +42,9 @@ class Indexer:
         self._watches: dict[Path, _Watch] = {}
 
     def with_kernels(self, snapshot: Snapshot) -> Snapshot:
-        """Only an operator file leads to C++."""
-        return snapshot.with_kernels(self.index_of(snapshot.project.tree)) if snapshot.file(OperatorFile) else snapshot
+        """Only an operator file and ATen's sources need the index."""
+        needs_index = snapshot.file(OperatorFile) or (KERNELS in snapshot.formats and snapshot.operators)
+        return snapshot.with_kernels(self.index_of(snapshot.project.tree)) if needs_index else snapshot
 
     def index_of(self, tree: Path | None) -> KernelIndex | None:
         """The index as it is now. The first call for a tree starts the work."""

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from shape_lsp.text import Document
 
 OPERATORS_NAME = "native_functions.yaml"
+ATEN_SOURCES = "aten/src/ATen"
 OPERATORS_IN_CHECKOUT = Path("aten/src/ATen/native", OPERATORS_NAME)
 # A built checkout has both; the first is the one that people edit.
 OPERATORS_IN_TREE = (OPERATORS_IN_CHECKOUT, Path("torchgen/packaged/ATen/native", OPERATORS_NAME))
@@ -39,6 +40,8 @@ class Language(NamedTuple):
 YAML = Language(r"(?i)\.ya?ml(?!.*\.(py|cpp|cc|h)$)", "#", has_one_format=True)
 PYTHON = Language(r"\.py$", "#")
 CPP = Language(r"\.(cpp|cc|h)$", "//")
+#: With the dialects for GPUs.
+KERNEL_CPP = Language(r"\.(cpp|cc|cu|mm|hip|h|hpp|cuh)$", "//")
 
 
 class Format(NamedTuple):
@@ -62,9 +65,16 @@ class Format(NamedTuple):
     #: The dotted path of a function from a snapshot of such a file to the paths of the C++ sources with its kernels.
     #: A folder's check and `--with-related` check those too, each by the formats that recognise it.
     sources: str | None = None
+    #: For files that only their place tells from others: patterns like `names`, for the end of a path. `**/` stands
+    #: for any folders.
+    paths: tuple[str, ...] = ()
 
     def has_name(self, name: str) -> bool:
         return _pattern(self.names).match(name) is not None
+
+    def has_path(self, path: str) -> bool:
+        """`path` is written with `/`."""
+        return _path_pattern(self.paths).search(path) is not None
 
 
 NATIVE_FUNCTIONS = Format(
@@ -75,6 +85,16 @@ NATIVE_FUNCTIONS = Format(
     "native_functions.OperatorFile",
     "native_functions.rules.checker.OperatorChecker",
     "native_functions.completion.completions",
+    sources="kernels.aten_sources",
+)
+KERNELS = Format(
+    "ATen's kernels",
+    KERNEL_CPP,
+    (),
+    "kernels.recognises",
+    "kernels.file.KernelFile",
+    "kernels.checker.KernelChecker",
+    paths=tuple(f"{ATEN_SOURCES}/**/*.{suffix}" for suffix in ("cpp", "cu", "mm")),
 )
 EXECUTORCH = Format(
     "ExecuTorch",
@@ -199,11 +219,13 @@ FORMATS = (
         "formula_helpers.file.HelperFile",
         places=(f"torch/csrc/autograd/{HELPERS_NAME}", f"torch/include/torch/csrc/autograd/{HELPERS_NAME}"),
     ),
+    KERNELS,
     EXECUTORCH,
     # Last, because backends and ExecuTorch use its name and its `func` key too.
     NATIVE_FUNCTIONS,
 )
 FILE_NAMES = tuple(name for each in FORMATS for name in each.names)
+FILE_PATHS = tuple(path for each in FORMATS for path in each.paths)
 
 
 @cache
@@ -238,6 +260,20 @@ def format_parsed_by(parser: type) -> Format:
 def has_known_name(name: str) -> bool:
     """Whether a search through folders picks up this file."""
     return _pattern(FILE_NAMES).match(name) is not None
+
+
+def has_known_path(path: str) -> bool:
+    """Whether a search picks up this file for its place. `path` is written with `/`."""
+    return _path_pattern(FILE_PATHS).search(path) is not None
+
+
+def glob_as_regex(glob: str) -> str:
+    return ".*".join(part.replace(".", r"\.").replace("*", "[^/]*") for part in glob.split("**/"))
+
+
+@cache
+def _path_pattern(globs: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile(f"/(?:{'|'.join(map(glob_as_regex, globs)) or '(?!)'})$")
 
 
 @cache

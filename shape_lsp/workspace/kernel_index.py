@@ -12,16 +12,16 @@ from shape_lsp.limits import MAX_FILE_BYTES
 from shape_lsp.model.cpp.names import is_name_of_generated_kernel, meta_name
 from shape_lsp.model.kernels import backends
 from shape_lsp.model.kernels.finding import find_kernels
-from shape_lsp.model.kernels.found import Definition, Found, Registration, Role
+from shape_lsp.model.kernels.found import Found, Registration, Role, Site
+from shape_lsp.model.kernels.hidden import parts_of_name, pasted_words
 from shape_lsp.model.kernels.overloads import differences, kernel_types
 from shape_lsp.syntax.cpp.tokens import UNKNOWN
 from shape_lsp.syntax.schema.nodes import Schema
 from shape_lsp.text import Document, Location, Span
 from shape_lsp.workspace.files import Files
+from shape_lsp.workspace.formats import ATEN_SOURCES
 
-_SOURCES = "aten/src/ATen"
-_HEADERS = (".h", ".hpp", ".cuh")
-_SUFFIXES = (".cpp", ".cc", ".cu", ".mm", ".hip", *_HEADERS)
+_SUFFIXES = (".cpp", ".cc", ".cu", ".mm", ".hip", *backends.HEADERS)
 #: What these define is not linked into the library, or not C++ yet.
 _SKIPPED_FOLDERS = ("test", "benchmarks", "templates")
 _SECONDS_PER_SLICE = 0.002
@@ -32,12 +32,8 @@ _MAX_HOPS = 3
 class _File(NamedTuple):
     stamp: Hashable
     found: Found
-
-
-class _Site(NamedTuple):
-    #: Relative to `sources`, with `/`.
-    path: str
-    definition: Definition
+    #: The hash of its text.
+    version: int
 
 
 class _Registered(NamedTuple):
@@ -48,17 +44,20 @@ class _Registered(NamedTuple):
 class KernelIndex:
     def __init__(self, tree: Path, current_files: Callable[[], Files]) -> None:
         self._current_files = current_files
-        self.sources = tree / _SOURCES
+        self.sources = tree / ATEN_SOURCES
         #: Every file that the last refresh saw has been scanned.
         self.is_complete = False
         #: Changes whenever an answer may have.
         self.generation = 0
         self._files: dict[str, _File] = {}
-        self._sites: dict[Role, dict[str, list[_Site]]] = {role: {} for role in Role}
+        self._sites: dict[Role, dict[str, list[Site]]] = {role: {} for role in Role}
         #: The definitions whose names are known only in part.
-        self._patterns: list[_Site] = []
+        self._patterns: list[Site] = []
         self._registrations: dict[str, list[_Registered]] = {}
         self._folders: set[str] = set()
+        #: Every definition, by its name without namespaces.
+        self._namesakes: dict[str, list[Site]] = {}
+        self._macro_words: tuple[int, frozenset[str], frozenset[str]] | None = None
 
     def refresh(self) -> Iterator[tuple[int, int]]:
         """Scans new and changed files, and drops deleted ones.
@@ -110,32 +109,66 @@ class KernelIndex:
         places.sort(key=lambda place: backends.device_of_registration(place.registration, place.path) != device)
         return self._locate((path, registration.span) for path, registration in places)
 
-    def is_missing(self, kernel: str, dispatch_key: str) -> bool:
-        """Whether a kernel that a dispatch table names should be defined in this tree, and is not."""
-        # A kernel with a namespace may come from any library.
-        if not self.is_complete or "::" in kernel or self._named(kernel, Role.PLAIN) or self._named(kernel, Role.IMPL):
-            return False
+    def should_define(self, kernel: str, dispatch_key: str) -> bool:
+        """Whether the tree has the sources of a key, and the kernel is one that people write."""
         folders = backends.source_folders(dispatch_key)
-        has_sources = folders is not None and self._folders.issuperset(folders)
+        has_sources = self.is_complete and folders is not None and self._folders.issuperset(folders)
         return has_sources and not is_name_of_generated_kernel(kernel, dispatch_key)
 
-    def _named(self, name: str, role: Role) -> list[_Site]:
+    def may_hide(self, name: str) -> bool:
+        """Whether a macro that could not be expanded may define a function of this name."""
+        if any(fnmatchcase(name, site.definition.bare_name.replace(UNKNOWN, "*")) for site in self._patterns):
+            return True
+        if self._macro_words is None or self._macro_words[0] != self.generation:
+            self._macro_words = self.generation, *pasted_words([file.found for file in self._files.values()])
+        _, whole, parts = self._macro_words
+        return name in whole or not parts.isdisjoint(parts_of_name(name))
+
+    def namesakes(self, name: str) -> list[Site]:
+        """The functions of this name in any namespace, in the order of their files."""
+        return sorted(self._namesakes.get(name, ()), key=lambda site: site.path)
+
+    def sites_of(self, role: Role) -> list[Site]:
+        return [site for sites in self._sites[role].values() for site in sites]
+
+    def sites_in(self, document: Document) -> list[Site]:
+        """The functions of one of its files. This text is the file's until the next refresh."""
+        path = document.path.relative_to(self.sources).as_posix()
+        if path not in self._files or self._files[path].version != hash(document.text):
+            for _ in self._scan(path, document):
+                pass
+        return [Site(path, definition) for definition in self._files[path].found.definitions]
+
+    def version_of(self, path: str) -> int:
+        return self._files[path].version
+
+    def document_of(self, path: str) -> Document | None:
+        """The text that was indexed. None if the file has changed since."""
+        stamp, _, version = self._files[path]
+        document = stamp if isinstance(stamp, Document) else Document(self.sources / path, self._read(path))
+        return document if hash(document.text) == version else None
+
+    def location_of(self, site: Site) -> Location | None:
+        document = self.document_of(site.path)
+        return Location(document, site.definition.span) if document else None
+
+    def _named(self, name: str, role: Role) -> list[Site]:
         return self._sites[role].get(name) or [
             site
             for site in self._patterns
             if site.definition.role is role and fnmatchcase(name, site.definition.name.replace(UNKNOWN, "*"))
         ]
 
-    def _current(self, name: str, role: Role) -> list[_Site]:
+    def _current(self, name: str, role: Role) -> list[Site]:
         """Offsets into a file that has changed since the last refresh would point at the wrong text."""
         self._rescan_changed(site.path for site in self._named(name, role))
         return self._named(name, role)
 
-    def _ranked(self, kernel: str, dispatch_key: str, is_structured: bool, schema: Schema | None) -> list[_Site]:
+    def _ranked(self, kernel: str, dispatch_key: str, is_structured: bool, schema: Schema | None) -> list[Site]:
         device = backends.device_of_key(dispatch_key) or backends.CPU
         wanted = kernel_types(schema, kernel, is_structured) if schema else None
 
-        def rank(site: _Site) -> tuple[bool, tuple[int, ...], bool, int, str]:
+        def rank(site: Site) -> tuple[bool, tuple[int, ...], bool, int, str]:
             own = backends.device_of_file(site.path)
             return (
                 own not in (device, backends.CPU),
@@ -148,7 +181,7 @@ class KernelIndex:
 
         return sorted(self._current(kernel.removeprefix("at::"), _role(is_structured)), key=rank)
 
-    def _stubs_behind(self, sites: list[_Site]) -> list[str]:
+    def _stubs_behind(self, sites: list[Site]) -> list[str]:
         """The stubs that the fewest calls lead to."""
         seen: set[str] = set()
         paths = {site.path for site in sites}
@@ -163,7 +196,7 @@ class KernelIndex:
             sites = [callee for path, name in dict.fromkeys(calls) for callee in self._callees(path, name)]
         return []
 
-    def _callees(self, path: str, name: str) -> list[_Site]:
+    def _callees(self, path: str, name: str) -> list[Site]:
         sites = self._sites[Role.PLAIN].get(name, []) + self._sites[Role.HELPER].get(name, [])
         own = [site for site in sites if site.path == path]
         # Short names such as `empty` recur in many files, and mostly mean something else.
@@ -197,7 +230,7 @@ class KernelIndex:
                 yield done, len(changed)
         if not self.is_complete:
             # Headers alone, as in an installed `include/`, are not a backend's sources.
-            folders = {path.rpartition("/")[0] for path in self._files if not path.endswith(_HEADERS)}
+            folders = {path.rpartition("/")[0] for path in self._files if not path.endswith(backends.HEADERS)}
             self._folders = {"/".join(folder.split("/")[:2]) for folder in folders}
             self.is_complete = True
             self.generation += 1
@@ -209,23 +242,24 @@ class KernelIndex:
                 for _ in self._scan(path):
                     pass
 
-    def _scan(self, path: str) -> Iterator[None]:
-        stamp, found = self._stamp(path), Found([], [])
+    def _scan(self, path: str, document: Document | None = None) -> Iterator[None]:
+        stamp, found = document or self._stamp(path), Found()
         yield
-        if stamp:
-            yield from find_kernels(self._read(path), found)
+        text = document.text if document else self._read(path) if stamp else ""
+        yield from find_kernels(text, found)
         self._forget(path)
         if stamp:
-            self._remember(path, _File(stamp, found))
+            self._remember(path, _File(stamp, found, hash(text)))
         self.generation += 1
 
     def _remember(self, path: str, file: _File) -> None:
         self._files[path] = file
         for definition in file.found.definitions:
             if UNKNOWN not in definition.name:
-                self._sites[definition.role].setdefault(definition.name, []).append(_Site(path, definition))
+                self._sites[definition.role].setdefault(definition.name, []).append(site := Site(path, definition))
+                self._namesakes.setdefault(definition.bare_name, []).append(site)
             elif definition.name.strip(UNKNOWN + "_"):  # A name that is all unknown would stand for every kernel.
-                self._patterns.append(_Site(path, definition))
+                self._patterns.append(Site(path, definition))
         for registration in file.found.registrations:
             self._registrations.setdefault(registration.stub, []).append(_Registered(path, registration))
 
@@ -237,6 +271,9 @@ class KernelIndex:
         for role, name in {(definition.role, definition.name) for definition in file.found.definitions}:
             if kept := [site for site in self._sites[role].pop(name, []) if site.path != path]:
                 self._sites[role][name] = kept
+        for name in {definition.bare_name for definition in file.found.definitions}:
+            if kept := [site for site in self._namesakes.pop(name, []) if site.path != path]:
+                self._namesakes[name] = kept
         for stub in {registration.stub for registration in file.found.registrations}:
             if others := [each for each in self._registrations.pop(stub) if each.path != path]:
                 self._registrations[stub] = others
@@ -262,6 +299,12 @@ class KernelIndex:
                 yield from self._source_files(f"{folder}{name}/")
             elif not is_folder and name.endswith(_SUFFIXES):
                 yield folder + name
+
+
+def is_indexed(path: str) -> bool:
+    """`path` is relative to `ATen/`, with `/`."""
+    *folders, name = path.split("/")
+    return name.endswith(_SUFFIXES) and not any(each in _SKIPPED_FOLDERS or each[0] == "." for each in folders)
 
 
 def _role(is_structured: bool) -> Role:

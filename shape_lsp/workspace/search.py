@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from shape_lsp.workspace.files import UserError, repository_of
-from shape_lsp.workspace.formats import CPP, has_known_name
+from shape_lsp.workspace.formats import CPP, has_known_name, has_known_path
 from shape_lsp.workspace.git import ignored_below
 
 _SKIPPED_NAMES = ("node_modules", "__pycache__")
@@ -22,7 +22,11 @@ IsIgnored = Callable[[Path, bool], bool]
 
 def find_files(folder: Path, complain: Callable[[str], None] = lambda _: None) -> list[Path]:
     """Submodules, environments, hidden folders and what git ignores are skipped. `folder` itself never is."""
-    return _search(folder, lambda _, name: has_known_name(name), complain)
+    return _search(folder, _is_known, complain)
+
+
+def _is_known(folder: str, name: str) -> bool:
+    return has_known_name(name) or has_known_path(f"{folder.replace(os.sep, '/')}/{name}")
 
 
 def find_sources(folder: Path) -> list[Path]:

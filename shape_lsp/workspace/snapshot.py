@@ -12,7 +12,7 @@ from shape_lsp.model.parsed_file import ParsedFile
 from shape_lsp.model.symbols import Symbol
 from shape_lsp.text import Document, Location
 from shape_lsp.workspace.files import UserError
-from shape_lsp.workspace.formats import FORMATS, NATIVE_FUNCTIONS, load
+from shape_lsp.workspace.formats import ATEN_SOURCES, FORMATS, NATIVE_FUNCTIONS, load
 from shape_lsp.workspace.kernel_index import KernelIndex
 from shape_lsp.workspace.project import File, Inputs, Project
 
@@ -89,6 +89,14 @@ class Snapshot:
             if file and (start := file.start_of(place.entry.chunk)) is not None:
                 return Location(file.document, place.span.shift(start))
         raise LookupError("The place is from another version of the file.")
+
+    @property
+    def is_in_aten(self) -> bool:
+        """Whether both the file and its operators, of 1.13 or later, are among the sources of its checkout's ATen."""
+        tree, operators = self.project.tree, self.project.modern_operators
+        if not (tree and operators):
+            return False
+        return all(each.path.is_relative_to(tree / ATEN_SOURCES) for each in (self.document, operators.document))
 
     @property
     def sources(self) -> list[Path]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from shape_lsp.model.kernels.found import Registration
 
 CPU = "CPU"
+HEADERS = (".h", ".hpp", ".cuh")
 _DEVICES = (CPU, "CUDA", "MPS", "XPU", "MTIA", "HPU", "HIP")
 _DEVICE_OF_FOLDER = {"cuda": "CUDA", "cudnn": "CUDA", "miopen": "CUDA", "hip": "HIP", "mps": "MPS", "xpu": "XPU"}
 _DEVICE_OF_SUFFIX = {"cu": "CUDA", "cuh": "CUDA", "mm": "MPS", "hip": "HIP"}

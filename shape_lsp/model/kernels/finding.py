@@ -6,7 +6,9 @@ import re
 import sys
 from collections.abc import Iterator
 
-from shape_lsp.model.kernels.found import Definition, Found, Registration, Role
+from shape_lsp.model.kernels.found import Definition, Found, MacroUse, Registration, Role
+from shape_lsp.model.kernels.wanted import Head
+from shape_lsp.syntax.cpp.aliases import Alias, remember
 from shape_lsp.syntax.cpp.directives import Directive
 from shape_lsp.syntax.cpp.functions import Function
 from shape_lsp.syntax.cpp.scanner import Body, UnknownMacro, scan
@@ -26,43 +28,69 @@ _SHORT_BODY = 200
 _STRUCTURED_PREFIX = "structured_"
 _STRUCTURED_ROLES = {"impl": Role.IMPL, "meta": Role.META}
 _REGISTRATION = rf"(?:ALSO_)?REGISTER_(?:(\w+)_)?DISPATCH\s*\(\s*(?:\w*::)*({NAME})\s*,"
+#: ATen's own macros that stand between functions, and the letters of templates.
+_DEFINES_NO_KERNEL = r"(DECLARE|DEFINE|REGISTER)_\w*DISPATCH$|TORCH_LIBRARY|C10_|\w+_API$|\w$"
+_ARGUMENTS = r"\s*\(([^;{})]{0,500})"
+_DEFINE = rf"#[ \t]*define[ \t]+({NAME})((?:\\\r?\n|[^\n])*+)"
 # A method call or `at::f(...)` goes through the dispatcher, so neither leads to a stub of this kernel.
 _CALL = rf"{COMMENT}|{LITERAL}|(?:\.|->|at::|std::)\w++(?!::)|(?P<name>\w++)(?:(?<=_stub)|(?=\s*[(<]))|\w+"
 
 
 def find_kernels(text: str, found: Found) -> Iterator[None]:
     """Fills an empty `found`. Yields often, so that the caller can do other work in between."""
-    definitions, find_calls = found.definitions, re.compile(_CALL).finditer
+    functions: list[Function] = []
+    bodies: dict[int, tuple[tuple[str, ...], int]] = {}
+    aliases: dict[str, str] = {}
+    find_calls = re.compile(_CALL).finditer
     for event in scan(text, STRUCTURED_MACROS):
         if event is None:
             yield
         elif isinstance(event, Function):
-            definitions.append(_definition(event))
+            functions.append(event)
         elif isinstance(event, Body):
-            index, (start, end) = event.function_index, event.span
-            name, role, span, parameters, _, _ = definitions[index]
-            calls = _calls(find_calls(event.source.text, start, end))
-            definitions[index] = Definition(name, role, span, parameters, calls, end - start)
+            start, end = event.span
+            bodies[event.function_index] = _calls(find_calls(event.source.text, start, end)), end - start
             if end - start > _SHORT_BODY:
                 yield
-        elif isinstance(event, UnknownMacro) and (registration := _registration(event)):
+        elif isinstance(event, Alias):
+            remember(aliases, event)
+        elif registration := _registration(event):
             found.registrations.append(registration)
+        elif use := _macro_use(event):
+            found.macro_uses.append(use)
+    for number, function in enumerate(functions):
+        found.definitions.append(_definition(function, number, aliases, *bodies.get(number, ((), 0))))
+        yield
+    found.macros = dict(re.findall(_DEFINE, text))
 
 
-def _definition(function: Function) -> Definition:
+def _definition(
+    function: Function, number: int, aliases: dict[str, str], calls: tuple[str, ...], body_length: int
+) -> Definition:
     scope, name, qualifier = function.scope, function.name.text, function.qualifier
+    span, is_qualified, is_precomputed = function.name.locate(), qualifier is not None, None
     if name in _STRUCTURED_ROLES and qualifier and qualifier.text.startswith(_STRUCTURED_PREFIX):
         role, span = _STRUCTURED_ROLES[name], qualifier.locate(skip=len(_STRUCTURED_PREFIX))
         scope, name = scope[:-1], qualifier.text.removeprefix(_STRUCTURED_PREFIX)
+        is_qualified = function.head[len(function.before)] is not qualifier
+        if macros := qualifier.source.active:
+            is_precomputed = any(each.startswith("TORCH_PRECOMPUTE_") for each in macros)
     elif scope[-2:] == ("native", "ufunc"):
-        return Definition(name, Role.UFUNC, function.name.locate())
-    elif function.is_local or scope[-1:] != ("native",):
-        return Definition(name, Role.HELPER, function.name.locate())
+        role = Role.UFUNC
     else:
-        role, span = Role.PLAIN, function.name.locate()
-    if scope[-1:] == ("native",) and scope[0] != "at":
+        role = Role.HELPER if function.is_local or scope[-1:] != ("native",) else Role.PLAIN
+    if role is not Role.HELPER and scope[-1:] == ("native",) and scope[0] != "at":
         name = "::".join([*scope[:-1], name])
-    return Definition(name, role, span, function.parameter_types())
+    head, branches = Head.of(function, aliases), function.branches
+    return Definition(name, role, span, head, scope, is_qualified, branches, number, is_precomputed, calls, body_length)
+
+
+def _macro_use(macro: UnknownMacro) -> MacroUse | None:
+    name, start, source = macro.name
+    if re.match(_DEFINES_NO_KERNEL, name):
+        return None
+    arguments = re.compile(_ARGUMENTS).match(source.text, start + len(name))
+    return MacroUse(name, tuple(re.findall(NAME, arguments[1])) if arguments else ())
 
 
 def _calls(matches: Iterator[re.Match[str]]) -> tuple[str, ...]:

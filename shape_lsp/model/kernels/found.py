@@ -5,6 +5,8 @@ from __future__ import annotations
 from enum import Enum, auto
 from typing import NamedTuple
 
+from shape_lsp.model.kernels.wanted import Head
+from shape_lsp.syntax.cpp.directives import Branch
 from shape_lsp.text import Span
 
 
@@ -25,11 +27,33 @@ class Definition(NamedTuple):
     role: Role
     #: The name, or what it was made from in the use of a macro.
     span: Span
-    #: The type of each. Empty for a helper.
-    parameters: tuple[str, ...] = ()
+    head: Head
+    #: The namespaces around it and before its name, without the class of a structured function.
+    scope: tuple[str, ...]
+    #: Some of `scope` is written before its name.
+    is_qualified: bool
+    branches: tuple[Branch, ...]
+    #: How many functions come before it in its file.
+    number: int
+    #: For a meta function, whether it has a `TORCH_PRECOMPUTE_` macro. None if it is written without the macros.
+    is_precomputed: bool | None
     #: The functions that it calls and the stubs that it passes on.
-    calls: tuple[str, ...] = ()
-    body_length: int = 0
+    calls: tuple[str, ...]
+    body_length: int
+
+    @property
+    def bare_name(self) -> str:
+        return self.name.rpartition("::")[2]
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        return self.head.types
+
+
+class Site(NamedTuple):
+    #: Relative to `ATen/`, with `/`.
+    path: str
+    definition: Definition
 
 
 class Registration(NamedTuple):
@@ -41,6 +65,18 @@ class Registration(NamedTuple):
     variant: str
 
 
-class Found(NamedTuple):
-    definitions: list[Definition]
-    registrations: list[Registration]
+class MacroUse(NamedTuple):
+    """A macro of another file, used where it could define functions."""
+
+    name: str
+    #: The words in its arguments.
+    words: tuple[str, ...]
+
+
+class Found:
+    def __init__(self) -> None:
+        self.definitions: list[Definition] = []
+        self.registrations: list[Registration] = []
+        self.macro_uses: list[MacroUse] = []
+        #: The text of each macro that the file defines.
+        self.macros: dict[str, str] = {}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -37,7 +37,7 @@ class OperatorChecker(FileChecker):
         super().__init__(shortcuts)
         self._within: _WithinEntries | None = None
         self._across = _AcrossEntries()
-        self._kernels = _Kernels()
+        self._kernels: Callable[[OperatorFile, KernelIndex], list[Result]] | None = None
 
     @classmethod
     def all_lists(cls) -> tuple[Checks[Any], ...]:
@@ -54,7 +54,14 @@ class OperatorChecker(FileChecker):
         if not self._within.update(file) or file.release.is_legacy:
             return PROBLEMS.run(file) + _joined(self._within.results)
         results = PROBLEMS.run(file) + self._across.check(file, self._within, _later_generators(snapshot))
-        return results + self._kernels.check(file, snapshot.kernels) if snapshot.kernels else results
+        return results + self._check_kernels(file, snapshot.kernels) if snapshot.kernels else results
+
+    def _check_kernels(self, file: OperatorFile, index: KernelIndex) -> list[Result]:
+        if self._kernels is None:  # Most runs read no C++, and need not load this.
+            from shape_lsp.formats.native_functions.rules.kernel_checker import EntriesAgainstKernels
+
+            self._kernels = EntriesAgainstKernels().check
+        return self._kernels(file, index)
 
 
 def _later_generators(snapshot: Snapshot) -> LaterGenerators | None:
@@ -210,24 +217,3 @@ class _AcrossEntries:
 
 def _with_roots(file: OperatorFile, entries: Iterable[Entry]) -> dict[Entry, str]:
     return {entry: file.root_of(entry.schema.name) for entry in entries if entry.schema}
-
-
-class _Kernels:
-    """The results of the checks against the C++, which hold for as long as its index is unchanged."""
-
-    def __init__(self) -> None:
-        self._file: OperatorFile | None = None
-        self._version: tuple[KernelIndex, int] | None = None
-        self._results: ResultsByEntry = {}
-
-    def check(self, file: OperatorFile, index: KernelIndex) -> list[Result]:
-        if not index.is_complete:
-            return []
-        if self._version != (index, index.generation):
-            self._file, self._results = None, {}
-        removed, added = file.yaml.changes_since(self._file.yaml if self._file else None)
-        for entry in removed:
-            self._results.pop(entry, None)
-        self._results |= {entry: found for entry in added if (found := lists.KERNELS.run(entry, file, index))}
-        self._file, self._version = file, (index, index.generation)
-        return _joined(self._results)

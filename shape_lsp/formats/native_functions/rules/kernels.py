@@ -2,22 +2,28 @@
 
 from __future__ import annotations
 
-from shape_lsp.model.cpp.names import function_name, is_structured_kernel
-from shape_lsp.model.entry import IMPLICIT, Entry
+from typing import TYPE_CHECKING
+
 from shape_lsp.model.file import OperatorFile
-from shape_lsp.rules.rule import WARNING, Report, Reports, rule
+from shape_lsp.model.kernels.found import Role
+from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
+from shape_lsp.syntax.schema.nodes import Kind
 from shape_lsp.text import changed_spans
-from shape_lsp.workspace.kernel_index import KernelIndex
+
+if TYPE_CHECKING:  # A check of the operator file alone does not load these.
+    from shape_lsp.formats.kernels.checkout import Checkout
+    from shape_lsp.model.kernels.expected import Expected
 
 #: Two swapped letters are a typo. `_cuda` for `_cpu` is none.
 _MAX_TYPO = 2
 
 
 @rule("missing-kernel", WARNING)
-def missing_kernel(entry: Entry, file: OperatorFile, index: KernelIndex) -> Reports:
-    """A kernel is defined nowhere in the checkout's C++. The generator accepts that, and the build fails when it links.
-    The rule is silent where the checkout lacks the backend's sources. On the command line, it needs `--extend-select`.
+def missing_kernel(expected: Expected, file: OperatorFile, checkout: Checkout) -> Reports:
+    """A kernel or a meta function is defined nowhere in the checkout's C++. The generator accepts that, and the build
+    fails when it links. The rule is silent where the checkout lacks the backend's sources, or a macro may define the
+    function. In a check of the operator file alone, it needs `--extend-select`.
 
     Given:
         namespace at::native {
@@ -32,29 +38,60 @@ def missing_kernel(entry: Entry, file: OperatorFile, index: KernelIndex) -> Repo
           dispatch:
             CPU: halve_cpu
     """
-    # Any other file, such as XPU's, has kernels of its own that the checkout knows nothing of.
-    if not file.document.path.is_relative_to(index.sources):
-        return
-    if entry.schema is None or not entry.is_readable() or entry.flag("manual_kernel_registration"):
-        return
-    if entry.is_implicit and not entry.has_table and index.is_missing(name := function_name(entry.schema), IMPLICIT):
-        message = f"Without a dispatch table, the kernel is {quote(name)}, which no C++ file defines."
-        similar = _similar(name, index.kernel_names(is_structured=False))
-        advice = f"Did you mean {quote(similar)}?" if similar else "Define it in `at::native`."
-        yield Report(entry.at_name(), f"{message} {advice}")
+    name, role, entry = expected.bare_name, expected.role, expected.operator.entry
+    listed = ", ".join(f"{each.type} {each.name}" for each in expected.wanted.parameters)
+    definition = f"Define `{expected.opening}({listed})` in `{'::'.join(expected.namespace)}`."
+    # The C++ has a finding for such a function too, and the related place tells that the two are one.
+    stray = checkout.stray_for(file, expected)
+    location = stray and checkout.index.location_of(stray)
+    related = ((location, "No entry names this function."),) if location else ()
+    names = checkout.index.kernel_names(role is Role.IMPL)
+    if role is Role.META:
+        yield Report(expected.place, f"No C++ file defines the meta function of this operator. {definition}", related)
+    elif name in names:
+        yield Report(expected.place, f"No overload of {quote(name)} takes these arguments. {definition}")
+    else:
+        similar = _similar(name, names)
+        message = f"No C++ file defines {quote(name)}."
+        if not entry.has_table:
+            message = f"Without a dispatch table, the kernel is {quote(name)}, which no C++ file defines."
+        advice = f"Did you mean {quote(similar)}?" if similar else definition
+        report = Report(expected.place, f"{message} {advice}", related)
+        yield report.replaced_by(similar if entry.has_table else None, safe=False)
 
-    reported = set()
-    for key, node in entry.kernels:
-        name = node.value
-        is_valid = name.isidentifier() and key.text in entry.release.dispatch_keys
-        if is_valid and node not in reported and index.is_missing(name, key.text):
-            reported.add(node)  # `CPU, CUDA: f` is one mistake.
-            is_structured = is_structured_kernel(entry, key.text)
-            similar = _similar(name, index.kernel_names(is_structured))
-            how = "with `TORCH_IMPL_FUNC`" if is_structured else "in `at::native`"
-            advice = f"Did you mean {quote(similar)}?" if similar else f"Define it {how}."
-            report = Report(entry.at(node), f"No C++ file defines {quote(name)}. {advice}")
-            yield report.replaced_by(similar, safe=False)
+
+@rule("duplicate-kernel", ERROR)
+def shared_structured_name(expected: Expected, checkout: Checkout) -> Reports:
+    first = checkout.first_with_name(expected) if expected.role is Role.IMPL else expected
+    if first.operator.entry is not expected.operator.entry:
+        message = (
+            f"{quote(first.operator.name)} already has the structured kernel {quote(expected.name)}, and each is a "
+            "class of its own. Choose another name."
+        )
+        yield Report(expected.place, message, ((first.place, "The first."),))
+
+
+@rule("kernel-linkage", ERROR)
+def repeated_native(expected: Expected, checkout: Checkout) -> Reports:
+    if checkout.repeats_native(expected):
+        outer = [each for each in expected.namespace if each != "native"]
+        meant = "::".join([*([] if outer == ["at"] else outer), expected.bare_name])
+        whole = "::".join([*expected.namespace, expected.bare_name])
+        message = f"The generator adds `native`, so this means {quote(whole)}. Write {quote(meant)}."
+        # Another library may have such a namespace.
+        yield Report(expected.place, message, accepted=outer not in ([], ["at"])).replaced_by(meant, safe=False)
+
+
+@rule("kernel-linkage", ERROR)
+def namespace_with_autogen(expected: Expected, checkout: Checkout) -> Reports:
+    """The generator declares all kernels of a family in the namespace of its out variant's."""
+    out = expected.family.members.get(Kind.OUT)
+    if out and out.is_generated and expected.namespace != ("at", "native"):
+        message = (
+            f"Beside the generated {quote(out.name)}, this kernel is declared in `at::native` and called in "
+            f"{quote('::'.join(expected.namespace))}. Drop the namespace, or write the out variant by hand."
+        )
+        yield Report(expected.place, message)
 
 
 def _similar(name: str, names: frozenset[str]) -> str | None:

@@ -175,6 +175,7 @@ VIEW_SET = Checks(
         views.view_copy_without_view,
     )
 )
-#: An entry, and the index of its checkout's C++.
-KERNELS = Checks(kernels.missing_kernel)
+#: A function that an entry asks for, and its checkout.
+KERNEL_NAMES = Checks(kernels.shared_structured_name, FirstOf(kernels.repeated_native, kernels.namespace_with_autogen))
+UNDEFINED_KERNELS = Checks(kernels.missing_kernel)
 RELEASE = Checks(document.unsupported_release)
