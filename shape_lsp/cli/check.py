@@ -235,11 +235,9 @@ class _Session:
         return self.indexes.with_kernels(snapshot) if wants_kernels else snapshot
 
     def _is_shown_in_cpp(self, finding: Finding) -> bool:
-        """A kernel that does not fit its entry is a finding in both files. A run that checks both shows the kernel's."""
-        paths = [location.document.path for location, _ in finding.related]
-        return finding.rule in KERNEL_RULES and any(
-            each != finding.location.document.path and each in self._targets for each in paths
-        )
+        """A kernel that does not fit its entry is a finding in both files. A run that checks both shows one."""
+        paths = {location.document.path for location, _ in finding.related} - {finding.location.document.path}
+        return finding.rule in KERNEL_RULES and any(each in self._targets for each in paths)
 
     def print(self) -> None:
         options, outcome = self.options, Outcome(self.files, self.findings, self.rewrites, self.fixable)

@@ -13,7 +13,7 @@ from shape_lsp.model.cpp.names import is_name_of_generated_kernel, meta_name
 from shape_lsp.model.kernels import backends
 from shape_lsp.model.kernels.finding import find_kernels
 from shape_lsp.model.kernels.found import Found, Registration, Role, Site
-from shape_lsp.model.kernels.hidden import parts_of_name, pasted_words
+from shape_lsp.model.kernels.hidden import HiddenNames
 from shape_lsp.model.kernels.overloads import differences, kernel_types
 from shape_lsp.syntax.cpp.tokens import UNKNOWN
 from shape_lsp.syntax.schema.nodes import Schema
@@ -57,7 +57,8 @@ class KernelIndex:
         self._folders: set[str] = set()
         #: Every definition, by its name without namespaces.
         self._namesakes: dict[str, list[Site]] = {}
-        self._macro_words: tuple[int, frozenset[str], frozenset[str]] | None = None
+        #: With the generation that it is from.
+        self._hidden: tuple[int, HiddenNames] | None = None
 
     def refresh(self) -> Iterator[tuple[int, int]]:
         """Scans new and changed files, and drops deleted ones.
@@ -119,10 +120,9 @@ class KernelIndex:
         """Whether a macro that could not be expanded may define a function of this name."""
         if any(fnmatchcase(name, site.definition.bare_name.replace(UNKNOWN, "*")) for site in self._patterns):
             return True
-        if self._macro_words is None or self._macro_words[0] != self.generation:
-            self._macro_words = self.generation, *pasted_words([file.found for file in self._files.values()])
-        _, whole, parts = self._macro_words
-        return name in whole or not parts.isdisjoint(parts_of_name(name))
+        if self._hidden is None or self._hidden[0] != self.generation:
+            self._hidden = self.generation, HiddenNames([file.found for file in self._files.values()])
+        return name in self._hidden[1]
 
     def namesakes(self, name: str) -> list[Site]:
         """The functions of this name in any namespace, in the order of their files."""

@@ -8,7 +8,7 @@ from tests.support.checking import dedent
 
 
 def scanned(text):
-    found = Found([], [])
+    found = Found()
     list(find_kernels(text, found))
     return found
 
@@ -117,7 +117,7 @@ def test_runaway_macros_end_soon(macros):
     text = f"{macros}\nM0(a);"
     assert names_in(text) == ["last"]
     # The scan pauses once for each expansion, so this counts its work without a clock.
-    assert len(list(find_kernels(text, Found([], [])))) < 10_000
+    assert len(list(find_kernels(text, Found()))) < 10_000
 
 
 def test_what_lies_in_absurdly_deep_namespaces_is_passed_over():

@@ -1,6 +1,6 @@
 import pytest
 
-from shape_lsp.formats.native_functions.rules.kernels import missing_kernel
+from shape_lsp.formats.native_functions.rules.kernel_checker import EntriesAgainstKernels
 from shape_lsp.ide.navigation import definitions, implementations
 from shape_lsp.ide.overview import overview
 from shape_lsp.model.file import OperatorFile
@@ -41,6 +41,11 @@ SOURCES = {
 
 def define(name):
     return f"namespace at::native {{ Tensor {name}() {{}} }}"
+
+
+def lacks(index, kernel, key):
+    text = f"- func: f() -> Tensor\n  dispatch:\n    {key}: {kernel}\n"
+    return any("No C++ file" in each.message for each in missing(operator_file(index.sources / "native", text), index))
 
 
 def lines(locations):
@@ -125,13 +130,13 @@ def test_the_stub_hop_goes_through_helpers(index):
     ],
 )
 def test_a_kernel_is_missing_only_where_its_sources_are(index, kernel, key, is_missing):
-    assert index.is_missing(kernel, key) is is_missing
+    assert lacks(index, kernel, key) is is_missing
 
 
 def test_a_wheel_misses_nothing(torch_213):
     index = KernelIndex(torch_213, lambda: Files(Disk(), {}))
     assert list(index.refresh())[-1] == (0, 0)
-    assert index.is_complete and not index.is_missing("absent", "CPU")
+    assert index.is_complete and not lacks(index, "absent", "CPU")
 
 
 def test_a_refresh_follows_the_disk(index, native):
@@ -144,15 +149,15 @@ def test_a_refresh_follows_the_disk(index, native):
     assert list(index.refresh())[-1] == (3, 3)
     assert index.generation != generation
     assert index.kernel_names() == {"fresh", "edited"}
-    assert not index.is_missing("absent", "CUDA")
+    assert not lacks(index, "absent", "CUDA")
 
 
 def test_nothing_is_missing_until_an_abandoned_refresh_is_made_up_for(tmp_path, native):
     index = KernelIndex(tmp_path, lambda: Files(Disk(), {}))
     next(index.refresh())
-    assert not index.is_complete and not index.is_missing("absent", "CPU")
+    assert not index.is_complete and not lacks(index, "absent", "CPU")
     list(index.refresh())
-    assert index.is_missing("absent", "CPU")
+    assert lacks(index, "absent", "CPU")
 
 
 def test_a_look_up_notices_that_its_file_has_changed(index, native):
@@ -173,8 +178,14 @@ def operator_file(folder, text):
     return OperatorFile(Document(folder / YAML, dedent(text)), builtin_release("2.13"))
 
 
+def missing(file, index):
+    results = EntriesAgainstKernels().check(file, index)
+    reports = [each.report for each in results if each.check.name == "missing-kernel"]
+    return sorted(reports, key=lambda each: file.locate(each.place).span)
+
+
 def warnings(file, index):
-    reports = [report for entry in file.entries for report in missing_kernel.function(entry, file, index)]
+    reports = missing(file, index)
     return [(underlined(file.locate(each.place)), each.fix and each.fix.edits[0][1]) for each in reports]
 
 
@@ -204,7 +215,7 @@ def test_the_rule_reports_each_name_once_and_fixes_only_mistakes(index, native):
         ("trimm_out", "trim_out"),
         ("scale.out", None),
     ]
-    first = next(missing_kernel.function(file.entries[0], file, index))
+    first = missing(file, index)[0]
     assert first.message == "No C++ file defines `havle_cpu`. Did you mean `halve_cpu`?"
     assert not first.fix.is_safe
 

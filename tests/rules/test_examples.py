@@ -8,7 +8,7 @@ import pytest
 import shape_lsp
 from scripts.write_rules_page import PAGE, page
 from shape_lsp.rules.all_rules import RULES, all_checks
-from shape_lsp.rules.checker import _stopped_early
+from shape_lsp.rules.checker import KERNEL_RULES, _stopped_early
 from shape_lsp.rules.documentation import documentation_of, is_python
 from shape_lsp.rules.rule import Check
 from shape_lsp.workspace.formats import REGISTRY_NAME
@@ -25,6 +25,7 @@ ELSEWHERE.add("registration-unknown-operator")  # In tests/formats/test_registra
 ELSEWHERE |= {*LATER_RULES, "deprecated-call"}  # These need a checkout, or deprecated.yaml.
 ELSEWHERE |= {"backend-kernel", "executorch-kernel"}  # In tests/formats/test_listed_kernels.py.
 ELSEWHERE |= {"kernel-signature", "kernel-parameter-order"}  # These examples are C++.
+ELSEWHERE.update(KERNEL_RULES)  # In tests/kernels/test_checking.py.
 EXAMPLE_RULES = [rule for rule in RULES if rule not in ELSEWHERE]
 
 

@@ -95,7 +95,7 @@ async def test_a_missing_kernel_is_warned_of_until_it_is_written(operators):
 def test_on_the_command_line_missing_kernel_has_to_be_asked_for(operators):
     operators.with_name("Glow.cpp").write_text("")
     assert "missing-kernel" not in shape_lsp("check", operators).stdout
-    assert shape_lsp("check", "--extend-select", "missing-kernel", operators).stdout.count("[missing-kernel]") == 2
+    assert shape_lsp("check", "--extend-select", "missing-kernel", operators).stdout.count("[missing-kernel]") == 3
 
 
 async def test_outline_symbols_folding_and_highlights(operators):

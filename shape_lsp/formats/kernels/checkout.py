@@ -59,10 +59,13 @@ class Checkout:
             # Two structured kernels with one name are a mistake of the entries.
             if expected.role is Role.IMPL and self.first_with_name(expected) is not expected:
                 continue
-            is_all_read = self._is_all_read(expected)
+            if (pairs := pairs_for(expected, everything, sites, False)) and all(
+                each.is_plainly_right for each in pairs
+            ):
+                continue
+            is_valid, is_all_read = False, self._is_all_read(expected)
             pairs = pairs_for(expected, everything, sites, is_all_read and "::" not in expected.name)
             doubtful = [each for each in pairs if not each.is_plainly_right]
-            is_valid = is_valid and bool(pairs) and not doubtful
             paired += [each for each in doubtful if is_all_read or each.is_proved]
             if not pairs and is_all_read and "::" not in expected.name:
                 verdict.undefined.append(expected)

@@ -137,8 +137,8 @@ def _expected(operator: Operator, family: Family) -> Iterator[Expected]:
             keys.setdefault((name.value, role), (entry.at(name), []))[1].append(key.text)
     out = family.members.get(Kind.OUT)
     has_structured_out = out is not None and out.entry.is_structured and out.entry.is_readable()
-    # A structured kernel or a delegate without its partner is a mistake of its own, and so are its types.
-    if operator.is_structured and not (has_structured_out and family.is_group):
+    # A delegate without its out variant is a mistake of its own, and leaves the types of its kernels in doubt.
+    if entry.delegate is not None and not has_structured_out:
         return
     for (kernel, role), (place, listed) in keys.items():
         yield from expected(kernel, role, place, listed)

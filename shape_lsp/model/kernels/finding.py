@@ -87,7 +87,7 @@ def _definition(
 
 def _macro_use(macro: UnknownMacro) -> MacroUse | None:
     name, start, source = macro.name
-    if re.match(_DEFINES_NO_KERNEL, name):
+    if macro.is_in_parentheses or re.match(_DEFINES_NO_KERNEL, name):
         return None
     arguments = re.compile(_ARGUMENTS).match(source.text, start + len(name))
     return MacroUse(name, tuple(re.findall(NAME, arguments[1])) if arguments else ())

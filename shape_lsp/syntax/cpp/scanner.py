@@ -46,6 +46,8 @@ class UnknownMacro(NamedTuple):
     """A name in capitals, outside all functions and classes, that the file does not define."""
 
     name: SourceToken
+    #: It stands among a function's parameters or another macro's arguments.
+    is_in_parentheses: bool = False
 
 
 #: None is a pause, in which the caller can do other work.
@@ -124,7 +126,7 @@ class _Scanner:
                 elif word == ")":
                     state.open_parentheses = max(state.open_parentheses - 1, 0)
                 elif word.isupper() and not self._conditionals.is_dead:
-                    yield UnknownMacro(token)
+                    yield UnknownMacro(token, state.open_parentheses > 0)
 
     def _open(self, brace: SourceToken) -> Function | None:
         state = self._state
