@@ -57,8 +57,7 @@ def run(options: Namespace) -> int:
             session.attempt(session.fix, path)
         session.indexes.expire()
     if not options.diff:
-        for path, is_named in targets.items():
-            session.attempt(session.check, path, is_named)
+        session.check_all(targets)
     if options.output_format == "lintrunner" and not (options.fix or options.diff):
         session.propose_fixes()
     session.print()
@@ -74,6 +73,8 @@ class _Session:
         self.workspace = workspace_for(options)
         self.checker = Checker()
         self.indexes = Indexes(self.workspace.files)
+        #: While nothing changes, the sources of a folder share one snapshot's look-ups of their project.
+        self._first: Snapshot | None = None
         self._targets: dict[Path, bool] = {}
         #: Those that were searched.
         self.folders: list[Path] = []
@@ -169,6 +170,12 @@ class _Session:
         before = self.stdin[1] if self.stdin and self.stdin[0] == path else stored_bytes(snapshot.document)
         return Rewrite(before, encode_like(before, document.text))
 
+    def check_all(self, targets: dict[Path, bool]) -> None:
+        self._first = next(self._snapshots(list(targets)), None)
+        for path, is_named in targets.items():
+            self.attempt(self.check, path, is_named)
+        self._first = None
+
     def check(self, path: Path, is_named: bool) -> None:
         snapshot = self._snapshot(path)
         if self.options.with_related or any(map(path.is_relative_to, self.folders)):
@@ -225,7 +232,7 @@ class _Session:
 
     def _snapshot(self, path: Path) -> Snapshot:
         """Indexing the C++ takes seconds, so an operator file that is checked alone gets it only on request."""
-        snapshot = self.workspace.snapshot(path)
+        snapshot = self._first.of(path) if self._first else self.workspace.snapshot(path)
         settings, wants_kernels = snapshot.settings, False
         is_in_project = self.options.with_related or any(map(path.is_relative_to, self.folders))
         if KERNELS in snapshot.formats or (NATIVE_FUNCTIONS in snapshot.formats and is_in_project):
