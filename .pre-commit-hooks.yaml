@@ -23,6 +23,10 @@
       | functions_[^/]*\.yaml
       | operators\.yaml
       | [^/]*native_functions\.yaml
+      | torch/_meta_registrations\.py
+      | torch/_decomp/decompositions[^/]*\.py
+      | torch/_refs/.*[^/]*\.py
+      | torch/_inductor/decomposition\.py
       | aten/src/ATen/.*[^/]*\.cpp
       | aten/src/ATen/.*[^/]*\.cu
       | aten/src/ATen/.*[^/]*\.mm

@@ -19,6 +19,10 @@ local known_names = {
 }
 
 local known_paths = {
+  '**/torch/_meta_registrations.py',
+  '**/torch/_decomp/decompositions*.py',
+  '**/torch/_refs/**/*.py',
+  '**/torch/_inductor/decomposition.py',
   '**/aten/src/ATen/**/*.cpp',
   '**/aten/src/ATen/**/*.cu',
   '**/aten/src/ATen/**/*.mm',

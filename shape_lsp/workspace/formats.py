@@ -152,6 +152,12 @@ FORMATS = (
             "torch/_refs/",
             "torch/_inductor/decomposition.py",
         ),
+        paths=(
+            "torch/_meta_registrations.py",
+            "torch/_decomp/decompositions*.py",
+            "torch/_refs/**/*.py",
+            "torch/_inductor/decomposition.py",
+        ),
     ),
     Format(
         "torch-mlir",

@@ -7,7 +7,7 @@ from shape_lsp.ide.refactoring.rename import rename
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.rules.checker import Checker
 from shape_lsp.rules.documentation import documentation_of
-from tests.support.checking import FOLDER, brief, cursor_in, shape_lsp, workspace_of
+from tests.support.checking import FOLDER, brief, cursor_in, shape_lsp, workspace_of, write_files
 
 RULE = "registration-unknown-operator"
 YAML, META = "aten/src/ATen/native/native_functions.yaml", "torch/_meta_registrations.py"
@@ -84,6 +84,16 @@ def test_the_wheel_has_no_finding(torch_213):
 def test_without_operators_the_file_does_not_pass_for_checked():
     snapshot = workspace_of({META: "@register_meta(aten.gone)" + FUNCTION}).snapshot(FOLDER / META)
     assert brief(Checker().findings(snapshot)) == [("hint", "operators-not-found", "aten.gone")]
+
+
+@pytest.mark.parametrize("arguments", [["."], ["--with-related", YAML]])
+def test_a_search_reaches_the_registrations_and_no_other_python(tmp_path, arguments):
+    reached = [META, "torch/_decomp/decompositions.py", "torch/_refs/__init__.py", "torch/_refs/linalg/__init__.py"]
+    files = dict.fromkeys([*reached, "torch/nn/__init__.py"], "@register_decomposition(aten.gone)" + FUNCTION)
+    write_files(tmp_path, {YAML: OPERATORS, "torch/_refs/nn/__init__.py": "pass\n", **files})
+    run = shape_lsp("check", "--output-format", "concise", *arguments, cwd=tmp_path)
+    assert sorted(line.partition(":")[0] for line in run.stdout.splitlines() if RULE in line) == sorted(reached)
+    assert run.stderr == ""
 
 
 def renamed(cursor, new_name, argument="aten.sin"):
