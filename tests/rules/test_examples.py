@@ -20,11 +20,10 @@ from tests.support.torch_sources import torchgen_verdicts
 OPERATORS = "- func: halve(Tensor self) -> Tensor\n"
 HELPER = "def same(self: list[int]) -> list[int]:\n    return [size for size in self]\n"
 # These need more files than the operators, and are tested beside them: in tests/formats and with a checkout's C++.
-ELSEWHERE = {*OTHER_FORMATS_RULES, "lazy-codegen", "executorch-schema", "missing-kernel"}
+ELSEWHERE = {*OTHER_FORMATS_RULES, "lazy-codegen", "executorch-schema"}
 ELSEWHERE.add("registration-unknown-operator")  # In tests/formats/test_registrations.py.
 ELSEWHERE |= {*LATER_RULES, "deprecated-call"}  # These need a checkout, or deprecated.yaml.
 ELSEWHERE |= {"backend-kernel", "executorch-kernel"}  # In tests/formats/test_listed_kernels.py.
-ELSEWHERE |= {"kernel-signature", "kernel-parameter-order"}  # These examples are C++.
 ELSEWHERE.update(KERNEL_RULES)  # In tests/kernels/test_checking.py.
 EXAMPLE_RULES = [rule for rule in RULES if rule not in ELSEWHERE]
 
