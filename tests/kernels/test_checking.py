@@ -159,6 +159,7 @@ def test_which_spellings_are_equal_depends_on_the_release(tmp_path):
     [
         (META + native(IMPL), FADE, []),
         (native(IMPL), FADE, [(YAML, "missing-kernel")]),
+        (META + native("struct structured_own;", IMPL.replace("fade_out", "own")), FADE, [(YAML, "missing-kernel")]),
         (META.replace("(fade)", "(fading)") + native(IMPL), FADE, [("Mix.cpp", "missing-kernel")]),
         (META.replace("TORCH_", "TORCH_PRECOMPUTE_") + native(IMPL), FADE, [("Mix.cpp", "kernel-linkage")]),
         (

@@ -114,12 +114,6 @@ class Checkout:
         """The findings for a structured function that no entry names."""
         if not self._is_stray(operators, site) or not (file := self._file(site.path)):
             return []
-        # The class may be written by hand, and an entry that cannot be read may name it.
-        name = site.definition.bare_name
-        if re.search(rf"(?:struct|class)\s+(?:\w+\s+)?structured_{re.escape(name)}\b", file.document.text):
-            return []
-        if any(not entry.is_readable() for entry in operators.entries):
-            return []
         undefined = (each for other in self.expected.names() for each in self._without_namesake(other))
         meant = next((each for each in undefined if self.stray_for(operators, each) == site), None)
         return STRAYS.run(file, site.definition, meant, _related(operators, meant) if meant else ())
@@ -137,7 +131,13 @@ class Checkout:
     def _is_stray(self, operators: OperatorFile, site: Site) -> bool:
         self.expected.update(operators)
         role, name = site.definition.role, site.definition.bare_name
-        return role in (Role.IMPL, Role.META) and UNKNOWN not in name and not self.expected.entries(name)
+        if role not in (Role.IMPL, Role.META) or UNKNOWN in name or self.expected.entries(name):
+            return False
+        # The class may be written by hand, and an entry that cannot be read may name it.
+        file, by_hand = self._file(site.path), rf"(?:struct|class)\s+(?:\w+\s+)?structured_{re.escape(name)}\b"
+        if file is None or re.search(by_hand, file.document.text):
+            return False
+        return all(entry.is_readable() for entry in operators.entries)
 
     def _file(self, path: str) -> KernelFile | None:
         """None if it has changed since it was indexed."""
