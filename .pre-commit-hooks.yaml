@@ -27,6 +27,9 @@
       | torch/_decomp/decompositions[^/]*\.py
       | torch/_refs/.*[^/]*\.py
       | torch/_inductor/decomposition\.py
+      | aten_[^/]*_type\.cpp
+      | [^/]*_native_functions\.cpp
+      | op_[^/]*\.cpp
       | aten/src/ATen/.*[^/]*\.cpp
       | aten/src/ATen/.*[^/]*\.cu
       | aten/src/ATen/.*[^/]*\.mm

@@ -201,7 +201,9 @@ class _Session:
         """Names that could not be looked up must not pass for valid ones: a hook shows nothing but a failure."""
         name = shown_path(snapshot.document.path)
         if not _needs_operators(snapshot, findings):
-            if any(each.checker and each.language is not YAML for each in snapshot.formats):
+            # A list says so once, for all the sources that a search finds with it.
+            is_told = bool(snapshot.formats[0].paths) and not self._targets.get(snapshot.document.path)
+            if not is_told and any(each.checker and each.language is not YAML for each in snapshot.formats):
                 message = "found no supported native_functions.yaml for it, so it is not matched with operators."
                 complain(f"{name}: {message} Pass `--root DIR`.", "note")
         elif self.options.output_format == "lintrunner" and any(each.rule == _OPERATORS_NOT_FOUND for each in findings):

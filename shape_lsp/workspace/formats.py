@@ -187,6 +187,7 @@ FORMATS = (
         "listed_kernels.file.BackendSource",
         "listed_kernels.backend_rules.BackendSourceChecker",
         is_used_outside_pytorch=True,
+        paths=("aten_*_type.cpp", "*_native_functions.cpp"),
     ),
     Format(
         "ExecuTorch's kernels",
@@ -196,6 +197,7 @@ FORMATS = (
         "listed_kernels.file.ExecuTorchSource",
         "listed_kernels.executorch_rules.ExecuTorchSourceChecker",
         is_used_outside_pytorch=True,
+        paths=("op_*.cpp",),
     ),
     Format(
         "Deprecated calls",

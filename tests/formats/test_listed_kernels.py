@@ -7,6 +7,7 @@ import pytest
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.rules.documentation import documentation_of
 from tests.support.checking import YAML, brief, findings_in, shape_lsp, underlined, write_files
+from tests.support.editor import start_editor
 
 OPERATORS = """\
 - func: halve(Tensor self) -> Tensor
@@ -146,3 +147,15 @@ def test_members_may_be_spread_over_files(tmp_path):
     assert rules_of(write_files(tmp_path, files), "src/grow.cpp", "src/fade.cpp") == []
     (tmp_path / "src/fade.cpp").unlink()
     assert rules_of(tmp_path, "src/grow.cpp") == ["backend-kernel"]
+
+
+async def test_an_open_source_follows_its_own_edits_and_the_lists(tmp_path):
+    write_files(tmp_path, {f"codegen/{YAML}": OPERATORS, BACKEND_NAME: BACKEND, "src/aten_xla_type.cpp": MEMBERS})
+    source, listed = tmp_path / "src/aten_xla_type.cpp", tmp_path / BACKEND_NAME
+    async with start_editor() as editor:
+        editor.open(source)
+        editor.open(listed)
+        editor.replace(source, "double", "float")
+        assert await editor.diagnostics(source, ["kernel-signature"])
+        editor.replace(listed, " grow.twice,", "")
+        assert await editor.diagnostics(source, ["backend-kernel"])
