@@ -79,7 +79,8 @@ def compare(tree, generator, texts, release="2.13"):
     refusals = verdicts(tree, generator, [(text, "[]") for text in texts])
     assert len(texts) / 5 < sum(map(bool, refusals)) < len(texts)
     ours = [has_error(in_checkout(text, release=release)) for text in texts]
-    assert [each for each in zip(texts, refusals, ours, strict=True) if bool(each[1]) != each[2]] == []
+    differing = [f"{text}{why}" for text, why, error in zip(texts, refusals, ours, strict=True) if bool(why) != error]
+    assert not differing, "\n\n".join(differing)
 
 
 def test_the_generator_of_bindings_refuses_exactly_what_has_an_error(version):

@@ -72,15 +72,14 @@ def python_result(binding: Binding, tables: GeneratorTables) -> Reports:
         - func: tally(Tensor self) -> (Tensor, Tensor)
     """
     operator, schema = binding.operator, binding.operator.schema
+    unnamed = [each for each in schema.returns if not each.name]
     if binding.homes and (",".join([each.type.text for each in schema.returns]) or "void") not in tables.results:
         message = (
             f"A Python binding cannot return {quote(schema.returns_span.of(schema.text))}. Return tensors, or "
             f"another of `SUPPORTED_RETURN_TYPES` in torchgen/api/python.py, {_OR_SKIP}."
         )
         yield Report(operator.at(schema.returns_span), message)
-    elif len(schema.returns) > 1 and 0 < len(unnamed := [each for each in schema.returns if not each.name]) < len(
-        schema.returns
-    ):
+    elif 0 < len(unnamed) < len(schema.returns):
         message = "Python makes a named tuple of named results. Name this one too, or none of them."
         yield Report(operator.at(unnamed[0].span), message)
 
@@ -148,8 +147,14 @@ def python_overloads(bindings: list[Binding], tables: GeneratorTables) -> Report
                 yield Report(operator.at_name(), message, ((first.at_name(), "The other overload."),))
                 break
     for (home, is_out, signature), binding in seen.items():
-        if is_out and (home, False, signature) not in seen:
+        function = seen.get((home, False, signature))
+        # `self` is `input` to Python, but the generator then looks up each argument by its own name.
+        if is_out and not (function and _positional_names(function) == _positional_names(binding)):
             yield _lone_out(binding, home, bindings)
+
+
+def _positional_names(binding: Binding) -> list[str | None]:
+    return [each.name for each in binding.operator.schema.positional]
 
 
 def _lone_out(out: Binding, home: str, bindings: list[Binding]) -> Report:

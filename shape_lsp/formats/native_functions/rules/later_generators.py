@@ -39,8 +39,7 @@ class LaterGenerators(NamedTuple):
         for binding in bound:
             if not binding.operator.is_generated:
                 results += BINDING.run(binding, tables)
-        # An out variant would miss the function that an unknown module has taken away.
-        if all(each.homes for each in bound) and not any(each.severity is ERROR for each in results):
+        if not any(each.severity is ERROR for each in results):
             results += OVERLOADS.run(bound, tables)
         return results + NAME_GROUP.run(group, self.generators)
 
