@@ -8,8 +8,9 @@ from typing import NamedTuple
 from shape_lsp.formats.native_functions.rules import aoti_shim, bindings, view_tracking
 from shape_lsp.model.bindings import binding_of
 from shape_lsp.model.entry import Entry
-from shape_lsp.model.families import NameGroup
+from shape_lsp.model.families import NameGroup, Operator
 from shape_lsp.model.file import OperatorFile
+from shape_lsp.model.release import NEWEST, builtin_release
 from shape_lsp.rules.engine import Checks, Result
 from shape_lsp.rules.rule import ERROR
 from shape_lsp.workspace.generators import Generators
@@ -27,6 +28,14 @@ FILE = Checks(aoti_shim.shim_of_nothing)
 LISTS = (BINDING, OVERLOADS, NAME_GROUP, FILE)
 
 
+_PYTORCH_TYPES = builtin_release("1.13").types | builtin_release(NEWEST).types
+
+
+def _has_type_of_fork(operator: Operator) -> bool:
+    """Only the fork's code knows whether such a type counts as a tensor, and how it is bound."""
+    return any(each.type.base not in _PYTORCH_TYPES for each in operator.schema.arguments + operator.schema.returns)
+
+
 class LaterGenerators(NamedTuple):
     """A value: the results of its checks hold until it changes."""
 
@@ -37,7 +46,7 @@ class LaterGenerators(NamedTuple):
         tables, results = self.generators.tables, []
         bound = [binding for each in group.operators if (binding := binding_of(each, tables))]
         for binding in bound:
-            if not binding.operator.is_generated:
+            if not (binding.operator.is_generated or _has_type_of_fork(binding.operator)):
                 results += BINDING.run(binding, tables)
         if not any(each.severity is ERROR for each in results):
             results += OVERLOADS.run(bound, tables)
