@@ -7,9 +7,11 @@ import subprocess
 from collections.abc import Hashable
 from pathlib import Path
 
+from shape_lsp.text import Document
 from shape_lsp.workspace.files import Disk, UserError, resolve
 
 _REGULAR_FILE = b"100"
+_RENAMED_SHARE = 0.5
 #: A hook is started with these. They would lead git to the hook's repository, whatever folder it is asked about.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
 
@@ -57,5 +59,26 @@ class GitRevision(Disk):
         blob = self._blobs.get(path)
         return git(self._top, "cat-file", "blob", blob) if blob else super().read_bytes(path)
 
+    def former_path(self, document: Document) -> Path | None:
+        """Git would see a rename only once it is staged. As for git, half of the file must have stayed."""
+        if self.exists(document.path):
+            return document.path
+        suffix, lines = document.path.suffix, _lines(document.text.encode(errors="replace"))
+        gone = [path for path in self._blobs if path.suffix == suffix and not os.path.lexists(path)]
+        scores = (
+            (_share(lines, _lines(self.read_bytes(path))), path.name == document.path.name, path) for path in gone
+        )
+        share, _, path = max(scores, default=(0, False, None))
+        return path if share >= _RENAMED_SHARE else None
+
     def children(self, folder: Path) -> dict[str, bool]:
         return self._folders.get(folder, {}) if folder.is_relative_to(self._top) else super().children(folder)
+
+
+def _lines(data: bytes) -> set[bytes]:
+    return set(data.splitlines())
+
+
+def _share(first: set[bytes], second: set[bytes]) -> float:
+    """How much of the larger text is in both."""
+    return sum(map(len, first & second)) / max(sum(map(len, first)), sum(map(len, second)), 1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from functools import cached_property
 from pathlib import Path
 
 from shape_lsp.model.parsed_file import ParsedFile
@@ -20,6 +21,11 @@ class Parses:
         #: For each file, the files on whose behalf it was parsed.
         self._users: dict[Path, set[Path]] = {}
 
+    @cached_property
+    def base(self) -> Parses:
+        """For the files of the base revision, which would otherwise displace their later versions."""
+        return Parses()
+
     def formats_of(self, document: Document) -> tuple[Format, ...]:
         if document.path not in self._formats or self._formats[document.path][0] is not document:
             self._formats[document.path] = document, formats_of(document)
@@ -36,6 +42,8 @@ class Parses:
 
     def retain(self, paths: Collection[Path]) -> None:
         """Frees what none of these files has asked for."""
+        if "base" in vars(self):
+            self.base.retain(paths)
         self._users = {path: users for path, users in self._users.items() if not users.isdisjoint(paths)}
         self._files = {key: each for key, each in self._files.items() if key[0] in self._users}
         self._formats = {path: each for path, each in self._formats.items() if path in self._users or path in paths}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, TypeVar, cast
@@ -13,7 +13,7 @@ from shape_lsp.model.index import OperatorIndex
 from shape_lsp.model.parsed_file import ParsedFile
 from shape_lsp.model.release import NEWEST, Release, builtin_release
 from shape_lsp.text import Document
-from shape_lsp.workspace.files import Files, UserError, resolve
+from shape_lsp.workspace.files import Files, Storage, UserError, resolve
 from shape_lsp.workspace.formats import FORMATS, NATIVE_FUNCTIONS, OPERATORS_IN_CHECKOUT, Format, format_parsed_by
 from shape_lsp.workspace.layout import Layout, find_layout
 from shape_lsp.workspace.parses import Parses
@@ -23,6 +23,8 @@ from shape_lsp.workspace.settings import Settings, find_settings
 File = TypeVar("File", bound=ParsedFile)
 #: Where the build of a checkout puts copies of its files.
 _COPIES = ("torchgen/packaged/", "torch/include/")
+#: From a file to the revision that it is compared with, if there is one.
+BaseOf = Callable[[Path], Storage | None]
 
 
 class Inputs(NamedTuple):
@@ -32,6 +34,7 @@ class Inputs(NamedTuple):
     overrides: Settings
     rule_names: Collection[str]
     parses: Parses
+    base_of: BaseOf | None = None
 
     def settings_for(self, path: Path) -> Settings:
         return find_settings(self.files, path, self.rule_names).overridden_by(self.overrides)

@@ -11,7 +11,7 @@ from shape_lsp.model.file import OperatorFile
 from shape_lsp.model.parsed_file import ParsedFile
 from shape_lsp.model.symbols import Symbol
 from shape_lsp.text import Document, Location
-from shape_lsp.workspace.files import UserError
+from shape_lsp.workspace.files import Files, UserError
 from shape_lsp.workspace.formats import ATEN_SOURCES, FORMATS, NATIVE_FUNCTIONS, load
 from shape_lsp.workspace.kernel_index import KernelIndex
 from shape_lsp.workspace.project import File, Inputs, Project
@@ -58,6 +58,20 @@ class Snapshot:
         snapshot = copy(self)
         snapshot.is_checked_with_sources = True
         return snapshot
+
+    @cached_property
+    def base(self) -> Snapshot | None:
+        """The same file at the base revision, under the name that it had. None if it was absent or unreadable."""
+        inputs = self._inputs
+        storage = inputs.base_of(self.document.path) if inputs.base_of else None
+        if storage is None:
+            return None
+        former = inputs._replace(files=Files(storage, {}), parses=inputs.parses.base, base_of=None)
+        try:
+            path = storage.former_path(self.document)
+            return Snapshot(former, path) if path else None
+        except UserError:
+            return None
 
     @property
     def operators(self) -> OperatorFile | None:

@@ -8,14 +8,22 @@ from pathlib import Path
 from shape_lsp.text import Document
 from shape_lsp.workspace.files import Disk, Files, Storage
 from shape_lsp.workspace.parses import Parses
-from shape_lsp.workspace.project import Inputs
+from shape_lsp.workspace.project import BaseOf, Inputs
 from shape_lsp.workspace.settings import Settings
 from shape_lsp.workspace.snapshot import Snapshot
 
 
 class Workspace:
-    def __init__(self, overrides: Settings, rule_names: Collection[str], storage: Storage | None = None) -> None:
+    def __init__(
+        self,
+        overrides: Settings,
+        rule_names: Collection[str],
+        storage: Storage | None = None,
+        base_of: BaseOf | None = None,
+    ) -> None:
         self.storage = storage or Disk()
+        #: Asked once by each snapshot whose `base` is read, so it should keep the storages that it gives.
+        self.base_of = base_of
         #: The texts that outrank the saved ones: an editor's, or standard input.
         self.open: dict[Path, Document] = {}
         #: The settings that outrank those in files.
@@ -29,4 +37,4 @@ class Workspace:
 
     def snapshot(self, path: Path) -> Snapshot:
         """Raises UserError if the file itself cannot be read."""
-        return Snapshot(Inputs(self.files(), self.overrides, self._rule_names, self.parses), path)
+        return Snapshot(Inputs(self.files(), self.overrides, self._rule_names, self.parses, self.base_of), path)
