@@ -42,7 +42,7 @@ class Outcome(NamedTuple):
     fixable: Sequence[Finding] = ()
 
 
-def _paint(text: str, colour: str) -> str:
+def paint(text: str, colour: str) -> str:
     return f"\033[{colour}m{text}\033[0m" if wants_colour(sys.stdout) else text
 
 
@@ -63,7 +63,7 @@ def _address(location: Location) -> str:
 
 
 def _headline(finding: Finding) -> str:
-    return f"{_paint(f'{finding.severity}[{finding.rule}]', _COLOURS[finding.severity])}: {printable(finding.message)}"
+    return f"{paint(f'{finding.severity}[{finding.rule}]', _COLOURS[finding.severity])}: {printable(finding.message)}"
 
 
 def _count(number: int, noun: str) -> str:
@@ -100,12 +100,12 @@ def _excerpt(location: Location, arrow: str, marker: str, colour: str, label: st
     lead = "…" * (left > line.start) + printable(document.text[left : min(start, right)])
     rest = printable(document.text[start:right])
     marks = marker * max(_cells(rest[: max(end - start, 0)]), 1)
-    underline = " " * _cells(lead) + _paint(f"{marks} {printable(label)}".rstrip(), colour)
+    underline = " " * _cells(lead) + paint(f"{marks} {printable(label)}".rstrip(), colour)
     gutter = " " * max(len(str(number + 1)), 2)
     return [
-        f"{gutter}{_paint(arrow, _MARGIN)} {_address(location)}",
-        f"{_paint(f'{number + 1:>{len(gutter)}} |', _MARGIN)} {lead}{rest}{'…' * (right < line.end)}",
-        f"{_paint(f'{gutter} |', _MARGIN)} {underline}",
+        f"{gutter}{paint(arrow, _MARGIN)} {_address(location)}",
+        f"{paint(f'{number + 1:>{len(gutter)}} |', _MARGIN)} {lead}{rest}{'…' * (right < line.end)}",
+        f"{paint(f'{gutter} |', _MARGIN)} {underline}",
     ]
 
 
@@ -120,7 +120,7 @@ def render_full(outcome: Outcome) -> str:
 
 
 def render_concise(outcome: Outcome) -> str:
-    return "".join(f"{_paint(_address(each.location), _BOLD)}: {_headline(each)}\n" for each in outcome.findings)
+    return "".join(f"{paint(_address(each.location), _BOLD)}: {_headline(each)}\n" for each in outcome.findings)
 
 
 def _json_line(value: object, indent: int | None = None) -> str:

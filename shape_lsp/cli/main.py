@@ -21,6 +21,7 @@ COMMANDS = {
     "check": "Report every mistake in the given files.",
     "show": "Print what is known of an operator.",
     "references": "List every place that names or implements an operator.",
+    "diff": "Compare the operators of two versions.",
     "eval": "Run an operator's shape function.",
     "generate": "Write Declarations.yaml or the serialized shape registry.",
     "rule": "Explain a rule, or list all rules.",

@@ -102,6 +102,9 @@ class OperatorFile(EntryList):
     def bases_starting(self, prefix: str) -> list[str]:
         return sorted(base for base in self._by_name.entries if base.startswith(prefix))
 
+    def entries_named(self, base: str) -> list[Entry]:
+        return self._by_name.entries.get(base, [])
+
     def group(self, base: str) -> NameGroup:
         """The readable overloads and variants of one name. It stays one object until one of them is edited."""
         _, entries, groups = self._by_name
