@@ -59,8 +59,7 @@ class Indexes:
             return snapshot
         if tree not in self._current:
             self._current.add(tree)
-            for _ in self._indexes.setdefault(tree, KernelIndex(tree, self._current_files)).refresh():
-                pass
+            self._indexes.setdefault(tree, KernelIndex(tree, self._current_files)).refresh_at_once()
         return snapshot.with_kernels(self._indexes[tree])
 
     def expire(self) -> None:

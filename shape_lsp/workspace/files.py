@@ -28,6 +28,14 @@ def repository_of(folder: Path) -> Path | None:
     return next((each for each in (folder, *folder.parents) if os.path.lexists(each / ".git")), None)
 
 
+def folders_up_from(folder: Path) -> Iterator[Path]:
+    """The folder and those above it, up to the top of its repository."""
+    for each in (folder, *folder.parents):
+        yield each
+        if (each / ".git").exists():
+            break
+
+
 def read_document(stream: BinaryIO, path: Path) -> tuple[bytes, Document]:
     data = stream.read(MAX_FILE_BYTES + 1)
     return data, decode(data, path)

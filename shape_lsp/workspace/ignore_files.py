@@ -21,6 +21,8 @@ class IgnoreFiles:
         for folder in path.parents[: len(path.parts) - len(self._top.parts)]:
             if folder not in self._specs:
                 self._specs[folder] = _spec_of(folder)
+            if not self._specs[folder].patterns:
+                continue
             verdict = self._specs[folder].check_file(path.relative_to(folder).as_posix() + "/" * is_folder).include
             if verdict is not None:
                 return verdict

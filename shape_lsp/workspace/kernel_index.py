@@ -11,7 +11,7 @@ from typing import NamedTuple
 from shape_lsp.limits import MAX_FILE_BYTES
 from shape_lsp.model.cpp.names import is_name_of_generated_kernel, meta_name
 from shape_lsp.model.kernels import backends
-from shape_lsp.model.kernels.finding import find_kernels
+from shape_lsp.model.kernels.finding import calls_of, find_kernels, kernels_in
 from shape_lsp.model.kernels.found import Found, Registration, Role, Site
 from shape_lsp.model.kernels.hidden import HiddenNames
 from shape_lsp.model.kernels.overloads import differences, kernel_types
@@ -20,6 +20,7 @@ from shape_lsp.syntax.schema.nodes import Schema
 from shape_lsp.text import Document, Location, Span
 from shape_lsp.workspace.files import Files
 from shape_lsp.workspace.formats import ATEN_SOURCES
+from shape_lsp.workspace.processes import map_on_all_cores
 
 _SUFFIXES = (".cpp", ".cc", ".cu", ".mm", ".hip", *backends.HEADERS)
 #: What these define is not linked into the library, or not C++ yet.
@@ -71,6 +72,16 @@ class KernelIndex:
             if time.perf_counter() >= deadline or progress[0] == progress[1] > 0:
                 yield progress
                 deadline = time.perf_counter() + _SECONDS_PER_SLICE
+
+    def refresh_at_once(self) -> None:
+        """For a command, which has nothing else to do meanwhile and can use all cores."""
+        new = {path: stamp for path in self._source_files() if path not in self._files and (stamp := self._stamp(path))}
+        texts = [self._read(path) for path in new]
+        for (path, stamp), text, found in zip(new.items(), texts, map_on_all_cores(kernels_in, texts), strict=True):
+            self._remember(path, _File(stamp, found, hash(text)))
+            self.is_complete = False
+        for _ in self._update():
+            pass
 
     def kernel_names(self, is_structured: bool | None = None) -> frozenset[str]:
         """What a dispatch table can name: `TORCH_IMPL_FUNC`s, plain functions, or by default both."""
@@ -187,7 +198,7 @@ class KernelIndex:
         paths = {site.path for site in sites}
         words = {word for site in sites for word in site.definition.name.split("_") if word}
         for _ in range(_MAX_HOPS + 1):
-            calls = [(site.path, name) for site in sites for name in site.definition.calls if name not in seen]
+            calls = [(site.path, name) for site in sites for name in self._calls_of(site) if name not in seen]
             # A utility in another file may have a stub of its own. Only its name can tie that to the kernel.
             related = (name for path, name in calls if path in paths or not words.isdisjoint(name.split("_")))
             if stubs := [name for name in related if name in self._registrations]:
@@ -195,6 +206,10 @@ class KernelIndex:
             seen.update(name for _, name in calls)
             sites = [callee for path, name in dict.fromkeys(calls) for callee in self._callees(path, name)]
         return []
+
+    def _calls_of(self, site: Site) -> list[str]:
+        document = self.document_of(site.path)
+        return calls_of(site.definition, document.text) if document else []
 
     def _callees(self, path: str, name: str) -> list[Site]:
         sites = self._sites[Role.PLAIN].get(name, []) + self._sites[Role.HELPER].get(name, [])

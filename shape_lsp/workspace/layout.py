@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from shape_lsp.workspace.files import Files
+from shape_lsp.workspace.files import Files, folders_up_from
 from shape_lsp.workspace.formats import (
     NATIVE_FUNCTIONS,
     OPERATORS_IN_CHECKOUT,
@@ -31,18 +32,23 @@ def find_layout(files: Files, path: Path, format_: Format, root: Path | None) ->
         return Layout(root, operators)
     if beside != path and files.exists(beside):
         return Layout(_tree_of(beside, OPERATORS_IN_TREE) or root, beside)
-    for folder in path.parents:
-        for place in OPERATORS_IN_TREE:
-            # Below site-packages, only torch's own files belong to torch.
-            if files.exists(folder / place) and (place is OPERATORS_IN_CHECKOUT or _is_of_torch(path, folder)):
-                return Layout(folder, folder / place)
-        if (folder / ".git").exists():
-            break
+    if above := _layout_above(files, path.parent):
+        return above
     if format_.is_used_outside_pytorch:
         installed = installed_torch(files)
         return Layout(installed, installed and operators_under(files, installed))
     # Without an operator file, the file's own place still tells the tree.
     return Layout(_tree_of(path, sorted(map(Path, format_.places), key=lambda place: -len(place.parts))), None)
+
+
+@lru_cache(maxsize=1)  # A check asks again for each source of a folder.
+def _layout_above(files: Files, start: Path) -> Layout | None:
+    for folder in folders_up_from(start):
+        for place in OPERATORS_IN_TREE:
+            # Below site-packages, only torch's own files belong to torch.
+            if files.exists(folder / place) and (place is OPERATORS_IN_CHECKOUT or _is_of_torch(start, folder)):
+                return Layout(folder, folder / place)
+    return None
 
 
 def operators_under(files: Files, root: Path) -> Path | None:

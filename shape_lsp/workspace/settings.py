@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Collection, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from shape_lsp.limits import MAX_DEPTH
 from shape_lsp.model.release import NEWEST, RELEASE_NAMES
 from shape_lsp.syntax.problem import MERGE_CONFLICT, NO_BREAK_SPACE, quote
 from shape_lsp.syntax.spelling import advise, did_you_mean
-from shape_lsp.workspace.files import Files, UserError, resolve
+from shape_lsp.workspace.files import Files, UserError, folders_up_from, resolve
 
 _DOTTED_PART = r"""\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
 
@@ -90,19 +91,22 @@ def _release_name(text: str) -> str:
 
 def find_settings(files: Files, path: Path, rule_names: Collection[str]) -> Settings:
     """The nearest settings above a file, up to the top of its repository."""
-    for folder in path.parents:
-        for name in ("shape-lsp.toml", "pyproject.toml"):
-            text = files.text_if_present(folder / name)
-            if text is not None and (name == "shape-lsp.toml" or "shape-lsp" in text):
-                try:
-                    table = _table(text, is_pyproject=name == "pyproject.toml")
-                    if table is not None:
-                        return parse_settings(table, folder, rule_names)
-                except UserError as error:
-                    raise UserError(f"{folder / name}: {error}") from None
-        if (folder / ".git").exists():
-            break
+    for found in _settings_files(files, path.parent):
+        text, is_pyproject = files.read(found).text, found.name == "pyproject.toml"
+        if not is_pyproject or "shape-lsp" in text:
+            try:
+                table = _table(text, is_pyproject)
+                if table is not None:
+                    return parse_settings(table, found.parent, rule_names)
+            except UserError as error:
+                raise UserError(f"{found}: {error}") from None
     return Settings()
+
+
+@lru_cache(maxsize=1)  # A check asks again for each source of a folder.
+def _settings_files(files: Files, folder: Path) -> list[Path]:
+    names = "shape-lsp.toml", "pyproject.toml"
+    return list(filter(files.exists, (each / name for each in folders_up_from(folder) for name in names)))
 
 
 def _table(text: str, is_pyproject: bool) -> Mapping[str, Any] | None:

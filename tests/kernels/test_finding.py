@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from shape_lsp.model.kernels.finding import find_kernels
+from shape_lsp.model.kernels.finding import calls_of, find_kernels
 from shape_lsp.model.kernels.found import Found, Role
 from tests.support.checking import dedent
 
@@ -94,7 +94,7 @@ def test_macros_of_the_same_file_are_expanded(line_end):
         ("_sin_", Role.PLAIN, "sin"),
     ]
     impl = scanned(text).definitions[2]
-    assert (impl.parameters, impl.calls) == (("int", "float"), ("check", "sin_stub"))
+    assert (impl.parameters, calls_of(impl, text)) == (("int", "float"), ["check", "sin_stub"])
 
 
 def test_a_macro_given_to_an_unknown_one_defines_a_pattern():
@@ -127,7 +127,7 @@ def test_what_lies_in_absurdly_deep_namespaces_is_passed_over():
 
 def test_calls_leave_out_methods_comments_and_the_dispatcher():
     text = "void f() { /* old_stub(x) */ a.add(b); at::mul(a); at::native::g<int>(a); h(a, abs_stub); }"
-    assert scanned(text).definitions[0].calls == ("g", "h", "abs_stub")
+    assert calls_of(scanned(text).definitions[0], text) == ["g", "h", "abs_stub"]
 
 
 def test_registrations_are_found_also_in_macros():

@@ -4,6 +4,7 @@ from shape_lsp.formats.native_functions.rules.kernel_checker import EntriesAgain
 from shape_lsp.ide.navigation import definitions, implementations
 from shape_lsp.ide.overview import overview
 from shape_lsp.model.file import OperatorFile
+from shape_lsp.model.kernels.found import Role
 from shape_lsp.model.release import builtin_release
 from shape_lsp.syntax.schema.parser import parse_schema
 from shape_lsp.text import Document
@@ -266,3 +267,15 @@ def test_the_stub_of_a_utility_in_another_file_is_not_the_kernels(index, native)
     list(index.refresh())
     assert index.implementations("sum_sparse", "CPU", False) == []
     assert lines(index.implementations("flatten_out", "CPU", False)) == [("Utilities.cpp", 2)]
+
+
+def test_a_tree_that_is_scanned_on_all_cores_gives_the_same_index(tmp_path, native):
+    padding = f"// {'x' * 100_000}\n"
+    write_files(native, {f"Large{number}.cpp": padding + define(f"large_{number}") for number in range(30)})
+    in_slices, at_once = (KernelIndex(tmp_path, lambda: Files(Disk(), {})) for _ in range(2))
+    list(in_slices.refresh())
+    at_once.refresh_at_once()
+    assert at_once.is_complete
+    assert {"large_29", "trim_out"} <= at_once.kernel_names()
+    assert [at_once.sites_of(role) for role in Role] == [in_slices.sites_of(role) for role in Role]
+    assert lines(at_once.implementations("trim_out", "CPU", True)) == [("TrimKernel.cpp", 1), ("Trim.cu", 3)]

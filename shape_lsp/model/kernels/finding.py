@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import sys
 from collections.abc import Iterator
 
 from shape_lsp.model.kernels.found import Definition, Found, MacroUse, Registration, Role
@@ -23,8 +22,6 @@ STRUCTURED_MACROS = (
     Directive("define", "TORCH_PRECOMPUTE_META_FUNC(name) TORCH_META_FUNC(name)", 0),
     Directive("define", "TORCH_PRECOMPUTE_META_FUNC2(name, overload) TORCH_META_FUNC2(name, overload)", 0),
 )
-#: The pauses of the scan itself come often enough for a body of this many characters.
-_SHORT_BODY = 200
 _STRUCTURED_PREFIX = "structured_"
 _STRUCTURED_ROLES = {"impl": Role.IMPL, "meta": Role.META}
 _REGISTRATION = rf"(?:ALSO_)?REGISTER_(?:(\w+)_)?DISPATCH\s*\(\s*(?:\w*::)*({NAME})\s*,"
@@ -39,19 +36,15 @@ _CALL = rf"{COMMENT}|{LITERAL}|(?:\.|->|at::|std::)\w++(?!::)|(?P<name>\w++)(?:(
 def find_kernels(text: str, found: Found) -> Iterator[None]:
     """Fills an empty `found`. Yields often, so that the caller can do other work in between."""
     functions: list[Function] = []
-    bodies: dict[int, tuple[tuple[str, ...], int]] = {}
+    bodies: dict[int, Span | str] = {}
     aliases: dict[str, str] = {}
-    find_calls = re.compile(_CALL).finditer
     for event in scan(text, STRUCTURED_MACROS):
         if event is None:
             yield
         elif isinstance(event, Function):
             functions.append(event)
         elif isinstance(event, Body):
-            start, end = event.span
-            bodies[event.function_index] = _calls(find_calls(event.source.text, start, end)), end - start
-            if end - start > _SHORT_BODY:
-                yield
+            bodies[event.function_index] = event.span.of(event.source.text) if event.source.origins else event.span
         elif isinstance(event, Alias):
             remember(aliases, event)
         elif registration := _registration(event):
@@ -59,14 +52,26 @@ def find_kernels(text: str, found: Found) -> Iterator[None]:
         elif use := _macro_use(event):
             found.macro_uses.append(use)
     for number, function in enumerate(functions):
-        found.definitions.append(_definition(function, number, aliases, *bodies.get(number, ((), 0))))
+        found.definitions.append(_definition(function, number, aliases, bodies.get(number, "")))
         yield
     found.macros = dict(re.findall(_DEFINE, text))
 
 
-def _definition(
-    function: Function, number: int, aliases: dict[str, str], calls: tuple[str, ...], body_length: int
-) -> Definition:
+def kernels_in(text: str) -> Found:
+    """`find_kernels` without its pauses."""
+    found = Found()
+    for _ in find_kernels(text, found):
+        pass
+    return found
+
+
+def calls_of(definition: Definition, text: str) -> list[str]:
+    """The functions that it calls and the stubs that it passes on. `text` is that of its file."""
+    body = definition.body if isinstance(definition.body, str) else definition.body.of(text)
+    return list(dict.fromkeys(name for match in re.finditer(_CALL, body) if (name := match["name"])))
+
+
+def _definition(function: Function, number: int, aliases: dict[str, str], body: Span | str) -> Definition:
     scope, name, qualifier = function.scope, function.name.text, function.qualifier
     span, is_qualified, is_precomputed = function.name.locate(), qualifier is not None, None
     if name in _STRUCTURED_ROLES and qualifier and qualifier.text.startswith(_STRUCTURED_PREFIX):
@@ -82,7 +87,7 @@ def _definition(
     if role is not Role.HELPER and scope[-1:] == ("native",) and scope[0] != "at":
         name = "::".join([*scope[:-1], name])
     head, branches = Head.of(function, aliases), function.branches
-    return Definition(name, role, span, head, scope, is_qualified, branches, number, is_precomputed, calls, body_length)
+    return Definition(name, role, span, head, scope, is_qualified, branches, number, is_precomputed, body)
 
 
 def _macro_use(macro: UnknownMacro) -> MacroUse | None:
@@ -91,10 +96,6 @@ def _macro_use(macro: UnknownMacro) -> MacroUse | None:
         return None
     arguments = re.compile(_ARGUMENTS).match(source.text, start + len(name))
     return MacroUse(name, tuple(re.findall(NAME, arguments[1])) if arguments else ())
-
-
-def _calls(matches: Iterator[re.Match[str]]) -> tuple[str, ...]:
-    return tuple({sys.intern(name): None for match in matches if (name := match["name"])})
 
 
 def _registration(macro: UnknownMacro) -> Registration | None:

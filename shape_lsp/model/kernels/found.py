@@ -37,9 +37,12 @@ class Definition(NamedTuple):
     number: int
     #: For a meta function, whether it has a `TORCH_PRECOMPUTE_` macro. None if it is written without the macros.
     is_precomputed: bool | None
-    #: The functions that it calls and the stubs that it passes on.
-    calls: tuple[str, ...]
-    body_length: int
+    #: Where its body stands in the file, or the body's text if a macro writes it.
+    body: Span | str
+
+    @property
+    def body_length(self) -> int:
+        return len(self.body) if isinstance(self.body, str) else self.body.end - self.body.start
 
     @property
     def bare_name(self) -> str:
