@@ -22,6 +22,7 @@ COMMANDS = {
     "show": "Print what is known of an operator.",
     "references": "List every place that names or implements an operator.",
     "diff": "Compare the operators of two versions.",
+    "coverage": "List the operators that a backend still lacks.",
     "eval": "Run an operator's shape function.",
     "generate": "Write Declarations.yaml or the serialized shape registry.",
     "rule": "Explain a rule, or list all rules.",

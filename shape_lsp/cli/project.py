@@ -6,9 +6,12 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from pathlib import Path
 
+from shape_lsp.cli.terminal import complain
 from shape_lsp.rules.all_rules import RULES
+from shape_lsp.workspace.backend_files import backend_files_around
 from shape_lsp.workspace.files import Files, UserError, resolve
 from shape_lsp.workspace.formats import OPERATORS_NAME
+from shape_lsp.workspace.installed import installed_torch
 from shape_lsp.workspace.kernel_index import KernelIndex
 from shape_lsp.workspace.layout import operators_under
 from shape_lsp.workspace.settings import SETTING_NAMES, find_settings, parse_settings
@@ -27,16 +30,28 @@ def workspace_for(options: Namespace) -> Workspace:
     return Workspace(overrides, RULES)
 
 
-def open_project(workspace: Workspace) -> Snapshot:
-    """The snapshot of the operator file under the root, or else of the one in or above the current folder."""
+def no_operators(where: str) -> UserError:
+    return UserError(f"found no {OPERATORS_NAME} {where}. Pass a checkout, site-packages or folder as `--root DIR`.")
+
+
+def open_project(workspace: Workspace, with_backends: bool = False) -> Snapshot:
+    """The snapshot of the operator file under the root, or else of the one in or above the current folder.
+
+    `with_backends` adds the lists of the backend's repository that we are in. The installed torch will then do too.
+    """
     here = resolve(Path.cwd())
     files = workspace.files()
     root = workspace.overrides.root or find_settings(files, here / OPERATORS_NAME, RULES).root
-    found = (operators_under(files, folder) for folder in ([root] if root else [here, *here.parents]))
-    path = next(filter(None, found), None)
+    folders = [root] if root else [here, *here.parents]
+    folder = next((each for each in folders if operators_under(files, each)), None)
+    if with_backends and (backends := backend_files_around(files, here, lambda text: complain(text, "warning"))):
+        folder = folder or root or installed_torch(files)
+        # A project takes in the open files that refer to its root.
+        workspace.open.update({each.path: each for each in backends})
+        workspace.overrides = workspace.overrides._replace(root=folder)
+    path = folder and operators_under(files, folder)
     if path is None:
-        where = f"under {root}" if root else "in or above this folder"
-        raise UserError(f"found no {OPERATORS_NAME} {where}. Pass a checkout, site-packages or folder as `--root DIR`.")
+        raise no_operators(f"under {root}" if root else "in or above this folder")
     snapshot = workspace.snapshot(resolve(path))
     if snapshot.notices:
         raise UserError(snapshot.notices[0])

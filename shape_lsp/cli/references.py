@@ -20,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    snapshot = open_project(workspace_for(options))
+    snapshot = open_project(workspace_for(options), with_backends=True)
     file, project = snapshot.operators, snapshot.project
     assert file
     declarations = [NativeDeclaration(file, each) for each in operators_called(file, options.operator)]

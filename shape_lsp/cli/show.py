@@ -22,7 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    snapshot = open_project(workspace_for(options))
+    snapshot = open_project(workspace_for(options), with_backends=True)
     assert snapshot.operators
     operators = operators_called(snapshot.operators, options.operator)
     snapshot = with_kernels(snapshot)

@@ -107,6 +107,17 @@ EXECUTORCH = Format(
     is_used_outside_pytorch=True,
     sources="listed_kernels.executorch_rules.sources",
 )
+BACKENDS = Format(
+    "Backends",
+    YAML,
+    ("*_functions.yaml",),
+    "backends.recognises",
+    "backends.file.BackendFile",
+    "backends.rules.BackendChecker",
+    "backends.completion.completions",
+    is_used_outside_pytorch=True,
+    sources="listed_kernels.backend_rules.sources",
+)
 FORMATS = (
     Format(
         "Shape functions",
@@ -168,17 +179,7 @@ FORMATS = (
         "mlir.rules.MlirChecker",
         is_used_outside_pytorch=True,
     ),
-    Format(
-        "Backends",
-        YAML,
-        ("*_functions.yaml",),
-        "backends.recognises",
-        "backends.file.BackendFile",
-        "backends.rules.BackendChecker",
-        "backends.completion.completions",
-        is_used_outside_pytorch=True,
-        sources="listed_kernels.backend_rules.sources",
-    ),
+    BACKENDS,
     Format(
         "A backend's kernels",
         CPP,

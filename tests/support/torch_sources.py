@@ -62,3 +62,10 @@ def torchgen_verdicts(tree, texts):
     lines = "".join(json.dumps(text) + "\n" for text in texts)
     output = run_with_torchgen(tree, Path(__file__).with_name("oracle.py"), stdin=lines)
     return [json.loads(line) for line in output.splitlines()]
+
+
+def registration_declarations(tree):
+    """For each operator's name, the fields of its comment in RegistrationDeclarations.h, and its `tags`."""
+    lines = json.loads(run_with_torchgen(tree, Path(__file__).with_name("registration_declarations.py")))
+    records = [{**json.loads(line.partition("; // ")[2]), "tags": tags} for line, tags in lines]
+    return {each["schema"].removeprefix("aten::").partition("(")[0]: each for each in records}
