@@ -20,6 +20,8 @@ class Release(NamedTuple):
     #: Types that parse, but for which the generator has no C++ type.
     types_without_cpp: Words = frozenset()
     tags: Words = frozenset()
+    #: A generated variant takes only these from its entry.
+    inherited_tags: Words = frozenset()
     #: The keys that a dispatch table may use.
     dispatch_keys: Words = frozenset()
     #: Every key that the dispatcher knows.

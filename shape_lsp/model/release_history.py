@@ -22,6 +22,7 @@ LEGACY: dict[str, Any] = {
 
 HISTORY: dict[str, dict[str, Any]] = {
     "1.13": {
+        "inherited_tags": "nondeterministic_seeded",
         "entry_keys": """func variants dispatch tags autogen structured structured_delegate structured_inherits
             precomputed ufunc_inner_loop python_module category_override device_check device_guard
             cpp_no_default_args manual_cpp_binding manual_kernel_registration use_const_ref_for_mutable_tensors""",
@@ -61,6 +62,7 @@ HISTORY: dict[str, dict[str, Any]] = {
         "functionalizes_implicit_views": True,
     },
     "2.0": {
+        "inherited_tags": "view_copy",
         "formulas_need_symint": True,
         "tags": "core pointwise",
         "dispatch_key_names": """ADInplaceOrView Functionalize FuncTorchDynamicLayerBackMode

@@ -15,8 +15,6 @@ from shape_lsp.syntax.schema.nodes import FUNCTIONAL, INPLACE, OUT
 Status = Literal["listed", "default", "missing"]
 #: The lists that give an operator a kernel for the backend's ordinary tensors.
 KERNEL_LISTS = (*FORWARD_LISTS, "autograd")
-#: A generated variant takes only these from its entry.
-_INHERITED_TAGS = frozenset(["nondeterministic_seeded", "view_copy"])
 
 
 class Coverage(NamedTuple):
@@ -58,5 +56,5 @@ def _tags_of(operator: Operator, release: Release) -> set[str]:
         "inplace": operator.schema.name.is_inplace,
     }
     written = set(operator.entry.tags)
-    tags = written & _INHERITED_TAGS | {"generated"} if operator.is_generated else written
+    tags = written & release.inherited_tags | {"generated"} if operator.is_generated else written
     return tags | {tag for tag, applies in added.items() if applies and tag in release.tags}
