@@ -3,7 +3,7 @@
 - id: shape-lsp
   name: shape-lsp
   description: Check PyTorch's operator definitions and shape functions.
-  entry: shape-lsp check --with-related
+  entry: shape-lsp check --with-related --min-severity warning
   language: python
   require_serial: true
   files: &known-files |
@@ -38,7 +38,7 @@
 - id: shape-lsp-fix
   name: shape-lsp (fix)
   description: Apply the safe fixes, and report what is left.
-  entry: shape-lsp check --with-related --fix
+  entry: shape-lsp check --with-related --min-severity warning --fix
   language: python
   require_serial: true
   files: *known-files

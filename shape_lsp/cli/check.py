@@ -21,6 +21,7 @@ from shape_lsp.rules.fixing import fixed
 from shape_lsp.rules.rule import ERROR, WARNING
 from shape_lsp.workspace.files import UserError, decode, read_document, resolve
 from shape_lsp.workspace.formats import KERNELS, NATIVE_FUNCTIONS, YAML, is_for_another_generator
+from shape_lsp.workspace.settings import SEVERITIES
 from shape_lsp.workspace.snapshot import Snapshot
 from shape_lsp.workspace.writing import encode_like, stored_bytes, write_atomically
 
@@ -38,6 +39,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_project_arguments(parser)
     for option, summary in (("--select", "only these"), ("--extend-select", "these too"), ("--ignore", "not these")):
         add(option, metavar="RULES", type=_names, action="extend", help=f"{summary}, joined by commas")
+    add("--min-severity", choices=SEVERITIES, help="report nothing less severe than this")
     add("--with-related", action="store_true", help="also check the files that depend on the given ones")
     add("--fix", action="store_true", help="apply the safe fixes, and report what is left")
     add("--unsafe-fixes", action="store_true", help="include the fixes that guess")

@@ -26,6 +26,8 @@ KERNEL_RULES = (
     "kernel-signature",
     "kernel-parameter-order",
 )
+#: These say that a file was not wholly checked, so `min-severity` does not hide them.
+_INCOMPLETE_RULES = ("limit-exceeded", "operators-not-found")
 
 
 class Finding(NamedTuple):
@@ -66,14 +68,17 @@ class Checker:
         self._checkers = {key: each for key, each in self._checkers.items() if key[0] in paths}
 
 
-def shown(snapshot: Snapshot, results: list[Result]) -> list[Result]:
-    """What settings and ignore comments leave of the results."""
+def shown(snapshot: Snapshot, results: list[Result], to_fix: bool = False) -> list[Result]:
+    """What settings and ignore comments leave of the results. A rule that is selected by name is fixed even unseen."""
     is_cut = len(results) > MAX_FINDINGS
     if is_cut:
         results = sorted(results, key=lambda each: snapshot.locate(each.report.place).span)[:MAX_FINDINGS]
     results = _after_ignores(snapshot, results)
     disabled = {name for name in {each.check.name for each in results} if not snapshot.settings.enables(name)}
     enabled = [each for each in results if each.check.name not in disabled]
+    if hidden := snapshot.settings.hidden_severities:
+        kept = {*_INCOMPLETE_RULES, *(filter(snapshot.settings.asks_for, RULES) if to_fix else ())}
+        enabled = [each for each in enabled if each.severity not in hidden or each.check.name in kept]
     # Whatever is selected, a check that has stopped early must not pass for a whole one.
     return enabled + Checks(_stopped_early).run(snapshot) if is_cut else enabled
 

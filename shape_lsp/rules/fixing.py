@@ -38,7 +38,7 @@ def fixed(snapshot: Snapshot, checker: Checker, allow_unsafe: bool) -> Document:
     def check(document: Document) -> _Checked:
         edited = snapshot.edited(document)
         results = checker.results(edited)
-        fixes = ((fix_of(edited, each), each.severity is ERROR) for each in shown(edited, results))
+        fixes = ((fix_of(edited, each), each.severity is ERROR) for each in shown(edited, results, to_fix=True))
         wanted = [(fix, is_error) for fix, is_error in fixes if fix and fix.is_automatic]
         return _Checked(document, wanted, [each.check.name for each in results if each.severity is ERROR])
 

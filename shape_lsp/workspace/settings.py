@@ -16,6 +16,8 @@ from shape_lsp.syntax.spelling import advise, did_you_mean
 from shape_lsp.workspace.files import Files, UserError, folders_up_from, resolve
 
 _DOTTED_PART = r"""\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+#: The values of `min-severity`, the most severe first.
+SEVERITIES = ("error", "warning", "hint")
 
 
 class Settings(NamedTuple):
@@ -27,6 +29,7 @@ class Settings(NamedTuple):
     extend_select: frozenset[str] = frozenset()
     ignore: frozenset[str] = frozenset()
     error_on_warning: bool | None = None
+    min_severity: str | None = None
 
     def overridden_by(self, other: Settings) -> Settings:
         given = {name: value for name, value in other._asdict().items() if value is not None}
@@ -42,6 +45,12 @@ class Settings(NamedTuple):
 
     def enables(self, rule: str) -> bool:
         return rule not in self.ignore and (self.select is None or rule in self.select or rule in self.extend_select)
+
+    @property
+    def hidden_severities(self) -> tuple[str, ...]:
+        """What fails a check is never hidden."""
+        least = "warning" if self.min_severity == "error" and self.error_on_warning else self.min_severity
+        return SEVERITIES[SEVERITIES.index(least) + 1 :] if least else ()
 
 
 ALL_RULES_ADVICE = "See Show Rules in the editor, or `shape-lsp rule`."
@@ -67,6 +76,9 @@ def parse_settings(table: Mapping[str, Any], folder: Path, rule_names: Collectio
                 value = frozenset(value)
             case "error-on-warning", bool():
                 pass
+            case "min-severity", _:
+                if value not in SEVERITIES:
+                    raise UserError(f'{key}: write "error", "warning" or "hint".')
             case "root" | "torch-version", _:
                 raise UserError(f"{key}: write a string, in quotes.")
             case "error-on-warning", _:

@@ -4,7 +4,7 @@ import knownFiles from "./known-files.json";
 
 export const SECTION = "shape-lsp";
 /** The settings that the server gets. It warns of any other key. */
-const SERVER_KEYS = ["root", "torch-version", "select", "extend-select", "ignore"];
+const SERVER_KEYS = ["root", "torch-version", "select", "extend-select", "ignore", "min-severity"];
 /** The settings that need a restart. */
 const START_KEYS = ["path", "extra-files"];
 
