@@ -42,3 +42,13 @@
   language: python
   require_serial: true
   files: *known-files
+
+# always_run: pre-commit passes no deleted file, and would skip a commit that only deletes.
+- id: shape-lsp-changes
+  name: shape-lsp (changes)
+  description: Report only the mistakes that this commit adds.
+  entry: shape-lsp check --since HEAD --min-severity warning --no-default-path
+  language: python
+  require_serial: true
+  always_run: true
+  files: *known-files

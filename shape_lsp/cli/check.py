@@ -6,11 +6,12 @@ import contextlib
 import os
 import re
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from shape_lsp.cli.formats import RENDERERS, Outcome, Rewrite, render_diff
 from shape_lsp.cli.main import COULD_NOT_RUN
@@ -24,6 +25,9 @@ from shape_lsp.workspace.formats import KERNELS, NATIVE_FUNCTIONS, YAML, is_for_
 from shape_lsp.workspace.settings import SEVERITIES
 from shape_lsp.workspace.snapshot import Snapshot
 from shape_lsp.workspace.writing import encode_like, stored_bytes, write_atomically
+
+if TYPE_CHECKING:
+    from shape_lsp.cli.since import Since
 
 _STDIN = "-"
 _OPERATORS_NOT_FOUND = "operators-not-found"
@@ -41,6 +45,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         add(option, metavar="RULES", type=_names, action="extend", help=f"{summary}, joined by commas")
     add("--min-severity", choices=SEVERITIES, help="report nothing less severe than this")
     add("--with-related", action="store_true", help="also check the files that depend on the given ones")
+    add("--since", metavar="REV", help="only what is new against a git revision; implies --with-related")
+    # For a hook that also runs on a commit which only deletes: without a path, the current folder is not searched.
+    add("--no-default-path", action="store_true", help=SUPPRESS)
     add("--fix", action="store_true", help="apply the safe fixes, and report what is left")
     add("--unsafe-fixes", action="store_true", help="include the fixes that guess")
     add("--diff", action="store_true", help="print the fixes as a patch, and write nothing")
@@ -51,6 +58,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
+    options.with_related |= options.since is not None
     session = _Session(options)
     targets = session.targets()
     if options.fix or options.diff:
@@ -75,6 +83,7 @@ class _Session:
         self.workspace = workspace_for(options)
         self.checker = Checker()
         self.indexes = Indexes(self.workspace.files)
+        self.since: Since | None = None
         #: While nothing changes, the sources of a folder share one snapshot's look-ups of their project.
         self._first: Snapshot | None = None
         self._targets: dict[Path, bool] = {}
@@ -104,6 +113,12 @@ class _Session:
     def targets(self) -> dict[Path, bool]:
         """Each file to check, and whether the user named it."""
         targets = self._targets = dict(self._given())
+        if self.options.since is not None:
+            from shape_lsp.cli.since import Since  # It loads `subprocess`, which is slow.
+
+            given = self.folders + [path for path, is_named in targets.items() if is_named]
+            self.since = Since(self.options.since, given, self.workspace, self.indexes)
+            targets = self._targets = self.since.targets(targets, self.folders)
         if self.options.with_related:
             for snapshot in self._snapshots(list(targets)):
                 # An entry may have lost its kernel.
@@ -124,7 +139,7 @@ class _Session:
 
     def _given(self) -> Iterator[tuple[Path, bool]]:
         options = self.options
-        names = options.paths or [_STDIN if options.stdin_filename else "."]
+        names = options.paths or ([_STDIN] if options.stdin_filename else [] if options.no_default_path else ["."])
         if (_STDIN in names) != bool(options.stdin_filename):
             raise UserError("`-` and `--stdin-filename PATH` go together: the name tells which file the input is.")
         for name in chain.from_iterable(map(self._listed, names)):
@@ -166,7 +181,9 @@ class _Session:
     def _rewrite(self, path: Path) -> Rewrite:
         snapshot = self._snapshot(path)
         # With settings that cannot be read, a fix might be one that the user has switched off.
-        document = snapshot.document if snapshot.notices else fixed(snapshot, self.checker, self.options.unsafe_fixes)
+        document = snapshot.document
+        if not snapshot.notices:
+            document = fixed(snapshot, self.checker, self.options.unsafe_fixes, self.since.new if self.since else None)
         for notice in snapshot.notices:
             self._note_trouble(notice)
         before = self.stdin[1] if self.stdin and self.stdin[0] == path else stored_bytes(snapshot.document)
@@ -190,6 +207,8 @@ class _Session:
                 complain(f"{shown_path(path)}: skipped: {reason}", "note")
             return
         findings = self.checker.findings(snapshot)
+        if self.since:
+            findings = self.since.new(snapshot, findings)
         if NATIVE_FUNCTIONS in snapshot.formats:
             findings = [each for each in findings if not self._is_shown_in_cpp(each)]
         if snapshot.operators is None and not snapshot.notices:

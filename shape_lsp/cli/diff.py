@@ -79,7 +79,7 @@ def _find(side: str) -> tuple[Files, Path]:
     try:
         files = Files(GitRevision(here, side), {})
     except UserError as error:
-        raise UserError(f"{side} is no file or folder, and could not be read as a revision ({error}).") from None
+        raise UserError(f"{side} is no file or folder, and could not be read as a revision: {error}") from None
     for folder in (here, *here.parents):
         if found := operators_under(files, folder):
             return files, found

@@ -63,7 +63,9 @@ def open_project(workspace: Workspace, with_backends: bool = False) -> Snapshot:
 class Indexes:
     """The whole index of each tree's C++, which takes seconds to build."""
 
-    def __init__(self, current_files: Callable[[], Files]) -> None:
+    def __init__(self, current_files: Callable[[], Files], like: Indexes | None = None) -> None:
+        """`like` has the indexes of another version of the files, from which these take what is the same."""
+        self._like = like
         self._current_files = current_files
         self._indexes: dict[Path, KernelIndex] = {}
         self._current: set[Path] = set()
@@ -74,7 +76,8 @@ class Indexes:
             return snapshot
         if tree not in self._current:
             self._current.add(tree)
-            self._indexes.setdefault(tree, KernelIndex(tree, self._current_files)).refresh_at_once()
+            like = self._like._indexes.get(tree) if self._like else None
+            self._indexes.setdefault(tree, KernelIndex(tree, self._current_files, like)).refresh_at_once()
         return snapshot.with_kernels(self._indexes[tree])
 
     def expire(self) -> None:

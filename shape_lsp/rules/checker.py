@@ -26,8 +26,8 @@ KERNEL_RULES = (
     "kernel-signature",
     "kernel-parameter-order",
 )
-#: These say that a file was not wholly checked, so `min-severity` does not hide them.
-_INCOMPLETE_RULES = ("limit-exceeded", "operators-not-found")
+#: These say that a file was not wholly checked, so neither `min-severity` nor `--since` hides them.
+INCOMPLETE_RULES = ("limit-exceeded", "operators-not-found")
 
 
 class Finding(NamedTuple):
@@ -77,7 +77,7 @@ def shown(snapshot: Snapshot, results: list[Result], to_fix: bool = False) -> li
     disabled = {name for name in {each.check.name for each in results} if not snapshot.settings.enables(name)}
     enabled = [each for each in results if each.check.name not in disabled]
     if hidden := snapshot.settings.hidden_severities:
-        kept = {*_INCOMPLETE_RULES, *(filter(snapshot.settings.asks_for, RULES) if to_fix else ())}
+        kept = {*INCOMPLETE_RULES, *(filter(snapshot.settings.asks_for, RULES) if to_fix else ())}
         enabled = [each for each in enabled if each.severity not in hidden or each.check.name in kept]
     # Whatever is selected, a check that has stopped early must not pass for a whole one.
     return enabled + Checks(_stopped_early).run(snapshot) if is_cut else enabled

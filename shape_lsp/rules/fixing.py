@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from bisect import bisect_left, insort
+from collections.abc import Callable
 from typing import NamedTuple
 
-from shape_lsp.rules.checker import Checker, shown
-from shape_lsp.rules.resolving import ResolvedFix, fix_of
+from shape_lsp.rules.checker import Checker, Finding, finding_of, shown
+from shape_lsp.rules.resolving import ResolvedFix
 from shape_lsp.rules.rule import ERROR
 from shape_lsp.text import Document, Edit, Span
 from shape_lsp.workspace.snapshot import Snapshot
@@ -16,6 +17,8 @@ _MAX_ROUNDS = 50
 #: How many checks a round may spend on finding the fixes that would make an error.
 _MAX_TRIALS = 100
 _UNREADABLE = ("yaml-syntax", "python-syntax")
+#: From a file's findings to those that may be fixed.
+Choose = Callable[[Snapshot, list[Finding]], list[Finding]]
 
 
 class _Checked(NamedTuple):
@@ -32,13 +35,14 @@ class _Checked(NamedTuple):
         return not may_uncover and len(self.errors) > len(other.errors)
 
 
-def fixed(snapshot: Snapshot, checker: Checker, allow_unsafe: bool) -> Document:
+def fixed(snapshot: Snapshot, checker: Checker, allow_unsafe: bool, choose: Choose | None = None) -> Document:
     """The file with its fixes applied. A guess waits until no safe fix is left, which may take away its reason."""
 
     def check(document: Document) -> _Checked:
         edited = snapshot.edited(document)
         results = checker.results(edited)
-        fixes = ((fix_of(edited, each), each.severity is ERROR) for each in shown(edited, results, to_fix=True))
+        findings = [finding_of(edited, each) for each in shown(edited, results, to_fix=True)]
+        fixes = ((each.fix, each.severity is ERROR) for each in (choose(edited, findings) if choose else findings))
         wanted = [(fix, is_error) for fix, is_error in fixes if fix and fix.is_automatic]
         return _Checked(document, wanted, [each.check.name for each in results if each.severity is ERROR])
 

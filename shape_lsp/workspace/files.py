@@ -79,6 +79,10 @@ class Storage(ABC):
     def children(self, folder: Path) -> dict[str, bool]:
         """The names in a folder, each with whether it is a folder itself."""
 
+    def deleted(self) -> set[Path]:
+        """The files of this storage that a search of the disk would miss."""
+        return set()
+
     def former_path(self, document: Document) -> Path | None:
         """Where this storage has a file of the work tree, which may have been renamed since."""
         return document.path if self.exists(document.path) else None

@@ -43,7 +43,9 @@ class _Registered(NamedTuple):
 
 
 class KernelIndex:
-    def __init__(self, tree: Path, current_files: Callable[[], Files]) -> None:
+    def __init__(self, tree: Path, current_files: Callable[[], Files], like: KernelIndex | None = None) -> None:
+        """`like` is the index of another version of the tree. `refresh_at_once` scans no text that it has."""
+        self._like = like
         self._current_files = current_files
         self.sources = tree / ATEN_SOURCES
         #: Every file that the last refresh saw has been scanned.
@@ -76,9 +78,12 @@ class KernelIndex:
     def refresh_at_once(self) -> None:
         """For a command, which has nothing else to do meanwhile and can use all cores."""
         new = {path: stamp for path in self._source_files() if path not in self._files and (stamp := self._stamp(path))}
-        texts = [self._read(path) for path in new]
-        for (path, stamp), text, found in zip(new.items(), texts, map_on_all_cores(kernels_in, texts), strict=True):
-            self._remember(path, _File(stamp, found, hash(text)))
+        texts = {path: self._read(path) for path in new}
+        known = {file.version: file.found for file in self._like._files.values()} if self._like else {}
+        unknown = [text for text in texts.values() if hash(text) not in known]
+        known.update(zip(map(hash, unknown), map_on_all_cores(kernels_in, unknown), strict=True))
+        for path, text in texts.items():
+            self._remember(path, _File(new[path], known[hash(text)], hash(text)))
             self.is_complete = False
         for _ in self._update():
             pass

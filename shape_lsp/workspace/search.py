@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from shape_lsp.workspace.files import UserError, repository_of
+from shape_lsp.workspace.files import Storage, UserError, repository_of
 from shape_lsp.workspace.formats import CPP, has_known_name, has_known_path
 from shape_lsp.workspace.git import ignored_below
 
@@ -29,9 +29,10 @@ def _is_known(folder: str, name: str) -> bool:
     return has_known_name(name) or has_known_path(f"{folder.replace(os.sep, '/')}/{name}")
 
 
-def find_sources(folder: Path) -> list[Path]:
-    """The C++ files below a folder, with the same exceptions."""
-    return _search(folder, lambda _, name: re.search(CPP.suffix, name) is not None, lambda _: None)
+def find_sources(folder: Path, storage: Storage) -> list[Path]:
+    """The C++ files below a folder, with the same exceptions. A revision adds those that were deleted since."""
+    deleted = (path for path in storage.deleted() if re.search(CPP.suffix, path.name) and path.is_relative_to(folder))
+    return _search(folder, lambda _, name: re.search(CPP.suffix, name) is not None, lambda _: None) + sorted(deleted)
 
 
 def find_with_suffix(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:

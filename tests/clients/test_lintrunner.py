@@ -59,3 +59,15 @@ def test_after_the_patches_exactly_what_is_left_is_shown(project, lintrunner):
 def test_derivatives_are_linted(project, lintrunner):
     (project / "derivatives.yaml").write_text("- name: absent(Tensor self) -> Tensor\n  self: grad\n")
     assert json.loads(lintrunner("derivatives.yaml", status=1))["name"] == "unknown-operator"
+
+
+def test_with_since_only_a_new_mistake_is_reported_and_patched(project, lintrunner):
+    command = re.search(r"command = .*--since.*", (ROOT / "docs/linting.md").read_text("utf-8"))[0]
+    (project / ".lintrunner.toml").write_text(re.sub("command = .*", command, CONFIG))
+    run("git", "update-ref", "refs/remotes/origin/main", "HEAD", cwd=project)
+    assert lintrunner("--all-files", status=0) == ""
+    new = "- func: g(Tensor self, double a) -> Tensor\n"
+    (project / "native_functions.yaml").write_text(new + OPERATORS, "utf-8")
+    assert json.loads(lintrunner("--all-files", status=1))["line"] == 1
+    lintrunner("--all-files", "--apply-patches", status=0)
+    assert (project / "native_functions.yaml").read_text("utf-8") == new.replace("double", "float") + OPERATORS

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from tests.clients.programs import ROOT, SCRIPTS, environment, run
-from tests.clients.samples import KNOWN_NAMES, MENDED_OPERATORS, UNRELATED_NAMES
+from tests.clients.samples import BACKEND, KNOWN_NAMES, MENDED_OPERATORS, OPERATORS, UNRELATED_NAMES
 from tests.support.checking import write_files
 
 # These tests run on one worker. They share pre-commit's environment.
@@ -60,6 +60,26 @@ def test_the_fix_hook_fixes_the_file_for_the_next_try(project, install_hook, com
     assert "files were modified by this hook" in commit(status=1)
     assert (project / "native_functions.yaml").read_text("utf-8") == MENDED_OPERATORS
     assert "Passed" in commit(status=0)
+
+
+def test_the_changes_hook_refuses_only_a_new_mistake(project, install_hook, commit):
+    install_hook("shape-lsp-changes")
+    assert "legacy-type" in commit(status=1)  # In a first commit, all is new.
+    run("git", "commit", "--no-verify", "-m", "Start", cwd=project)
+    (project / "native_functions.yaml").write_text("# Harmless\n" + OPERATORS, "utf-8")
+    assert "Passed" in commit(status=0)
+    (project / "native_functions.yaml").write_text(OPERATORS + "- func: f(Tensor self, int64_t a) -> Tensor\n", "utf-8")
+    output = commit(status=1)
+    assert re.findall(r"\.yaml:(\d+)", output) == ["8"]
+    assert len(output.splitlines()) <= 12
+
+
+def test_the_changes_hook_sees_a_commit_that_only_deletes(project, install_hook, commit):
+    (project / "xla_native_functions.yaml").write_text(BACKEND)
+    commit(status=0)
+    install_hook("shape-lsp-changes")
+    (project / "native_functions.yaml").unlink()
+    assert "xla_native_functions.yaml" in commit(status=1)
 
 
 def test_a_namesake_passes(project, install_hook, commit):

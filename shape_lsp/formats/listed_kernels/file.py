@@ -54,7 +54,7 @@ def sources_near(listing: Snapshot) -> Iterator[Document]:
         folder = tree / _LAZY_SOURCES
     elif folder != top and (top or folder.name in _LIST_FOLDERS):
         folder = folder.parent
-    for path in find_sources(folder):
+    for path in find_sources(folder, listing.project.files.storage):
         with suppress(UserError):
             yield listing.project.files.read(resolve(path))
 

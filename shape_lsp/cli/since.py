@@ -1,0 +1,73 @@
+"""`shape-lsp check --since REV`: what the files were found to have at that revision is left out."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from shape_lsp.cli.project import Indexes
+from shape_lsp.rules.all_rules import RULES
+from shape_lsp.rules.checker import Checker, Finding, finding_of, shown
+from shape_lsp.rules.comparing import Mark, marks_of, new_among
+from shape_lsp.workspace.files import UserError
+from shape_lsp.workspace.formats import has_known_name, has_known_path
+from shape_lsp.workspace.git import GitRevision
+from shape_lsp.workspace.snapshot import Snapshot
+from shape_lsp.workspace.workspace import Workspace
+
+
+class Since:
+    def __init__(self, revision: str, given: list[Path], workspace: Workspace, indexes: Indexes) -> None:
+        """The repository is that of the given files and folders. It becomes the workspace's base."""
+        first = given[0] if given else Path.cwd()
+        self._revision = GitRevision(next(filter(os.path.isdir, (first, *first.parents))), revision)
+        if outside := next((path for path in given if not path.is_relative_to(self._revision.top)), None):
+            raise UserError(f"{outside} is not in {self._revision.top}. `--since` takes one repository at a time.")
+        workspace.base_of = lambda _: self._revision
+        self._workspace = Workspace(workspace.overrides, RULES, self._revision)
+        self._workspace.parses = workspace.parses.base
+        self._indexes = Indexes(self._workspace.files, like=indexes)
+        self._checker = Checker()
+        self._old: dict[tuple[Path, bool], list[Mark]] = {}
+
+    def targets(self, given: dict[Path, bool], folders: list[Path]) -> dict[Path, bool]:
+        """With the files that a deleted one leaves behind in its place. No list of changed files names those."""
+        deleted = self._revision.deleted()
+        targets = {path: given[path] for path in given if path not in deleted}
+        for path in sorted(deleted):
+            is_known = has_known_name(path.name) or has_known_path(path.as_posix())
+            if path in given or (is_known and (not folders or any(map(path.is_relative_to, folders)))):
+                for other in self._left_behind(path):
+                    if other.is_relative_to(self._revision.top) and other not in deleted:
+                        targets.setdefault(other, False)
+        return targets
+
+    def _left_behind(self, path: Path) -> Iterator[Path]:
+        with suppress(UserError):
+            snapshot = self._workspace.snapshot(path)
+            yield from snapshot.dependents
+            if snapshot.operators and self._revision.tracks(snapshot.operators.document.path):
+                yield snapshot.operators.document.path
+
+    def new(self, snapshot: Snapshot, findings: list[Finding]) -> list[Finding]:
+        return new_among(snapshot, findings, self._old_marks(snapshot)) if findings else []
+
+    def _old_marks(self, snapshot: Snapshot) -> list[Mark]:
+        """The base is checked in the same way as the file, or the difference in the checks would pass for new."""
+        key = snapshot.document.path, snapshot.is_checked_with_sources
+        if key not in self._old:
+            base = snapshot.base
+            if base and snapshot.kernels and base.is_in_aten:
+                base = self._indexes.with_kernels(base)
+            if base and snapshot.is_checked_with_sources:
+                base = base.with_sources()
+            self._old[key] = self._marks(base) if base else []
+        return self._old[key]
+
+    def _marks(self, base: Snapshot) -> list[Mark]:
+        """With those that `--fix` takes up unseen, so that it leaves the old ones alone."""
+        return marks_of(
+            base, [finding_of(base, each) for each in shown(base, self._checker.results(base), to_fix=True)]
+        )
