@@ -28,6 +28,8 @@ KERNEL_RULES = (
 )
 #: These say that a file was not wholly checked, so neither `min-severity` nor `--since` hides them.
 INCOMPLETE_RULES = ("limit-exceeded", "operators-not-found")
+#: It runs only when the file has a base revision.
+BREAKING_CHANGE = "breaking-change"
 
 
 class Finding(NamedTuple):
@@ -109,11 +111,17 @@ def _after_ignores(snapshot: Snapshot, results: list[Result]) -> list[Result]:
     for ignore in ignores:
         first, end = (bisect_left(keys, (ignore.rule, offset)) for offset in ignore.target)
         silenced.add((first, end))
-        if first == end and (ignore.rule not in KERNEL_RULES or (snapshot.kernels and snapshot.kernels.is_complete)):
+        if first == end and _has_run(snapshot, ignore.rule):
             unused.append(ignore)
     dropped = {index for first, end in silenced for index in range(first, end)}
     kept = [result for index, result in enumerate(results) if index not in dropped]
     return kept + Checks(unused_ignore).run(snapshot, unused, RULES)
+
+
+def _has_run(snapshot: Snapshot, name: str) -> bool:
+    if name == BREAKING_CHANGE:
+        return snapshot.settings.enables(name) and snapshot.base is not None
+    return name not in KERNEL_RULES or bool(snapshot.kernels and snapshot.kernels.is_complete)
 
 
 def finding_of(snapshot: Snapshot, result: Result) -> Finding:

@@ -22,6 +22,7 @@ from shape_lsp.server.messages import advice_first, tell
 from shape_lsp.server.protocol import Protocol
 from shape_lsp.server.published import Published
 from shape_lsp.workspace.files import UserError
+from shape_lsp.workspace.heads import Heads
 from shape_lsp.workspace.snapshot import Snapshot
 from shape_lsp.workspace.workspace import Workspace
 
@@ -69,10 +70,10 @@ class Publisher:
             self._timer.cancel()
         self._timer = asyncio.get_running_loop().call_later(seconds, action)
 
-    def watch_disk(self) -> None:
-        if self._workspace.storage.has_changed():
+    def watch_disk(self, heads: Heads) -> None:
+        if self._workspace.storage.has_changed() | heads.have_moved():
             self.schedule()
-        asyncio.get_running_loop().call_later(_POLL_SECONDS, self.watch_disk)
+        asyncio.get_running_loop().call_later(_POLL_SECONDS, self.watch_disk, heads)
 
     def _refresh_edited(self) -> None:
         for uri in self._edited & self._documents.buffers.keys():

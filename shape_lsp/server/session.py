@@ -19,6 +19,7 @@ from shape_lsp.server.documents import Documents
 from shape_lsp.server.indexing import Indexer
 from shape_lsp.server.messages import advice_first, tell
 from shape_lsp.workspace.files import UserError
+from shape_lsp.workspace.heads import Heads
 from shape_lsp.workspace.settings import Settings, parse_settings
 from shape_lsp.workspace.snapshot import Snapshot
 from shape_lsp.workspace.workspace import Workspace
@@ -40,8 +41,9 @@ class Cursor(NamedTuple):
 class Session(LanguageServer):
     def __init__(self) -> None:
         super().__init__("shape-lsp", __version__, protocol_cls=protocol.Protocol)
+        self.heads = Heads()
         # pygls has taken the name `workspace`.
-        self.host = Workspace(Settings(), RULES)
+        self.host = Workspace(Settings(), RULES, base_of=self.heads.base_of)
         self.checker = Checker()
         self.documents = Documents(self.host)
         self.indexer = Indexer(self, self.host, on_change=lambda: self.publisher.schedule())

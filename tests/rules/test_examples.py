@@ -25,6 +25,7 @@ ELSEWHERE.add("registration-unknown-operator")  # In tests/formats/test_registra
 ELSEWHERE |= {*LATER_RULES, "deprecated-call"}  # These need a checkout, or deprecated.yaml.
 ELSEWHERE |= {"backend-kernel", "executorch-kernel"}  # In tests/formats/test_listed_kernels.py.
 ELSEWHERE.update(KERNEL_RULES)  # In tests/kernels/test_checking.py.
+ELSEWHERE.add("breaking-change")  # In tests/rules/test_breaking.py.
 EXAMPLE_RULES = [rule for rule in RULES if rule not in ELSEWHERE]
 
 

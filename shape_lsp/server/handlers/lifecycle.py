@@ -27,7 +27,7 @@ def register(session: Session) -> None:
             del session.protocol.fm.feature_options[types.TEXT_DOCUMENT_CODE_ACTION]
         note_folders()
         session.configure(params.initialization_options)
-        publisher.watch_disk()
+        publisher.watch_disk(session.heads)
         exit_with(params.process_id)
 
     @session.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)

@@ -15,6 +15,7 @@ from shape_lsp.limits import MAX_FINDINGS
 from shape_lsp.model.entry import Entry
 from shape_lsp.model.families import NameGroup
 from shape_lsp.model.file import OperatorFile
+from shape_lsp.rules.checker import BREAKING_CHANGE
 from shape_lsp.rules.engine import Checks, FileChecker, Result
 from shape_lsp.rules.problems import PROBLEMS
 from shape_lsp.rules.rule import ERROR, Breaks
@@ -23,6 +24,7 @@ from shape_lsp.workspace.kernel_index import KernelIndex
 from shape_lsp.workspace.snapshot import Snapshot
 
 if TYPE_CHECKING:
+    from shape_lsp.formats.native_functions.rules.breaking import AgainstBase
     from shape_lsp.formats.native_functions.rules.later_generators import LaterGenerators
 
 ByRoot = dict[str, list[Entry]]
@@ -37,13 +39,15 @@ class OperatorChecker(FileChecker):
         super().__init__(shortcuts)
         self._within: _WithinEntries | None = None
         self._across = _AcrossEntries()
+        self._against_base: AgainstBase | None = None
         self._kernels: Callable[[OperatorFile, KernelIndex], list[Result]] | None = None
 
     @classmethod
     def all_lists(cls) -> tuple[Checks[Any], ...]:
+        from shape_lsp.formats.native_functions.rules.breaking import BROKEN
         from shape_lsp.formats.native_functions.rules.later_generators import LISTS
 
-        return (*cls.checks, *LISTS)
+        return (*cls.checks, *LISTS, BROKEN)
 
     def check(self, snapshot: Snapshot) -> list[Result]:
         file = snapshot.operators
@@ -54,7 +58,20 @@ class OperatorChecker(FileChecker):
         if not self._within.update(file) or file.release.is_legacy:
             return PROBLEMS.run(file) + _joined(self._within.results)
         results = PROBLEMS.run(file) + self._across.check(file, self._within, _later_generators(snapshot))
+        results += self._check_against_base(snapshot, file, self._within.results)
         return results + self._check_kernels(file, snapshot.kernels) if snapshot.kernels else results
+
+    def _check_against_base(self, snapshot: Snapshot, file: OperatorFile, within: ResultsByEntry) -> list[Result]:
+        is_wanted = snapshot.settings.enables(BREAKING_CHANGE)
+        base = snapshot.base.file(OperatorFile) if is_wanted and snapshot.base else None
+        if base is None or base.release.is_legacy:
+            self._against_base = None
+            return []
+        if self._against_base is None or self._against_base.base is not base:
+            from shape_lsp.formats.native_functions.rules.breaking import AgainstBase
+
+            self._against_base = AgainstBase(base)
+        return self._against_base.check(file, within, snapshot.project)
 
     def _check_kernels(self, file: OperatorFile, index: KernelIndex) -> list[Result]:
         if self._kernels is None:  # Most runs read no C++, and need not load this.
