@@ -276,7 +276,8 @@ class _Session:
         elif self.files or options.output_format == "json":
             # When the fixed text goes to standard output, the findings cannot.
             stream = sys.stderr if self.stdin and options.fix else sys.stdout
-            stream.write(RENDERERS[options.output_format](outcome))
+            named = [*(options.select or ()), *(options.extend_select or ())]
+            stream.write(RENDERERS[options.output_format](outcome._replace(whole_rules=named)))
         elif not self.troubles and options.output_format == "full":
             complain("found no file to check.", "note")
 

@@ -12,7 +12,8 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from shape_lsp.cli.terminal import printable, shown_path, wants_colour
+from shape_lsp.cli.folding import fold
+from shape_lsp.cli.terminal import complain, printable, shown_path, wants_colour
 from shape_lsp.rules.checker import Finding
 from shape_lsp.rules.rule import ERROR, HINT, WARNING, Severity
 from shape_lsp.syntax.line_diff import hunks
@@ -40,6 +41,8 @@ class Outcome(NamedTuple):
     rewrites: Mapping[Path, Rewrite] = MappingProxyType({})
     #: What the rewrites do away with, if `findings` has only what they leave.
     fixable: Sequence[Finding] = ()
+    #: The rules that the text formats do not fold.
+    whole_rules: Sequence[str] = ()
 
 
 def paint(text: str, colour: str) -> str:
@@ -111,16 +114,21 @@ def _excerpt(location: Location, arrow: str, marker: str, colour: str, label: st
 
 def render_full(outcome: Outcome) -> str:
     blocks = []
-    for finding in outcome.findings:
+    shown, notes = fold(outcome.findings, outcome.whole_rules)
+    for finding in shown:
         lines = [_headline(finding), *_excerpt(finding.location, "-->", "^", _COLOURS[finding.severity])]
         for location, message in finding.related:
             lines += _excerpt(location, ":::", "-", _MARGIN, message)
         blocks.append("\n".join(lines) + "\n\n")
-    return "".join(blocks) + _summary(outcome)
+    return "".join(blocks) + "".join(f"{note}\n" for note in notes) + _summary(outcome)
 
 
 def render_concise(outcome: Outcome) -> str:
-    return "".join(f"{paint(_address(each.location), _BOLD)}: {_headline(each)}\n" for each in outcome.findings)
+    """What is folded is told on standard error, so that each line of the output is a finding."""
+    shown, notes = fold(outcome.findings, outcome.whole_rules)
+    for note in notes:
+        complain(note, "note")
+    return "".join(f"{paint(_address(each.location), _BOLD)}: {_headline(each)}\n" for each in shown)
 
 
 def _json_line(value: object, indent: int | None = None) -> str:

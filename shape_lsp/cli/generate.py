@@ -110,7 +110,9 @@ def _errors_of(snapshot: Snapshot) -> list[Finding]:
 def _refuse(snapshot: Snapshot, errors: list[Finding]) -> int:
     # The renderer chooses colours for standard output.
     with redirect_stdout(sys.stderr):
-        print(render_full(Outcome([snapshot.document.path], errors)), end="")
+        print(
+            render_full(Outcome([snapshot.document.path], errors, whole_rules=[each.rule for each in errors])), end=""
+        )
     complain("nothing was written. Fix the errors above first.")
     return 1
 

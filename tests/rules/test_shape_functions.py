@@ -1,7 +1,5 @@
 """A function against the schema that it is mapped to, and PyTorch's conventions."""
 
-from collections import Counter
-
 import pytest
 
 from tests.support.checking import PYTHON, YAML, brief, dedent, findings_in
@@ -135,9 +133,22 @@ def test_a_function_whose_use_is_misspelt_gets_no_hint():
     assert brief(findings) == [("error", "script-undefined-name", "helpr")]
 
 
-def test_the_shipped_file_gets_only_the_known_warnings(version):
+def test_the_shipped_file_gets_no_warning(version):
     tree = torch_tree(version)
     operators = {YAML: (tree / OPERATORS).read_text("utf-8")}
     findings = findings_in((tree / SHAPES).read_text("utf-8"), release=None, name=PYTHON, beside=operators)
     ours = [each for each in brief(findings) if each[0] != "hint" and each[1].startswith(("script-", "shape-"))]
-    assert Counter(ours) == {("warning", "shape-parameter-type", "number"): 6}
+    assert ours == []
+
+
+def test_unread_parameters_that_are_no_sizes_get_no_hint():
+    function = "def rule(self: list[int], bias: list[int], flag: bool, index: int = 0):;;  return [1]"
+    assert brief(findings_of(function, "(Tensor self, Tensor bias, bool flag, int index=0) -> Tensor")) == []
+
+
+@pytest.mark.parametrize(("name", "rules"), [("arange.start", []), ("full", ["shape-parameter-type"])])
+def test_only_arange_may_leave_out_complex(name, rules):
+    schema = f"{name}(Scalar end) -> Tensor"
+    text = "from typing import Union\ndef rule(end: Union[int, float]):\n  return [1]\n"
+    text += f'add_shape_compute_mapping("aten::{schema}", rule)'
+    assert [each.rule for each in findings_in(text, name=PYTHON, beside={YAML: f"- func: {schema}\n"})] == rules

@@ -9,7 +9,7 @@ from shape_lsp.formats.shape_functions.callers import called_in, called_names
 from shape_lsp.formats.shape_functions.file import ShapeFile
 from shape_lsp.formats.shape_functions.script.program import Compiled, program_of
 from shape_lsp.formats.shape_functions.script.schema_check import mismatches
-from shape_lsp.formats.shape_functions.script.unused import unused_functions, unused_parameters
+from shape_lsp.formats.shape_functions.script.unused import size_parameters, unused_functions, unused_parameters
 from shape_lsp.formats.shape_functions.tables import TableFile
 from shape_lsp.model.file import OperatorFile
 from shape_lsp.rules.rule import HINT, WARNING, Report, Reports, rule
@@ -166,7 +166,9 @@ def shape_unused_function(file: ShapeFile, operators: OperatorFile | None) -> Re
 @rule("shape-unused-parameter", HINT)
 def shape_unused_parameter(file: ShapeFile, project: Project) -> Reports:
     """A mapped function never reads its last parameters. Either the shape should depend on them, or they can be left
-    off. The first parameter is not reported, nor one whose name starts with `_`, nor a function that other code uses.
+    off. One of them must always get integers, and have no default: flags, scalars, tensors and options often
+    have no bearing on a shape. The first parameter is not reported, nor one whose name starts with `_`, nor a function
+    that other code uses.
 
     Given:
         - func: trim(Tensor self, int count) -> Tensor
@@ -182,9 +184,11 @@ def shape_unused_parameter(file: ShapeFile, project: Project) -> Reports:
     faulted = [mismatch.location.span for mismatch in mismatches(file, project.operators)]
     rows = (use for table in project.files_of(TableFile) if not table.is_generated for use in table.function_uses)
     shared = called_names(file, project).union(use.name for use in rows)
-    for compiled in _mapped(file):
+    for function, compiled in program_of(file).compiled.items():
         unread = [] if compiled.facts.refusals else unused_parameters(compiled.facts.survey)
-        if unread and compiled.function.name not in shared:
+        if not unread or compiled.function.name in shared:
+            continue
+        if size_parameters(file, function) & {each.arg for each in unread}:
             span = Span(compiled.locate(unread[0]).span.start, compiled.locate(unread[-1]).span.end)
             verb, them = ("is", "it") if len(unread) == 1 else ("are", "them")
             names = ", ".join(quote(each.arg) for each in unread)

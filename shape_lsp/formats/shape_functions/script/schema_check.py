@@ -36,6 +36,9 @@ from shape_lsp.text import Location, Span
 _OPAQUE = ("Device", "Generator", "Storage", "Stream", "QScheme", "SymBool")
 _SAME_NAME = ("int", "float", "bool", "str", "complex", *_OPAQUE)
 _CONVERTED = {"Tensor": SHAPE, "Scalar": NUMBER}
+#: `arange` has no kernel for complex numbers, and PyTorch's test of its lint skips it.
+_REAL_ONLY = "arange"
+_REAL = union_of((Type("int"), Type("float")))
 
 
 class MismatchKind(Enum):
@@ -141,6 +144,8 @@ def _parameter_types(compiled: Compiled, schema: schemas.Schema, module: Module)
     for position, (node, parameter) in enumerate(zip(nodes, facts.parameters or (), strict=False)):
         argument = arguments[position]
         given = shape_type(argument.type)
+        if given == NUMBER and schema.name.text.partition(".")[0] == _REAL_ONLY and is_subtype(_REAL, parameter.type):
+            continue
         # An error that a missing annotation has caused says so already.
         if is_subtype(given, parameter.type) or (facts.refusals and not node.annotation):
             continue

@@ -31,6 +31,21 @@ def unused_functions(file: ShapeFile, module: Module) -> list[ShapeFunction]:
     return unused
 
 
+def size_parameters(file: ShapeFile, function: ShapeFunction) -> set[str]:
+    """The names of those that a shape is likely to depend on: they always get integers, and have no default."""
+    signature = function.node.args
+    parameters = [*signature.posonlyargs, *signature.args]
+    required = parameters[: len(parameters) - len(signature.defaults)]
+    schemas = (each.schema for each in file.mappings if any(use.function is function for use in each.uses))
+    return {
+        parameter.arg
+        for schema in schemas
+        if not schema.problems
+        for parameter, argument in zip(required, schema.arguments, strict=False)
+        if argument.type.base in ("int", "SymInt") and "?" not in argument.type.suffixes
+    }
+
+
 def unused_parameters(survey: Survey) -> list[ast.arg]:
     """The unread parameters at the end. The first never counts, since a constant shape does not need it."""
     unread = takewhile(lambda each: each.arg not in survey.read, reversed(survey.parameters[1:]))
