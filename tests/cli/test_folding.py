@@ -18,3 +18,11 @@ def test_select_and_json_show_everything(tmp_path):
     assert shape_lsp("check", "--select", "legacy-default", cwd=tmp_path).stdout.count("warning[") == 8
     findings = json.loads(shape_lsp("check", "--output-format", "json", cwd=tmp_path).stdout)
     assert [each["line"] for each in findings] == [*range(1, 10)]
+
+
+def test_errors_are_folded_only_when_there_are_many(tmp_path):
+    for count, shown in ((19, 19), (20, 10)):
+        write_files(tmp_path, {YAML: "".join(f"- func: f{n}(int64_t n) -> Tensor\n" for n in range(count))})
+        run = shape_lsp("check", cwd=tmp_path)
+        assert (run.returncode, run.stdout.count("error[legacy-type]")) == (1, shown)
+        assert f"Found {count} errors" in run.stdout

@@ -48,6 +48,14 @@ def test_a_misspelt_rule_drops_only_itself(tmp_path, settings, codes):
         assert notice["message"].startswith("shape-lsp: Did you mean `legacy-type`?")
 
 
+@pytest.mark.parametrize(("level", "codes"), [("", ["legacy-type", "legacy-default"]), ("error", ["legacy-type"])])
+def test_the_editor_can_hide_less_severe_findings(tmp_path, level, codes):
+    with connect({}, initializationOptions={"min-severity": level}) as wire:
+        found = wire.open((tmp_path / YAML).as_uri(), "- func: a(double x) -> ()\n- func: b(bool b=true) -> Tensor\n")
+        assert [each["code"] for each in found] == codes
+        assert wire.sent("window/showMessage") == []
+
+
 @pytest.mark.parametrize(
     ("error", "notice"),
     [
