@@ -304,6 +304,8 @@ def test_a_branch_switch_a_new_shape_function_and_the_palette(start, project):
 
         window.command("shape-lsp: Generate Shape Registry")
         expect(window.notification("generated again")).to_be_visible()
+        # Save All goes by the tabs, and a file that was edited in the background gets its tab a moment later.
+        expect(window.page.locator(".tab.dirty", has_text=registry.name)).to_be_visible()
         window.command("File: Save All")
         window.wait_until(lambda: "aten::decimate" in registry.read_text("utf-8"))
 
