@@ -55,8 +55,19 @@ class Window:
 
     def quick_fixes(self, line: int, column: int) -> Locator:
         self.go_to(line, column)
-        self.page.keyboard.press("Control+.")
-        return self.page.locator(".action-widget .monaco-list-row")
+        rows = self.page.locator(".action-widget .monaco-list-row")
+        refusal = self.page.locator(".monaco-editor-overlaymessage")
+
+        def is_open() -> bool:
+            self.page.keyboard.press("Escape")
+            expect(refusal).to_have_count(0)
+            self.page.keyboard.press("Control+.")
+            expect(rows.or_(refusal).first).to_be_visible()
+            return rows.count() > 0
+
+        # The light bulb's own request cancels one that is still waiting, and VS Code then says that there are none.
+        self.wait_until(is_open)
+        return rows
 
     def choose_action(self, title: str) -> None:
         """In the open menu, which ignores a click until the mouse has moved over it."""

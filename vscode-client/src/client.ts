@@ -6,6 +6,7 @@ import {
   ExecuteCommandRequest,
   LanguageClient,
 } from "vscode-languageclient/node";
+import { withLastingCommands } from "./actions";
 import { EXTENSION_FOLDER } from "./programs";
 import { SECTION, documentSelector, serverSettings } from "./settings";
 import { withoutWordSuggestions } from "./typing";
@@ -27,6 +28,8 @@ export class Client extends LanguageClient {
         outputChannel: log,
         initializationFailedHandler: () => false,
         middleware: {
+          provideCodeActions: async (document, range, context, token, next) =>
+            withLastingCommands(await next(document, range, context, token)),
           provideCompletionItem: async (document, cursor, context, token, next) =>
             withoutWordSuggestions(await next(document, cursor, context, token), document, cursor),
         },
