@@ -20,8 +20,9 @@ from shape_lsp.cli.terminal import complain, shown_path
 from shape_lsp.rules.checker import KERNEL_RULES, Checker, Finding
 from shape_lsp.rules.fixing import fixed
 from shape_lsp.rules.rule import ERROR, WARNING
+from shape_lsp.workspace.custom_files import paths_of
 from shape_lsp.workspace.files import UserError, decode, read_document, resolve
-from shape_lsp.workspace.formats import KERNELS, NATIVE_FUNCTIONS, YAML, is_for_another_generator
+from shape_lsp.workspace.formats import CONTENT_FORMATS, KERNELS, NATIVE_FUNCTIONS, YAML, is_for_another_generator
 from shape_lsp.workspace.settings import SEVERITIES
 from shape_lsp.workspace.snapshot import Snapshot
 from shape_lsp.workspace.writing import encode_like, stored_bytes, write_atomically
@@ -66,6 +67,7 @@ def run(options: Namespace) -> int:
         for path in targets:
             session.attempt(session.fix, path)
         session.indexes.expire()
+        session.workspace.parses.sources.expire()
     if not options.diff:
         session.check_all(targets)
     if options.output_format == "lintrunner" and not (options.fix or options.diff):
@@ -88,7 +90,7 @@ class _Session:
         self._first: Snapshot | None = None
         self._targets: dict[Path, bool] = {}
         #: Those that were searched.
-        self.folders: list[Path] = []
+        self.folders = self.workspace.folders
         self.files: list[Path] = []
         self.findings: list[Finding] = []
         #: Those that `rewrites` would do away with, where they are kept apart.
@@ -113,6 +115,12 @@ class _Session:
     def targets(self) -> dict[Path, bool]:
         """Each file to check, and whether the user named it."""
         targets = self._targets = dict(self._given())
+        inputs = self.workspace.inputs()
+        for folder in self.folders:
+            for format_ in CONTENT_FORMATS:
+                for path in paths_of(inputs.sources_in(folder), format_):
+                    if path.is_relative_to(folder):
+                        targets.setdefault(path, False)
         if self.options.since is not None:
             from shape_lsp.cli.since import Since  # It loads `subprocess`, which is slow.
 
@@ -133,9 +141,10 @@ class _Session:
         return targets
 
     def _snapshots(self, paths: list[Path]) -> Iterator[Snapshot]:
+        inputs = self.workspace.inputs()
         for path in paths:
             with contextlib.suppress(UserError):  # Checking the file will report it.
-                yield self.workspace.snapshot(path)
+                yield Snapshot(inputs, path)
 
     def _given(self) -> Iterator[tuple[Path, bool]]:
         options = self.options
@@ -211,7 +220,7 @@ class _Session:
             findings = self.since.new(snapshot, findings)
         if NATIVE_FUNCTIONS in snapshot.formats:
             findings = [each for each in findings if not self._is_shown_in_cpp(each)]
-        if snapshot.operators is None and not snapshot.notices:
+        if not (snapshot.project.has_operators or snapshot.notices or snapshot.formats[0].by_content):
             findings = self._without_operators(snapshot, findings)
         self.files.append(path)
         self.findings += findings

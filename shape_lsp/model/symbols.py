@@ -58,7 +58,11 @@ class Reference:
         return self.location
 
     def refers_to(self, declaration: Declaration) -> bool:
-        return self.id[1:] == declaration.id[1:] and self.id.namespace in ("", declaration.id.namespace)
+        is_named = self.id.name == declaration.id.name and self.id.namespace in ("", declaration.id.namespace)
+        return is_named and self.has_overload_of(declaration)
+
+    def has_overload_of(self, declaration: Declaration) -> bool:
+        return self.id.overload == declaration.id.overload
 
     def beside(self, files: Sequence[object], declaration: Declaration) -> Reference | None:
         """What it is to an operator, given the project's other files. None if they give its name another meaning."""

@@ -42,6 +42,27 @@ PYTHON = Language(r"\.py$", "#")
 CPP = Language(r"\.(cpp|cc|h)$", "//")
 #: With the dialects for GPUs.
 KERNEL_CPP = Language(r"\.(cpp|cc|cu|mm|hip|h|hpp|cuh)$", "//")
+_CPP_SUFFIXES = ("cpp", "cc", "cxx", "cu", "hip", "mm", "h", "hh", "hpp", "cuh", "inl")
+ANY_CPP = Language(rf"\.({'|'.join(_CPP_SUFFIXES)})$", "//")
+#: Any such file may hold custom operators.
+SOURCE_SUFFIXES = (".py", *(f".{each}" for each in _CPP_SUFFIXES))
+
+
+class ByContent(NamedTuple):
+    """For a format whose files have any name, and whose meaning depends on the project's other sources.
+
+    Each field is the dotted path of a function. All but the last are `Sources.remembered`.
+    """
+
+    #: From `Sources` and a path to a `CustomFile`, or None if the file cannot be read.
+    reader: str
+    #: From `Sources` to the paths of all files that may declare or refer to operators.
+    naming: str
+    #: From `Sources` to the paths of the other files that can have findings, such as those with kernels.
+    serving: str
+    #: From a document that is not recognised, and `Sources`, to whether it may be among those paths. Every unrelated
+    #: file passes through it, so it has to say no quickly, without `Sources.named` or `Sources.containing`.
+    may_belong: str
 
 
 class Format(NamedTuple):
@@ -68,6 +89,9 @@ class Format(NamedTuple):
     #: For files that only their place tells from others: patterns like `names`, for the end of a path. `**/` stands
     #: for any folders.
     paths: tuple[str, ...] = ()
+    #: For files that only their content tells from others: a file with one of these words is ours.
+    words: tuple[str, ...] = ()
+    by_content: ByContent | None = None
 
     def has_name(self, name: str) -> bool:
         return _pattern(self.names).match(name) is not None
@@ -117,6 +141,19 @@ BACKENDS = Format(
     "backends.completion.completions",
     is_used_outside_pytorch=True,
     sources="listed_kernels.backend_rules.sources",
+)
+CPP_OPERATORS = Format(
+    "Custom operators in C++",
+    ANY_CPP,
+    (),
+    "cpp_operators.recognises",
+    "cpp_operators.file.CppFile",
+    "cpp_operators.checker.CppChecker",
+    is_used_outside_pytorch=True,
+    words=("TORCH_LIBRARY",),
+    by_content=ByContent(
+        "cpp_operators.file.read", "cpp_operators.file.paths", "cpp_operators.file.paths", "cpp_operators.may_belong"
+    ),
 )
 FORMATS = (
     Format(
@@ -229,10 +266,14 @@ FORMATS = (
         places=(f"torch/csrc/autograd/{HELPERS_NAME}", f"torch/include/torch/csrc/autograd/{HELPERS_NAME}"),
     ),
     KERNELS,
+    # After the other formats of its language, since a file's first format tells which operators it refers to.
+    CPP_OPERATORS,
     EXECUTORCH,
     # Last, because backends and ExecuTorch use its name and its `func` key too.
     NATIVE_FUNCTIONS,
 )
+#: The formats that are found by their content.
+CONTENT_FORMATS = {each: each.by_content for each in FORMATS if each.by_content}
 FILE_NAMES = tuple(name for each in FORMATS for name in each.names)
 FILE_PATHS = tuple(path for each in FORMATS for path in each.paths)
 

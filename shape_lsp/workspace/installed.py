@@ -23,6 +23,7 @@ _SITE_FOLDERS = (
 )
 
 
+@lru_cache(maxsize=1)  # A check asks again for each source of a project.
 def installed_torch(files: Files) -> Path | None:
     """The folder that holds `torch/` and `torchgen/`: a site-packages, or the checkout of an editable install.
 

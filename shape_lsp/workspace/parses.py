@@ -10,6 +10,7 @@ from shape_lsp.model.parsed_file import ParsedFile
 from shape_lsp.model.release import Release
 from shape_lsp.text import Document
 from shape_lsp.workspace.formats import Format, formats_of, load
+from shape_lsp.workspace.sources import SourceCache
 
 
 class Parses:
@@ -20,6 +21,7 @@ class Parses:
         self._files: dict[tuple[Path, str], tuple[Release, ParsedFile]] = {}
         #: For each file, the files on whose behalf it was parsed.
         self._users: dict[Path, set[Path]] = {}
+        self.sources = SourceCache()
 
     @cached_property
     def base(self) -> Parses:
@@ -44,6 +46,7 @@ class Parses:
         """Frees what none of these files has asked for."""
         if "base" in vars(self):
             self.base.retain(paths)
+        self.sources.retain(paths)
         self._users = {path: users for path, users in self._users.items() if not users.isdisjoint(paths)}
         self._files = {key: each for key, each in self._files.items() if key[0] in self._users}
         self._formats = {path: each for path, each in self._formats.items() if path in self._users or path in paths}

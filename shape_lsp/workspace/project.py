@@ -8,17 +8,28 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, TypeVar, cast
 
+from shape_lsp.model.custom_operators import CustomFile, CustomOperators
 from shape_lsp.model.file import OperatorFile
 from shape_lsp.model.index import OperatorIndex
 from shape_lsp.model.parsed_file import ParsedFile
 from shape_lsp.model.release import NEWEST, Release, builtin_release
 from shape_lsp.text import Document
+from shape_lsp.workspace.custom_files import custom_file, custom_operators, paths_of
 from shape_lsp.workspace.files import Files, Storage, UserError, resolve
-from shape_lsp.workspace.formats import FORMATS, NATIVE_FUNCTIONS, OPERATORS_IN_CHECKOUT, Format, format_parsed_by
+from shape_lsp.workspace.formats import (
+    CONTENT_FORMATS,
+    FORMATS,
+    NATIVE_FUNCTIONS,
+    OPERATORS_IN_CHECKOUT,
+    Format,
+    format_parsed_by,
+    load,
+)
 from shape_lsp.workspace.layout import Layout, find_layout
 from shape_lsp.workspace.parses import Parses
 from shape_lsp.workspace.releases import find_release, find_tags
 from shape_lsp.workspace.settings import Settings, find_settings
+from shape_lsp.workspace.sources import Sources
 
 File = TypeVar("File", bound=ParsedFile)
 #: Where the build of a checkout puts copies of its files.
@@ -35,6 +46,22 @@ class Inputs(NamedTuple):
     rule_names: Collection[str]
     parses: Parses
     base_of: BaseOf | None = None
+    folders: tuple[Path, ...] = ()
+
+    def sources_in(self, folder: Path) -> Sources:
+        """Those of the project that a folder belongs to."""
+        return self.parses.sources.sources(self.files, folder, self.folders)
+
+    def formats_of(self, document: Document) -> tuple[Format, ...]:
+        """Those that recognise it, or else those whose other files lead to it."""
+        if found := self.parses.formats_of(document):
+            return found
+        for format_, finders in CONTENT_FORMATS.items():
+            if re.search(format_.language.suffix, document.path.name):
+                sources = self.sources_in(document.path.parent)
+                if load(finders.may_belong)(document, sources) and document.path in paths_of(sources, format_):
+                    return (format_,)
+        return ()
 
     def settings_for(self, path: Path) -> Settings:
         return find_settings(self.files, path, self.rule_names).overridden_by(self.overrides)
@@ -55,8 +82,7 @@ class Project:
         self.tree = layout.tree
         self._operators_path = layout.operators
         self.release: Release = builtin_release(settings.torch_version or NEWEST)
-        #: None if there is no operator file that can be read.
-        self.operators: OperatorFile | None = None
+        self._operators_document: Document | None = None
         #: It is from between 2019 and 1.13.
         self.is_unsupported = False
         #: One line for each file that was asked for and could not be read.
@@ -65,6 +91,30 @@ class Project:
             self._read_operators(settings)
         except UserError as error:
             self.unread.append(str(error))
+
+    @property
+    def has_operators(self) -> bool:
+        """Whether there is an operator file that can be read. Unlike `operators`, this does not parse it."""
+        return self._operators_document is not None
+
+    @cached_property
+    def operators(self) -> OperatorFile | None:
+        document = self._operators_document
+        return cast(OperatorFile, self.parse(document, NATIVE_FUNCTIONS)) if document else None
+
+    @cached_property
+    def sources(self) -> Sources:
+        """The C++ and Python files of its repository."""
+        return self._inputs.sources_in(self._document.path.parent)
+
+    @cached_property
+    def custom_operators(self) -> CustomOperators:
+        """The first call reads the repository."""
+        found = self.sources.remembered(custom_operators)
+        own = [cast(CustomFile, self.parse(self._document, each)) for each in self._formats if each.by_content]
+        # A file that git ignores is part of its project only when it is the one being checked.
+        unlisted = [each for each in own if each not in found.files]
+        return CustomOperators(found.files + unlisted) if any(map(_has_symbols, unlisted)) else found
 
     @property
     def is_modern(self) -> bool:
@@ -78,7 +128,12 @@ class Project:
 
     @cached_property
     def index(self) -> OperatorIndex:
-        return OperatorIndex(self.modern_operators, lambda: self.all_files() if self.is_modern else [])
+        has_custom = any(each.by_content for each in self._formats)
+        return OperatorIndex(
+            lambda: self.modern_operators,
+            lambda: self.all_files() if self.is_modern else [],
+            (lambda: self.custom_operators) if has_custom else None,
+        )
 
     @cached_property
     def tags(self) -> Document | None:
@@ -93,9 +148,15 @@ class Project:
         return [cast(File, self.parse(document, format_)) for document in self.documents_of(format_)]
 
     def all_files(self) -> list[ParsedFile]:
-        return [self.parse(document, each) for each in FORMATS for document in self.documents_of(each)]
+        """Those that are found by name or place."""
+        formats = [each for each in FORMATS if not each.by_content]
+        return [self.parse(document, each) for each in formats for document in self.documents_of(each)]
 
     def parse(self, document: Document, format_: Format) -> ParsedFile:
+        if format_.by_content:
+            file = custom_file(self.sources, format_, document.path)
+            assert file  # The document has been read, and the files give the same answer again.
+            return file
         key = document.path, format_
         if key not in self._parsed:
             user = self._operators_path or self._document.path
@@ -117,8 +178,7 @@ class Project:
         if release is None:
             self.is_unsupported = True
         else:
-            self.release = release
-            self.operators = cast(OperatorFile, self.parse(document, NATIVE_FUNCTIONS))
+            self.release, self._operators_document = release, document
 
     def _find(self, format_: Format) -> Iterator[Document]:
         """The files at the format's usual places, those of its names nearby, open ones, and the project's own."""
@@ -162,3 +222,7 @@ class Project:
                 yield self.files.read(path)
             except UserError as error:
                 self.unread += [str(error)] if str(error) not in self.unread else []
+
+
+def _has_symbols(file: CustomFile) -> bool:
+    return bool(file.declarations or file.references or file.hidden)

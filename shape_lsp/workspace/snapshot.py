@@ -25,7 +25,7 @@ class Snapshot:
         self._inputs = inputs
         self.document = inputs.files.read(path)
         #: Empty for a file that is not ours.
-        self.formats = inputs.parses.formats_of(self.document)
+        self.formats = inputs.formats_of(self.document)
         #: The index of the checkout's C++, if one is at hand. It alone is no value: the server fills it as it goes.
         self.kernels = kernels
         #: The check takes in the file's `sources`, so its own rules may read them too.
@@ -122,5 +122,5 @@ class Snapshot:
         """For an operator file, the files whose findings depend on it."""
         if not self.file(OperatorFile):
             return []
-        formats = [each for each in FORMATS if each.checker and each is not NATIVE_FUNCTIONS]
+        formats = [each for each in FORMATS if each.checker and not each.by_content and each is not NATIVE_FUNCTIONS]
         return list(dict.fromkeys(document.path for each in formats for document in self.project.documents_of(each)))

@@ -28,6 +28,8 @@ class Workspace:
         self.open: dict[Path, Document] = {}
         #: The settings that outrank those in files.
         self.overrides = overrides
+        #: Those that the user has named or opened. Outside a repository, each is a project.
+        self.folders: list[Path] = []
         self.parses = Parses()
         self._rule_names = rule_names
 
@@ -37,4 +39,8 @@ class Workspace:
 
     def snapshot(self, path: Path) -> Snapshot:
         """Raises UserError if the file itself cannot be read."""
-        return Snapshot(Inputs(self.files(), self.overrides, self._rule_names, self.parses, self.base_of), path)
+        return Snapshot(self.inputs(), path)
+
+    def inputs(self) -> Inputs:
+        """As they are now. Snapshots that share them share their look-ups."""
+        return Inputs(self.files(), self.overrides, self._rule_names, self.parses, self.base_of, tuple(self.folders))

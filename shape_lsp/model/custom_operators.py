@@ -1,0 +1,127 @@
+"""Operators that a project defines when it is loaded, from C++ or Python, rather than in native_functions.yaml."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from shape_lsp.model.parsed_file import ParsedFile, first_at
+from shape_lsp.model.symbols import Declaration, OperatorId, Reference, Symbol
+from shape_lsp.syntax.schema.nodes import Schema
+from shape_lsp.syntax.source_string import SourceString
+from shape_lsp.text import Document, Location, Span
+
+_UNKNOWN_PART = r"\{[^{}]*\}"
+
+
+def is_known(name: str) -> bool:
+    """What only the build knows of a name or a namespace stands in braces: `{TORCH_EXTENSION_NAME}_cache`."""
+    return "{" not in name
+
+
+def may_be(name: str, known: str) -> bool:
+    """Whether a name with unknown parts may turn out to be another."""
+    first, *others = re.split(_UNKNOWN_PART, name)
+    if not others:
+        return name == known
+    if not known.startswith(first):
+        return False
+    reached = len(first)
+    for part in others[:-1]:
+        if (found := known.find(part, reached)) < 0:
+            return False
+        reached = found + len(part)
+    return known.endswith(others[-1], reached)
+
+
+class CustomDeclaration(Declaration):
+    """A `def` in C++, or a `define` or `custom_op` in Python."""
+
+    def __init__(self, schema: Schema, location: Location, namespace: str, string: SourceString | None) -> None:
+        super().__init__(schema, location, namespace)
+        #: The schema's text as it is written in the file of `location`. None if it is inferred from a function.
+        self.string = string
+
+    @property
+    def is_readable(self) -> bool:
+        """Whether all of the schema is known and valid, so that other code can be compared with it."""
+        return self.schema.is_complete and not self.schema.problems
+
+    def locate(self, span: Span) -> Location:
+        """Where a part of the schema is written."""
+        return Location(self.location.document, self.string.locate(span)) if self.string else self.location
+
+
+class Registration(Reference):
+    """Attaches a function to an operator: an `impl`, a fake or a gradient. `function` is its name at this place."""
+
+    kind = "impl"
+    #: Empty if it has none, and None if it is unknown.
+    dispatch_key: str | None = None
+
+
+class CustomFile(ParsedFile):
+    """A C++ or Python source. It is parsed with its project at hand, since a macro or a wrapper may stand elsewhere."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.declarations: list[CustomDeclaration] = []
+        #: The operators that it may define beyond those, with unknown parts in braces: `mylib::{?}`, `{?}::gemm_{?}`.
+        self.hidden: list[OperatorId] = []
+
+    def declarations_named(self, name: str) -> Sequence[CustomDeclaration]:
+        return [each for each in self.declarations if each.id.name == name]
+
+    def symbol_at(self, offset: int) -> Symbol | None:
+        declared = (Symbol(each.location.span, each) for each in self.declarations)
+        return first_at(offset, declared) or super().symbol_at(offset)
+
+
+class CustomOperators:
+    """The declarations and references of all of a project's C++ and Python, by name."""
+
+    def __init__(self, files: Iterable[CustomFile]) -> None:
+        self.files = list(files)
+        self.declarations = [each for file in self.files for each in file.declarations]
+        self._declarations: dict[str, list[CustomDeclaration]] = {}
+        for each in self.declarations:
+            self._declarations.setdefault(each.id.name, []).append(each)
+
+    def overloads(self, namespace: str, name: str) -> list[CustomDeclaration]:
+        """Every definition of a name. One whose namespace only the build knows counts if no other does."""
+        named = self._declarations.get(name, [])
+        return [each for each in named if each.id.namespace == namespace] or [
+            each for each in named if _may_be_one(each.id.namespace, namespace)
+        ]
+
+    def resolve(self, reference: Reference) -> list[CustomDeclaration]:
+        """More than one for a call that names no overload, and for an operator that is defined in several places."""
+        namespace, name, _ = reference.id
+        return [each for each in self.overloads(namespace, name) if reference.has_overload_of(each)]
+
+    def references_named(self, name: str) -> list[Reference]:
+        return self._references.get(name, [])
+
+    def references_to(self, declaration: Declaration) -> list[Reference]:
+        return [each for each in self.references_named(declaration.id.name) if self._refers(each, declaration)]
+
+    def may_hide(self, id_: OperatorId) -> bool:
+        """Whether code that was not understood may define an operator."""
+        hidden = (each for file in self.files for each in file.hidden)
+        return any(_may_be_one(each.namespace, id_.namespace) and may_be(each.name, id_.name) for each in hidden)
+
+    def _refers(self, reference: Reference, declaration: Declaration) -> bool:
+        return reference.refers_to(declaration) or any(each.id == declaration.id for each in self.resolve(reference))
+
+    @cached_property
+    def _references(self) -> dict[str, list[Reference]]:
+        by_name: dict[str, list[Reference]] = {}
+        for file in self.files:
+            for reference in file.references:
+                by_name.setdefault(reference.id.name, []).append(reference)
+        return by_name
+
+
+def _may_be_one(namespace: str, other: str) -> bool:
+    return may_be(namespace, other) or may_be(other, namespace)

@@ -1,0 +1,109 @@
+"""Which C++ and Python files a project has, and which words each of them contains."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Hashable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from string import ascii_letters, digits
+from typing import NamedTuple
+
+from shape_lsp.workspace.files import Storage, repository_of
+from shape_lsp.workspace.formats import SOURCE_SUFFIXES, Language
+
+_IN_WORDS = (ascii_letters + digits + "_.").encode()
+_BLANK_OUTSIDE_WORDS = bytes(byte if byte in _IN_WORDS else ord(" ") for byte in range(256))
+_INSTALLED = ("site-packages", "dist-packages")
+
+
+class Scope(NamedTuple):
+    """The folders whose files make one project."""
+
+    root: Path
+    #: False for a file that stands alone: its folder may be the user's home.
+    has_subfolders: bool = True
+    #: Those below the root that the user has named. They count even if git ignores them.
+    named: tuple[Path, ...] = ()
+
+
+def scope_of(folder: Path, named: Collection[Path], storage: Storage) -> Scope:
+    """For the files of a folder: their repository, or else the folder that the user has named, or their package."""
+    repository = repository_of(folder)
+    installed = next((each for each in (folder, *folder.parents) if each.parent.name in _INSTALLED), None)
+    if installed and not (repository and repository.is_relative_to(installed)):
+        return Scope(installed)
+    if repository:
+        return Scope(repository, named=tuple(each for each in named if repository in each.parents))
+    if around := [each for each in named if folder.is_relative_to(each)]:
+        return Scope(min(around))
+    packages = []
+    for each in (folder, *folder.parents):
+        if not storage.stamp(each / "__init__.py"):
+            break
+        packages.append(each)
+    return Scope(packages[-1]) if packages else Scope(folder, has_subfolders=False)
+
+
+class _Entry(NamedTuple):
+    stamp: Hashable
+    #: Each word once. That is a sixth of the file to keep and to search.
+    words: bytes
+
+
+class SourceTree:
+    """The saved files at one moment. A value: `read_tree` makes the next one."""
+
+    def __init__(self, entries: dict[Path, _Entry]) -> None:
+        self.entries = entries
+        self._of_language: dict[Language, list[tuple[Path, bytes]]] = {}
+        self._containing: dict[tuple[str, Language], tuple[Path, ...]] = {}
+        self._by_name: dict[str, list[Path]] = {}
+        for path in entries:
+            self._by_name.setdefault(path.name, []).append(path)
+
+    def named(self, name: str) -> list[Path]:
+        return self._by_name.get(name, [])
+
+    def containing(self, word: str, language: Language) -> tuple[Path, ...]:
+        if language not in self._of_language:
+            is_of = re.compile(language.suffix).search
+            self._of_language[language] = [
+                (path, each.words) for path, each in self.entries.items() if is_of(path.name)
+            ]
+        if (word, language) not in self._containing:
+            wanted = word.encode(errors="replace")
+            found = tuple([path for path, words in self._of_language[language] if wanted in words])
+            self._containing[word, language] = found
+        return self._containing[word, language]
+
+
+def read_tree(scope: Scope, storage: Storage, previous: SourceTree | None = None) -> SourceTree:
+    """`previous` itself if no file has changed. A file that cannot be read is left out."""
+    known = previous.entries if previous else {}
+    entries = {}
+    for path in sorted(_listed(scope, storage), key=str):
+        stamp = storage.stamp(path)
+        if path in known and known[path].stamp == stamp:
+            entries[path] = known[path]
+        elif stamp is not None:
+            with suppress(OSError):
+                words = set(storage.read_bytes(path).translate(_BLANK_OUTSIDE_WORDS).split())
+                entries[path] = _Entry(stamp, b" ".join(words))
+    return previous if previous and entries == known else SourceTree(entries)
+
+
+def _listed(scope: Scope, storage: Storage) -> Iterator[Path]:
+    from shape_lsp.workspace.search import find_with_suffix  # It loads `subprocess`, which is slow.
+
+    if not scope.has_subfolders:
+        yield from (scope.root / name for name in storage.children(scope.root) if name.endswith(SOURCE_SUFFIXES))
+        return
+    found = find_with_suffix(scope.root, SOURCE_SUFFIXES)
+    for folder in scope.named:
+        if not any(path.is_relative_to(folder) for path in found):
+            found += find_with_suffix(folder, SOURCE_SUFFIXES)
+    # A link would repeat its target's registrations.
+    yield from (path for path in found if not path.is_symlink())
+    deleted = storage.deleted()
+    yield from (path for path in deleted if path.name.endswith(SOURCE_SUFFIXES) and path.is_relative_to(scope.root))
