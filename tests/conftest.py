@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.torch_sources import RELEASES, torch_tree
+from tests.support.torch_sources import RELEASES, torch_environment, torch_tree
 
 
 def pytest_configure():
@@ -31,6 +31,12 @@ def pytest_generate_tests(metafunc):
 def torch_213():
     """The unpacked wheel. Tests must not write to it."""
     return torch_tree("2.13.0")
+
+
+@pytest.fixture(scope="session")
+def torch_python():
+    """A Python that can import the real torch. The download is large, so only tests/clients asks for it."""
+    return torch_environment("2.13.0")
 
 
 @pytest.fixture(autouse=True)

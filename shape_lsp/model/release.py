@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from shape_lsp.model.release_history import HISTORY, LEGACY
+from shape_lsp.model.release_runtime import RUNTIME
 
 Words = frozenset[str]
 RELEASE_NAMES = ("legacy", *HISTORY)
@@ -31,6 +32,16 @@ class Release(NamedTuple):
     python_modules: Words = frozenset()
     dtypes: Words = frozenset()
     ufunc_keys: Words = frozenset()
+
+    # What custom operators may use. Their tags are `tags`.
+    #: The members of `c10::DispatchKey`.
+    cpp_dispatch_keys: Words = frozenset()
+    #: The keys that can be named by a string, as Python and the stable ABI do.
+    string_dispatch_keys: Words = frozenset()
+    #: The base types of the run-time schema parser.
+    runtime_types: Words = frozenset()
+    #: The defaults that it takes for a `ScalarType` only.
+    dtype_defaults: Words = frozenset()
 
     # Operators that the generator exempts from a rule by name.
     lone_outs: Words = frozenset()
@@ -106,7 +117,7 @@ def builtin_release(name: str) -> Release:
         return Release(name).changed(LEGACY)
     index = RELEASE_NAMES.index(name)
     earlier = builtin_release(RELEASE_NAMES[index - 1]) if index > 1 else Release(name)
-    return earlier.changed({"name": name, **HISTORY[name]})
+    return earlier.changed({"name": name, **HISTORY[name], **RUNTIME.get(name, {})})
 
 
 def version_key(name: str) -> tuple[int, ...]:

@@ -5,41 +5,27 @@ import os
 import random
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from shape_lsp.formats.shape_functions.file import ShapeFile
 from shape_lsp.text import Document
-from tests.clients.programs import ROOT, TIMEOUT_SECONDS, on_path, run
+from tests.clients.programs import TIMEOUT_SECONDS, on_path, run
 from tests.ide.test_shape_stub import stubs_for_real_operators
 from tests.support import shape_programs
 from tests.support.checking import shape_lsp
 from tests.support.shape_programs import answer_of, calls_for, functions_of_release, run_as_python
 from tests.support.torch_sources import SHAPES
 
-# These tests run on one worker. They share the torch environment and the compiled registry.
+# These tests run on one worker. They share the compiled registry.
 pytestmark = pytest.mark.xdist_group("registry_in_torch")
-VERSION = "2.13.0"
 PLANTED = """
 def planted(self: list[int]):
     return [7, 7, 7]
 
 add_shape_compute_mapping("aten::t(Tensor(a) self) -> Tensor(a)", planted)
 """
-
-
-@pytest.fixture(scope="module")
-def torch_python():
-    """The Python of an environment with torch, which is made once and kept."""
-    folder = ROOT / f".cache/torch-{VERSION}-environment"
-    python, finished = folder / "bin/python", folder / "finished"
-    if not finished.exists():
-        run(sys.executable, "-m", "venv", "--clear", folder, cwd=ROOT)
-        run(python, "-m", "pip", "install", "--quiet", "--no-compile", f"torch=={VERSION}", cwd=ROOT)
-        finished.touch()
-    return python
 
 
 @pytest.fixture(scope="module")

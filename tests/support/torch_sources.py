@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 import zipfile
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 RELEASES = (
@@ -22,13 +22,31 @@ _CACHE = Path(__file__).parents[2] / ".cache/torch"
 def torch_tree(version):
     tree = _CACHE / version
     if not tree.exists():
-        _CACHE.mkdir(parents=True, exist_ok=True)
-        # Parallel workers wait for one download. SQLite's file lock works on every system, and ends with its process.
-        with closing(sqlite3.connect(_CACHE / f"{version}.lock", timeout=3600)) as lock:
-            lock.execute("BEGIN EXCLUSIVE")
+        with _locked(version):
             if not tree.exists():
                 _download(version)
     return tree
+
+
+def torch_environment(version):
+    """The Python of an environment with torch installed, which is made once and kept."""
+    folder = _CACHE.parent / f"torch-{version}-environment"
+    python, finished = folder / "bin/python", folder / "finished"
+    with _locked(folder.name):
+        if not finished.exists():
+            subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
+            subprocess.run([python, "-m", "pip", "install", "--quiet", "--no-compile", f"torch=={version}"], check=True)
+            finished.touch()
+    return python
+
+
+@contextmanager
+def _locked(name):
+    """Parallel workers wait for one download. SQLite's file lock works on every system, and ends with its process."""
+    _CACHE.mkdir(parents=True, exist_ok=True)
+    with closing(sqlite3.connect(_CACHE / f"{name}.lock", timeout=3600)) as lock:
+        lock.execute("BEGIN EXCLUSIVE")
+        yield
 
 
 def _download(version):

@@ -1,0 +1,48 @@
+"""What each release changed for custom operators, as fields of `Release`.
+
+The lists are those of 2.4 and 2.13. Where the release of a change between them is not known, a new word is dated to
+2.5 and a removal to 2.13, so that nothing is refused that a release may take. Older releases share the lists of 2.4.
+"""
+
+_BACKENDS = "CPU CUDA HIP XLA MPS IPU XPU HPU VE Lazy MTIA PrivateUse1 PrivateUse2 PrivateUse3 Meta"
+_FUNCTIONALITIES = ("Quantized", "Sparse", "SparseCsr", "NestedTensor", "Autograd")
+_KEYS = f"""{_BACKENDS} MAIA ORT Undefined Dense FPGA Vulkan Metal Quantized CustomRNGKeyId MkldnnCPU Sparse SparseCsr
+    NestedTensor BackendSelect Fake Python Named Functionalize Conjugate Negative ZeroTensor ADInplaceOrView Tracer
+    Autograd AutogradOther AutogradFunctionality AutogradNestedTensor AutocastCPU AutocastCUDA AutocastXPU AutocastIPU
+    AutocastHPU AutocastXLA AutocastPrivateUse1 Batched BatchedNestedTensor VmapMode FuncTorchBatched FuncTorchVmapMode
+    FuncTorchGradWrapper FuncTorchBatchedDecomposition FuncTorchDynamicLayerBackMode FuncTorchDynamicLayerFrontMode
+    DeferredInit PythonTLSSnapshot PythonDispatcher PreDispatch TESTING_ONLY_GenericWrapper TESTING_ONLY_GenericMode
+    CompositeImplicitAutograd CompositeImplicitAutogradNestedTensor CompositeExplicitAutograd
+    CompositeExplicitAutogradNonFunctional"""
+_NEW_AUTOCAST = "AutocastMPS AutocastMAIA AutocastMTIA"
+
+
+def _per_backend(backends: str) -> str:
+    return " ".join(prefix + backend for prefix in _FUNCTIONALITIES for backend in backends.split())
+
+
+_RANGES = " ".join(f"{end}Of{each}Backends" for end in ("Start", "End") for each in ("Dense", *_FUNCTIONALITIES[:-1]))
+
+RUNTIME: dict[str, dict[str, str]] = {
+    "1.13": {
+        "cpp_dispatch_keys": f"""{_KEYS} {_per_backend(_BACKENDS)} {_RANGES} CatchAll Autocast DefaultBackend
+            CPUTensorId CUDATensorId PrivateUse1_PreAutograd PrivateUse2_PreAutograd PrivateUse3_PreAutograd
+            StartOfAutogradFunctionalityBackends EndOfAutogradFunctionalityBackends EndOfFunctionalityKeys
+            EndOfRuntimeBackendKeys StartOfAliasKeys EndOfAliasKeys""",
+        "string_dispatch_keys": f"""{_KEYS} {_per_backend("CPU CUDA PrivateUse1")} QuantizedXPU SparseHIP SparseXPU
+            SparseVE SparseMeta SparseCsrHIP SparseCsrXPU SparseCsrVE SparseCsrMeta NestedTensorMeta AutogradXLA
+            AutogradMPS AutogradIPU AutogradXPU AutogradHPU AutogradLazy AutogradMeta AutogradPrivateUse2
+            AutogradPrivateUse3""",
+        "runtime_types": """Tensor int SymInt float complex bool str Scalar ScalarType Layout MemoryFormat Device
+            DeviceIndex Dimname Generator Storage Stream QScheme Quantizer ConstQuantizerPtr Capsule Any AnyClassType
+            AnyEnumType None NoneType""",
+    },
+    "2.4": {"cpp_dispatch_keys": "-ORT", "string_dispatch_keys": "-ORT"},
+    "2.5": {
+        "cpp_dispatch_keys": f"{_NEW_AUTOCAST} {_per_backend('MAIA')}",
+        "string_dispatch_keys": f"{_NEW_AUTOCAST} SparseMPS SparseCsrMPS NestedTensorXPU NestedTensorHPU",
+        "runtime_types": "SymBool",
+        "dtype_defaults": "",
+    },
+    "2.13": {"cpp_dispatch_keys": "-Named", "string_dispatch_keys": "-Named", "runtime_types": "-Dimname"},
+}
