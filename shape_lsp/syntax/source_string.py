@@ -25,7 +25,7 @@ class SourceString:
 
     @classmethod
     def standing_for(cls, value: str, source: str, span: Span) -> SourceString:
-        """The value of the macro or constant that is named at `span`. Findings point at the name; no edit touches it."""
+        """The value of the macro or constant that is named at `span`. Findings point there; no edit touches it."""
         return cls(value, source, span, lambda: [_StandIn(*span)] * len(value))
 
     @classmethod
