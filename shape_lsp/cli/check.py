@@ -20,9 +20,18 @@ from shape_lsp.cli.terminal import complain, shown_path
 from shape_lsp.rules.checker import KERNEL_RULES, Checker, Finding
 from shape_lsp.rules.fixing import fixed
 from shape_lsp.rules.rule import ERROR, WARNING
-from shape_lsp.workspace.custom_files import paths_of
+from shape_lsp.workspace.custom_files import all_paths, has_telling_word
 from shape_lsp.workspace.files import UserError, decode, read_document, resolve
-from shape_lsp.workspace.formats import CONTENT_FORMATS, KERNELS, NATIVE_FUNCTIONS, YAML, is_for_another_generator
+from shape_lsp.workspace.formats import (
+    FORMATS,
+    KERNELS,
+    NATIVE_FUNCTIONS,
+    SOURCE_SUFFIXES,
+    YAML,
+    has_known_name,
+    has_known_path,
+    is_for_another_generator,
+)
 from shape_lsp.workspace.settings import SEVERITIES
 from shape_lsp.workspace.snapshot import Snapshot
 from shape_lsp.workspace.writing import encode_like, stored_bytes, write_atomically
@@ -67,7 +76,7 @@ def run(options: Namespace) -> int:
         for path in targets:
             session.attempt(session.fix, path)
         session.indexes.expire()
-        session.workspace.parses.sources.expire()
+        session.workspace.parses.sources.expire(session.workspace.storage)
     if not options.diff:
         session.check_all(targets)
     if options.output_format == "lintrunner" and not (options.fix or options.diff):
@@ -117,21 +126,20 @@ class _Session:
         targets = self._targets = dict(self._given())
         inputs = self.workspace.inputs()
         for folder in self.folders:
-            for format_ in CONTENT_FORMATS:
-                for path in paths_of(inputs.sources_in(folder), format_):
-                    if path.is_relative_to(folder):
-                        targets.setdefault(path, False)
+            for path in all_paths(inputs.sources_in(folder)):
+                if path.is_relative_to(folder):
+                    targets.setdefault(path, False)
         if self.options.since is not None:
             from shape_lsp.cli.since import Since  # It loads `subprocess`, which is slow.
 
-            given = self.folders + [path for path, is_named in targets.items() if is_named]
+            given = self.folders + [path for path in targets if not any(map(path.is_relative_to, self.folders))]
             self.since = Since(self.options.since, given, self.workspace, self.indexes)
             targets = self._targets = self.since.targets(targets, self.folders)
         if self.options.with_related:
             for snapshot in self._snapshots(list(targets)):
                 # An entry may have lost its kernel.
                 operators = snapshot.project.modern_operators if KERNELS in snapshot.formats else None
-                for dependent in [operators.document.path] if operators else snapshot.dependents:
+                for dependent in [*([operators.document.path] if operators else []), *snapshot.dependents]:
                     targets.setdefault(dependent, False)
         if self.options.with_related or self.folders:
             for snapshot in self._snapshots([path for path in targets if not KERNELS.has_path(path.as_posix())]):
@@ -160,9 +168,28 @@ class _Session:
                 from shape_lsp.workspace.search import find_files  # It loads `subprocess`, which is slow.
 
                 self.folders.append(path)
-                yield from ((resolve(found), False) for found in find_files(path, self._note_trouble))
-            else:
+                found = map(resolve, find_files(path, self._note_trouble))
+                yield from ((each, False) for each in found if not self._is_unreadable_and_unrelated(each))
+            elif not self._is_from_hook or not _is_any_source(path):
                 yield path, True
+            elif not self._is_unreadable_and_unrelated(path):
+                # A hook passes every source that was changed, and most are not ours.
+                yield path, False
+
+    @property
+    def _is_from_hook(self) -> bool:
+        return bool(self.options.with_related or self.options.output_format == "lintrunner")
+
+    def _is_unreadable_and_unrelated(self, path: Path) -> bool:
+        """A source that a list of operators leads to is taken in by that list."""
+        files = self.workspace.files()
+        if not path.name.endswith(SOURCE_SUFFIXES) or has_known_name(path.name) or _has_place_in_pytorch(path):
+            return False
+        try:
+            files.read(path)
+        except UserError:
+            return files.exists(path) and not has_telling_word(files.storage, path)
+        return False
 
     def _listed(self, name: str) -> list[str]:
         if not name.startswith("@"):
@@ -289,6 +316,15 @@ class _Session:
             stream.write(RENDERERS[options.output_format](outcome._replace(whole_rules=named)))
         elif not self.troubles and options.output_format == "full":
             complain("found no file to check.", "note")
+
+
+def _is_any_source(path: Path) -> bool:
+    """Only its content can tell whether it is ours."""
+    return path.name.endswith(SOURCE_SUFFIXES) and not (has_known_name(path.name) or has_known_path(path.as_posix()))
+
+
+def _has_place_in_pytorch(path: Path) -> bool:
+    return any(each.has_path(path.as_posix()) for each in FORMATS if not each.is_used_outside_pytorch)
 
 
 def _why_skipped(snapshot: Snapshot) -> str | None:

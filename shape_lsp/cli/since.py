@@ -11,8 +11,9 @@ from shape_lsp.cli.project import Indexes
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.rules.checker import Checker, Finding, finding_of, shown
 from shape_lsp.rules.comparing import Mark, marks_of, new_among
+from shape_lsp.workspace.custom_files import all_paths, has_telling_word
 from shape_lsp.workspace.files import UserError
-from shape_lsp.workspace.formats import has_known_name, has_known_path
+from shape_lsp.workspace.formats import SOURCE_SUFFIXES, has_known_name, has_known_path
 from shape_lsp.workspace.git import GitRevision
 from shape_lsp.workspace.snapshot import Snapshot
 from shape_lsp.workspace.workspace import Workspace
@@ -27,7 +28,8 @@ class Since:
             raise UserError(f"{outside} is not in {self._revision.top}. `--since` takes one repository at a time.")
         workspace.base_of = lambda _: self._revision
         self._workspace = Workspace(workspace.overrides, RULES, self._revision)
-        self._workspace.parses = workspace.parses.base
+        self._workspace.parses, self._workspace.folders = workspace.parses.base, workspace.folders
+        self._current = workspace
         self._indexes = Indexes(self._workspace.files, like=indexes)
         self._checker = Checker()
         self._old: dict[tuple[Path, bool], list[Mark]] = {}
@@ -42,7 +44,19 @@ class Since:
                 for other in self._left_behind(path):
                     if other.is_relative_to(self._revision.top) and other not in deleted:
                         targets.setdefault(other, False)
-        return targets
+        gone = [path for path in deleted if not folders or any(map(path.is_relative_to, folders))]
+        return dict.fromkeys(self._custom_files([*given, *sorted(gone)]), False) | targets
+
+    def _custom_files(self, changed: list[Path]) -> list[Path]:
+        """All of them, if one has changed: a macro or a wrapper decides what other files mean."""
+        inputs, revision = self._current.inputs(), self._revision
+        for path in changed:
+            if path.name.endswith(SOURCE_SUFFIXES):
+                with suppress(UserError):
+                    was_ours = revision.tracks(path) and has_telling_word(revision, path)
+                    if was_ours or any(each.by_content for each in inputs.formats_of(inputs.files.read(path))):
+                        return all_paths(inputs.sources_in(revision.top))
+        return []
 
     def _left_behind(self, path: Path) -> Iterator[Path]:
         with suppress(UserError):

@@ -72,6 +72,7 @@ class Publisher:
 
     def watch_disk(self, heads: Heads) -> None:
         if self._workspace.storage.has_changed() | heads.have_moved():
+            self._indexer.sources.hurry()
             self.schedule()
         asyncio.get_running_loop().call_later(_POLL_SECONDS, self.watch_disk, heads)
 
@@ -94,7 +95,7 @@ class Publisher:
                 dependents = snapshot.dependents
                 queue += [self._documents.uri_on_disk(each) for each in dependents if each not in queued]
                 queued.update(dependents)
-                needed.update(dependents, [snapshot.operators.document.path] if snapshot.operators else [])
+                needed.update(dependents, filter(None, [snapshot.project.operators_path]))
                 shown.add(uri)
         self._releases = {uri: name for uri, name in self._releases.items() if uri in self._documents.buffers}
         for uri in self._published.keys() - shown:
@@ -123,7 +124,7 @@ class Publisher:
         return None
 
     def _note_release(self, uri: str, snapshot: Snapshot) -> None:
-        name = snapshot.operators.release.name if snapshot.operators else None
+        name = snapshot.release_name
         if uri in self._documents.buffers and self._releases.setdefault(uri, name) != name:
             self._releases[uri] = name
             self._server.protocol.notify("shape-lsp/releaseChanged", {})

@@ -44,6 +44,7 @@ class Documents:
 
     def set_folders(self, uris: Iterable[str]) -> None:
         self.folders = {resolve(path): uri for uri in uris if (path := written_path(uri))}
+        self._workspace.folders = list(self.folders)
 
     def buffer(self, uri: str) -> Buffer | None:
         """A client may spell one URI in several ways, such as with `C:` and with `c%3A`."""

@@ -13,6 +13,7 @@ from pygls.lsp.server import LanguageServer
 from shape_lsp.model.file import OperatorFile
 from shape_lsp.server.capabilities import capability
 from shape_lsp.server.progress import ProgressBar
+from shape_lsp.server.source_indexing import SourceIndexer
 from shape_lsp.workspace.formats import KERNELS
 from shape_lsp.workspace.kernel_index import KernelIndex
 from shape_lsp.workspace.snapshot import Snapshot
@@ -40,6 +41,7 @@ class Indexer:
         self._workspace = workspace
         self._on_change = on_change
         self._watches: dict[Path, _Watch] = {}
+        self.sources = SourceIndexer(server, workspace, on_change)
 
     def with_kernels(self, snapshot: Snapshot) -> Snapshot:
         """Only an operator file and ATen's sources need the index."""
@@ -66,6 +68,7 @@ class Indexer:
 
     def hurry(self) -> None:
         """The editor has seen files change."""
+        self.sources.hurry()
         for watch in self._watches.values():
             watch.is_idle.clear()
             watch.is_due.set()

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from shape_lsp.model.custom_operators import CustomFile, CustomOperators
+from shape_lsp.workspace.files import Storage
 from shape_lsp.workspace.formats import CONTENT_FORMATS, Format, load
+from shape_lsp.workspace.source_tree import Progress, words_in
 from shape_lsp.workspace.sources import Sources
 
 
@@ -15,9 +19,8 @@ def paths_of(sources: Sources, format_: Format) -> dict[Path, None]:
 
 
 def _paths_of(sources: Sources, format_: Format) -> dict[Path, None]:
-    finders = CONTENT_FORMATS[format_]
-    found = {path for finder in (finders.naming, finders.serving) for path in sources.remembered(load(finder))}
-    return dict.fromkeys(sorted(found))
+    serving = sources.remembered(load(CONTENT_FORMATS[format_].serving))
+    return dict.fromkeys(sorted({*_naming(sources, format_), *serving}, key=str))
 
 
 def custom_file(sources: Sources, format_: Format, path: Path) -> CustomFile | None:
@@ -28,9 +31,51 @@ def custom_file(sources: Sources, format_: Format, path: Path) -> CustomFile | N
 
 def custom_operators(sources: Sources) -> CustomOperators:
     """For `Sources.remembered`."""
-    files = (
-        custom_file(sources, format_, path)
-        for format_, finders in CONTENT_FORMATS.items()
-        for path in sources.remembered(load(finders.naming))
-    )
+    files = (custom_file(sources, each, path) for each in CONTENT_FORMATS for path in _naming(sources, each))
     return CustomOperators(filter(None, files))
+
+
+def all_paths(sources: Sources) -> list[Path]:
+    return [path for format_ in CONTENT_FORMATS for path in paths_of(sources, format_)]
+
+
+def dependents_of(file: CustomFile, operators: CustomOperators) -> list[Path]:
+    """The other files that name its operators, or name one of its namespaces' that nothing defines any longer."""
+    names = {each.id.name for each in file.declarations}
+    namespaces = {each.id.namespace for each in file.declarations}
+
+    def depends(other: CustomFile) -> bool:
+        if any(each.id.name in names for each in other.declarations):
+            return True
+        return any(
+            each.id.name in names or (each.id.namespace in namespaces and not operators.resolve(each))
+            for each in other.references
+        )
+
+    return [other.document.path for other in operators.files if other is not file and depends(other)]
+
+
+def read_all(sources: Sources, progress: Progress) -> None:
+    """Does ahead of time what the first check would wait for."""
+    naming = [(each, path) for each in CONTENT_FORMATS for path in _naming(sources, each)]
+    for index, (format_, path) in enumerate(naming):
+        progress(index / len(naming), len(naming))
+        custom_file(sources, format_, path)
+    sources.remembered(custom_operators)
+    for format_ in CONTENT_FORMATS:
+        paths_of(sources, format_)
+
+
+def has_telling_word(storage: Storage, path: Path) -> bool:
+    """For a file that need not be UTF-8, or may be too large. False if it cannot be opened."""
+    try:
+        words = words_in(storage.read_bytes(path))
+    except OSError:
+        return False
+    formats = (each for each in CONTENT_FORMATS if re.search(each.language.suffix, path.name))
+    return any(word.encode() in words for each in formats for word in each.words)
+
+
+def _naming(sources: Sources, format_: Format) -> Iterable[Path]:
+    paths: Iterable[Path] = sources.remembered(load(CONTENT_FORMATS[format_].naming))
+    return paths

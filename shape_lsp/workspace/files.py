@@ -110,7 +110,8 @@ class Storage(ABC):
 
     def has_changed(self) -> bool:
         """Whether a file that was read, or looked for in vain, has changed since this was last asked."""
-        files = {path: self.stamp(path) for path in self._watched}
+        # A copy, since the thread that indexes a project adds to it.
+        files = {path: self.stamp(path) for path in list(self._watched)}
         folders = {folder: self._known_names(folder) for folder in self._watched_folders}
         changed = self._has_changed or files != self._watched or folders != self._watched_folders
         self._watched, self._watched_folders, self._has_changed = files, folders, False

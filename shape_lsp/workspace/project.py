@@ -80,7 +80,7 @@ class Project:
         layout = find_layout(self.files, document.path, formats[0], settings.root) if formats else Layout(None, None)
         #: The checkout or wheel that the operators belong to.
         self.tree = layout.tree
-        self._operators_path = layout.operators
+        self.operators_path = layout.operators
         self.release: Release = builtin_release(settings.torch_version or NEWEST)
         self._operators_document: Document | None = None
         #: It is from between 2019 and 1.13.
@@ -159,7 +159,7 @@ class Project:
             return file
         key = document.path, format_
         if key not in self._parsed:
-            user = self._operators_path or self._document.path
+            user = self.operators_path or self._document.path
             self._parsed[key] = self._inputs.parses.parse(document, format_, self.release, user)
         return self._parsed[key]
 
@@ -171,7 +171,7 @@ class Project:
         return self._documents[format_]
 
     def _read_operators(self, settings: Settings) -> None:
-        document = self._operators_path and self.files.read(self._operators_path)
+        document = self.operators_path and self.files.read(self.operators_path)
         if not (document and NATIVE_FUNCTIONS in self._inputs.parses.formats_of(document)):
             return
         release = self.release if settings.torch_version else find_release(self.files, self.tree, document)
@@ -183,7 +183,7 @@ class Project:
     def _find(self, format_: Format) -> Iterator[Document]:
         """The files at the format's usual places, those of its names nearby, open ones, and the project's own."""
         # Related files may simply be kept together. A backend keeps its lists so, away from PyTorch's.
-        near = [self._operators_path and self._operators_path.parent, self._document.path.parent, self.tree]
+        near = [self.operators_path and self.operators_path.parent, self._document.path.parent, self.tree]
         folders = list(dict.fromkeys(filter(None, near)))
         for document in self._read(self._at_places(format_, folders)):
             if not format_.is_used_outside_pytorch or self._belongs(document, format_):
@@ -195,7 +195,7 @@ class Project:
             yield self._document
 
     def _at_places(self, format_: Format, folders: list[Path]) -> list[Path]:
-        is_checkout = self.tree and self._operators_path == self.tree / OPERATORS_IN_CHECKOUT
+        is_checkout = self.tree and self.operators_path == self.tree / OPERATORS_IN_CHECKOUT
         paths: list[Path] = []
         for place in format_.places:
             if not place.endswith("/"):
@@ -207,14 +207,14 @@ class Project:
 
     def _belongs(self, document: Document, format_: Format) -> bool:
         """Whether a file is of a format, and refers to this project's operators."""
-        if format_ not in self._inputs.parses.formats_of(document) or not (self.operators and self._operators_path):
+        if format_ not in self._inputs.parses.formats_of(document) or not (self.operators and self.operators_path):
             return False
         try:
             root = self._inputs.settings_for(document.path).root
         except UserError:
             root = self._inputs.overrides.root
         operators = find_layout(self.files, document.path, format_, root).operators
-        return operators is not None and resolve(operators) == resolve(self._operators_path)
+        return operators is not None and resolve(operators) == resolve(self.operators_path)
 
     def _read(self, paths: list[Path]) -> Iterator[Document]:
         for path in dict.fromkeys(resolve(path) for path in paths if self.files.exists(path)):

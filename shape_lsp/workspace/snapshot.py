@@ -6,11 +6,13 @@ from copy import copy
 from functools import cached_property
 from pathlib import Path
 
+from shape_lsp.model.custom_operators import CustomFile
 from shape_lsp.model.entry import Entry, Place
 from shape_lsp.model.file import OperatorFile
 from shape_lsp.model.parsed_file import ParsedFile
 from shape_lsp.model.symbols import Symbol
 from shape_lsp.text import Document, Location
+from shape_lsp.workspace.custom_files import dependents_of
 from shape_lsp.workspace.files import Files, UserError
 from shape_lsp.workspace.formats import ATEN_SOURCES, FORMATS, NATIVE_FUNCTIONS, load
 from shape_lsp.workspace.kernel_index import KernelIndex
@@ -77,6 +79,12 @@ class Snapshot:
     def operators(self) -> OperatorFile | None:
         return self.project.operators
 
+    @property
+    def release_name(self) -> str | None:
+        """Of the release that the file is checked against. None if it has no operators to be checked against."""
+        is_checked = self.project.has_operators or any(each.by_content for each in self.formats)
+        return self.project.release.name if is_checked else None
+
     @cached_property
     def parsed(self) -> list[ParsedFile]:
         """The file itself, once for each of its formats. An operator file of an unknown release is not parsed."""
@@ -119,7 +127,9 @@ class Snapshot:
 
     @property
     def dependents(self) -> list[Path]:
-        """For an operator file, the files whose findings depend on it."""
+        """For a file that defines operators, the files whose findings depend on it."""
+        if (file := self.file(CustomFile)) and file.declarations:
+            return dependents_of(file, self.project.custom_operators)
         if not self.file(OperatorFile):
             return []
         formats = [each for each in FORMATS if each.checker and not each.by_content and each is not NATIVE_FUNCTIONS]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from string import ascii_letters, digits
@@ -14,7 +14,19 @@ from shape_lsp.workspace.formats import SOURCE_SUFFIXES, Language
 
 _IN_WORDS = (ascii_letters + digits + "_.").encode()
 _BLANK_OUTSIDE_WORDS = bytes(byte if byte in _IN_WORDS else ord(" ") for byte in range(256))
+_FILES_PER_REPORT = 50
 _INSTALLED = ("site-packages", "dist-packages")
+#: Is told the share of some work that is done, and how many files the work is about.
+Progress = Callable[[float, int], None]
+
+
+def ignore_progress(share: float, count: int) -> None:
+    """For work that nobody watches."""
+
+
+def words_in(data: bytes) -> bytes:
+    """Each word once. Without its zero bytes, a file in UTF-16 shows its words too."""
+    return b" ".join(set(data.translate(_BLANK_OUTSIDE_WORDS, b"\0").split()))
 
 
 class Scope(NamedTuple):
@@ -47,7 +59,7 @@ def scope_of(folder: Path, named: Collection[Path], storage: Storage) -> Scope:
 
 class _Entry(NamedTuple):
     stamp: Hashable
-    #: Each word once. That is a sixth of the file to keep and to search.
+    #: From `words_in`: a sixth of the file to keep and to search.
     words: bytes
 
 
@@ -78,18 +90,22 @@ class SourceTree:
         return self._containing[word, language]
 
 
-def read_tree(scope: Scope, storage: Storage, previous: SourceTree | None = None) -> SourceTree:
+def read_tree(
+    scope: Scope, storage: Storage, previous: SourceTree | None = None, progress: Progress = ignore_progress
+) -> SourceTree:
     """`previous` itself if no file has changed. A file that cannot be read is left out."""
     known = previous.entries if previous else {}
     entries = {}
-    for path in sorted(_listed(scope, storage), key=str):
+    paths = sorted(_listed(scope, storage), key=str)
+    for index, path in enumerate(paths):
+        if not index % _FILES_PER_REPORT:
+            progress(index / len(paths), len(paths))
         stamp = storage.stamp(path)
         if path in known and known[path].stamp == stamp:
             entries[path] = known[path]
         elif stamp is not None:
             with suppress(OSError):
-                words = set(storage.read_bytes(path).translate(_BLANK_OUTSIDE_WORDS).split())
-                entries[path] = _Entry(stamp, b" ".join(words))
+                entries[path] = _Entry(stamp, words_in(storage.read_bytes(path)))
     return previous if previous and entries == known else SourceTree(entries)
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, TypeVarTuple, cast
 
 from shape_lsp.text import Document
-from shape_lsp.workspace.files import Files, UserError
+from shape_lsp.workspace.files import Files, Storage, UserError
 from shape_lsp.workspace.formats import SOURCE_SUFFIXES, Language
-from shape_lsp.workspace.source_tree import Scope, SourceTree, read_tree, scope_of
+from shape_lsp.workspace.source_tree import Progress, Scope, SourceTree, ignore_progress, read_tree, scope_of
 
 Answer = TypeVar("Answer")
 Arguments = TypeVarTuple("Arguments")
@@ -122,14 +122,24 @@ class Sources:
 _ABOUT_FILES = frozenset((Sources._read, Sources._exists, Sources._tree_is_read, Sources._named, Sources._containing))
 
 
-class _Known:
+class Known:
     """What is kept of one project from one snapshot to the next."""
 
     def __init__(self) -> None:
         self.tree: SourceTree | None = None
-        self.is_stale = True
-        self.memory: dict[_Question, _Remembered] = {}
-        self.latest: Sources | None = None
+        self._memory: dict[_Question, _Remembered] = {}
+        self._latest: Sources | None = None
+
+    def with_tree(self, tree: SourceTree) -> Known:
+        """A copy, which another thread may fill."""
+        newer = Known()
+        newer.tree, newer._memory = tree, self._memory.copy()
+        return newer
+
+    def sources(self, files: Files, scope: Scope, tree: Callable[[], SourceTree | None]) -> Sources:
+        if self._latest is None or self._latest.files is not files:
+            self._latest = Sources(files, scope.root, tree, self._memory)
+        return self._latest
 
 
 class SourceCache:
@@ -138,32 +148,30 @@ class SourceCache:
     def __init__(self) -> None:
         #: If set, it is told of a project that has not been read, and the question is answered without waiting.
         self.on_wanted: Callable[[Scope], None] | None = None
-        self._known: dict[Scope, _Known] = {}
+        self.progress: Progress = ignore_progress
+        self.known: dict[Scope, Known] = {}
 
     def sources(self, files: Files, folder: Path, named: Collection[Path]) -> Sources:
         """Those of the project that a folder is in."""
         scope = scope_of(folder, named, files.storage)
-        known = self._known.setdefault(scope, _Known())
-        if known.latest is None or known.latest.files is not files:
-            tree = known.tree if self.on_wanted else None
-            known.latest = Sources(files, scope.root, lambda: tree or self._wanted(scope, files), known.memory)
-        return known.latest
+        known = self.known.setdefault(scope, Known())
 
-    def _wanted(self, scope: Scope, files: Files) -> SourceTree | None:
-        if self.on_wanted:
-            self.on_wanted(scope)
-            return None
-        known = self._known[scope]
-        if known.is_stale:
-            known.tree, known.is_stale = read_tree(scope, files.storage, known.tree), False
-        return known.tree
+        def tree() -> SourceTree | None:
+            if known.tree is None and self.on_wanted:
+                self.on_wanted(scope)
+            elif known.tree is None:
+                known.tree = read_tree(scope, files.storage, None, self.progress)
+            return known.tree
 
-    def expire(self) -> None:
+        return known.sources(files, scope, tree)
+
+    def expire(self, storage: Storage) -> None:
         """Saved files may have changed."""
-        for known in self._known.values():
-            known.is_stale, known.latest = True, None
+        for scope, known in self.known.items():
+            if known.tree:
+                self.known[scope] = known.with_tree(read_tree(scope, storage, known.tree))
 
     def retain(self, paths: Collection[Path]) -> None:
         """Frees the projects that have none of these files."""
-        kept = [scope for scope in self._known if any(path.is_relative_to(scope.root) for path in paths)]
-        self._known = {scope: self._known[scope] for scope in kept}
+        kept = [scope for scope in self.known if any(path.is_relative_to(scope.root) for path in paths)]
+        self.known = {scope: self.known[scope] for scope in kept}

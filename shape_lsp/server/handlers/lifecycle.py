@@ -56,10 +56,11 @@ def register(session: Session) -> None:
     @session.feature(types.TEXT_DOCUMENT_DID_CLOSE)
     def did_close(params: types.DidCloseTextDocumentParams) -> None:
         documents.close(params.text_document.uri)
+        session.indexer.sources.hurry()
         publisher.schedule()
 
     @session.feature("shape-lsp/release")
     def release(params: Any) -> dict[str, str] | None:
         uri = getattr(getattr(params, "textDocument", None), "uri", None)
         snapshot = session.snapshot(uri) if isinstance(uri, str) else None
-        return {"name": snapshot.operators.release.name} if snapshot and snapshot.operators else None
+        return {"name": name} if snapshot and (name := snapshot.release_name) else None
