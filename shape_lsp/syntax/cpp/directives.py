@@ -63,3 +63,8 @@ class Conditionals:
 def exclude_each_other(one: tuple[Branch, ...], other: tuple[Branch, ...]) -> bool:
     """Whether no build has both."""
     return any(a.group == b.group and a.number != b.number for a in one for b in other)
+
+
+def is_within(inner: tuple[Branch, ...], outer: tuple[Branch, ...]) -> bool:
+    """Whether every build with the first has the second."""
+    return inner[: len(outer)] == outer

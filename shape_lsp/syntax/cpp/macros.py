@@ -29,6 +29,16 @@ class Use(NamedTuple):
     end: int
 
 
+def definition_in(directive: Directive) -> tuple[str, Macro | None] | None:
+    """The name and the macro of a `#define`, or the name of an `#undef`."""
+    match = re.match(_DEFINITION, directive.rest) if directive.keyword in ("define", "undef") else None
+    if match is None:
+        return None
+    name, listed, body = match.groups()
+    parameters = None if listed is None else [each.strip() for each in listed.split(",")]
+    return name, Macro(parameters, body.strip()) if directive.keyword == "define" else None
+
+
 class Macros:
     def __init__(self) -> None:
         self.known: dict[str, Macro] = {}
@@ -36,16 +46,14 @@ class Macros:
 
     def read(self, directive: Directive) -> None:
         """Follows a `#define` or an `#undef`."""
-        match = re.match(_DEFINITION, directive.rest) if directive.keyword in ("define", "undef") else None
-        if match is None:
+        if (definition := definition_in(directive)) is None:
             return
-        name, listed, body = match.groups()
-        if directive.keyword == "undef":
+        name, macro = definition
+        if macro is None:
             self.known.pop(name, None)
-        elif listed is not None:
-            self.known[name] = Macro([each.strip() for each in listed.split(",")], body.strip())
-        elif name.isupper():  # `#define f g` renames a function in some builds only, so it is not followed.
-            self.known[name] = Macro(None, body.strip())
+        # `#define f g` renames a function in some builds only, so it is not followed.
+        elif macro.parameters is not None or name.isupper():
+            self.known[name] = macro
 
     def use_at(self, macro: Macro, text: str, offset: int) -> Use | None:
         """The arguments that follow a macro's name. None if it needs some and has none."""
