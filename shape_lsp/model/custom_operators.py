@@ -5,13 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from shape_lsp.model.parsed_file import ParsedFile, first_at
 from shape_lsp.model.symbols import Declaration, OperatorId, Reference, Symbol
+from shape_lsp.syntax.cpp.directives import Branch
 from shape_lsp.syntax.schema.nodes import Schema
 from shape_lsp.syntax.source_string import SourceString
 from shape_lsp.text import Document, Location, Span
 
+#: A part of a name of which nothing is known.
+UNKNOWN = "{?}"
 _UNKNOWN_PART = r"\{[^{}]*\}"
 
 
@@ -35,7 +39,25 @@ def may_be(name: str, known: str) -> bool:
     return known.endswith(others[-1], reached)
 
 
-class CustomDeclaration(Declaration):
+class Conditional:
+    """Code that only some builds or runs may reach."""
+
+    #: The `#if` branches that it stands in, outermost first.
+    branches: tuple[Branch, ...] = ()
+    #: Tells apart the `if`, loop or function that it stands in. None if it runs whenever its file is loaded.
+    guard: int | None = None
+
+
+class Library(NamedTuple):
+    """The one place that may own a namespace: `TORCH_LIBRARY`, or a `Library` of the kind `DEF`."""
+
+    namespace: str
+    location: Location
+    branches: tuple[Branch, ...] = ()
+    guard: int | None = None
+
+
+class CustomDeclaration(Declaration, Conditional):
     """A `def` in C++, or a `define` or `custom_op` in Python."""
 
     def __init__(self, schema: Schema, location: Location, namespace: str, string: SourceString | None) -> None:
@@ -53,7 +75,7 @@ class CustomDeclaration(Declaration):
         return Location(self.location.document, self.string.locate(span)) if self.string else self.location
 
 
-class Registration(Reference):
+class Registration(Reference, Conditional):
     """Attaches a function to an operator: an `impl`, a fake or a gradient. `function` is its name at this place."""
 
     kind = "impl"
@@ -67,6 +89,7 @@ class CustomFile(ParsedFile):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self.declarations: list[CustomDeclaration] = []
+        self.libraries: list[Library] = []
         #: The operators that it may define beyond those, with unknown parts in braces: `mylib::{?}`, `{?}::gemm_{?}`.
         self.hidden: list[OperatorId] = []
 

@@ -152,7 +152,10 @@ CPP_OPERATORS = Format(
     is_used_outside_pytorch=True,
     words=("TORCH_LIBRARY",),
     by_content=ByContent(
-        "cpp_operators.file.read", "cpp_operators.file.paths", "cpp_operators.file.paths", "cpp_operators.may_belong"
+        "cpp_operators.file.read",
+        "cpp_operators.naming.paths",
+        "cpp_operators.naming.paths",
+        "cpp_operators.may_belong",
     ),
 )
 FORMATS = (

@@ -112,7 +112,7 @@ class VisibleMacros:
 
     def leads_to(self, token: PlacedToken, word: str) -> bool:
         """Whether a macro has a word in its body, or in that of a macro that it uses."""
-        names, seen = [token.text], set()
+        names, seen = [token.text], set[str]()
         while names and len(seen) < MAX_DEPTH:
             seen.add(name := names.pop())
             macro = self.find(token._replace(text=name))
@@ -128,8 +128,8 @@ class VisibleMacros:
 
     def _in_headers(self, name: str) -> Macro | None:
         if name not in self._included:
-            first, *others = self._definitions_in_headers(name) or [None]
-            self._included[name] = first if all(each == first for each in others) else UNDECIDED
+            found = self._definitions_in_headers(name)
+            self._included[name] = UNDECIDED if any(each != found[0] for each in found) else next(iter(found), None)
         return self._included[name]
 
     def _definitions_in_headers(self, name: str) -> list[Macro]:

@@ -48,6 +48,15 @@ def cpp_string(text: str, string: Token) -> SourceString:
     return SourceString("".join(parts), text, string.span, partial(_places, text, string))
 
 
+def literal_at(text: str, offset: int) -> SourceString:
+    """The value of the one string literal that starts at an offset."""
+    match = re.compile(TOKEN).match(text, offset)
+    assert match
+    assert match.lastgroup
+    body = Span(*match.span(match.lastgroup)), match.lastgroup == "raw"
+    return cpp_string(text, Token("string", Span(*match.span()), (body,), ()))
+
+
 def _single_tokens(text: str) -> Iterator[Token]:
     conditionals = Conditionals()
     branches: tuple[Branch, ...] = ()
