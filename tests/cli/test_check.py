@@ -126,8 +126,8 @@ def test_rule_explains_and_lists():
 
 def test_the_examples_hold_just_their_planted_mistakes():
     examples = Path(__file__).parents[2] / "examples"
-    planted = sum(path.read_text("utf-8").count("# Mistake:") for path in examples.iterdir() if path.is_file())
-    assert len(rules_of(shape_lsp("check", "--output-format", "json", examples))) == planted == 6
+    planted = sum(path.read_text("utf-8").count(" Mistake:") for path in examples.rglob("*.*") if path.suffix != ".pyc")
+    assert len(rules_of(shape_lsp("check", "--output-format", "json", examples))) == planted == 10
 
 
 def test_a_check_of_the_real_operators_loads_nothing_that_it_does_not_use(torch_213):
