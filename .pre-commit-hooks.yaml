@@ -9,9 +9,6 @@
   files: &known-files |
     (?x)(^|/)(
       [^/]*shape_functions\.py
-      | symbolic_shape_registry[^/]*\.cpp
-      | serialized_shape_function_registry\.cpp
-      | shape_functions[^/]*\.h
       | abstract_interp_lib_gen\.py
       | [^/]*_functions\.yaml
       | deprecated\.yaml
@@ -27,12 +24,17 @@
       | torch/_decomp/decompositions[^/]*\.py
       | torch/_refs/.*[^/]*\.py
       | torch/_inductor/decomposition\.py
-      | aten_[^/]*_type\.cpp
-      | [^/]*_native_functions\.cpp
-      | op_[^/]*\.cpp
-      | aten/src/ATen/.*[^/]*\.cpp
-      | aten/src/ATen/.*[^/]*\.cu
-      | aten/src/ATen/.*[^/]*\.mm
+      | [^/]*\.cpp
+      | [^/]*\.cc
+      | [^/]*\.cxx
+      | [^/]*\.cu
+      | [^/]*\.hip
+      | [^/]*\.mm
+      | [^/]*\.h
+      | [^/]*\.hh
+      | [^/]*\.hpp
+      | [^/]*\.cuh
+      | [^/]*\.inl
     )$
 
 - id: shape-lsp-fix

@@ -31,6 +31,15 @@ local known_paths = {
   '**/aten/src/ATen/**/*.mm',
 }
 
+-- Files that only their content tells from others.
+local known_sources = {
+  {
+    suffixes = { '.cpp', '.cc', '.cxx', '.cu', '.hip', '.mm', '.h', '.hh', '.hpp', '.cuh', '.inl' },
+    words = { 'TORCH_LIBRARY' },
+    weak_words = { 'Tensor' },
+  },
+}
+
 local function matches(globs, text)
   return vim.iter(globs):any(function(glob)
     -- To Vim, `*` already stands for any folders, and `**/` for at least one.
@@ -38,19 +47,90 @@ local function matches(globs, text)
   end)
 end
 
+local function contains(buffer, words)
+  local text = table.concat(vim.api.nvim_buf_get_lines(buffer, 0, -1, true), '\n')
+  return vim.iter(words):any(function(word) return text:find(word, 1, true) ~= nil end)
+end
+
+local function has_server(root)
+  -- `get_clients` leaves out one that is still starting.
+  local clients = vim.lsp.get_clients({ name = 'shape_lsp', _uninitialized = true })
+  return vim.iter(clients):any(function(client) return client.root_dir == root end)
+end
+
+--- Calls `on_found` if a source of the repository has a telling word. Git searches in the background.
+local function search_repository(root, source, on_found)
+  if vim.fn.executable('git') == 0 or not vim.uv.fs_stat(vim.fs.joinpath(root, '.git')) then
+    return
+  end
+  local command = { 'git', '-c', 'core.fsmonitor=false', 'grep', '--quiet', '--untracked', '--fixed-strings' }
+  for _, word in ipairs(source.words) do
+    vim.list_extend(command, { '-e', word })
+  end
+  table.insert(command, '--')
+  vim.list_extend(command, vim.tbl_map(function(suffix) return '*' .. suffix end, source.suffixes))
+  vim.system(command, { cwd = root, timeout = 10000 }, function(done)
+    if done.code == 0 then
+      vim.schedule(on_found)
+    end
+  end)
+end
+
+--- A kernel's file has no telling word, so once a project has a server, that gets all of its sources and decides.
+local function attach_by_content(buffer, root, source, attach)
+  local group = vim.api.nvim_create_augroup('shape_lsp.waiting', { clear = false })
+  local function stop_waiting() vim.api.nvim_clear_autocmds({ group = group, buffer = buffer }) end
+  local function attach_now()
+    -- While it waited, the buffer may have been closed, or the server turned off.
+    if vim.api.nvim_buf_is_loaded(buffer) and (not vim.lsp.is_enabled or vim.lsp.is_enabled('shape_lsp')) then
+      stop_waiting()
+      attach()
+    end
+  end
+  local function attach_if_ours()
+    if has_server(root) or contains(buffer, source.words) then
+      attach_now()
+      return true
+    end
+  end
+
+  stop_waiting()
+  if not attach_if_ours() then
+    local events = { 'BufEnter', 'InsertLeave', 'TextChanged' }
+    vim.api.nvim_create_autocmd(events, { group = group, buffer = buffer, callback = function() attach_if_ours() end })
+    if contains(buffer, source.weak_words) then
+      search_repository(root, source, attach_now)
+    end
+  end
+end
+
+--- The results of `# >>>` examples are inlay hints, which are off by default. An `on_attach` would replace the user's.
+local function show_examples(buffer)
+  if vim.bo[buffer].filetype == 'python' then
+    vim.lsp.inlay_hint.enable(true, { bufnr = buffer })
+  end
+end
+
 ---@type vim.lsp.Config
 return {
   cmd = { 'shape-lsp', 'server' },
-  filetypes = { 'yaml', 'python', 'cpp', 'c', 'cuda', 'objcpp' },
+  filetypes = { 'yaml', 'python', 'cpp', 'c', 'cuda', 'hip', 'objcpp' },
   -- The server attaches only if `on_dir` is called.
   root_dir = function(buffer, on_dir)
     local path = vim.api.nvim_buf_get_name(buffer)
+    local root = vim.fs.root(buffer, '.git') or vim.fs.dirname(path)
+    local suffix = path:match('%.%w+$')
+    local source = vim.iter(known_sources):find(function(each) return vim.list_contains(each.suffixes, suffix) end)
     if matches(known_names, vim.fs.basename(path)) or matches(known_paths, vim.fs.normalize(path)) then
-      -- The results of `# >>>` examples are inlay hints, which are off by default. An `on_attach` would replace the user's.
-      if vim.bo[buffer].filetype == 'python' then
-        vim.lsp.inlay_hint.enable(true, { bufnr = buffer })
-      end
-      on_dir(vim.fs.root(buffer, '.git') or vim.fs.dirname(path))
+      show_examples(buffer)
+      on_dir(root)
+    elseif source then
+      attach_by_content(buffer, root, source, function()
+        if contains(buffer, { '# >>>' }) then
+          show_examples(buffer)
+        end
+        on_dir(root)
+      end)
     end
   end,
 }

@@ -91,6 +91,8 @@ class Format(NamedTuple):
     paths: tuple[str, ...] = ()
     #: For files that only their content tells from others: a file with one of these words is ours.
     words: tuple[str, ...] = ()
+    #: For a file with only one of these, an editor searches the repository for `words` before it starts the server.
+    weak_words: tuple[str, ...] = ()
     by_content: ByContent | None = None
 
     def has_name(self, name: str) -> bool:
@@ -151,6 +153,7 @@ CPP_OPERATORS = Format(
     "cpp_operators.checker.CppChecker",
     is_used_outside_pytorch=True,
     words=("TORCH_LIBRARY",),
+    weak_words=("Tensor",),
     by_content=ByContent(
         "cpp_operators.file.read",
         "cpp_operators.naming.paths",

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from tests.clients.programs import ROOT, run
@@ -15,6 +17,14 @@ def project(tmp_path):
     for key, value in {"user.name": "Test", "user.email": "test@example.invalid", "commit.gpgsign": "false"}.items():
         run("git", "config", key, value, cwd=folder)
     return folder
+
+
+@pytest.fixture
+def extension(project):
+    """The same repository, with nothing but the example extension."""
+    (project / "native_functions.yaml").unlink()
+    (project / "_shape_functions.py").unlink()
+    return shutil.copytree(ROOT / "examples/extension", project, dirs_exist_ok=True)
 
 
 @pytest.fixture(scope="session")

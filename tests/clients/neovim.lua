@@ -1,6 +1,7 @@
 -- Run as `nvim --clean --headless -n -l neovim.lua PLUGIN SCENARIO [FILE...]`. Prints what the scenario saw, as JSON.
 
 vim.opt.runtimepath:prepend(arg[1])
+vim.cmd.runtime('ftdetect/shape_lsp.lua') -- Start-up does this for a plugin that init.lua adds.
 vim.lsp.enable('shape_lsp')
 
 local function wait_for(what, condition)
@@ -89,6 +90,74 @@ function scenarios.attached()
   return vim.tbl_filter(function(name)
     return #vim.lsp.get_clients({ bufnr = vim.fn.bufadd(name) }) > 0
   end, vim.list_slice(arg, 3))
+end
+
+local function is_attached() return #vim.lsp.get_clients({ bufnr = 0 }) > 0 end
+
+local function has_finding(rule)
+  return vim.iter(vim.diagnostic.get(0)):any(function(found) return found.code == rule end)
+end
+
+--- The highlighted parts of the cursor's line, each with its type.
+local function tokens_of_line()
+  local row, line, tokens = vim.fn.line('.') - 1, vim.fn.getline('.'), {}
+  for column = 0, #line - 1 do
+    for _, token in ipairs(vim.lsp.semantic_tokens.get_at_pos(0, row, column) or {}) do
+      if token.start_col == column then
+        table.insert(tokens, line:sub(column + 1, token.end_col) .. ' ' .. token.type)
+      end
+    end
+  end
+  return tokens
+end
+
+function scenarios.extension()
+  local seen = {}
+  vim.cmd.edit('ops.cpp')
+  wait_for('the finding', function() return has_finding('legacy-type') end)
+
+  vim.fn.search('"fade_(')
+  wait_for('the tokens', function() return #tokens_of_line() > 0 end)
+  seen.tokens = tokens_of_line()
+
+  vim.fn.search('int64_t')
+  vim.lsp.buf.code_action({ apply = true, filter = function(action) return action.title == 'Write `int`' end })
+  wait_for('the finding to go', function() return not has_finding('legacy-type') end)
+  seen.fixed = vim.trim(vim.fn.getline('.'))
+
+  vim.fn.search([[impl("\zsecho]])
+  vim.lsp.buf.hover()
+  wait_for('the hover window', function() return vim.b.lsp_floating_preview ~= nil end)
+  seen.hover = text_of(vim.api.nvim_win_get_buf(vim.b.lsp_floating_preview))
+
+  local impl = vim.fn.line('.')
+  vim.lsp.buf.definition()
+  wait_for('the jump', function() return vim.fn.line('.') ~= impl end)
+  seen.definition = vim.trim(vim.fn.getline('.'))
+
+  vim.o.completeopt = 'menuone,noinsert'
+  vim.keymap.set('i', '<F2>', function()
+    wait_for('the menu', function() return #vim.fn.complete_info().items > 0 end)
+  end)
+  vim.api.nvim_feedkeys(vim.keycode(impl .. 'Gom.impl("downs<C-x><C-o><F2><C-y><Esc>'), 'tx', false)
+  seen.completed = vim.trim(vim.fn.getline('.'))
+
+  vim.cmd.edit('kernels.h')
+  wait_for('the header to attach', is_attached)
+  return seen
+end
+
+function scenarios.kernel_first()
+  vim.cmd.edit('kernels.hip')
+  wait_for('the kernels to attach', is_attached)
+  return vim.fs.basename(vim.lsp.get_clients({ bufnr = 0 })[1].root_dir)
+end
+
+function scenarios.becomes_ours()
+  vim.cmd.edit('main.cpp')
+  vim.api.nvim_feedkeys(vim.keycode('GoTORCH_LIBRARY(new, m) { m.def("f(double x) -> ()"); }<Esc>'), 'tx', false)
+  wait_for('the finding', function() return has_finding('legacy-type') end)
+  return #vim.lsp.get_clients()
 end
 
 io.stdout:write(vim.json.encode(scenarios[arg[2]]()))

@@ -27,6 +27,15 @@ supported:
   - frames
   - no_such_op
 """
+UNRELATED_CPP = """\
+#include <pybind11/pybind11.h>
+
+struct Tensor {};
+
+PYBIND11_MODULE(plain, m) {
+  m.def("twice", [](int n) { return 2 * n; }, "twice(int n) -> int");
+}
+"""
 
 KNOWN_NAMES = """
     native_functions.yaml xla_native_functions.yaml derivatives.yaml xpu_functions.yaml functions.yaml custom_ops.yaml

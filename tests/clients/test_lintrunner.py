@@ -4,7 +4,7 @@ import re
 import pytest
 
 from tests.clients.programs import ROOT, SCRIPTS, environment, run
-from tests.clients.samples import MENDED_OPERATORS, OPERATORS
+from tests.clients.samples import MENDED_OPERATORS, OPERATORS, UNRELATED_CPP
 
 #: The snippet of the manual.
 CONFIG = re.search(r"\[\[linter\]\][^`]*", (ROOT / "docs/linting.md").read_text("utf-8"))[0]
@@ -59,6 +59,13 @@ def test_after_the_patches_exactly_what_is_left_is_shown(project, lintrunner):
 def test_derivatives_are_linted(project, lintrunner):
     (project / "derivatives.yaml").write_text("- name: absent(Tensor self) -> Tensor\n  self: grad\n")
     assert json.loads(lintrunner("derivatives.yaml", status=1))["name"] == "unknown-operator"
+
+
+def test_an_extension_is_patched_and_other_cpp_passes(extension, lintrunner):
+    (extension / "main.cpp").write_text(UNRELATED_CPP)
+    assert lintrunner("main.cpp", status=0) == ""
+    lintrunner("--apply-patches", "ops.cpp", status=1)
+    assert "downsample(Tensor signal, int factor=2)" in (extension / "ops.cpp").read_text()
 
 
 def test_with_since_only_a_new_mistake_is_reported_and_patched(project, lintrunner):

@@ -3,7 +3,7 @@ from functools import partial
 import pytest
 
 from tests.clients.neovim import VERSIONS, run_scenario
-from tests.clients.samples import KNOWN_NAMES, MENDED_OPERATORS, OPERATORS, SHAPES, UNRELATED_NAMES
+from tests.clients.samples import KNOWN_NAMES, MENDED_OPERATORS, OPERATORS, SHAPES, UNRELATED_CPP, UNRELATED_NAMES
 
 
 @pytest.fixture(params=VERSIONS)
@@ -44,3 +44,23 @@ def test_only_the_known_files_are_attached(neovim, project):
     (project / "last").mkdir()
     (project / "last/native_functions.yaml").write_text(OPERATORS, "utf-8")
     assert neovim("attached", *UNRELATED_NAMES, *KNOWN_NAMES) == KNOWN_NAMES
+
+
+def test_the_example_extension(neovim, extension):
+    seen = neovim("extension")
+    assert seen["tokens"] == ["fade_ function", "Tensor type", "(a!) modifier", "signal parameter"]
+    assert seen["fixed"] == 'm.def("downsample(Tensor signal, int factor=2) -> Tensor");'
+    assert "float decay=0.5" in seen["hover"]
+    assert "double decay" in seen["hover"]
+    assert seen["definition"].startswith('m.def("echo(')
+    assert seen["completed"].startswith('m.impl("downsample')
+
+
+def test_a_file_of_kernels_alone_starts_the_server_of_its_repository(neovim, extension):
+    (extension / "kernels.cpp").rename(extension / "kernels.hip")
+    assert neovim("kernel_first") == extension.name
+
+
+def test_a_source_is_attached_once_it_gets_a_library(neovim, project):
+    (project / "main.cpp").write_text(UNRELATED_CPP)
+    assert neovim("becomes_ours") == 1

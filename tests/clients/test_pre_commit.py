@@ -5,8 +5,9 @@ import sys
 import pytest
 import yaml
 
+from shape_lsp.workspace.formats import CONTENT_FORMATS, SOURCE_SUFFIXES
 from tests.clients.programs import ROOT, SCRIPTS, environment, run
-from tests.clients.samples import BACKEND, KNOWN_NAMES, MENDED_OPERATORS, OPERATORS, UNRELATED_NAMES
+from tests.clients.samples import BACKEND, KNOWN_NAMES, MENDED_OPERATORS, OPERATORS, UNRELATED_CPP, UNRELATED_NAMES
 from tests.support.checking import write_files
 
 # These tests run on one worker. They share pre-commit's environment.
@@ -82,6 +83,17 @@ def test_the_changes_hook_sees_a_commit_that_only_deletes(project, install_hook,
     assert "xla_native_functions.yaml" in commit(status=1)
 
 
+@pytest.mark.parametrize("hook", ["shape-lsp", "shape-lsp-changes"])
+def test_an_extension_is_checked_across_its_files_and_other_cpp_passes(extension, install_hook, commit, hook):
+    commit(status=0)
+    install_hook(hook)
+    (extension / "main.cpp").write_text(UNRELATED_CPP)
+    assert "Passed" in commit(status=0)
+    for file in (extension / "kernels.h", extension / "kernels.cpp"):
+        file.write_text(file.read_text().replace("int64_t delay", "bool delay"))
+    assert "delay" in commit(status=1)
+
+
 def test_a_namesake_passes(project, install_hook, commit):
     install_hook("shape-lsp")
     (project / "native_functions.yaml").unlink()
@@ -90,11 +102,16 @@ def test_a_namesake_passes(project, install_hook, commit):
     assert "Passed" in commit(status=0)
 
 
-def test_the_hooks_match_the_known_names_only():
+def test_the_hooks_match_the_known_names_and_the_sources():
+    sources = tuple(
+        suffix for each in CONTENT_FORMATS for suffix in SOURCE_SUFFIXES if re.search(each.language.suffix, suffix)
+    )
+    wanted = KNOWN_NAMES + [name for name in UNRELATED_NAMES if name.endswith(sources)]
+    assert "main.cpp" in wanted
     for hook in yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text()):
         for folder in ("", "aten/native/"):
             matched = [name for name in KNOWN_NAMES + UNRELATED_NAMES if re.search(hook["files"], folder + name)]
-            assert matched == KNOWN_NAMES
+            assert matched == wanted
 
 
 def test_the_hook_finds_the_torch_of_the_active_environment(project, install_hook, commit, env, tmp_path, monkeypatch):

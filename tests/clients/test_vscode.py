@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.clients.programs import ROOT, SCRIPTS, build_vsix, on_path, run
-from tests.clients.samples import BACKEND, KNOWN_NAMES, MENDED_OPERATORS, OPERATORS, UNRELATED_NAMES
+from tests.clients.samples import BACKEND, KNOWN_NAMES, MENDED_OPERATORS, OPERATORS, UNRELATED_CPP, UNRELATED_NAMES
 from tests.clients.vscode import open_vscode
 from tests.support import torch_sources
 
@@ -63,10 +63,37 @@ def python_extension(folder, *prefixes):
             onDidChangeActiveEnvironmentPath: changed.event,
         }} }});
     """
-    with zipfile.ZipFile(folder / "python.vsix", "w") as archive:
+    return pack(folder / "python.vsix", manifest, main)
+
+
+def cpp_extension(folder):
+    """A stand-in for a C++ extension that renames without `prepareRename`. Its command returns once ours is active."""
+    manifest = {"publisher": "test", "name": "cpp", "version": "1.0.0", "engines": {"vscode": "^1.91.0"}}
+    manifest |= {
+        "main": "main.js",
+        "activationEvents": ["onLanguage:cpp"],
+        "contributes": {"commands": [{"command": "cpp.wait", "title": "Wait for Activation"}]},
+    }
+    main = """
+        const vscode = require("vscode");
+        vscode.languages.registerRenameProvider("cpp", { provideRenameEdits(document, cursor, name) {
+            const edit = new vscode.WorkspaceEdit();
+            edit.replace(document.uri, document.getWordRangeAtPosition(cursor), name);
+            return edit;
+        } });
+        vscode.commands.registerCommand("cpp.wait", async () => {
+            await vscode.extensions.getExtension("shape-lsp.shape-lsp").activate();
+            vscode.window.setStatusBarMessage("Both are active");
+        });
+    """
+    return pack(folder / "cpp.vsix", manifest, main)
+
+
+def pack(path, manifest, main):
+    with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("extension/package.json", json.dumps(manifest))
         archive.writestr("extension/main.js", main)
-    return folder / "python.vsix"
+    return path
 
 
 def test_the_patterns_match_the_known_names_only():
@@ -334,3 +361,65 @@ def test_saving_applies_the_safe_fixes(start):
         expect(window.errors).to_have_count(1)
         window.page.keyboard.press("Control+S")
         expect(window.line("decimate")).to_contain_text("int factor=2")
+
+
+def place_of(file, text):
+    """The line and column just inside the first such text."""
+    before = file.read_text().partition(text)[0]
+    return before.count("\n") + 1, len(before.rpartition("\n")[2]) + 2
+
+
+def test_the_example_extension(start, vsix, extension, tmp_path):
+    ops = extension / "ops.cpp"
+    with start("kernels.cpp", [vsix, cpp_extension(tmp_path)]) as window:
+        keyboard = window.page.keyboard
+        # This file has no telling word, but its repository has.
+        expect(window.status_bar).to_contain_text("PyTorch 2.")
+        window.go_to(*place_of(extension / "kernels.cpp", "constant_pad_nd"))
+        keyboard.press("F2")
+        name = window.page.locator(".rename-box input")
+        expect(name).to_be_focused()
+        name.fill("pad")
+        keyboard.press("Enter")
+        expect(window.line("at::pad(signal")).to_be_visible()
+
+        window.open("ops.cpp")
+        in_one_literal = [window.colour("echo(", token) for token in ("echo", "int", "delay", "0.5")]
+        assert len(set(in_one_literal)) == 4
+        assert [window.colour("int length", token) for token in ("int", "length")] == in_one_literal[1:3]
+
+        expect(window.errors).to_have_count(1)
+        expect(window.quick_fixes(*place_of(ops, "int64_t")).filter(has_text="Write `int`")).to_be_visible()
+        window.choose_action("Write `int`")
+        expect(window.line("downsample(")).to_contain_text("int factor=2")
+        expect(window.errors).to_have_count(0)
+
+        line, column = place_of(ops, 'echo", &')
+        expect(window.hover(line, column)).to_contain_text("double decay")
+        keyboard.press("Escape")
+        keyboard.press("F12")
+        expect(window.status_bar).to_contain_text(f"Ln {place_of(ops, 'echo(')[0]},")
+
+        window.go_to(line, column)
+        keyboard.press("End")
+        window.accept('\nm.impl("downs', "downsample")
+        expect(window.line('m.impl("downsample')).to_have_count(2)
+
+
+def test_unrelated_cpp_starts_nothing_until_it_gets_a_library(start, vsix, project, tmp_path):
+    (project / "main.cpp").write_text(UNRELATED_CPP)
+    with start("main.cpp", [vsix, cpp_extension(tmp_path)]) as window:
+        # The literals of pybind stay whole.
+        assert window.colour("twice", '"twice"') == window.colour("twice", '"twice(int n) -> int"')
+        window.command("Wait for Activation")
+        expect(window.status_bar).to_contain_text("Both are active")
+        window.go_to(2, 1)
+        expect(window.status_bar).not_to_contain_text("PyTorch")
+        expect(window.notification("shape-lsp")).to_have_count(0)
+        assert "Running" not in window.log()
+
+        window.page.keyboard.insert_text('TORCH_LIBRARY(new, m) { m.def("f(double x) -> ()"); }')
+        expect(window.errors).to_have_count(1)
+        expect(window.status_bar).to_contain_text("PyTorch 2.")
+        window.wait_until(lambda: "Started shape-lsp" in window.log())
+        assert window.log().count("Running") == 1

@@ -2,13 +2,19 @@ import type * as vscode from "vscode";
 import {
   CloseAction,
   DidChangeConfigurationNotification,
+  DocumentHighlightRequest,
+  DocumentSymbolRequest,
   ErrorAction,
   ExecuteCommandRequest,
+  FoldingRangeRequest,
   LanguageClient,
+  PrepareRenameRequest,
+  type Range,
 } from "vscode-languageclient/node";
 import { withLastingCommands } from "./actions";
 import { EXTENSION_FOLDER } from "./programs";
 import { SECTION, documentSelector, serverSettings } from "./settings";
+import { sourceSelector } from "./sources";
 import { withoutWordSuggestions } from "./typing";
 
 interface Listeners {
@@ -23,7 +29,7 @@ export class Client extends LanguageClient {
       SECTION,
       { command: program, args: ["server"], options: { env, cwd: EXTENSION_FOLDER } },
       {
-        documentSelector: documentSelector(),
+        documentSelector: [...documentSelector(), ...sourceSelector()],
         initializationOptions: serverSettings,
         outputChannel: log,
         initializationFailedHandler: () => false,
@@ -32,6 +38,8 @@ export class Client extends LanguageClient {
             withLastingCommands(await next(document, range, context, token)),
           provideCompletionItem: async (document, cursor, context, token, next) =>
             withoutWordSuggestions(await next(document, cursor, context, token), document, cursor),
+          prepareRename: (document, cursor, token, next) =>
+            document.languageId === "yaml" ? next(document, cursor, token) : this.renamedRange(document, cursor, token),
         },
         errorHandler: {
           error: () => ({ action: ErrorAction.Continue }),
@@ -46,6 +54,33 @@ export class Client extends LanguageClient {
       },
     );
     this.onNotification("shape-lsp/releaseChanged", onReleaseChanged);
+    this.leaveStructureOfSourcesToOthers();
+  }
+
+  /** The outline, folding and highlights of a source are its language's. Even a provider without answers competes. */
+  private leaveStructureOfSourcesToOthers(): void {
+    const features = [
+      this.getFeature(DocumentSymbolRequest.method),
+      this.getFeature(FoldingRangeRequest.method),
+      this.getFeature(DocumentHighlightRequest.method),
+    ];
+    for (const feature of features) {
+      const initialize = feature.initialize.bind(feature);
+      feature.initialize = (capabilities) => {
+        initialize(capabilities, documentSelector());
+      };
+    }
+  }
+
+  /** Off our own tokens, the library would refuse the rename, rather than leave it to the language's extension. */
+  private async renamedRange(
+    document: vscode.TextDocument,
+    cursor: vscode.Position,
+    token: vscode.CancellationToken,
+  ): Promise<vscode.Range | undefined> {
+    const params = this.code2ProtocolConverter.asTextDocumentPositionParams(document, cursor);
+    const range = await this.sendRequest<Range | null>(PrepareRenameRequest.method, params, token);
+    return this.protocol2CodeConverter.asRange(range);
   }
 
   /** The library would show up to three messages for one failure. They go to the log, and `Server` shows one. */

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { registerServerCommands } from "./commands";
 import { Server } from "./server";
-import { SECTION, isSupported, needsRestart } from "./settings";
+import { SECTION, needsRestart } from "./settings";
 import { StatusItem } from "./status";
 import { IndentAfterKeys } from "./typing";
 
@@ -28,10 +28,9 @@ export function activate(context: vscode.ExtensionContext): void {
       log.show();
     }),
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.restart()),
-    vscode.workspace.onDidOpenTextDocument((document) => {
-      if (isSupported(document)) {
-        server.startIfNeeded();
-      }
+    vscode.workspace.onDidOpenTextDocument((document) => server.noteOpened(document)),
+    vscode.workspace.onDidChangeTextDocument(({ document }) => {
+      server.startFor(document);
     }),
     vscode.workspace.onDidChangeConfiguration(async (change) => {
       if (needsRestart(change)) {
@@ -46,7 +45,9 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.languages.onDidChangeDiagnostics(() => status.refresh()),
   );
   indentation.refresh();
-  server.startIfNeeded();
+  for (const document of vscode.workspace.textDocuments) {
+    void server.noteOpened(document);
+  }
 }
 
 export async function deactivate(): Promise<void> {

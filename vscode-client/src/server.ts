@@ -8,6 +8,7 @@ import { Notice, asText } from "./notifications";
 import { messageOf, run } from "./programs";
 import { ActivePython, variablesOf } from "./python";
 import { isSupported, settingCommand } from "./settings";
+import { isBesideOperators, isSource } from "./sources";
 
 const VERSION_TIMEOUT_MS = 60_000;
 /** How often a server that dies is started again before the user is told. */
@@ -29,7 +30,10 @@ export class Server {
   private readonly python: ActivePython;
   private readonly bundled: BundledServer;
   private readonly notice = new Notice();
+  /** A file of ours is open, so the user is told if there is no server. */
   private isWanted = false;
+  /** A file that may hold kernels was opened. An installed server runs for it, but nothing is offered or reported. */
+  private isUseful = false;
   private automaticRestarts = 0;
   /** Starts, stops and installations wait for each other, so that there is never a second server. */
   private queue = Promise.resolve();
@@ -44,13 +48,24 @@ export class Server {
   }
 
   /** The extension activates for any YAML, Python or C++ file, but nothing runs until a supported file is open. */
-  startIfNeeded(): void {
-    if (!this.isWanted) {
-      void this.restart();
+  startFor(document: vscode.TextDocument): void {
+    if (!this.isWanted && isSupported(document)) {
+      void this.startedClient();
+    }
+  }
+
+  async noteOpened(document: vscode.TextDocument): Promise<void> {
+    this.startFor(document);
+    const isIdle = () => !this.isWanted && !this.isUseful;
+    if (isIdle() && (await isBesideOperators(document)) && isIdle()) {
+      this.isUseful = true;
+      await this.startUnlessRunning();
     }
   }
 
   restart(): Promise<void> {
+    // A server that ran may have been serving a kernel's file, whose registration is closed by now.
+    this.isUseful ||= this.client !== undefined && vscode.workspace.textDocuments.some(isSource);
     this.isWanted = vscode.workspace.textDocuments.some(isSupported);
     this.automaticRestarts = 0;
     return this.enqueue(() => this.replaceClient());
@@ -59,11 +74,7 @@ export class Server {
   /** For a command, which needs the server even if no supported file is open. If it cannot start, the user is told. */
   async startedClient(): Promise<Client | undefined> {
     this.isWanted = true;
-    await this.enqueue(async () => {
-      if (!this.client) {
-        await this.replaceClient();
-      }
-    });
+    await this.startUnlessRunning();
     return this.client;
   }
 
@@ -83,6 +94,14 @@ export class Server {
     }
   }
 
+  private startUnlessRunning(): Promise<void> {
+    return this.enqueue(async () => {
+      if (!this.client) {
+        await this.replaceClient();
+      }
+    });
+  }
+
   private enqueue(step: () => Promise<void>): Promise<void> {
     this.queue = this.queue
       .then(step)
@@ -98,13 +117,15 @@ export class Server {
     await this.stop();
     // Before the start, so that what the new server has to say stays on the screen.
     await this.notice.hide();
-    if (!this.isWanted) {
+    if (!this.isWanted && !this.isUseful) {
       return;
     }
     const active = await this.python.environment();
     const program = findServer(active) ?? this.bundled.program();
     if (!program) {
-      void this.offerInstallation();
+      if (this.isWanted) {
+        void this.offerInstallation();
+      }
       return;
     }
     try {
@@ -162,6 +183,9 @@ export class Server {
 
   private async reportFailure(problem: string): Promise<void> {
     this.log.error(problem);
+    if (!this.isWanted) {
+      return;
+    }
     const text = `${PATH_ADVICE} ${asText(problem)}`;
     const choice = await this.notice.answerTo(vscode.window.showErrorMessage(text, "Try Again", "Set Path", "Show Log"));
     if (choice === "Try Again") {

@@ -1,6 +1,7 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
 import knownFiles from "./known-files.json";
+import { hasTellingWord } from "./sources";
 
 export const SECTION = "shape-lsp";
 /** The settings that the server gets. It warns of any other key. */
@@ -36,6 +37,7 @@ export function settingCommand(key: string): vscode.Command & { arguments: unkno
   return { title: "Change", command, arguments: [{ query: `${SECTION}.${key}` }] };
 }
 
+/** The files that are ours by name. */
 export function documentSelector(): { scheme: string; pattern: string }[] {
   const value = vscode.workspace.getConfiguration(SECTION).get("extra-files");
   const extra = Array.isArray(value) ? value.filter((each) => typeof each === "string") : [];
@@ -45,6 +47,7 @@ export function documentSelector(): { scheme: string; pattern: string }[] {
   return [...knownFiles, ...anchored].map((pattern) => ({ scheme: "file", pattern }));
 }
 
+/** Whether a file is reason enough to start the server, or to offer it. */
 export function isSupported(document: vscode.TextDocument): boolean {
-  return vscode.languages.match(documentSelector(), document) > 0;
+  return vscode.languages.match(documentSelector(), document) > 0 || hasTellingWord(document);
 }

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import type { Server } from "./server";
 import { SECTION, isSupported, settingCommand } from "./settings";
+import { isSource } from "./sources";
 
 /** Names the PyTorch release that the active file is checked against, or says that there is no server. */
 export class StatusItem implements vscode.Disposable {
@@ -14,11 +15,11 @@ export class StatusItem implements vscode.Disposable {
   async refresh(): Promise<void> {
     const refresh = ++this.latestRefresh;
     const document = vscode.window.activeTextEditor?.document;
-    if (!document || !isSupported(document)) {
+    if (!document || !(isSource(document) || isSupported(document))) {
       this.item.hide();
       return;
     }
-    if (this.server.hasFailed) {
+    if (this.server.hasFailed && isSupported(document)) {
       this.show("$(warning) shape-lsp", "The server is not running. Click to try again.", `${SECTION}.restart`);
       return;
     }

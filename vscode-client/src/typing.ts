@@ -15,7 +15,7 @@ type Completions = vscode.CompletionItem[] | vscode.CompletionList | null | unde
 export function withoutWordSuggestions(found: Completions, document: vscode.TextDocument, cursor: vscode.Position): Completions {
   const items = Array.isArray(found) ? found : found?.items;
   const before = new vscode.Range(cursor.with({ character: 0 }), cursor);
-  if (items?.length || !SCHEMA_LINE.test(document.getText(before))) {
+  if (items?.length || document.languageId !== "yaml" || !SCHEMA_LINE.test(document.getText(before))) {
     return found;
   }
   const hidden = new vscode.CompletionItem("_");

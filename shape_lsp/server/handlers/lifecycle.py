@@ -8,6 +8,7 @@ from lsprotocol import types
 
 from shape_lsp.server.capabilities import capability
 from shape_lsp.server.client_process import exit_with
+from shape_lsp.server.handlers import highlighting
 from shape_lsp.server.handlers.actions import LITERALS
 from shape_lsp.server.session import Session
 from shape_lsp.text import Encoding
@@ -25,6 +26,7 @@ def register(session: Session) -> None:
         if not capability(session, LITERALS):
             # The kinds of code action may be announced only to a client that knows of kinds.
             del session.protocol.fm.feature_options[types.TEXT_DOCUMENT_CODE_ACTION]
+        highlighting.offer_to(params.client_info, session)
         note_folders()
         session.configure(params.initialization_options)
         publisher.watch_disk(session.heads)
