@@ -58,9 +58,13 @@ local function has_server(root)
   return vim.iter(clients):any(function(client) return client.root_dir == root end)
 end
 
+--- The searches that found nothing, and are not made again.
+local fruitless = {}
+
 --- Calls `on_found` if a source of the repository has a telling word. Git searches in the background.
 local function search_repository(root, source, on_found)
-  if vim.fn.executable('git') == 0 or not vim.uv.fs_stat(vim.fs.joinpath(root, '.git')) then
+  local key = root .. '\n' .. source.words[1]
+  if fruitless[key] or vim.fn.executable('git') == 0 or not vim.uv.fs_stat(vim.fs.joinpath(root, '.git')) then
     return
   end
   local command = { 'git', '-c', 'core.fsmonitor=false', 'grep', '--quiet', '--untracked', '--fixed-strings' }
@@ -70,6 +74,7 @@ local function search_repository(root, source, on_found)
   table.insert(command, '--')
   vim.list_extend(command, vim.tbl_map(function(suffix) return '*' .. suffix end, source.suffixes))
   vim.system(command, { cwd = root, timeout = 10000 }, function(done)
+    fruitless[key] = done.code ~= 0
     if done.code == 0 then
       vim.schedule(on_found)
     end

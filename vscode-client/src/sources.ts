@@ -1,6 +1,7 @@
 /** Source files, which only their content tells from other people's. */
 
 import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
 import * as path from "node:path";
 import * as vscode from "vscode";
 import knownSources from "./known-sources.json";
@@ -9,6 +10,8 @@ import { EXTENSION_FOLDER, programOnPath } from "./programs";
 type Source = (typeof knownSources)[number];
 
 const SEARCH_TIMEOUT_MS = 10_000;
+/** Each search is made once, however many files are opened. */
+const searches = new Map<string, Promise<boolean>>();
 
 /** A kernel's file has no telling word, so a server that runs gets all sources and decides. */
 export function sourceSelector(): { scheme: string; pattern: string }[] {
@@ -29,17 +32,31 @@ export async function isBesideOperators(document: vscode.TextDocument): Promise<
   const source = sourceOf(document);
   // A repository's configuration can make git run programs.
   const git = source && vscode.workspace.isTrusted && contains(document, source.weak_words) && programOnPath("git");
-  if (!git) {
+  const repository = git && repositoryOf(document.uri.fsPath);
+  if (!repository) {
     return false;
   }
-  const search = ["-C", path.dirname(document.uri.fsPath), "-c", "core.fsmonitor=false", "grep", "--quiet", "--untracked"];
-  search.push("--fixed-strings", ...source.words.flatMap((word) => ["-e", word]));
-  search.push("--", ...source.suffixes.map((suffix) => `:/*${suffix}`));
+  const args = ["-C", repository, "-c", "core.fsmonitor=false", "grep", "--quiet", "--untracked", "--fixed-strings"];
+  args.push(...source.words.flatMap((word) => ["-e", word]), "--", ...source.suffixes.map((suffix) => `*${suffix}`));
+  const search = searches.get(args.join()) ?? succeeds(git, args);
+  searches.set(args.join(), search);
+  return search;
+}
+
+function succeeds(program: string, args: string[]): Promise<boolean> {
   return new Promise((resolve) => {
-    execFile(git, search, { cwd: EXTENSION_FOLDER, timeout: SEARCH_TIMEOUT_MS }, (error) => {
+    execFile(program, args, { cwd: EXTENSION_FOLDER, timeout: SEARCH_TIMEOUT_MS }, (error) => {
       resolve(!error);
     });
   });
+}
+
+function repositoryOf(file: string): string | undefined {
+  const folder = path.dirname(file);
+  if (folder === file) {
+    return undefined;
+  }
+  return existsSync(path.join(folder, ".git")) ? folder : repositoryOf(folder);
 }
 
 function sourceOf({ uri }: vscode.TextDocument): Source | undefined {
