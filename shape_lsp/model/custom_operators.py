@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 from shape_lsp.model.parsed_file import ParsedFile, first_at
@@ -16,6 +17,14 @@ from shape_lsp.text import Document, Location, Span
 
 #: A part of a name of which nothing is known.
 UNKNOWN = "{?}"
+_KEY_ALIASES = {
+    "": "CompositeImplicitAutograd",
+    "DefaultBackend": "CompositeExplicitAutograd",
+    "Autocast": "AutocastCUDA",
+    "CPUTensorId": "CPU",
+    "CUDATensorId": "CUDA",
+    **{f"PrivateUse{number}_PreAutograd": f"AutogradPrivateUse{number}" for number in (1, 2, 3)},
+}
 _UNKNOWN_PART = r"\{[^{}]*\}"
 
 
@@ -39,6 +48,11 @@ def may_be(name: str, known: str) -> bool:
     return known.endswith(others[-1], reached)
 
 
+def table_key_of(key: str) -> str:
+    """The one name under which the dispatcher keeps a kernel for a key that has several."""
+    return _KEY_ALIASES.get(key, key)
+
+
 class Conditional:
     """Code that only some builds or runs may reach."""
 
@@ -55,6 +69,8 @@ class Library(NamedTuple):
     location: Location
     branches: tuple[Branch, ...] = ()
     guard: int | None = None
+    #: The edit that makes it a fragment.
+    as_fragment: tuple[Location, str] | None = None
 
 
 class CustomDeclaration(Declaration, Conditional):
@@ -81,6 +97,12 @@ class Registration(Reference, Conditional):
     kind = "impl"
     #: Empty if it has none, and None if it is unknown.
     dispatch_key: str | None = None
+    #: Where its library is given the namespace, if the name has none.
+    namespace_location: Location | None = None
+
+    @property
+    def table_key(self) -> str | None:
+        return None if self.dispatch_key is None else table_key_of(self.dispatch_key)
 
 
 class CustomFile(ParsedFile):
@@ -92,6 +114,19 @@ class CustomFile(ParsedFile):
         self.libraries: list[Library] = []
         #: The operators that it may define beyond those, with unknown parts in braces: `mylib::{?}`, `{?}::gemm_{?}`.
         self.hidden: list[OperatorId] = []
+        #: How many of its definitions, registrations and other uses of a library could not be followed.
+        self.not_understood = 0
+        #: It is written for the stable ABI.
+        self.is_stable = False
+
+    @cached_property
+    def kernels(self) -> list[Registration]:
+        return [each for each in self.references if isinstance(each, Registration) and each.kind == Registration.kind]
+
+    @cached_property
+    def contents(self) -> set[tuple[OperatorId, str | None]]:
+        """Each operator that it defines, and each that it gives a kernel, with the key."""
+        return {(each.id, "") for each in self.declarations} | {(each.id, each.table_key) for each in self.kernels}
 
     def declarations_named(self, name: str) -> Sequence[CustomDeclaration]:
         return [each for each in self.declarations if each.id.name == name]
@@ -108,7 +143,13 @@ class CustomOperators:
         self.files = list(files)
         self.declarations = [each for file in self.files for each in file.declarations]
         self._declarations: dict[str, list[CustomDeclaration]] = {}
+        self._namespaces: dict[str, list[CustomDeclaration]] = {}
+        self._owners: dict[str, list[Library]] = {}
+        self._files = {file.document.path: file for file in self.files}
+        for library in (each for file in self.files for each in file.libraries):
+            self._owners.setdefault(library.namespace, []).append(library)
         for each in self.declarations:
+            self._namespaces.setdefault(each.id.namespace, []).append(each)
             self._declarations.setdefault(each.id.name, []).append(each)
 
     def overloads(self, namespace: str, name: str) -> list[CustomDeclaration]:
@@ -117,6 +158,16 @@ class CustomOperators:
         return [each for each in named if each.id.namespace == namespace] or [
             each for each in named if _may_be_one(each.id.namespace, namespace)
         ]
+
+    def in_namespace(self, namespace: str) -> list[CustomDeclaration]:
+        """Those written with this very namespace, or with any that an unknown one may be."""
+        return [each for known, defined in self._namespaces.items() if may_be(namespace, known) for each in defined]
+
+    def owners(self, namespace: str) -> list[Library]:
+        return self._owners.get(namespace, [])
+
+    def file_at(self, path: Path) -> CustomFile | None:
+        return self._files.get(path)
 
     def resolve(self, reference: Reference) -> list[CustomDeclaration]:
         """More than one for a call that names no overload, and for an operator that is defined in several places."""

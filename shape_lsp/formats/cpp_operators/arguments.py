@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -52,13 +53,28 @@ def called(tokens: Tokens) -> tuple[PlacedToken | None, list[Tokens]] | None:
     return (tokens[opening - 1] if opening else None, arguments) if is_closed and after == len(tokens) else None
 
 
-def text_of(tokens: Tokens, source: str) -> Text:
+def text_of(tokens: Tokens, source: str, constants: Mapping[str, Tokens]) -> Text:
     selective = None
     for _ in range(_MAX_WRAPPERS):
         name, arguments = called(tokens) or (None, [])
         if not (arguments and arguments[0]) or (name.text if name else "") not in _STRING_WRAPPERS:
             break
         tokens, selective = arguments[0], name if name and name.text in SELECTIVE else selective
+    if len(tokens) in (1, 5) and "".join(each.text for each in tokens[1:]) in ("", ".c_str()", ".data()"):
+        use = tokens[0]
+        given = constants.get(use.text, [])
+        tokens = [
+            use._replace(
+                text=each.text,
+                is_written=False,
+                is_known=each.is_known and each.branches == given[0].branches,
+                defined_at=each.span if each.is_written else None,
+            )
+            for each in given
+        ] or tokens
+    # A whole schema is checked where it is written. A name stays where it is used, as it may be used many times.
+    if all(each.defined_at for each in tokens) and any("(" in each.text for each in tokens):
+        tokens = [each._replace(span=each.defined_at or each.span, is_written=True) for each in tokens]
     pieces = []
     is_known = True
     for token in tokens:
@@ -76,7 +92,7 @@ def _piece(token: PlacedToken, source: str) -> SourceString:
     if token.is_written and token.span.of(source) == token.text:
         return literal_at(source, token.span.start)
     value = literal_at(token.text, 0).value
-    if not token.is_written:
+    if not token.is_written or token.span.of(source) != value:
         return SourceString.standing_for(value, source, token.span)
     return SourceString(value, source, token.span, partial(_each_character, token.span))
 

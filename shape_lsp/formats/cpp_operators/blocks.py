@@ -17,6 +17,7 @@ from shape_lsp.text import Span
 Tokens = list[PlacedToken]
 _NESTING = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 _CONDITIONS = frozenset(("if", "else", "for", "while", "do", "switch", "case", "try", "catch", "?", "&"))
+_LONGEST_TEMPLATE = 30
 _STATEMENT_ENDS = (";", "{", "}", ")", "else")
 #: How the names start of PyTorch's macros that register nothing.
 _CHECKING_MACROS = ("TORCH_CHECK", "TORCH_WARN", "TORCH_INTERNAL_", "C10_", "STD_TORCH_")
@@ -69,6 +70,11 @@ class Block:
     @property
     def branches(self) -> tuple[Branch, ...]:
         return self.opener.branches
+
+    @property
+    def has_head(self) -> bool:
+        """Whether it is made by one of PyTorch's macros, whose arguments are typed to their end."""
+        return self.has_body and not self.is_function
 
     @property
     def may_define(self) -> bool:
@@ -198,10 +204,20 @@ def _may_be_our_macro(word: str) -> bool:
 def _read_calls(block: Block, tokens: Tokens, index: int, guard: int | None) -> int:
     """Reads a chain of calls from the library's variable on, and returns the index after it."""
     start, dot = index, index + 1
-    while _text_at(tokens, dot) == "." and _text_at(tokens, dot + 2) == "(":
-        arguments, after, is_closed = split_arguments(tokens, dot + 2, block.variable)
+    while _text_at(tokens, dot) == "." and (opening := _opening_after(tokens, dot + 1)):
+        arguments, after, is_closed = split_arguments(tokens, opening, block.variable)
         spans = [each.span for each in tokens[start:after]]
         span = Span(min(spans).start, max(each.end for each in spans))
         block.calls.append(Call(tokens[dot + 1], arguments, span, is_closed, guard))
         index = start = dot = after
+        if block.calls[-1].method.text == "class_":  # The rest of the chain is the class's.
+            break
     return index
+
+
+def _opening_after(tokens: Tokens, method: int) -> int | None:
+    """The parenthesis of `def(` or `class_<T>(`."""
+    words = [each.text for each in tokens[method + 1 : method + _LONGEST_TEMPLATE]]
+    if words[:1] not in (["("], ["<"]) or "(" not in words:
+        return None
+    return method + 1 + words.index("(")

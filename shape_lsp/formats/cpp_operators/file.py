@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
 from shape_lsp.formats.cpp_operators import arguments
-from shape_lsp.formats.cpp_operators.arguments import Key, Text
-from shape_lsp.formats.cpp_operators.blocks import Block, Call, Kind, Tokens, blocks_in
-from shape_lsp.formats.cpp_operators.finding import Finder
+from shape_lsp.formats.cpp_operators.blocks import Block, Call, Kind, blocks_in
+from shape_lsp.formats.cpp_operators.constants import constants_in
+from shape_lsp.formats.cpp_operators.finding import Finder, Stretch
 from shape_lsp.formats.cpp_operators.headers import VisibleMacros
 from shape_lsp.formats.cpp_operators.naming import may_register
+from shape_lsp.formats.cpp_operators.statements import Statement
 from shape_lsp.formats.cpp_operators.unread import hidden_outside_blocks, is_template
 from shape_lsp.model.custom_operators import (
     UNKNOWN,
@@ -28,57 +28,6 @@ from shape_lsp.syntax.schema.jit import parse_jit_schema
 from shape_lsp.text import Document, Location, Span
 from shape_lsp.workspace.sources import Sources
 
-_PART = r"(?:\w|\{[^{}]*\})"
-#: The start of a schema, or the name in an `impl`.
-NAME = rf"\s*+(?:(?P<namespace>{_PART}++)\s*+::\s*+)?(?P<id>(?P<name>{_PART}*+)(?:\s*+\.\s*+(?P<overload>{_PART}++))?)"
-
-
-class Statement:
-    """A `def` or an `impl`, with its arguments told apart."""
-
-    def __init__(self, block: Block, call: Call, source: str) -> None:
-        self.block = block
-        self.call = call
-        self.is_def = call.method.text == "def"
-        first, *others = call.arguments
-        self.text: Text = arguments.text_of(first, source)
-        name = re.match(NAME, self.text.string.value)
-        assert name
-        #: The groups of `NAME`.
-        self.name = name
-        self.tags: Tokens = []
-        self.key: Key | None = None
-        if self.is_def and others and (len(others) > 1 or arguments.is_tag_list(others[0])):
-            self.tags = arguments.tags_in(others.pop())
-        elif len(others) == 2 and others[0]:
-            self.key = arguments.key_of(others[0])
-        key, kernel = arguments.without_dispatch(others[-1] if others else [])
-        self.key = self.key or key
-        #: Without `torch::dispatch`. Empty if there is none.
-        self.kernel = kernel
-
-    @property
-    def id(self) -> OperatorId:
-        """A namespace that contradicts the block's is a mistake of its own, so the block's counts."""
-        written, namespace = self.name["namespace"], self.block.namespace
-        if written and (namespace == "_" or (is_known(written) and not is_known(namespace))):
-            namespace = written
-        return OperatorId(namespace, self.name["name"], self.name["overload"] or "")
-
-    @property
-    def is_named(self) -> bool:
-        return bool(self.name["name"]) and is_known(self.name["id"])
-
-    @property
-    def dispatch_key(self) -> str | None:
-        key = self.key.name if self.key else self.block.key
-        if not self.key and not key and arguments.may_have_key(self.kernel):
-            return None
-        return "" if key == "CatchAll" else key
-
-    def span_of(self, group: str) -> Span:
-        return self.text.string.locate(Span(*self.name.span(group)))
-
 
 class CppDeclaration(CustomDeclaration):
     def __init__(self, statement: Statement, location: Location) -> None:
@@ -86,7 +35,7 @@ class CppDeclaration(CustomDeclaration):
         if name["namespace"] and not is_known(name["namespace"]):
             value = " " * name.start("id") + value[name.start("id") :]
         #: Otherwise `schema` has only the name.
-        self.has_known_text = statement.call.is_closed and (statement.text.is_known or is_known(value))
+        self.has_known_text = statement.is_whole and (statement.text.is_known or is_known(value))
         schema = parse_jit_schema(value if self.has_known_text else value[: name.end()])
         super().__init__(schema, location, statement.id.namespace, statement.text.string)
         self.id = statement.id
@@ -106,6 +55,8 @@ class CppRegistration(Registration):
         self.kernel = statement.kernel
         self.dispatch_key = statement.dispatch_key
         self.branches, self.guard = statement.call.method.branches, statement.call.guard
+        if not statement.name["namespace"] and self.block.has_head and any(self.block.arguments[:1]):
+            self.namespace_location = Location(location.document, extent(self.block.arguments[0]))
         if name := arguments.kernel_name(self.kernel):
             self.function = Location(location.document, name.span)
 
@@ -117,21 +68,28 @@ class CppRegistration(Registration):
 class CppFile(CustomFile):
     """Its blocks, with their definitions and registrations."""
 
-    def __init__(self, document: Document, blocks: Sequence[Block] = ()) -> None:
+    def __init__(self, document: Document, stretches: Sequence[Stretch] = ()) -> None:
         super().__init__(document)
-        self.blocks = list(blocks)
+        self.blocks = [block for stretch in stretches for block in blocks_in(stretch)]
+        self.is_stable = any(each.is_stable for each in self.blocks)
         self.statements: list[Statement] = []
         self.registrations: list[CppRegistration] = []
-        #: How many calls, macros and uses of a library in its blocks could not be followed.
-        self.not_understood = 0
+        #: The definitions without a proper name. They are checked, but left out of the index.
+        self.misnamed: list[CppDeclaration] = []
+        #: The first `class_` for each namespace and name.
+        self.classes: dict[tuple[str, str], Call] = {}
+        constants = constants_in(stretches)
         functions = self._follow_functions()
         for block in self.blocks:
-            if block.kind is Kind.LIBRARY and not block.is_function and len(block.arguments) == 2:
-                place = self.at(extent(block.arguments[0] or [block.opener]))
-                self.libraries.append(Library(block.namespace, place, block.branches))
+            if block.kind is Kind.LIBRARY and block.has_head and len(block.arguments) == 2:
+                self.libraries.append(self._library(block))
             for call in block.calls:
-                if call.method.text in ("def", "impl") and call.arguments and call.arguments[0]:
-                    self._add(Statement(block, call, document.text))
+                first = call.arguments[0] if call.arguments else []
+                if first and call.method.text in ("def", "impl"):
+                    self._add(Statement(block, call, document.text, constants))
+                elif first and call.method.text == "class_":
+                    name = arguments.text_of(first, document.text, constants).string.value
+                    self.classes.setdefault((block.namespace, name), call)
             if unknown := [each for each in block.handed_to if each.text not in functions]:
                 self.not_understood += len(unknown)
                 self.hidden += [OperatorId(block.namespace, UNKNOWN, "")] * block.may_define
@@ -141,7 +99,8 @@ class CppFile(CustomFile):
         return self.registrations
 
     def item_at(self, offset: int) -> Span | None:
-        return self.first_on_line(offset, self._items) if self.blocks else None
+        item = self.first_on_line(offset, self._items)
+        return item if item.start < item.end else None
 
     @cached_property
     def _items(self) -> list[Span]:
@@ -170,8 +129,19 @@ class CppFile(CustomFile):
                 followed.add(block.opener.text)
         return followed
 
+    def _library(self, block: Block) -> Library:
+        opener = block.opener
+        as_fragment = (self.at(opener.span), f"{opener.text}_FRAGMENT") if opener.is_written else None
+        place = self.at(extent(block.arguments[0] or [opener]))
+        return Library(block.namespace, place, block.branches, as_fragment=as_fragment)
+
     def _add(self, statement: Statement) -> None:
         self.statements.append(statement)
+        if statement.is_malformed:  # It has its own finding, and the name that was meant is anyone's guess.
+            if statement.is_def:
+                self.hidden.append(statement.id._replace(name=UNKNOWN))
+                self.misnamed.append(CppDeclaration(statement, self.at(statement.text.string.span)))
+            return
         if not statement.is_named:
             self.not_understood += 1
             if statement.is_def:
@@ -189,11 +159,10 @@ def read(sources: Sources, path: Path) -> CppFile | None:
     document = sources.read(path)
     if document is None:
         return None
-    blocks: list[Block] = []
+    stretches: list[Stretch] = []
     is_read = not is_template(document.text)
     if is_read and may_register(document, sources):
-        stretches = Finder(document.text, VisibleMacros(sources, path)).stretches()
-        blocks = [block for stretch in stretches for block in blocks_in(stretch)]
-    file = CppFile(document, blocks)
+        stretches = list(Finder(document.text, VisibleMacros(sources, path)).stretches())
+    file = CppFile(document, stretches)
     file.hidden += hidden_outside_blocks(document.text, is_read)
     return file

@@ -21,13 +21,15 @@ _MARK = rf"\{{|\}}|{COMMENT}|{LITERAL}|{DIRECTIVE}"
 _INNER_MARK = f"{_MARK}|{BLOCK_WORD}"
 _OUTER_MARK = (
     rf"{_MARK}|\bnamespace\b(?P<namespace>[\w\s:]{{0,200}}+)\{{|\bextern\s*+\"C\"\s*+\{{"
-    r"|\b(?P<helper>\w++)\s*+\((?=\s*+(?:::)?(?:torch::)?Library\s*+&)|\b(?P<macro>[A-Z_][A-Z0-9_]++)\b"
+    r"|\b(?P<helper>\w++)\s*+\((?=\s*+(?:::)?(?:torch::)?Library\s*+&)"
+    r"|\bconst(?:expr)?\s[\w\s:*&]{0,60}?\b(?P<constant>\w++)\s*+(?:\[\]\s*+)?[={(]\s*+(?=R?\")"
+    r"|\b(?P<macro>[A-Z_][A-Z0-9_]++)\b"
 )
 _LONGEST_NAME = 100
 
 
 class Stretch(NamedTuple):
-    """A block, the use of a macro that makes blocks, or a function that takes a library."""
+    """A block, the use of a macro that makes blocks, a function that takes a library, or a string constant."""
 
     tokens: list[PlacedToken]
     #: The C++ namespaces around it, outermost first, without the unnamed ones.
@@ -71,8 +73,8 @@ class Finder:
             elif word.startswith(("namespace", "extern")) and word[-1] == "{":
                 names = tuple(each for each in re.findall(r"\w+", match["namespace"] or "") if each != "inline")
                 self._scopes = (*self._scopes[:MAX_DEPTH], names)
-            elif match.lastgroup == "helper":
-                yield self._stretch(match.start())
+            elif match.lastgroup in ("helper", "constant"):
+                yield self._stretch(match.start(match.lastgroup))
             elif match.lastgroup == "macro":
                 yield from self._stretch_if_block(match)
 
@@ -122,6 +124,6 @@ class Finder:
         elif directive.keyword == "endif":
             del self._saved[-1:]
         elif directive.keyword in ("define", "undef") and not self._conditionals.is_dead:
-            self._macros.read(directive, self._branches)
+            self._macros.read(directive, match[0], self._branches)
             self._makes_blocks.clear()
         return directive.keyword

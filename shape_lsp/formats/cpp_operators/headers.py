@@ -18,7 +18,7 @@ from shape_lsp.syntax.cpp.directives import (
 from shape_lsp.syntax.cpp.expansion import UNDECIDED, PlacedToken
 from shape_lsp.syntax.cpp.macros import Macro, definition_in
 from shape_lsp.syntax.cpp.tokens import COMMENT, DIRECTIVE, LITERAL
-from shape_lsp.text import common_length
+from shape_lsp.text import Span, common_length
 from shape_lsp.workspace.sources import Sources
 
 #: PyTorch's own, which are read as they stand, even in a project that has their definitions.
@@ -91,9 +91,12 @@ class VisibleMacros:
         self._headers: list[Header] | None = None
         self._included: dict[str, Macro | None] = {}
 
-    def read(self, directive: Directive, branches: tuple[Branch, ...]) -> None:
+    def read(self, directive: Directive, written: str, branches: tuple[Branch, ...]) -> None:
         if definition := definition_in(directive):
             name, macro = definition
+            if macro and macro.parameters is None and '"' in macro.body:
+                literals = (each for each in re.finditer(f"{COMMENT}|R?(?:{LITERAL})", written) if each.lastgroup)
+                macro = macro._replace(literals=tuple(Span(*each.span()).shift(directive.start) for each in literals))
             kept = [each for each in self._own.get(name, []) if not is_within(each[1], branches)]
             self._own[name] = [*kept[-_MAX_DEFINITIONS:], (macro, branches)]
 
@@ -108,7 +111,7 @@ class VisibleMacros:
         if is_within(token.branches, branches):
             return macro
         # `#define f g` under an `#if` renames a function in some builds only.
-        return macro if name.isupper() and all(other == macro for other, _ in own) else UNDECIDED
+        return macro if name.isupper() and len({each and each.body for each, _ in own}) == 1 else UNDECIDED
 
     def leads_to(self, token: PlacedToken, word: str) -> bool:
         """Whether a macro has a word in its body, or in that of a macro that it uses."""

@@ -31,6 +31,7 @@ def hidden_outside_blocks(text: str, is_read: bool) -> list[OperatorId]:
 def _hidden(text: str, is_read: bool) -> Iterator[OperatorId]:
     if not is_read:
         yield from (OperatorId(each[1] or UNKNOWN, UNKNOWN, "") for each in re.finditer(_DEFINING_HEAD, text))
+        yield from (OperatorId(UNKNOWN, each[1], "") for each in re.finditer(r'"(?:\w++::)?(\w++)[\w.]*+\(', text))
     if "MAKE_TORCH_LIBRARY" in text or "Library::" in text:
         for match in re.finditer(_MADE_LIBRARY, without_comments(text)):
             yield OperatorId(match[1] or match[2] or UNKNOWN, UNKNOWN, "")

@@ -33,6 +33,8 @@ class PlacedToken(NamedTuple):
     macros: frozenset[str] = frozenset()
     #: It would have been replaced by now, if it were a macro that we cannot see.
     is_scanned: bool = False
+    #: For a literal from a macro without parameters: its place in the `#define`, if that is in the same file.
+    defined_at: Span | None = None
 
 
 def looks_like_macro(name: str) -> bool:
@@ -96,6 +98,7 @@ class Expander:
         values = _values(macro.parameters or [], arguments)
         macros = use.macros | {use.text}
         body = _body(macro.body)
+        literals = iter(macro.literals)
         result: list[PlacedToken] = []
         part: list[PlacedToken] = []
         for index, (word, follows_space) in enumerate(body):
@@ -104,7 +107,8 @@ class Expander:
                 continue
             has_left_side = bool(part)
             if word not in values:
-                part = [PlacedToken(word, use.span, False, use.branches)]
+                place = next(literals, None) if word.startswith(('"', 'R"')) else None
+                part = [PlacedToken(word, use.span, False, use.branches, defined_at=place)]
             elif before == "#":
                 part = [_stringified(values[word], use)]
             elif before == "##" or (index + 1 < len(body) and body[index + 1][0] == "##"):

@@ -22,6 +22,8 @@ class Macro(NamedTuple):
     #: None if it is used without parentheses.
     parameters: list[str] | None
     body: str
+    #: Where the string literals of its body stand in the file, for a reader that keeps track of them.
+    literals: tuple[Span, ...] = ()
 
 
 class Use(NamedTuple):

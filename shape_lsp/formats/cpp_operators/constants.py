@@ -1,0 +1,32 @@
+"""The string constants of a source, which may hold a schema or a name."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+
+from shape_lsp.formats.cpp_operators.blocks import Tokens
+from shape_lsp.formats.cpp_operators.finding import Stretch
+from shape_lsp.syntax.cpp.tokens import is_name
+
+#: After a name, these give it a value. The colon is that of a loop.
+_ASSIGNING = ("=", "{", "(", ":", "+", "[")
+
+
+def constants_in(stretches: Iterable[Stretch]) -> dict[str, Tokens]:
+    """The literals of each name that is given a value exactly once."""
+    values: dict[str, Tokens] = {}
+    assigned: Counter[str] = Counter()
+    for tokens, *_ in stretches:
+        words = [each.text for each in tokens] + [""] * 4
+        for index, word in enumerate(words[:-4]):
+            if words[index + 1] not in _ASSIGNING or not is_name(word) or words[index - 1] == ".":
+                continue
+            assigned[word] += 1
+            start = end = index + (4 if words[index + 1 : index + 3] == ["[", "]"] else 2)
+            while words[end].startswith(('"', 'R"')):
+                end += 1
+            is_declared = index == 0 or words[index - 1] in ("*", "const", "auto", "char", "string", "string_view")
+            if is_declared and end > start and words[start - 1] in "={(" and words[end] in ";})":
+                values[word] = tokens[start:end]
+    return {name: value for name, value in values.items() if assigned[name] == 1}
