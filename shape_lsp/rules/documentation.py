@@ -27,12 +27,17 @@ def documentation_of(rule: Check[...]) -> Documentation:
     return Documentation(" ".join(explanation.split()), examples)
 
 
+def is_custom_cpp(example: str) -> bool:
+    """Whether it is a whole source with custom operators."""
+    return "TORCH_LIBRARY" in example
+
+
 def is_python(example: str) -> bool:
-    return "func:" not in example and not example.startswith(("- ", "backend:"))
+    return not is_custom_cpp(example) and "func:" not in example and not example.startswith(("- ", "backend:"))
 
 
 def _language_of(title: str, example: str) -> str:
-    if title == "Generated" or example.startswith("namespace "):
+    if title == "Generated" or is_custom_cpp(example) or example.startswith("namespace "):
         return "cpp"
     return "python" if is_python(example) else "yaml"
 

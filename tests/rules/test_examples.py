@@ -9,7 +9,7 @@ import shape_lsp
 from scripts.write_rules_page import PAGE, page
 from shape_lsp.rules.all_rules import RULES, all_checks
 from shape_lsp.rules.checker import KERNEL_RULES, _stopped_early
-from shape_lsp.rules.documentation import documentation_of, is_python
+from shape_lsp.rules.documentation import documentation_of, is_custom_cpp, is_python
 from shape_lsp.rules.rule import Check
 from shape_lsp.workspace.formats import REGISTRY_NAME
 from tests.formats.test_later_generators import LATER_RULES
@@ -32,6 +32,8 @@ EXAMPLE_RULES = [rule for rule in RULES if rule not in ELSEWHERE]
 def findings_of(rule, title):
     examples = documentation_of(RULES[rule]).examples
     text = examples[title]
+    if is_custom_cpp(text):
+        return findings_in(text, name="ops.cpp")
     if not is_python(text):
         return findings_in(text, release=None)
     text = text if "def " in text else HELPER + text
@@ -59,7 +61,7 @@ def test_torchgen_refuses_exactly_the_examples_with_errors(torch_213):
         for rule in EXAMPLE_RULES
         for title in ("Bad", "Good")
     }
-    examples = {key: text for key, text in examples.items() if not is_python(text)}
+    examples = {key: text for key, text in examples.items() if not (is_python(text) or is_custom_cpp(text))}
     refused = {
         key for key, verdict in zip(examples, torchgen_verdicts(torch_213, examples.values()), strict=True) if verdict
     }

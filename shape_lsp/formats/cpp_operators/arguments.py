@@ -61,17 +61,7 @@ def text_of(tokens: Tokens, source: str, constants: Mapping[str, Tokens]) -> Tex
             break
         tokens, selective = arguments[0], name if name and name.text in SELECTIVE else selective
     if len(tokens) in (1, 5) and "".join(each.text for each in tokens[1:]) in ("", ".c_str()", ".data()"):
-        use = tokens[0]
-        given = constants.get(use.text, [])
-        tokens = [
-            use._replace(
-                text=each.text,
-                is_written=False,
-                is_known=each.is_known and each.branches == given[0].branches,
-                defined_at=each.span if each.is_written else None,
-            )
-            for each in given
-        ] or tokens
+        tokens = _in_place_of(tokens[0], constants.get(tokens[0].text, [])) or tokens
     # A whole schema is checked where it is written. A name stays where it is used, as it may be used many times.
     if all(each.defined_at for each in tokens) and any("(" in each.text for each in tokens):
         tokens = [each._replace(span=each.defined_at or each.span, is_written=True) for each in tokens]
@@ -86,6 +76,20 @@ def text_of(tokens: Tokens, source: str, constants: Mapping[str, Tokens]) -> Tex
         pieces.append(_piece(token, source))
         is_known &= token.is_known
     return Text(SourceString.joined(pieces), is_known, selective)
+
+
+def _in_place_of(name: PlacedToken, literals: Tokens) -> Tokens:
+    """A constant's literals, as if it were a macro."""
+    return [
+        name._replace(
+            text=each.text,
+            is_written=False,
+            is_known=each.is_known,
+            branches=each.branches,
+            defined_at=each.span if each.is_written else None,
+        )
+        for each in literals
+    ]
 
 
 def _piece(token: PlacedToken, source: str) -> SourceString:

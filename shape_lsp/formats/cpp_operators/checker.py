@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from shape_lsp.formats.cpp_operators.block_rules import BLOCK
 from shape_lsp.formats.cpp_operators.file import CppDeclaration, CppFile
+from shape_lsp.formats.cpp_operators.statement_rules import STATEMENT
+from shape_lsp.formats.custom_registrations.rules import REGISTRATIONS
 from shape_lsp.formats.custom_schemas.rules import SCHEMA
 from shape_lsp.rules.engine import FileChecker, Result
 from shape_lsp.rules.problems import PROBLEMS
@@ -10,13 +13,20 @@ from shape_lsp.workspace.snapshot import Snapshot
 
 
 class CppChecker(FileChecker):
-    checks = (PROBLEMS, SCHEMA)
+    checks = (PROBLEMS, BLOCK, STATEMENT, SCHEMA, REGISTRATIONS)
 
     def check(self, snapshot: Snapshot) -> list[Result]:
         file = snapshot.file(CppFile)
         assert file
         results = PROBLEMS.run(file)
-        for declaration in file.declarations:
+        release = snapshot.project.release
+        for block in file.blocks:
+            results += BLOCK.run(file, block, release)
+        for statement in file.statements:
+            if statement.call.is_closed:
+                results += STATEMENT.run(file, statement, release)
+        results += REGISTRATIONS.run(file, snapshot.project)
+        for declaration in file.declarations + file.misnamed:
             if isinstance(declaration, CppDeclaration) and declaration.has_known_text:
-                results += SCHEMA.run(declaration, snapshot.project.release)
+                results += SCHEMA.run(declaration, release)
         return results

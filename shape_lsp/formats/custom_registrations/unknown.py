@@ -50,7 +50,7 @@ def _of_aten(kernel: Registration, project: Project) -> Report | None:
     if operators is None or kernel.branches or kernel.guard is not None:
         return None
     name = kernel.id.name
-    meant = name if operators.declarations_named(name) else closest(name, operators.names)
+    meant = name if operators.declarations_named(name) else closest(name, operators.names())
     overloads = operators.declarations_named(meant.partition(".")[0]) if meant else []
     return _report(kernel, _likeliest(kernel, overloads), operators.document.path.name + " does not define")
 
