@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shape_lsp.model.parsed_file import ParsedFile, first_at
+from shape_lsp.model.release_runtime import ALL_RUNTIME_TYPES
 from shape_lsp.model.symbols import Declaration, OperatorId, Reference, Symbol
 from shape_lsp.syntax.cpp.directives import Branch
 from shape_lsp.syntax.schema.nodes import Schema
@@ -76,15 +77,20 @@ class Library(NamedTuple):
 class CustomDeclaration(Declaration, Conditional):
     """A `def` in C++, or a `define` or `custom_op` in Python."""
 
+    #: An unknown lowercase type is a variable, as with `torch::schema(text, true)`.
+    allows_type_variables = False
+
     def __init__(self, schema: Schema, location: Location, namespace: str, string: SourceString | None) -> None:
         super().__init__(schema, location, namespace)
         #: The schema's text as it is written in the file of `location`. None if it is inferred from a function.
         self.string = string
 
-    @property
+    @cached_property
     def is_readable(self) -> bool:
         """Whether all of the schema is known and valid, so that other code can be compared with it."""
-        return self.schema.is_complete and not self.schema.problems
+        schema = self.schema
+        is_known_type = (name in ALL_RUNTIME_TYPES or name.startswith("__torch__.") for name, _ in schema.named_types)
+        return schema.is_complete and not schema.problems and all(is_known_type)
 
     def locate(self, span: Span) -> Location:
         """Where a part of the schema is written."""

@@ -40,8 +40,10 @@ class Release(NamedTuple):
     string_dispatch_keys: Words = frozenset()
     #: The base types of the run-time schema parser.
     runtime_types: Words = frozenset()
-    #: The defaults that it takes for a `ScalarType` only.
-    dtype_defaults: Words = frozenset()
+    #: It takes any dtype's name as the default of a `ScalarType`.
+    dtype_defaults: bool = False
+    #: It no longer reads an unknown lowercase type of a custom operator as a variable.
+    refuses_type_variables: bool = False
 
     # Operators that the generator exempts from a rule by name.
     lone_outs: Words = frozenset()

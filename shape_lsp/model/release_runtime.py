@@ -23,7 +23,7 @@ def _per_backend(backends: str) -> str:
 
 _RANGES = " ".join(f"{end}Of{each}Backends" for end in ("Start", "End") for each in ("Dense", *_FUNCTIONALITIES[:-1]))
 
-RUNTIME: dict[str, dict[str, str]] = {
+RUNTIME: dict[str, dict[str, str | bool]] = {
     "1.13": {
         "cpp_dispatch_keys": f"""{_KEYS} {_per_backend(_BACKENDS)} {_RANGES} CatchAll Autocast DefaultBackend
             CPUTensorId CUDATensorId PrivateUse1_PreAutograd PrivateUse2_PreAutograd PrivateUse3_PreAutograd
@@ -37,12 +37,17 @@ RUNTIME: dict[str, dict[str, str]] = {
             DeviceIndex Dimname Generator Storage Stream QScheme Quantizer ConstQuantizerPtr Capsule Any AnyClassType
             AnyEnumType None NoneType""",
     },
-    "2.4": {"cpp_dispatch_keys": "-ORT", "string_dispatch_keys": "-ORT"},
+    "2.4": {"cpp_dispatch_keys": "-ORT", "string_dispatch_keys": "-ORT", "refuses_type_variables": True},
     "2.5": {
         "cpp_dispatch_keys": f"{_NEW_AUTOCAST} {_per_backend('MAIA')}",
         "string_dispatch_keys": f"{_NEW_AUTOCAST} SparseMPS SparseCsrMPS NestedTensorXPU NestedTensorHPU",
         "runtime_types": "SymBool",
-        "dtype_defaults": "",
+        "dtype_defaults": True,
     },
     "2.13": {"cpp_dispatch_keys": "-Named", "string_dispatch_keys": "-Named", "runtime_types": "-Dimname"},
 }
+
+#: The types that any release has.
+ALL_RUNTIME_TYPES = frozenset(
+    word.removeprefix("-") for changes in RUNTIME.values() for word in str(changes.get("runtime_types", "")).split()
+)

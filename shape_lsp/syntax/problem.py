@@ -22,6 +22,14 @@ class Fault(Enum):
     SYNTAX = auto()
     SPACING = auto()
     ANNOTATION = auto()
+    # Only the run-time parser tells these from SYNTAX.
+    NAME = auto()
+    KEYWORD = auto()
+    TYPE = auto()
+    DEFAULT = auto()
+    ORDER = auto()
+    #: A name without arguments and returns, which is enough where a kernel gives the schema.
+    ONLY_A_NAME = auto()
 
 
 class Problem(NamedTuple):

@@ -31,7 +31,7 @@ _BOOLEAN_KEYS = (
     "manual_kernel_registration",
     "use_const_ref_for_mutable_tensors",
 )
-_COMMON_TYPES = (
+COMMON_TYPES = (
     "Tensor?",
     "Tensor[]",
     "Tensor(a!)",
@@ -227,19 +227,19 @@ def _in_schema(context: _Context, typed: str) -> list[Completion]:
     last = split_at_commas(rest, Span(0, len(rest)))[-1].of(rest).lstrip()
     if default := re.fullmatch(r"(\w+)(\S*) (\w+)=([-\w.\[]*)", last):
         base, suffixes, name, begun = default.groups()
-        return context.with_typed(begun).propose("value", _defaults(base, suffixes, name))
+        return context.with_typed(begun).propose("value", usual_defaults(base, suffixes, name))
     if not re.fullmatch(r"\w*", last):
         return []
     release = context.file.release
     types = sorted(release.types - release.types_without_cpp)
-    types += [each for each in _COMMON_TYPES if re.split(r"\W", each)[0] in release.types]
+    types += [each for each in COMMON_TYPES if re.split(r"\W", each)[0] in release.types]
     return [
         Completion(each, context.word, each, "type", glossary.describe_type(each.partition("(")[0]) or "")
         for each in types
     ]
 
 
-def _defaults(base: str, suffixes: str, name: str) -> list[str]:
+def usual_defaults(base: str, suffixes: str, name: str) -> list[str]:
     choices = ["None"] if suffixes.endswith("?") else []
     if "[" in suffixes:
         choices.append("[]")

@@ -57,6 +57,9 @@ _TYPES = {
     "Storage": "The memory behind a tensor.",
     "Stream": "A queue of work on a device.",
     "Dimname": "The name of a dimension.",
+    "complex": "A complex number of two 64-bit floats.",
+    "Any": "A value of any type.",
+    "Capsule": "A pointer that Python passes on without looking into it.",
     "DimVector": "A short list of sizes that owns its memory.",
 }
 

@@ -38,15 +38,18 @@ class _WrittenType(NamedTuple):
     problems: tuple[Problem, ...]
 
 
+def grammar_text(name: str) -> str:
+    package = Path(__file__).parents[2]
+    # A wheel carries the grammar inside the package; a checkout has it beside the package.
+    folder = package / "grammar" if (package / "grammar").is_dir() else package.parent / "grammar"
+    return (folder / name).read_text("utf-8")
+
+
 @cache
 def grammar_parser() -> Lark:
     from lark import Lark  # This and building the parser take a seventh of a check. See `_usual_type`.
 
-    package = Path(__file__).parents[2]
-    # A wheel carries the grammar inside the package; a checkout has it beside the package.
-    folder = package / "grammar" if (package / "grammar").is_dir() else package.parent / "grammar"
-    grammar = (folder / "schema.lark").read_text("utf-8")
-    return Lark(grammar, parser="lalr", start=["argument", "result", "type", "annotation"])
+    return Lark(grammar_text("schema.lark"), parser="lalr", start=["argument", "result", "type", "annotation"])
 
 
 def _parse(text: str, start: str) -> Tree[Any] | None:
@@ -89,7 +92,7 @@ def read_leniently(text: str, role: Role) -> ParsedArgument:
     """An argument or return as its author probably meant it, with the problems that torchgen has with it."""
     tree: Any = _parse(text, role)
     if tree is None:
-        return ParsedArgument(None, (_explain(text, role),))
+        return ParsedArgument(None, (explain_item(text, role),))
     type_tree, name = tree.children[:2]
     default = tree.children[2] if role == "argument" else None
     written = _build_type(text, type_tree)
@@ -237,7 +240,7 @@ def _spacing(text: str, printed: str) -> Problem:
     )
 
 
-def _explain(text: str, role: Role) -> Problem:
+def explain_item(text: str, role: Role) -> Problem:
     span = Span(0, len(text))
     head = text.partition("=")[0]
     replacement = None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -164,6 +165,9 @@ class Signature(NamedTuple):
 
 
 class Schema:
+    #: The names inside a tuple, `Dict(...)` and the like, which only the run-time parser takes.
+    nested_types: Sequence[tuple[str, Span]] = ()
+
     def __init__(
         self,
         text: str,
@@ -213,6 +217,12 @@ class Schema:
     def inputs(self) -> list[Argument]:
         """The arguments other than the out arguments."""
         return [argument for argument in self.arguments if argument not in self.outs] if self.outs else self.arguments
+
+    @property
+    def named_types(self) -> list[tuple[str, Span]]:
+        """Each type that is no tuple or container, without its suffixes."""
+        plain = (each for each in self.arguments + self.returns if not each.type.base.endswith(")"))
+        return [*((each.type.base, each.base_span) for each in plain), *self.nested_types]
 
     def renamed(self, name: str) -> str:
         """Its text with another name and overload."""

@@ -1,4 +1,4 @@
-"""Splits a schema into its name, arguments and returns, in the YAML spelling or in the JIT's."""
+"""Splits a schema into its name, arguments and returns, as native_functions.yaml spells it."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from shape_lsp.syntax.schema.nodes import Argument, Schema
 from shape_lsp.syntax.schema.torchgen import ARROW, ArgumentList, parse_valid_schema, read_name, split_as_torchgen
 from shape_lsp.text import Span
 
+NO_PARENTHESES = "The arguments go in one pair of parentheses. Write `name(Tensor self) -> Tensor`."
 _MISTYPED_ARROW = re.compile(r"\s*([-=<>:\u2013\u2014\u2192][-=<> ]*(?<! ))?\s*")
 _NESTING = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|->|[][(){}<>,]""")
 
@@ -44,22 +45,11 @@ def _parse_invalid_schema(text: str) -> Schema:
     if 0 <= opening < arrow:
         parts = Parts(Span(0, opening), Span(opening + 1, arrow), Span(arrow + len(ARROW), len(body)))
     else:
-        found = _find_parts(body, problems)
+        found = find_parts(body, problems)
         if found is None:
             return unreadable(text, problems)
         parts = found
-    return _Parser(body, problems, strict=True).schema(parts)
-
-
-def parse_with_free_spacing(text: str) -> Schema:
-    """A schema as a mapping string spells it: spacing is free, and one return may be in parentheses."""
-    problems: list[Problem] = []
-    parts = _find_parts(text, problems)
-    if parts is None:
-        return unreadable(text, problems)
-    schema = _Parser(text, problems, strict=False).schema(parts._replace(name=trim(text, parts.name)))
-    schema.problems = [problem for problem in problems if problem.fault is Fault.SYNTAX]
-    return schema
+    return _Parser(body, problems).schema(parts)
 
 
 def unreadable(text: str, problems: list[Problem]) -> Schema:
@@ -80,15 +70,14 @@ def trim(text: str, span: Span) -> Span:
     return Span(start, start + len(part.strip()))
 
 
-def _find_parts(text: str, problems: list[Problem]) -> Parts | None:
+def find_parts(text: str, problems: list[Problem]) -> Parts | None:
     """Finds the parts by matching parentheses, even if the arrow is mistyped."""
     opening = text.find("(")
     closing = next((at for at, char, depth in _nesting(text, max(opening, 0), "()") if char == ")" and not depth), None)
     if opening < 0 or "->" in text[:opening] or (closing is not None and _closes_early(text, closing)):
         name = re.match(r"\s*\S*", text)
         span = Span(0, name.end() if name else 0)
-        message = "The arguments go in one pair of parentheses. Write `name(Tensor self) -> Tensor`."
-        problems.append(Problem(Fault.SYNTAX, span, message))
+        problems.append(Problem(Fault.SYNTAX, span, NO_PARENTHESES))
         return None
     if closing is None:
         problems.append(
@@ -151,10 +140,9 @@ def split_at_commas(text: str, span: Span) -> list[Span]:
 
 
 class _Parser:
-    def __init__(self, text: str, problems: list[Problem], strict: bool) -> None:
+    def __init__(self, text: str, problems: list[Problem]) -> None:
         self.text = text
         self.problems = problems
-        self.strict = strict
         self.is_complete = True
 
     def schema(self, parts: Parts) -> Schema:
@@ -181,7 +169,7 @@ class _Parser:
         positional, keyword_only, stars = self._list(span, "argument")
         for star in stars[1:]:
             self._report_star(star, "An earlier `*` already starts the keyword-only arguments. Remove this one.")
-        if len(stars) == 1 and not keyword_only and self.is_complete and self.strict:
+        if len(stars) == 1 and not keyword_only and self.is_complete:
             self._report_star(stars[0], "No keyword-only argument follows this `*`. Remove it.")
         return positional, keyword_only
 
@@ -212,7 +200,7 @@ class _Parser:
             self._spacing(span, "Remove the extra space around the returns.", bare)
             span = trim(self.text, span)
         returns, _, _ = self._list(Span(span.start + 1, span.end - 1), "result")
-        if len(returns) == 1 and self.is_complete and self.strict:
+        if len(returns) == 1 and self.is_complete:
             [only] = returns
             # In `(Tensor Tensor)`, it is a comma that is missing.
             is_guess = only.name == only.type.base
@@ -222,9 +210,7 @@ class _Parser:
     def _list(self, span: Span, role: Role) -> ArgumentList:
         if span.start == span.end:
             return [], [], []
-        return (self.strict and split_as_torchgen(span.of(self.text), span.start, role)) or self._list_leniently(
-            span, role
-        )
+        return split_as_torchgen(span.of(self.text), span.start, role) or self._list_leniently(span, role)
 
     def _list_leniently(self, span: Span, role: Role) -> ArgumentList:
         result: ArgumentList = [], [], []
@@ -245,7 +231,7 @@ class _Parser:
             if text == "*" and role == "argument":
                 stars.append(inner.start)
                 continue
-            argument = read_as_torchgen(text, role) if self.strict else None
+            argument = read_as_torchgen(text, role)
             if argument is None:
                 argument, problems = read_leniently(text, role)
                 self.problems.extend(problem.shift(inner.start) for problem in problems)

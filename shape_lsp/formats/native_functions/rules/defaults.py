@@ -66,6 +66,10 @@ def suits(default: str, type_: Type) -> bool:
     return all(re.fullmatch(pattern, value) for value in values)
 
 
+def suitable_values(type_: Type) -> str:
+    return _SUITABLE.get(type_.base, ("", ""))[1]
+
+
 def list_items(written: str) -> list[str]:
     """What stands between the brackets, without the spaces around each."""
     return [item.of(written).strip() for item in split_at_commas(written, Span(1, len(written) - 1))]

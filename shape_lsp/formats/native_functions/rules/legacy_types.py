@@ -63,6 +63,8 @@ def replacement_type(written: str, known: frozenset[str]) -> str | None:
         if container.lower() == "tuple" and all(items):
             return f"({', '.join(items)})"
         return items[0] + _CONTAINERS[container] if container in _CONTAINERS and items[0] else None
+    if re.fullmatch(r"((un)?signed |long |short )+(int|long|short)", bare):
+        return "int"
     if bare == "char" and "*" in written:
         return "str"
     plain = bare if bare in known else _TYPES.get(bare)
