@@ -10,6 +10,7 @@ from shape_lsp.syntax.schema.jit_grammar import Builder, parse_tree
 from shape_lsp.syntax.schema.jit_usual import usual_schema
 from shape_lsp.syntax.source_string import SourceString
 from shape_lsp.text import Span
+from tests.support.checking import shape_lsp, write_files
 from tests.support.runtime_schemas import declaration_of, random_schema, results_for, with_fix
 
 RELEASE = builtin_release("2.13")
@@ -186,3 +187,30 @@ def test_a_type_is_described_with_its_annotation():
         "A tensor. `?` allows `None`. The operator writes to it.",
     )
     assert describe_in_schema(declaration, 12, RELEASE) is None
+
+
+@pytest.mark.parametrize(
+    ("name", "beside", "severities"),
+    [
+        ("other.Queue", "", ["error"]),
+        ("mylib.Queue", "", ["warning"]),
+        ("other.Queue", "void push(c10::intrusive_ptr<Queue> queue);", []),
+        ("c10d.ProcessGroup", "", []),
+    ],
+)
+def test_a_class_that_the_project_never_mentions(tmp_path, name, beside, severities):
+    text = f'TORCH_LIBRARY(mylib, m) {{ m.def("f(__torch__.torch.classes.{name} q) -> ()"); }}'
+    write_files(tmp_path, {"ops.cpp": text, "queue.h": beside})
+    output = shape_lsp("check", ".", cwd=tmp_path).stdout
+    assert [each for each in ("error", "warning") if f"{each}[unknown-type]" in output] == severities
+
+
+def test_fixes_land_in_the_literals_and_spare_a_macro(tmp_path):
+    text = """#define COUNT "int64_t count, "
+TORCH_LIBRARY(mylib, m) {
+  m.def("f(const Tensor" /* x */ "& x, " COUNT R"(bool b=true,) -> void)");
+}
+"""
+    write_files(tmp_path, {"ops.cpp": text})
+    assert "`int64_t` is not a schema type" in shape_lsp("check", "--fix", ".", cwd=tmp_path).stdout
+    assert '"f(Tensor" /* x */ " x, " COUNT R"(bool b=True) -> ())"' in (tmp_path / "ops.cpp").read_text()

@@ -6,6 +6,7 @@ from shape_lsp.formats.cpp_operators.block_rules import BLOCK
 from shape_lsp.formats.cpp_operators.file import CppDeclaration, CppFile
 from shape_lsp.formats.cpp_operators.statement_rules import STATEMENT
 from shape_lsp.formats.custom_registrations.rules import REGISTRATIONS
+from shape_lsp.formats.custom_schemas.classes import CLASSES
 from shape_lsp.formats.custom_schemas.rules import SCHEMA
 from shape_lsp.rules.engine import FileChecker, Result
 from shape_lsp.rules.problems import PROBLEMS
@@ -13,7 +14,7 @@ from shape_lsp.workspace.snapshot import Snapshot
 
 
 class CppChecker(FileChecker):
-    checks = (PROBLEMS, BLOCK, STATEMENT, SCHEMA, REGISTRATIONS)
+    checks = (PROBLEMS, BLOCK, STATEMENT, SCHEMA, CLASSES, REGISTRATIONS)
 
     def check(self, snapshot: Snapshot) -> list[Result]:
         file = snapshot.file(CppFile)
@@ -28,5 +29,5 @@ class CppChecker(FileChecker):
         results += REGISTRATIONS.run(file, snapshot.project)
         for declaration in file.declarations + file.misnamed:
             if isinstance(declaration, CppDeclaration) and declaration.has_known_text:
-                results += SCHEMA.run(declaration, release)
+                results += SCHEMA.run(declaration, release) + CLASSES.run(declaration, snapshot.project)
         return results

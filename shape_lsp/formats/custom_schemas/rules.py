@@ -1,6 +1,6 @@
 """The run-time parser's verdict on the schema of a custom operator.
 
-The rules have the names of those for native_functions.yaml, where their documentation is.
+The rules share their names with those for native_functions.yaml, where most of them are documented.
 """
 
 from __future__ import annotations
@@ -200,6 +200,14 @@ def _with_default_fix(declaration: CustomDeclaration, argument: Argument, messag
 
 @rule("required-after-default", ERROR)
 def required_after_default(declaration: CustomDeclaration, release: Release) -> Reports:
+    """A positional argument without a default follows one that has a default. PyTorch refuses that at load time.
+    In native_functions.yaml it is a warning, because the generator lets it through.
+
+    Bad:
+        TORCH_LIBRARY(mylib, m) { m.def("trim(Tensor x, int dim=0, int count) -> Tensor"); }
+    Good:
+        TORCH_LIBRARY(mylib, m) { m.def("trim(Tensor x, int count, int dim=0) -> Tensor"); }
+    """
     for problem in _problems(declaration, Fault.ORDER):
         argument = next(each for each in declaration.schema.positional if each.span == problem.span)
         # `IntArrayRef` may stand there once it is `int[]`.
@@ -250,7 +258,7 @@ def duplicate_argument(declaration: CustomDeclaration, release: Release) -> Repo
             yield Report(declaration.locate(argument.name_span), message, related)
 
 
-@rule("unbound-return-alias", WARNING)
+@rule("unbound-return-alias", ERROR)
 def unbound_return_alias(declaration: CustomDeclaration, release: Release) -> Reports:
     schema = declaration.schema
     for result in schema.returns if declaration.is_readable else ():
@@ -259,7 +267,7 @@ def unbound_return_alias(declaration: CustomDeclaration, release: Release) -> Re
         written = (each.type_span.of(schema.text) for each in schema.arguments)
         if aliases and "*" not in aliases and not any(aliases & set(re.findall(r"\w+", each)) for each in written):
             message = f"No argument is in the alias set `{min(aliases)}`. Annotate the one that this is a view of, or return {quote(result.type.text)}."
-            yield _report(declaration, result.type_span, message, result.type.text)
+            yield _report(declaration, result.type_span, message, result.type.text)._replace(accepted=True)
 
 
 SCHEMA: Checks[[CustomDeclaration, Release]] = Checks(

@@ -58,7 +58,7 @@ def parse_tree(text: str, start: str, span: Span | None = None) -> Any:
     from lark import UnexpectedInput
 
     offset, end = span or (0, len(text))
-    parser = _parser().parse_interactive(text[offset:end], start)
+    parser: Any = _parser().parse_interactive(text[offset:end], start)
     depth, reached = 0, offset
     tokens = []
     try:

@@ -160,15 +160,8 @@ def bernoulli_default(entry: Entry, schema: Schema) -> Reports:
             yield Report(place, message).replaced_by("", safe=False)
 
 
-@rule("required-after-default", WARNING)
+@rule("required-after-default", ERROR)
 def required_after_default(entry: Entry, schema: Schema) -> Reports:
-    """A positional argument without a default follows one that has a default. The JIT refuses that schema at start-up.
-
-    Bad:
-        - func: trim(Tensor self, int dim=0, int count) -> Tensor
-    Good:
-        - func: trim(Tensor self, int count, int dim=0) -> Tensor
-    """
     defaulted = None
     for argument in schema.positional:
         if argument.default:
@@ -176,5 +169,5 @@ def required_after_default(entry: Entry, schema: Schema) -> Reports:
         # The JIT lets lists pass, whose defaults were once left out of saved schemas.
         elif defaulted and not argument.type.text.endswith("]") and not argument.is_write:
             message = f"{quote(argument.name or '')} has no default but follows {quote(defaulted.text)}. Give it one, move it forward, or put `*` before it."
-            yield Report(entry.in_schema(argument.name_span), message)
+            yield Report(entry.in_schema(argument.name_span), message, accepted=True)
             return
