@@ -161,6 +161,16 @@ def opened_namespaces(words: Sequence[str]) -> tuple[str, ...] | None:
     return tuple(word for word in words[index + 1 :] if word != "::") or (ANONYMOUS,)
 
 
+def declared_type(words: Sequence[str]) -> str | None:
+    """The name of the class or the enum that a head declares."""
+    outer = list(takewhile(":".__ne__, (word for _, word in top_level(words))))
+    keywords = [index for index, word in enumerate(outer) if word in ("struct", "class", "union", "enum")]
+    if not keywords or "=" in outer or _parameter_list(outer):
+        return None
+    names = [word for word in outer[keywords[-1] + 1 :] if is_name(word) and word not in ("final", *_NOT_FUNCTIONS)]
+    return names[-1] if names else None
+
+
 def defined_function(
     head: list[SourceToken], words: list[str], namespaces: tuple[str, ...], branches: tuple[Branch, ...] = ()
 ) -> Function | None:

@@ -11,7 +11,7 @@ from shape_lsp.limits import MAX_DEPTH
 from shape_lsp.syntax.cpp import tokens
 from shape_lsp.syntax.cpp.aliases import Alias, declared_alias
 from shape_lsp.syntax.cpp.directives import ELSE_KEYWORDS, IF_KEYWORDS, Conditionals, Directive, parse_directive
-from shape_lsp.syntax.cpp.functions import Function, defined_function, opened_namespaces
+from shape_lsp.syntax.cpp.functions import Function, declared_type, defined_function, opened_namespaces
 from shape_lsp.syntax.cpp.macros import EXPANSION_BUDGET, Macro, Macros
 from shape_lsp.syntax.cpp.sources import Origin, Source, SourceToken
 from shape_lsp.text import Span
@@ -50,6 +50,15 @@ class UnknownMacro(NamedTuple):
     is_in_parentheses: bool = False
 
 
+class Statement(NamedTuple):
+    """What stands before a `;` outside all functions, or before the brace of a class or an enum."""
+
+    tokens: list[SourceToken]
+    #: The namespaces and classes around it.
+    scope: tuple[str, ...]
+    branches: tuple[Branch, ...]
+
+
 #: None is a pause, in which the caller can do other work.
 Event = Function | Body | UnknownMacro | Alias | None
 
@@ -60,6 +69,13 @@ def scan(text: str, predefined: Iterable[Directive] = ()) -> Iterator[Event]:
     for directive in predefined:
         scanner.macros.read(directive)
     return scanner.walk(Source(text))
+
+
+def scan_with_statements(text: str) -> Iterator[Event | Statement]:
+    """Like `scan`, but it also enters classes, and yields what is only declared. That takes longer."""
+    scanner = _Scanner(len(text), statements=[])
+    yield from scanner.walk(Source(text))
+    yield from scanner.statements or ()
 
 
 class _State:
@@ -83,7 +99,9 @@ class _State:
 
 
 class _Scanner:
-    def __init__(self, length: int) -> None:
+    def __init__(self, length: int, statements: list[Statement] | None = None) -> None:
+        #: None if they are not wanted.
+        self.statements = statements
         self.macros = Macros()
         self._conditionals = Conditionals()
         self._state = _State()
@@ -115,6 +133,8 @@ class _Scanner:
             elif word == ";" or len(state.head) > _MAX_HEAD:
                 if not self._conditionals.is_dead and (alias := declared_alias([each[0] for each in state.head])):
                     yield alias
+                if self.statements is not None:
+                    self._keep_statement(state.head)
                 state.end_declaration()
             elif word in macros and word not in source.active and len(source.active) < _MAX_MACRO_DEPTH:
                 offset, expansion = self._expand(SourceToken(word, start, source))
@@ -125,6 +145,8 @@ class _Scanner:
                     state.open_parentheses += 1
                 elif word == ")":
                     state.open_parentheses = max(state.open_parentheses - 1, 0)
+                elif word == ":" and self.statements is not None and _is_access_label(state.head):
+                    state.end_declaration()
                 elif word.isupper() and not self._conditionals.is_dead:
                     yield UnknownMacro(token, state.open_parentheses > 0)
 
@@ -137,6 +159,9 @@ class _Scanner:
         state.end_declaration()
         words = [token.text for token in head]
         names = opened_namespaces(words)
+        if names is None and self.statements is not None and (name := declared_type(words)):
+            self._keep_statement(head)
+            names = None if "enum" in words else (name,)
         if names is not None and len(state.scopes) <= MAX_DEPTH and len("".join(scope + names)) <= _MAX_SCOPE_LENGTH:
             state.scopes += (scope + names,)
             return None
@@ -147,6 +172,11 @@ class _Scanner:
             state.function = self._function_count, brace
             self._function_count += 1
         return function
+
+    def _keep_statement(self, head: list[SourceToken]) -> None:
+        if head and self.statements is not None and not self._conditionals.is_dead:
+            branches = tuple(self._conditionals.branches[:MAX_DEPTH])
+            self.statements.append(Statement(head, self._state.scopes[-1], branches))
 
     def _close(self, source: Source, end: int) -> Body | None:
         state = self._state
@@ -208,3 +238,7 @@ class _Scanner:
         """Takes a cost from the budget, and returns whether there was enough."""
         self._budget -= cost
         return self._budget >= 0
+
+
+def _is_access_label(head: list[SourceToken]) -> bool:
+    return len(head) > 1 and head[-2].text in ("public", "protected", "private")
