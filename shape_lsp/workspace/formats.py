@@ -152,12 +152,13 @@ CPP_OPERATORS = Format(
     "cpp_operators.file.CppFile",
     "cpp_operators.checker.CppChecker",
     is_used_outside_pytorch=True,
+    sources="cpp_operators.kernels.resolving.kernel_sources",
     words=("TORCH_LIBRARY",),
     weak_words=("Tensor",),
     by_content=ByContent(
         "cpp_operators.file.read",
         "cpp_operators.naming.paths",
-        "cpp_operators.naming.paths",
+        "cpp_operators.kernels.resolving.serving",
         "cpp_operators.may_belong",
     ),
 )

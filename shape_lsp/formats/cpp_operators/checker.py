@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from shape_lsp.formats.cpp_operators.block_rules import BLOCK
 from shape_lsp.formats.cpp_operators.file import CppDeclaration, CppFile
+from shape_lsp.formats.cpp_operators.kernels.checking import check_kernels
+from shape_lsp.formats.cpp_operators.kernels.rules import KERNEL
 from shape_lsp.formats.cpp_operators.statement_rules import STATEMENT
 from shape_lsp.formats.custom_registrations.rules import REGISTRATIONS
 from shape_lsp.formats.custom_schemas.classes import CLASSES
@@ -14,7 +16,7 @@ from shape_lsp.workspace.snapshot import Snapshot
 
 
 class CppChecker(FileChecker):
-    checks = (PROBLEMS, BLOCK, STATEMENT, SCHEMA, CLASSES, REGISTRATIONS)
+    checks = (PROBLEMS, BLOCK, STATEMENT, SCHEMA, CLASSES, REGISTRATIONS, KERNEL)
 
     def check(self, snapshot: Snapshot) -> list[Result]:
         file = snapshot.file(CppFile)
@@ -30,4 +32,4 @@ class CppChecker(FileChecker):
         for declaration in file.declarations + file.misnamed:
             if isinstance(declaration, CppDeclaration) and declaration.has_known_text:
                 results += SCHEMA.run(declaration, release) + CLASSES.run(declaration, snapshot.project)
-        return results
+        return results + check_kernels(snapshot, file)

@@ -24,6 +24,8 @@ from shape_lsp.model.custom_operators import (
 )
 from shape_lsp.model.symbols import OperatorId
 from shape_lsp.syntax.cpp.expansion import extent
+from shape_lsp.syntax.cpp.functions import Function
+from shape_lsp.syntax.cpp.scanner import scan
 from shape_lsp.syntax.schema.jit import parse_jit_schema
 from shape_lsp.text import Document, Location, Span
 from shape_lsp.workspace.sources import Sources
@@ -99,8 +101,15 @@ class CppFile(CustomFile):
         return self.registrations
 
     def item_at(self, offset: int) -> Span | None:
+        """A block's head or one of its calls. Elsewhere the head of a function, or one line of its body."""
         item = self.first_on_line(offset, self._items)
-        return item if item.start < item.end else None
+        if item.start == item.end:
+            item = self.first_on_line(offset, self._function_heads)
+        return item if item.start < item.end else self.document.line_span(self.document.line_of(offset))
+
+    @cached_property
+    def _function_heads(self) -> list[Span]:
+        return sorted(each.extent() for each in scan(self.document.text) if isinstance(each, Function))
 
     @cached_property
     def _items(self) -> list[Span]:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from shape_lsp.formats.kernels.file import KernelFile
-from shape_lsp.formats.kernels.rewriting import parameter_edits, replacement
+from shape_lsp.formats.kernels.rewriting import parameter_edits, replacement, swap_edits
 from shape_lsp.model.kernels.wanted import Head, Wanted
 from shape_lsp.rules.engine import Checks, FirstOf
 from shape_lsp.rules.rule import ERROR, WARNING, Related, Report, Reports, rule
@@ -164,10 +164,8 @@ def kernel_parameter_order(comparison: Comparison) -> Reports:
     file, function, wanted, *_ = comparison
     head = comparison.head
     if head.takes(wanted) and (pair := head.swapped(wanted)):
-        one, other = (function.parameters()[index].span for index in pair)
-        first, second = (span.of(file.document.text).replace("\r\n", "\n") for span in (one, other))
-        edits = [Edit(one, second), Edit(other, first)]
-        yield comparison.report(one, swap_mistake(head, wanted, pair), "Exchange the two", edits)
+        edits = swap_edits(file.document.text, function, pair)
+        yield comparison.report(edits[0].span, swap_mistake(head, wanted, pair), "Exchange the two", edits)
 
 
 SIGNATURE: Checks[[Comparison]] = Checks(FirstOf(kernel_parameters, kernel_declaration, kernel_parameter_order))

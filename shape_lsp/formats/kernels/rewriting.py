@@ -52,6 +52,12 @@ def parameter_edits(text: str, function: Function, head: Head, wanted: Wanted) -
     return [Edit(span, new.replace("\r\n", "\n")) for span, new in edits]
 
 
+def swap_edits(text: str, function: Function, pair: tuple[int, int]) -> list[Edit]:
+    one, other = (function.parameters()[index].span for index in pair)
+    first, second = (span.of(text).replace("\r\n", "\n") for span in (one, other))
+    return [Edit(one, second), Edit(other, first)]
+
+
 def _removals(text: str, written: list[Parameter], kept: list[int]) -> Iterator[Edit]:
     """Each parameter goes with the comma after it or, at the end of the list, with the one before it."""
     for index, parameter in enumerate(written):

@@ -4,11 +4,16 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from shape_lsp.model.cpp.equality import TypeNames, without_aliases
+from shape_lsp.model.cpp.equality import without_aliases
 from shape_lsp.model.cpp.parameters import Parameter
 from shape_lsp.syntax.cpp.functions import Function
+
+
+class Equality(Protocol):
+    def are_equal(self, one: str, other: str) -> bool | None:
+        """Whether a written type can stand for a wanted one. None if a name is unknown."""
 
 
 class Wanted(NamedTuple):
@@ -20,7 +25,7 @@ class Wanted(NamedTuple):
     result: str | None
     #: One has a default if the generated declaration gives it one.
     parameters: tuple[Parameter, ...]
-    types: TypeNames
+    types: Equality
 
 
 class Head(NamedTuple):

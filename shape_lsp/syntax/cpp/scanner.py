@@ -10,7 +10,7 @@ from typing import NamedTuple
 from shape_lsp.limits import MAX_DEPTH
 from shape_lsp.syntax.cpp import tokens
 from shape_lsp.syntax.cpp.aliases import Alias, declared_alias
-from shape_lsp.syntax.cpp.directives import ELSE_KEYWORDS, IF_KEYWORDS, Conditionals, Directive, parse_directive
+from shape_lsp.syntax.cpp.directives import ELSE_KEYWORDS, IF_KEYWORDS, Branch, Conditionals, Directive, parse_directive
 from shape_lsp.syntax.cpp.functions import Function, declared_type, defined_function, opened_namespaces
 from shape_lsp.syntax.cpp.macros import EXPANSION_BUDGET, Macro, Macros
 from shape_lsp.syntax.cpp.sources import Origin, Source, SourceToken

@@ -1,0 +1,61 @@
+"""Runs the rules of kernels for one file, and decides which file shows each finding."""
+
+from __future__ import annotations
+
+from shape_lsp.formats.cpp_operators.file import CppFile
+from shape_lsp.formats.cpp_operators.kernels.pairing import Pairing, pairing_of
+from shape_lsp.formats.cpp_operators.kernels.resolving import Kernel, kernel_of, kernels_of, kernels_written_in
+from shape_lsp.formats.cpp_operators.kernels.rules import KERNEL
+from shape_lsp.model.custom_operators import Registration
+from shape_lsp.rules.engine import Result
+from shape_lsp.rules.ignores import find_ignores
+from shape_lsp.rules.rule import ERROR
+from shape_lsp.text import Location, Span
+from shape_lsp.workspace.project import Project
+from shape_lsp.workspace.snapshot import Snapshot
+
+#: How many of an operator's kernels are compared with each other.
+_MAX_KERNELS = 20
+
+
+def check_kernels(snapshot: Snapshot, file: CppFile) -> list[Result]:
+    """A finding stands in the kernel. If that is in a file which the check leaves out, it stands at the `impl`."""
+    sources, path = snapshot.project.sources, file.document.path
+    kernels = [*sources.remembered(kernels_of, path).values(), *kernels_written_in(sources, path)]
+    # One function may be registered for many keys or operators.
+    found: dict[tuple[Span, str], Result] = {}
+    for kernel in {each.registration: each for each in kernels}.values():
+        for result in KERNEL.run(*_with_others(snapshot.project, kernel)):
+            place = snapshot.locate(result.report.place)
+            key = place.span, f"{place.document.path} {result.check.name}"
+            if key in found and (found[key].severity is ERROR or result.severity is not ERROR):
+                continue
+            if place.document.path == path:
+                found[key] = result
+            elif kernel.registration.location.document.path == path and not _is_settled(snapshot, result, place):
+                found[key] = _at_registration(result, place, kernel)
+    return list(found.values())
+
+
+def _with_others(project: Project, kernel: Kernel) -> tuple[Pairing, list[Pairing]]:
+    """Its pairing, and those of all kernels of its operator."""
+    registration, own = kernel.registration, pairing_of(project, kernel)
+    named = project.custom_operators.references_named(registration.id.name)
+    same = [each for each in named if isinstance(each, Registration) and each.id == registration.id]
+    kernels = filter(None, (kernel_of(project.sources, each) for each in same[:_MAX_KERNELS]))
+    return own, [own if each is kernel else pairing_of(project, each) for each in kernels]
+
+
+def _is_settled(snapshot: Snapshot, result: Result, place: Location) -> bool:
+    """Whether the kernel's own file shows the finding in this check, or has a comment that silences it."""
+    if snapshot.is_checked_with_sources:
+        return True
+    ignores = find_ignores(snapshot.of(place.document.path)) if place.document.count("shape-lsp:") else []
+    return any(each.rule == result.check.name and each.target.touches(place.span.start) for each in ignores)
+
+
+def _at_registration(result: Result, place: Location, kernel: Kernel) -> Result:
+    registration, report = kernel.registration, result.report
+    related = ((place, "The kernel is here."), *(each for each in report.related if each[0] != registration.location))
+    moved = report._replace(place=registration.function or registration.location, related=related, fix=None)
+    return result._replace(report=moved)

@@ -1,0 +1,332 @@
+"""The rules that compare a custom operator's kernel with its schema, and with the operator's other kernels."""
+
+from __future__ import annotations
+
+from shape_lsp.formats.cpp_operators.kernels import types
+from shape_lsp.formats.cpp_operators.kernels.pairing import Pairing, is_boxed, takes_key_set
+from shape_lsp.formats.cpp_operators.kernels.resolving import Site, have_same_parameters
+from shape_lsp.formats.cpp_operators.kernels.types import are_same
+from shape_lsp.formats.cpp_operators.kernels.writes import first_write, without_text
+from shape_lsp.formats.kernels.comparing import parameter_mistake, swap_mistake
+from shape_lsp.formats.kernels.rewriting import parameter_edits, replacement, swap_edits
+from shape_lsp.model.cpp.parameters import Parameter
+from shape_lsp.model.custom_operators import CustomDeclaration, is_known
+from shape_lsp.model.kernels.wanted import Wanted
+from shape_lsp.rules.engine import Checks, FirstOf
+from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports, rule
+from shape_lsp.syntax.cpp.directives import exclude_each_other, is_within
+from shape_lsp.syntax.cpp.expansion import extent
+from shape_lsp.syntax.problem import quote
+from shape_lsp.syntax.schema.nodes import ALIAS_LETTERS
+from shape_lsp.text import Location, Span
+
+#: The keys of which a build seldom has two.
+_ACCELERATORS = ("CUDA", "HIP", "MPS", "XPU", "XLA", "HPU", "MTIA", "PrivateUse1")
+
+
+@rule("unusable-kernel", ERROR)
+def overloaded_kernel(pairing: Pairing, others: list[Pairing]) -> Reports:
+    """The compiler cannot make a kernel of what `impl` is given. The name has several overloads and no cast chooses
+    one, or a block of the stable ABI lacks `TORCH_BOX` around a function that is not boxed by hand.
+
+    Bad:
+        at::Tensor halve(const at::Tensor& x) { return x / 2; }
+        at::Tensor halve(const at::Tensor& x, int64_t times) { return x / (1 << times); }
+        TORCH_LIBRARY(mylib, m) {
+          m.def("halve(Tensor x) -> Tensor", &halve);
+        }
+    Good:
+        at::Tensor halve(const at::Tensor& x) { return x / 2; }
+        at::Tensor halve(const at::Tensor& x, int64_t times) { return x / (1 << times); }
+        TORCH_LIBRARY(mylib, m) {
+          m.def("halve(Tensor x) -> Tensor", static_cast<at::Tensor (*)(const at::Tensor&)>(&halve));
+        }
+    """
+    kernel, site = pairing.kernel, pairing.site
+    tokens = kernel.expression.tokens
+    if kernel.expression.has_cast or not kernel.is_seen or any(each.text == "<" for each in tokens):
+        return
+    if not pairing.is_compared:
+        return
+
+    def is_always_seen(each: Site) -> bool:
+        branches = each.declared.function.branches
+        if each.declared.document.path == kernel.registration.location.document.path:
+            return is_within(kernel.registration.branches, branches)
+        return len(branches) <= 1 and all(branch.directive.startswith("#ifndef") for branch in branches)
+
+    # The last site is one that the registration's file sees.
+    seen = [each.sites[-1] for each in kernel.overloads if "template" not in each.sites[-1].head.words]
+    seen = [each for each in seen if is_always_seen(each) and each.declared.scope == site.declared.scope]
+    own = pairing.overload.sites[-1]
+    rivals = [each for each in seen if have_same_parameters(each.head, own.head) is False]
+    paths = {each.declared.document.path for each in (own, *rivals)}
+    # Two headers may be included in different builds.
+    if own in seen and rivals and len(paths - {kernel.registration.location.document.path}) <= 1:
+        name = quote(kernel.expression.path[-1])
+        message = f"{name} has several overloads. Choose one with a `static_cast`, or give it a name of its own."
+        related = tuple((each.declared.location, "One is declared here.") for each in (own, *rivals))
+        yield Report(Location(kernel.registration.location.document, extent(tokens)), message, related)
+
+
+@rule("unusable-kernel", ERROR)
+def missing_box(pairing: Pairing, others: list[Pairing]) -> Reports:
+    kernel = pairing.kernel
+    heads = [each.sites[0].head for each in kernel.overloads]
+    if not pairing.is_stable or kernel.expression.has_box or any(each.is_open or is_boxed(each) for each in heads):
+        return
+    if any(len(each.types) == 3 and types.parse_type(each.types[0]) is None for each in heads):
+        return
+    tokens, document = kernel.registration.kernel, kernel.registration.location.document
+    span = extent(tokens)
+    advice = "Put `TORCH_BOX(...)` around it." if kernel.expression.path else "Give a function to `TORCH_BOX(...)`."
+    report = Report(
+        Location(document, span), f"The stable ABI takes only boxed kernels. {advice}", (), not kernel.is_seen
+    )
+    if kernel.expression.path and all(each.is_written and each.text != "TORCH_FN" for each in tokens):
+        start, end = (Location(document, Span(at, at)) for at in span)
+        report = report.fixed_by("Add `TORCH_BOX`", (start, "TORCH_BOX("), (end, ")"), safe=False)
+    yield report
+
+
+def _parameter_report(pairing: Pairing, site: Site, wanted: Wanted, ending: str) -> Report:
+    function, text = site.declared.function, site.declared.document.text
+    index, message = parameter_mistake(site.head, wanted)
+    span = function.parentheses()[1] if index is None else function.parameters()[index].span
+    edits = [] if function.is_from_macro else parameter_edits(text, function, site.head, wanted)
+    return pairing.report(site, span, message + ending, "Write the parameters that it needs", edits)
+
+
+def _result_report(pairing: Pairing, site: Site, result: str, ending: str) -> Report:
+    function, text = site.declared.function, site.declared.document.text
+    span = function.result_span()
+    message = f"{quote(function.name.text)} returns {quote(site.head.result)}. Write {quote(result)}.{ending}"
+    # Without a change to its body, a function cannot gain or lose its result.
+    edits = [replacement(text, span, result)] if span and "void" not in (result, site.head.result) else []
+    return pairing.report(site, span or function.name.locate(), message, f"Return {quote(result)}", edits)
+
+
+@rule("kernel-signature", ERROR)
+def differs_from_schema(pairing: Pairing, others: list[Pairing]) -> Reports:
+    site, wanted = pairing.site, pairing.wanted
+    if not (wanted and wanted.result):
+        return
+    reports = []
+    if site.head.takes(wanted) is False:
+        is_counted = len(site.head.types) != len(wanted.parameters)
+        ending = " Every call fails." if is_counted else " `TORCH_BOX` checks no types, so it gets a wrong value."
+        reports.append(_parameter_report(pairing, site, wanted, ending * pairing.is_stable))
+    if pairing.has_wrong_result(site):
+        ending = " With `TORCH_BOX` this loads, and goes wrong at the call."
+        reports.append(_result_report(pairing, site, wanted.result, ending * pairing.is_stable))
+    yield from (each._replace(accepted=each.accepted or pairing.is_stable) for each in reports)
+
+
+@rule("kernel-signature", ERROR)
+def required_generator(pairing: Pairing, others: list[Pairing]) -> Reports:
+    """The dispatcher takes `at::Generator` for `Generator?`, so no C++ type fits a plain `Generator`."""
+    site, wanted, declaration = pairing.site, pairing.wanted, pairing.declaration
+    if pairing.is_stable or not (wanted and declaration) or site.head.takes(wanted) is not True:
+        return
+    parameters = site.declared.function.parameters()
+    for argument, parameter in zip(declaration.schema.arguments[::-1], parameters[::-1], strict=False):
+        if argument.type.text == "Generator":
+            message = f"{quote(parameter.type)} fits only an optional. Write `Generator?` in the schema."
+            yield pairing.report(site, parameter.span, message)
+
+
+@rule("kernel-signature", ERROR)
+def refused_type(pairing: Pairing, others: list[Pairing]) -> Reports:
+    """With no schema to compare with, there are still types that fit none."""
+    site = pairing.site
+    if pairing.declaration or pairing.is_stable or not pairing.is_compared or site.head.is_open:
+        return
+    if len(pairing.kernel.overloads) > 1:
+        return
+    function, text = site.declared.function, site.declared.document.text
+    for type_, parameter in zip(site.head.types, function.parameters(), strict=True):
+        if types.inferred(type_) == types.REFUSED:
+            better = types.accepted_instead(type_)
+            message = (
+                f"A kernel cannot take {quote(type_)}. Write {quote(better) if better else 'a type that schemas have'}."
+            )
+            edits = [replacement(text, parameter.span, f"{better} {parameter.name}".strip())] if better else []
+            yield pairing.report(site, parameter.span, message, f"Write {quote(better or '')}", edits)
+    if types.REFUSED in (types.inferred_results(site.head.result, False) or ()):
+        if better := types.accepted_instead(site.head.result):
+            yield _result_report(pairing, site, better, "")
+        else:
+            message = f"A kernel cannot return {quote(site.head.result)}. Write a type that schemas have."
+            yield pairing.report(site, function.result_span() or function.name.locate(), message)
+
+
+@rule("kernel-signature", ERROR)
+def differs_from_prototype(pairing: Pairing, others: list[Pairing]) -> Reports:
+    """It is only a warning, since generated code may hold the right definition."""
+    prototype = pairing.site
+    if not pairing.overload.strays or not pairing.is_compared:
+        return
+    parameters = tuple(map(Parameter, prototype.head.types, prototype.head.names))
+    wanted = Wanted(prototype.declared.function.name.text, prototype.head.result, parameters, types.Identical())
+    stray = min(pairing.overload.strays, key=lambda each: each.head.distance(wanted))
+    ending = " The function that is declared and registered has no definition, so the library cannot load."
+    if stray.head.takes(wanted) is False:
+        yield _parameter_report(pairing, stray, wanted, ending)._replace(accepted=True)
+    elif are_same(stray.head.result, prototype.head.result) is False:
+        ending = " That is the result in its declaration."
+        yield _result_report(pairing, stray, prototype.head.result, ending)._replace(accepted=True)
+
+
+@rule("conflicting-kernels", ERROR)
+def conflicting_kernels(pairing: Pairing, others: list[Pairing]) -> Reports:
+    """Two kernels of one operator have different C++ types, which stops the library from loading even if both fit the
+    schema. `Tensor`, `Tensor&` and `const Tensor&` all differ. Kernels that take a `SymInt` are compared only with each
+    other. It is a warning where the two may belong to different builds.
+
+    Bad:
+        at::Tensor halve_cpu(const at::Tensor& x) { return x / 2; }
+        at::Tensor halve_meta(at::Tensor x) { return at::empty_like(x); }
+        TORCH_LIBRARY(mylib, m) {
+          m.def("halve(Tensor x) -> Tensor");
+          m.impl("halve", torch::kCPU, &halve_cpu);
+          m.impl("halve", torch::kMeta, &halve_meta);
+        }
+    Good:
+        at::Tensor halve_cpu(const at::Tensor& x) { return x / 2; }
+        at::Tensor halve_meta(const at::Tensor& x) { return at::empty_like(x); }
+        TORCH_LIBRARY(mylib, m) {
+          m.def("halve(Tensor x) -> Tensor");
+          m.impl("halve", torch::kCPU, &halve_cpu);
+          m.impl("halve", torch::kMeta, &halve_meta);
+        }
+    """
+    if not _has_cpp_signature(pairing):
+        return
+    group = [each for each in others if each is pairing or (_has_cpp_signature(each) and _may_meet(pairing, each))]
+    # The signature that most have counts as right, and of two the earlier.
+    usual = max(group, key=lambda one: sum(not _differ(one, other) for other in group), default=pairing)
+    if not _differ(pairing, usual):
+        return
+    site, model = pairing.site, usual.site
+    own = list(map(Parameter, site.head.types, site.head.names))[: takes_key_set(site.head)]
+    theirs = list(map(Parameter, model.head.types, model.head.names))[takes_key_set(model.head) :]
+    if len(own) + len(theirs) == len(site.head.names):
+        theirs = list(map(Parameter, (each.type for each in theirs), site.head.names[len(own) :]))
+    wanted = Wanted(site.declared.function.name.text, model.head.result, (*own, *theirs), types.Identical())
+    ending = (
+        f" All kernels of an operator need one C++ signature, here that of {quote(model.declared.function.name.text)}."
+    )
+    if site.head.takes(wanted) is False:
+        report = _parameter_report(pairing, site, wanted, ending)
+    else:
+        report = _result_report(pairing, site, model.head.result, ending)
+    related = ((model.declared.location, "The other kernel is here."), *report.related)
+    yield report._replace(related=related, accepted=report.accepted or not _are_built_together(pairing, usual))
+
+
+def _has_cpp_signature(pairing: Pairing) -> bool:
+    """Whether the dispatcher compares it with the operator's other kernels, and we know which function it is."""
+    is_known_function = len(pairing.kernel.overloads) == 1 and not pairing.site.head.is_open
+    return is_known_function and pairing.is_compared and not pairing.is_stable and pairing.fits(pairing.site)
+
+
+def _may_meet(one: Pairing, other: Pairing) -> bool:
+    ours, theirs = one.kernel.registration, other.kernel.registration
+    if len({any(map(types.is_symbolic, each.site.head.types)) for each in (one, other)}) > 1:
+        return False
+    if ours.location.document.path == theirs.location.document.path:
+        return not exclude_each_other(ours.branches, theirs.branches) and ours.guard == theirs.guard
+    # Two files with a definition or a key in common are for different builds.
+    return one.declaration is other.declaration and ours.dispatch_key != theirs.dispatch_key
+
+
+def _differ(one: Pairing, other: Pairing) -> bool:
+    ours, theirs = (each.site.head for each in (one, other))
+    ours, theirs = (head._replace(types=head.types[takes_key_set(head) :]) for head in (ours, theirs))
+    return have_same_parameters(ours, theirs) is False or are_same(ours.result, theirs.result) is False
+
+
+def _are_built_together(one: Pairing, other: Pairing) -> bool:
+    ours, theirs = one.kernel.registration, other.kernel.registration
+    if not other.is_proved:
+        return False
+    if ours.location.document.path == theirs.location.document.path:
+        return is_within(ours.branches, theirs.branches) or is_within(theirs.branches, ours.branches)
+    are_rivals = all((each.dispatch_key or "").endswith(_ACCELERATORS) for each in (ours, theirs))
+    return (
+        bool(one.declaration) and is_known(ours.id.namespace) and not (ours.branches or theirs.branches or are_rivals)
+    )
+
+
+@rule("kernel-parameter-order", WARNING)
+def exchanged_parameters(pairing: Pairing, others: list[Pairing]) -> Reports:
+    site, wanted = pairing.site, pairing.wanted
+    if wanted and site.head.takes(wanted) and (pair := site.head.swapped(wanted)):
+        edits = swap_edits(site.declared.document.text, site.declared.function, pair)
+        yield pairing.report(site, edits[0].span, swap_mistake(site.head, wanted, pair), "Exchange the two", edits)
+
+
+@rule("undeclared-write", WARNING)
+def undeclared_write(pairing: Pairing, others: list[Pairing]) -> Reports:
+    """A kernel writes to a tensor that its schema does not mark with `!`. That works when it is called directly, but
+    `torch.compile` may drop or reorder the call, and autograd does not notice the change. Only plain writes in the
+    kernel's own body are seen: in-place methods, `out` functions and assignments, also through its data pointer.
+
+    Bad:
+        void clear(at::Tensor& x) { x.zero_(); }
+        TORCH_LIBRARY(mylib, m) {
+          m.def("clear(Tensor x) -> ()", &clear);
+        }
+    Good:
+        void clear(at::Tensor& x) { x.zero_(); }
+        TORCH_LIBRARY(mylib, m) {
+          m.def("clear(Tensor(a!) x) -> ()", &clear);
+        }
+    """
+    site, wanted, declaration = pairing.site, pairing.wanted, pairing.declaration
+    document, body = site.declared.document, site.declared.body
+    if not (body and wanted and isinstance(declaration, CustomDeclaration)) or site.head.takes(wanted) is False:
+        return
+    if site.head.is_open or site.head.swapped(wanted):
+        return
+    code = without_text(body.of(document.text))
+    for argument, name in zip(declaration.schema.arguments[::-1], site.head.names[::-1], strict=False):
+        is_read_only = argument.type.text in ("Tensor", "Tensor?") and not argument.is_write
+        if name and is_read_only and (span := first_write(code, name)):
+            marked = f"{argument.annotation.text}!" if argument.annotation else _free_alias(declaration) + "!"
+            message = (
+                f"{quote(wanted.name)} writes to {quote(name)}, but the schema does not say so. "
+                f"Write {quote(f'{argument.annotated(marked)} {argument.name}')} there."
+            )
+            report = pairing.report(site, span.shift(body.start), message)
+            string = declaration.string
+            if string and declaration.location.document is document:
+                edits = [
+                    (Location(document, at), new)
+                    for at, new in string.edits(argument.type_span, argument.annotated(marked))
+                ]
+                report = report.fixed_by("Mark it in the schema", *edits, safe=False) if edits else report
+            yield report
+
+
+def _free_alias(declaration: CustomDeclaration) -> str:
+    schema = declaration.schema
+    used = {
+        name for each in (*schema.arguments, *schema.returns) if each.annotation for name in each.annotation.aliases
+    }
+    return next((each for each in ALIAS_LETTERS if each not in used), "written")
+
+
+KERNEL: Checks[[Pairing, list[Pairing]]] = Checks(
+    FirstOf(
+        overloaded_kernel,
+        missing_box,
+        differs_from_schema,
+        required_generator,
+        refused_type,
+        differs_from_prototype,
+        conflicting_kernels,
+        exchanged_parameters,
+    ),
+    undeclared_write,
+)
