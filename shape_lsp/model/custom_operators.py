@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -60,7 +60,7 @@ class Conditional:
     #: The `#if` branches that it stands in, outermost first.
     branches: tuple[Branch, ...] = ()
     #: Tells apart the `if`, loop or function that it stands in. None if it runs whenever its file is loaded.
-    guard: int | None = None
+    guard: Hashable | None = None
 
 
 class Library(NamedTuple):
@@ -69,7 +69,7 @@ class Library(NamedTuple):
     namespace: str
     location: Location
     branches: tuple[Branch, ...] = ()
-    guard: int | None = None
+    guard: Hashable | None = None
     #: The edit that makes it a fragment.
     as_fragment: tuple[Location, str] | None = None
 
@@ -122,8 +122,6 @@ class CustomFile(ParsedFile):
         self.hidden: list[OperatorId] = []
         #: How many of its definitions, registrations and other uses of a library could not be followed.
         self.not_understood = 0
-        #: It is written for the stable ABI.
-        self.is_stable = False
 
     @cached_property
     def kernels(self) -> list[Registration]:

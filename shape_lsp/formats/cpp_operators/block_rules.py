@@ -9,10 +9,10 @@ from shape_lsp.formats.cpp_operators.arguments import is_literal
 from shape_lsp.formats.cpp_operators.blocks import Block, Kind
 from shape_lsp.formats.cpp_operators.file import CppFile
 from shape_lsp.model.custom_operators import is_known
-from shape_lsp.model.release import Release
+from shape_lsp.model.release import RELEASE_NAMES, Release, builtin_release
 from shape_lsp.rules.engine import Checks, FirstOf
 from shape_lsp.rules.rule import ERROR, Report, Reports, rule
-from shape_lsp.syntax.cpp.expansion import PlacedToken, extent
+from shape_lsp.syntax.cpp.expansion import PlacedToken, extent, looks_like_macro
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.spelling import closest
 
@@ -28,10 +28,24 @@ def unknown_word(
     return report.replaced_by(meant if token.is_written else None, safe=(meant or "").lower() == token.text.lower())
 
 
+def is_of_other_release(token: PlacedToken, field: str) -> bool:
+    """Whether an `#if` may keep a word for the releases that have it."""
+    return bool(token.branches) and any(token.text in getattr(builtin_release(each), field) for each in RELEASE_NAMES)
+
+
+def _may_be_macro(key: str, known: Collection[str]) -> bool:
+    """A compiler flag may give the key. Capitals that are nearly a key are a slip instead."""
+    if not (looks_like_macro(key) or key == "KEY") or key in _MEANT_KEYS:
+        return False
+    return abs(len(closest(key, known) or "") - len(key)) > 1
+
+
 def unknown_key(file: CppFile, token: PlacedToken, release: Release, is_stable: bool) -> Reports:
     key = token.text
     known = release.string_dispatch_keys if is_stable else release.cpp_dispatch_keys
-    if key in known or not known:
+    if key in known or not known or _may_be_macro(key, known):
+        return
+    if key not in release.cpp_dispatch_keys and is_of_other_release(token, "cpp_dispatch_keys"):
         return
     message = f"{release.title} has no dispatch key {quote(key)}."
     if key in release.cpp_dispatch_keys:

@@ -15,8 +15,10 @@ from shape_lsp.syntax.cpp.tokens import is_name
 from shape_lsp.text import Span
 
 Tokens = list[PlacedToken]
+#: Where a block starts, and the index of a token in it. A place would not do, as those of a macro share one.
+Guard = tuple[int, int]
 _NESTING = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
-_CONDITIONS = frozenset(("if", "else", "for", "while", "do", "switch", "case", "try", "catch", "?", "&"))
+_CONDITIONS = frozenset(("if", "else", "for", "while", "do", "switch", "try", "catch", "?", "&"))
 _LONGEST_TEMPLATE = 30
 _STATEMENT_ENDS = (";", "{", "}", ")", "else")
 #: How the names start of PyTorch's macros that register nothing.
@@ -28,6 +30,7 @@ class Kind(Enum):
     FRAGMENT = "TORCH_LIBRARY_FRAGMENT"
     IMPL = "TORCH_LIBRARY_IMPL"
     #: A function that takes a `torch::Library&`, and is not called from exactly one kind of block in its file.
+    #: Or the block of a macro that we cannot see.
     UNKNOWN = ""
 
 
@@ -41,7 +44,7 @@ class Call(NamedTuple):
     span: Span
     is_closed: bool
     #: Tells apart the `if`, loop or inner braces that it stands in. None if it runs whenever its block does.
-    guard: int | None
+    guard: Guard | None
 
 
 class Block:
@@ -51,8 +54,11 @@ class Block:
         #: The C++ namespaces around it, outermost first, without the unnamed ones.
         self.scope = scope
         self.is_stable = opener.text.startswith("STABLE_")
-        self.is_function = re.fullmatch(OPENER, opener.text) is None
-        self.kind = Kind.UNKNOWN if self.is_function else Kind(opener.text.removeprefix("STABLE_"))
+        is_torch_macro = re.fullmatch(OPENER, opener.text) is not None
+        #: It is made by a wrapper whose `#define` is not in the project, or differs between builds.
+        self.is_unknown_macro = not is_torch_macro and _is_wrapper(opener)
+        self.is_function = not (is_torch_macro or self.is_unknown_macro)
+        self.kind = Kind(opener.text.removeprefix("STABLE_")) if is_torch_macro else Kind.UNKNOWN
         #: What stands between the parentheses of its head.
         self.arguments: list[Tokens] = []
         self.namespace = UNKNOWN
@@ -74,7 +80,7 @@ class Block:
     @property
     def has_head(self) -> bool:
         """Whether it is made by one of PyTorch's macros, whose arguments are typed to their end."""
-        return self.has_body and not self.is_function
+        return self.has_body and not (self.is_function or self.is_unknown_macro)
 
     @property
     def may_define(self) -> bool:
@@ -84,7 +90,7 @@ class Block:
 def blocks_in(stretch: Stretch) -> Iterator[Block]:
     tokens = stretch.tokens
     starts = [at for at, each in enumerate(tokens) if BLOCK_WORD in each.text and re.fullmatch(OPENER, each.text)]
-    if tokens and 0 not in starts and "Library" in [each.text for each in tokens[2:6]]:
+    if tokens and 0 not in starts and (_is_wrapper(tokens[0]) or "Library" in [each.text for each in tokens[2:6]]):
         starts.insert(0, 0)
     previous = None
     for start, end in zip(starts, [*starts[1:], len(tokens)], strict=False):
@@ -102,6 +108,10 @@ def blocks_in(stretch: Stretch) -> Iterator[Block]:
             _share_body(previous, block)
         previous = None if is_closed else block
         yield block
+
+
+def _is_wrapper(token: PlacedToken) -> bool:
+    return not token.is_known or re.match(rf"(?!MAKE_)(?:\w*_)?{BLOCK_WORD}", token.text) is not None
 
 
 def split_arguments(tokens: Tokens, opening: int, variable: str = "") -> tuple[list[Tokens], int, bool]:
@@ -132,23 +142,23 @@ def _text_at(tokens: Tokens, index: int) -> str:
 
 def _read_head(block: Block) -> None:
     arguments = block.arguments
-    if block.is_function:
-        block.variable = arguments[0][-1].text if arguments and arguments[0] else ""
+    if block.is_function or block.is_unknown_macro:
+        library = arguments[0 if block.is_function else -1] if arguments else []
+        block.variable = library[-1].text if library else ""
         return
     block.namespace = _namespace(arguments[0]) if arguments else UNKNOWN
     block.variable = arguments[-1][-1].text if len(arguments) > 1 and arguments[-1] else ""
     if block.kind is not Kind.IMPL:
         block.key = ""
     elif len(arguments) == 3 and len(key := arguments[1]) == 1 and key[0].is_known and is_name(key[0].text):
-        is_macro = looks_like_macro(key[0].text) and "_" in key[0].text
-        block.key = None if is_macro else key[0].text
+        block.key = key[0].text
 
 
 def _namespace(tokens: Tokens) -> str:
     if len(tokens) != 1:
         return UNKNOWN
     text = tokens[0].text
-    if looks_like_macro(text):
+    if looks_like_macro(text) or re.fullmatch(r"[A-Z]{2,}", text):
         return f"{{{text}}}"
     name = text.strip('"')  # Quotes are a mistake of their own.
     return name if re.fullmatch(r"[\w{}]+", name) else UNKNOWN
@@ -166,14 +176,13 @@ def _share_body(first: Block, second: Block) -> None:
 
 def _read_body(block: Block, tokens: Tokens, index: int) -> bool:
     """Returns whether the body is closed."""
-    #: Where each open brace stands.
-    braces: list[int] = []
+    braces: list[Guard] = []
     #: Where each open parenthesis stands.
     parentheses: list[int] = []
-    condition: int | None = None
+    condition: Guard | None = None
     while index < len(tokens):
         token, before = tokens[index], tokens[index - 1].text
-        word = token.text
+        word, here = token.text, (block.opener.span.start, index)
         if word == block.variable and before not in (".", "->", "::"):
             guard = condition if condition is not None else braces[-1] if braces else None
             if (after := _read_calls(block, tokens, index, guard)) > index:
@@ -185,12 +194,14 @@ def _read_body(block: Block, tokens: Tokens, index: int) -> bool:
         elif word == "}" and not braces:
             return True
         elif word in ("{", "}") or (word == ";" and not parentheses):
-            braces[len(braces) - (word == "}") :] = [token.span.start] if word == "{" else []
+            braces[len(braces) - (word == "}") :] = [here] if word == "{" else []
             condition = None
         elif word in ("(", ")"):
             parentheses[len(parentheses) - (word == ")") :] = [index] if word == "(" else []
+        elif word in ("case", "default") and braces:
+            braces[-1] = here
         elif word in _CONDITIONS:
-            condition = token.span.start
+            condition = here
         elif not token.is_known or (before in _STATEMENT_ENDS and _may_be_our_macro(word)):
             block.handed_to.append(token)
         index += 1
@@ -201,7 +212,7 @@ def _may_be_our_macro(word: str) -> bool:
     return looks_like_macro(word) and not word.startswith(_CHECKING_MACROS)
 
 
-def _read_calls(block: Block, tokens: Tokens, index: int, guard: int | None) -> int:
+def _read_calls(block: Block, tokens: Tokens, index: int, guard: Guard | None) -> int:
     """Reads a chain of calls from the library's variable on, and returns the index after it."""
     start, dot = index, index + 1
     while _text_at(tokens, dot) == "." and (opening := _opening_after(tokens, dot + 1)):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -73,7 +74,6 @@ class CppFile(CustomFile):
     def __init__(self, document: Document, stretches: Sequence[Stretch] = ()) -> None:
         super().__init__(document)
         self.blocks = [block for stretch in stretches for block in blocks_in(stretch)]
-        self.is_stable = any(each.is_stable for each in self.blocks)
         self.statements: list[Statement] = []
         self.registrations: list[CppRegistration] = []
         #: The definitions without a proper name. They are checked, but left out of the index.
@@ -92,6 +92,9 @@ class CppFile(CustomFile):
                 elif first and call.method.text == "class_":
                     name = arguments.text_of(first, document.text, constants).string.value
                     self.classes.setdefault((block.namespace, name), call)
+            if block.is_unknown_macro and not block.has_body:
+                self.not_understood += 1
+                self.hidden.append(OperatorId(UNKNOWN, UNKNOWN, ""))
             if unknown := [each for each in block.handed_to if each.text not in functions]:
                 self.not_understood += len(unknown)
                 self.hidden += [OperatorId(block.namespace, UNKNOWN, "")] * block.may_define
@@ -128,13 +131,14 @@ class CppFile(CustomFile):
             for name in block.handed_to:
                 callers.setdefault(name.text, []).append(block)
         followed = set()
-        # A function stands above those that call it.
-        for block in reversed([each for each in self.blocks if each.is_function and each.has_body]):
+        functions = [each for each in self.blocks if each.is_function and each.has_body]
+        names = Counter(each.opener.text for each in functions)
+        for block in reversed(functions):  # A function stands above those that call it.
             heads = {(each.kind, each.namespace, each.key) for each in callers.get(block.opener.text, ())}
-            if len(heads) == 1:
+            if len(heads) == 1 and names[block.opener.text] == 1:
                 ((block.kind, block.namespace, block.key),) = heads
                 # It may be called under a condition.
-                block.calls = [each._replace(guard=each.guard or block.span.start) for each in block.calls]
+                block.calls = [each._replace(guard=each.guard or (block.span.start, 0)) for each in block.calls]
                 followed.add(block.opener.text)
         return followed
 

@@ -82,7 +82,7 @@ class Finder:
         word = name[0]
         if word not in self._makes_blocks:
             token = PlacedToken(word, Span(*name.span()), True, self._branches)
-            self._makes_blocks[word] = BLOCK_WORD in word or self._macros.leads_to(token, BLOCK_WORD)
+            self._makes_blocks[word] = f"_{BLOCK_WORD}" in f"_{word}" or self._macros.leads_to(token, BLOCK_WORD)
         if self._makes_blocks[word]:
             yield self._stretch(name.start())
 

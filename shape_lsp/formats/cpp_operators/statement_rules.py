@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from shape_lsp.formats.cpp_operators.arguments import is_literal
-from shape_lsp.formats.cpp_operators.block_rules import unknown_key, unknown_word
+from shape_lsp.formats.cpp_operators.block_rules import is_of_other_release, unknown_key, unknown_word
 from shape_lsp.formats.cpp_operators.blocks import Kind
 from shape_lsp.formats.cpp_operators.file import CppFile
 from shape_lsp.formats.cpp_operators.statements import Statement
@@ -13,6 +13,7 @@ from shape_lsp.model.custom_operators import is_known, table_key_of
 from shape_lsp.model.release import Release
 from shape_lsp.rules.engine import Checks, FirstOf
 from shape_lsp.rules.rule import ERROR, Report, Reports, rule
+from shape_lsp.syntax.cpp.expansion import looks_like_macro
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.spelling import closest
 from shape_lsp.text import Span
@@ -171,14 +172,13 @@ def other_key(file: CppFile, statement: Statement, release: Release) -> Reports:
 @rule("unknown-tag", ERROR)
 def unknown_tag(file: CppFile, statement: Statement, release: Release) -> Reports:
     for tag in statement.tags:
-        if release.tags and tag.text not in release.tags:
+        if release.tags and tag.text not in release.tags and not is_of_other_release(tag, "tags"):
             from shape_lsp.formats.native_functions.rules.types import other_releases  # A clean file never needs it.
 
             message = f"{release.title} has no tag {quote(tag.text)}."
             if elsewhere := other_releases(tag.text, "tags", release):
-                # An `#if` may keep it from this release.
-                yield from [] if tag.branches else [Report(file.at(tag.span), f"{message} {elsewhere}")]
-            else:
+                yield Report(file.at(tag.span), f"{message} {elsewhere}")
+            elif not looks_like_macro(tag.text) or tag.text.lower() in release.tags:
                 yield unknown_word(file, tag, message, release.tags)
 
 

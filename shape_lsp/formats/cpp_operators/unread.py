@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from shape_lsp.model.custom_operators import UNKNOWN
 from shape_lsp.model.symbols import OperatorId
-from shape_lsp.syntax.cpp.tokens import without_comments
+from shape_lsp.syntax.cpp.tokens import COMMENT, LITERAL, without_comments
 
 _JINJA = r"\{%[-+]?\s*(?:if|for|set|macro|include|import|from|block|extends)\b"
 #: Jinja's, Python's or CMake's placeholder, in the head of a block or in the name of an operator.
@@ -19,9 +19,11 @@ _MADE_LIBRARY = (
 
 
 def is_template(text: str) -> bool:
-    return bool(
-        ("{%" in text and re.search(_JINJA, text)) or ("TORCH_LIBRARY" in text and re.search(_PLACEHOLDER, text))
-    )
+    marks = re.finditer(f"{COMMENT}|{LITERAL}|(?P<jinja>{_JINJA})", text) if "{%" in text else ()
+    if any(each["jinja"] for each in marks):
+        return True
+    may_be_one = "TORCH_LIBRARY" in text and re.search(_PLACEHOLDER, text)
+    return bool(may_be_one and re.search(_PLACEHOLDER, without_comments(text)))
 
 
 def hidden_outside_blocks(text: str, is_read: bool) -> list[OperatorId]:

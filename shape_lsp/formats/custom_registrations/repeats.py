@@ -70,15 +70,10 @@ def _is_loaded_with(file: CustomFile, place: Location, project: Project) -> bool
     """False for a file that looks like a variant of this one, between which the build chooses."""
     path, other_path = file.document.path, place.document.path
     other = project.custom_operators.file_at(other_path)
-    if path == other_path or other is None or file.is_stable != other.is_stable:
+    if path == other_path or other is None or _is_test(file) or _is_test(other):
         return False
-    if path.parent != other_path.parent and (path.stem == other_path.stem or _own_same(file, other)):
-        return False
-    if (
-        (path.stem == other_path.stem and "py" not in path.suffix + other_path.suffix)
-        or _is_test(file)
-        or _is_test(other)
-    ):
+    is_port = ".hip" in (path.suffix, other_path.suffix) and path.stem == other_path.stem
+    if is_port or (path.parent != other_path.parent and (path.stem == other_path.stem or _own_same(file, other))):
         return False
     shared = len(file.contents & other.contents)
     is_variant = shared > 1 and 2 * shared > min(len(file.contents), len(other.contents))

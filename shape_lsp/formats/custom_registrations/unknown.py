@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from shape_lsp.formats.custom_registrations import python_sources
+from shape_lsp.formats.custom_registrations import unread_sources
 from shape_lsp.model.custom_operators import UNKNOWN, CustomDeclaration, CustomFile, Registration, is_known
 from shape_lsp.model.symbols import ATEN, Declaration
 from shape_lsp.rules.rule import ERROR, Report, Reports, rule
@@ -31,9 +31,16 @@ def registered_for_nothing(file: CustomFile, project: Project) -> Reports:
     ]
     for kernel in unresolved[:_MAX_SEARCHES]:
         report = _of_aten(kernel, project) if kernel.id.namespace == ATEN else _of_project(kernel, project)
-        if report and report.place not in reported and not python_sources.may_define(project.sources, kernel.id):
+        if report and report.place not in reported and not _may_be_defined(kernel, project):
             reported.add(report.place)
             yield report._replace(accepted=True)
+
+
+def _may_be_defined(kernel: Registration, project: Project) -> bool:
+    if unread_sources.python_may_define(project.sources, kernel.id):
+        return True
+    is_read = kernel.id.namespace == ATEN or project.custom_operators.overloads(UNKNOWN, kernel.id.name)
+    return not is_read and unread_sources.has_schema_in_cpp(project.sources, kernel.id.name)
 
 
 def _is_native(kernel: Registration, project: Project) -> bool:
@@ -62,22 +69,28 @@ def _of_project(kernel: Registration, project: Project) -> Report | None:
     defined = operators.in_namespace(namespace)
     if not defined and not operators.owners(namespace):
         return _of_other_namespace(kernel, project)
-    if operators.may_hide(kernel.id) or python_sources.may_compute_names(project.sources, namespace):
+    if operators.may_hide(kernel.id) or unread_sources.python_computes_names(project.sources, namespace):
         near = [each for each in defined if each.id.name == name or is_slip_for(name, each.id.name)]
         # Where the near operator has such a kernel already, this one is more likely for a generated sibling.
         meant = _likeliest(kernel, [each for each in near if not _has_kernel_like(kernel, each, project)])
         return _report(kernel, meant, "No source that could be read defines") if meant else None
+    if not operators.overloads(namespace, name) and (namesakes := operators.overloads(UNKNOWN, name)):
+        message = f"{quote(name)} is defined in {quote(namesakes[0].id.namespace)}, not in {quote(namespace)}."
+        related = ((namesakes[0].location, "The operator."),)
+        return Report(kernel.location, f"{message} Register this kernel in that namespace.", related)
     similar = name if operators.overloads(namespace, name) else closest(name, {each.id.name for each in defined})
     return _report(kernel, _likeliest(kernel, operators.overloads(namespace, similar or "")), "Nothing defines")
 
 
 def _of_other_namespace(kernel: Registration, project: Project) -> Report | None:
-    """Another package may own the namespace, unless it is nearly that of an operator of this name."""
+    """Another package may own the namespace, unless a namesake has nearly that one, or is here and has no kernel."""
     namespace, operators = kernel.id.namespace, project.custom_operators
     if not is_known(namespace) or any(each.namespace == namespace for file in operators.files for each in file.hidden):
         return None
     namesakes = operators.overloads(UNKNOWN, kernel.id.name)
     meant = next((each for each in namesakes if is_slip_for(namespace, each.id.namespace, of_any_kind=True)), None)
+    bare = (each for each in namesakes if not operators.references_to(each))
+    meant = meant or next((each for each in bare if each.location.document is kernel.location.document), None)
     if meant is None:
         return None
     message = (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from shape_lsp.formats.custom_registrations import python_sources
+from shape_lsp.formats.custom_registrations import unread_sources
 from shape_lsp.model.custom_operators import CustomDeclaration, CustomFile, Registration
 from shape_lsp.rules.rule import WARNING, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
@@ -44,7 +44,7 @@ def unreachable_kernel(file: CustomFile, project: Project) -> Reports:
         others = [each for each in operators.references_to(declarations[0]) if isinstance(each, Registration)]
         if not all(_is_for_backend(each) for each in others if each.kind == Registration.kind):
             continue
-        if not python_sources.may_add_general_kernel(project.sources, kernel.id):
+        if not unread_sources.python_may_add_kernel(project.sources, kernel.id):
             message = (
                 f"{quote(kernel.id.text)} takes no tensor, so no call reaches its kernel for "
                 f"{quote(kernel.dispatch_key or '')}. Register it for `CompositeExplicitAutograd`."

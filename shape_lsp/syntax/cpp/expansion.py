@@ -130,7 +130,7 @@ class Expander:
     def _expanded(self, argument: list[PlacedToken]) -> list[PlacedToken]:
         inner = Expander(iter(argument), self._find)
         inner.budget, inner._depth = self.budget, self._depth + 1
-        tokens = [each._replace(is_scanned=True) for each in inner]
+        tokens = [each._replace(is_scanned=self._find(each) is None) for each in inner]
         self.budget = inner.budget
         return tokens
 

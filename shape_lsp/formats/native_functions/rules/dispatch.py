@@ -109,7 +109,8 @@ def empty_dispatch(entry: Entry) -> Reports:
 
 @rule("repeated-dispatch-key", WARNING, keys=("dispatch",))
 def repeated_dispatch_key(entry: Entry) -> Reports:
-    """A dispatch key stands in two lists of one table. The last kernel silently wins.
+    """A dispatch key stands in two lists of one table, or a custom operator is given two kernels for one key. The last
+    kernel wins.
 
     Bad:
         - func: halve(Tensor self) -> Tensor
