@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from shape_lsp.syntax.problem import quote
 from shape_lsp.text import changed_spans
 
-#: Shorter names often differ by one letter on purpose.
 _SHORTEST_WITH_SLIPS = 5
 
 
@@ -26,14 +25,14 @@ def closest(word: str, choices: Iterable[str]) -> str | None:
 def is_slip_for(word: str, meant: str, *, of_any_kind: bool = False) -> bool:
     """Whether two names differ only in case, by one character, or by two that are swapped.
 
-    A digit, or a mark at the end as in `add_`, usually tells two names apart on purpose. It counts only `of_any_kind`.
+    A digit, the mark in `add_`, or a letter of a short name usually differs on purpose, and counts only `of_any_kind`.
     """
     own, other = changed_spans(word.lower(), meant.lower())
     written, wanted = own.of(word.lower()), other.of(meant.lower())
     is_close = max(len(written), len(wanted)) <= 1 or (len(written) == 2 and written == wanted[::-1])
     is_deliberate = any(map(str.isdigit, written + wanted)) or word.strip("_") == meant.strip("_")
     is_long = len(meant) >= _SHORTEST_WITH_SLIPS or not written + wanted
-    return word != meant and is_close and is_long and (of_any_kind or not is_deliberate)
+    return word != meant and is_close and (of_any_kind or (is_long and not is_deliberate))
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str | None:

@@ -150,7 +150,8 @@ def invalid_backend(file: BackendFile, project: Project) -> Reports:
 def unknown_operator(file: BackendFile, project: Project) -> Reports:
     """A derivative, a backend or ExecuTorch names an operator that is neither written in native_functions.yaml nor
     produced by `autogen`. The overload is part of the name. Under `symint` and `ir_gen`, and in an ExecuTorch list
-    without any kernel, the generator skips such a name, which makes it a warning.
+    without any kernel, the generator skips such a name, which makes it a warning. It is a warning too when a kernel is
+    registered for a custom operator that nothing defines: PyTorch takes it, and never calls it.
 
     Given:
         - func: scale.Tensor(Tensor self, Tensor factor) -> Tensor

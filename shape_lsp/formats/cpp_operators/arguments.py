@@ -28,6 +28,8 @@ class Text(NamedTuple):
     is_known: bool
     #: The `TORCH_SELECTIVE_` macro around it.
     selective: PlacedToken | None
+    #: `torch::schema` is told to take an unknown type for a type variable.
+    allows_type_variables: bool
 
 
 class Key(NamedTuple):
@@ -54,13 +56,16 @@ def called(tokens: Tokens) -> tuple[PlacedToken | None, list[Tokens]] | None:
 
 
 def text_of(tokens: Tokens, source: str, constants: Mapping[str, Tokens]) -> Text:
-    selective = None
+    selective, allows_type_variables = None, False
     for _ in range(_MAX_WRAPPERS):
+        if len(tokens) > 4 and "".join(each.text for each in tokens[-4:]) in (".c_str()", ".data()"):
+            tokens = tokens[:-4]
         name, arguments = called(tokens) or (None, [])
         if not (arguments and arguments[0]) or (name.text if name else "") not in _STRING_WRAPPERS:
             break
+        allows_type_variables |= [each.text for each in arguments[-1]] == ["true"]
         tokens, selective = arguments[0], name if name and name.text in SELECTIVE else selective
-    if len(tokens) in (1, 5) and "".join(each.text for each in tokens[1:]) in ("", ".c_str()", ".data()"):
+    if len(tokens) == 1:
         tokens = _in_place_of(tokens[0], constants.get(tokens[0].text, [])) or tokens
     # A whole schema is checked where it is written. A name stays where it is used, as it may be used many times.
     if all(each.defined_at for each in tokens) and any("(" in each.text for each in tokens):
@@ -75,7 +80,7 @@ def text_of(tokens: Tokens, source: str, constants: Mapping[str, Tokens]) -> Tex
             break
         pieces.append(_piece(token, source))
         is_known &= token.is_known
-    return Text(SourceString.joined(pieces), is_known, selective)
+    return Text(SourceString.joined(pieces), is_known, selective, allows_type_variables)
 
 
 def _in_place_of(name: PlacedToken, literals: Tokens) -> Tokens:

@@ -42,6 +42,7 @@ class CppDeclaration(CustomDeclaration):
         schema = parse_jit_schema(value if self.has_known_text else value[: name.end()])
         super().__init__(schema, location, statement.id.namespace, statement.text.string)
         self.id = statement.id
+        self.allows_type_variables = statement.text.allows_type_variables
         self.statement = statement
         self.branches, self.guard = statement.call.method.branches, statement.call.guard
 

@@ -14,7 +14,8 @@ from shape_lsp.syntax.schema.nodes import OperatorName
 @rule("duplicate-operator", ERROR, breaks=Breaks.ENTRY)
 def duplicate_operator(group: NameGroup) -> Reports:
     """Two entries have the same name and overload. If their signatures differ and they share no dispatch key, the
-    generator lets it through, which makes it a warning.
+    generator lets it through, which makes it a warning. For a custom operator, two definitions in one file are an
+    error, and in two files a warning.
 
     Bad:
         - func: trim(Tensor self) -> Tensor
