@@ -1,0 +1,47 @@
+"""Custom operators across a project's files, while the server reads those in the background."""
+
+import subprocess
+
+import pytest
+
+from tests.support.checking import write_files
+from tests.support.editor import start_editor
+
+FILES = {
+    "ops.cpp": 'TORCH_LIBRARY(demo, m) {\n  m.def("halve(Tensor x, int n) -> Tensor");\n}\n',
+    "cpu/register.cpp": '#include "halve.h"\nTORCH_LIBRARY_IMPL(demo, CPU, m) {\n  m.impl("halve", &halve);\n}\n',
+    "cpu/halve.h": "inline at::Tensor halve(const at::Tensor& x, int64_t n) { return x / n; }\n",
+}
+
+
+@pytest.fixture
+def project(tmp_path):
+    subprocess.run(["git", "init", "-q"], cwd=write_files(tmp_path, FILES), check=True)
+    return tmp_path
+
+
+async def test_an_edit_of_a_schema_reaches_a_file_that_is_not_open(project):
+    async with start_editor() as editor:
+        editor.open(project / "ops.cpp")
+        await editor.diagnostics(project / "ops.cpp", [])
+        editor.replace(project / "ops.cpp", "halve", "halves")
+        await editor.diagnostics(project / "cpu/register.cpp", ["unknown-operator"])
+        editor.replace(project / "ops.cpp", "halves", "halve")
+        await editor.diagnostics(project / "cpu/register.cpp", [])
+
+
+async def test_a_file_with_only_a_kernel_is_checked_as_it_is_typed(project):
+    async with start_editor() as editor:
+        editor.open(project / "cpu/halve.h", FILES["cpu/halve.h"].replace("int64_t", "double"))
+        await editor.diagnostics(project / "cpu/halve.h", ["kernel-signature"])
+        editor.replace(project / "cpu/halve.h", "double", "int64_t")
+        await editor.diagnostics(project / "cpu/halve.h", [])
+
+
+async def test_a_new_file_on_disk_is_noticed(project):
+    registration = project / "cpu/register.cpp"
+    async with start_editor() as editor:
+        editor.open(registration, FILES["cpu/register.cpp"].replace('"halve",', '"third",'))
+        await editor.diagnostics(registration, ["unknown-operator"])
+        write_files(project, {"more.cc": FILES["ops.cpp"].replace("halve", "third").replace("(demo", "_FRAGMENT(demo")})
+        await editor.diagnostics(registration, [])
