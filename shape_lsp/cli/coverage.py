@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from shape_lsp.cli.project import add_project_arguments, no_operators, workspace_for
+from shape_lsp.cli.project import NoOperatorsError, add_project_arguments, workspace_for
 from shape_lsp.cli.terminal import complain, printable, shown_path
 from shape_lsp.formats.backends.coverage import KERNEL_LISTS, Coverage, coverage_of, listed_names
 from shape_lsp.formats.backends.file import BackendFile
@@ -69,12 +69,14 @@ def _operators_of(snapshot: Snapshot) -> OperatorFile:
         raise UserError(snapshot.notices[0])
     # Another PyTorch than the one that was asked for must not stand in.
     if root and not operators_under(project.files, root):
-        raise no_operators(f"under {root}")
+        raise NoOperatorsError(f"under {root}")
     if not project.is_modern:
         raise UserError("coverage needs the operators of PyTorch 1.13 or later.")
     file = project.operators
     if file is None or not file.entries:
-        raise no_operators("with operators " + (f"under {root}" if root else "near this file or in an installed torch"))
+        raise NoOperatorsError(
+            "with operators " + (f"under {root}" if root else "near this file or in an installed torch")
+        )
     for entry in file.entries:
         if not (entry.schema and entry.schema.is_complete and entry.has_name) or entry.problems:
             line = file.document.line_of(file.locate(entry.at_name()).span.start) + 1

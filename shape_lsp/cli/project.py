@@ -9,8 +9,9 @@ from pathlib import Path
 from shape_lsp.cli.terminal import complain
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.workspace.backend_files import backend_files_around
-from shape_lsp.workspace.files import Files, UserError, resolve
-from shape_lsp.workspace.formats import OPERATORS_NAME
+from shape_lsp.workspace.custom_files import custom_operators
+from shape_lsp.workspace.files import Files, UserError, repository_of, resolve
+from shape_lsp.workspace.formats import OPERATORS_IN_TREE, OPERATORS_NAME
 from shape_lsp.workspace.installed import installed_torch
 from shape_lsp.workspace.kernel_index import KernelIndex
 from shape_lsp.workspace.layout import operators_under
@@ -30,8 +31,11 @@ def workspace_for(options: Namespace) -> Workspace:
     return Workspace(overrides, RULES)
 
 
-def no_operators(where: str) -> UserError:
-    return UserError(f"found no {OPERATORS_NAME} {where}. Pass a checkout, site-packages or folder as `--root DIR`.")
+class NoOperatorsError(UserError):
+    def __init__(self, where: str) -> None:
+        super().__init__(
+            f"found no {OPERATORS_NAME} {where}. Pass a checkout, site-packages or folder as `--root DIR`."
+        )
 
 
 def open_project(workspace: Workspace, with_backends: bool = False) -> Snapshot:
@@ -41,23 +45,42 @@ def open_project(workspace: Workspace, with_backends: bool = False) -> Snapshot:
     """
     here = resolve(Path.cwd())
     files = workspace.files()
-    root = workspace.overrides.root or find_settings(files, here / OPERATORS_NAME, RULES).root
+    settings = find_settings(files, here / OPERATORS_NAME, RULES).overridden_by(workspace.overrides)
+    root = settings.root
     folders = [root] if root else [here, *here.parents]
     folder = next((each for each in folders if operators_under(files, each)), None)
     if with_backends and (backends := backend_files_around(files, here, lambda text: complain(text, "warning"))):
         folder = folder or root or installed_torch(files)
         # A project takes in the open files that refer to its root.
         workspace.open.update({each.path: each for each in backends})
-        workspace.overrides = workspace.overrides._replace(root=folder)
+        # The operator file is elsewhere, where the repository's settings do not reach.
+        workspace.overrides = workspace.overrides._replace(root=folder, torch_version=settings.torch_version)
     path = folder and operators_under(files, folder)
     if path is None:
-        raise no_operators(f"under {root}" if root else "in or above this folder")
+        raise NoOperatorsError(f"under {root}" if root else "in or above this folder")
     snapshot = workspace.snapshot(resolve(path))
     if snapshot.notices:
         raise UserError(snapshot.notices[0])
     if snapshot.operators is None:
         raise UserError(f"{path} is not an operator file of a supported release.")
     return snapshot
+
+
+def open_custom(workspace: Workspace, root: Path | None = None) -> Snapshot | None:
+    """The snapshot of some file with custom operators, in the project at the root or else in the one that we are in."""
+    files, root, here = workspace.files(), root or workspace.overrides.root, resolve(Path.cwd())
+    # With a root, the current folder may be any, such as the user's home.
+    for folder in filter(None, (root, repository_of(here) or (None if root else here))):
+        if operators_under(files, folder) == folder / OPERATORS_IN_TREE[1]:  # A wheel has no C++ sources.
+            continue
+        workspace.folders = [folder]
+        inputs = workspace.inputs()
+        if found := inputs.sources_in(folder).remembered(custom_operators).files:
+            snapshot = Snapshot(inputs, found[0].document.path)
+            if snapshot.notices:
+                raise UserError(snapshot.notices[0])
+            return snapshot
+    return None
 
 
 class Indexes:

@@ -8,29 +8,34 @@ from collections.abc import Iterator
 from typing import Any
 
 from shape_lsp.cli.formats import place_of
-from shape_lsp.cli.project import add_project_arguments, open_project, with_kernels, workspace_for
+from shape_lsp.cli.lookup import add_operator_arguments, look_up
 from shape_lsp.cli.terminal import printable
-from shape_lsp.ide.overview import CppFunction, Overview, kind_label, operators_called, overview
+from shape_lsp.ide.overview import CppFunction, Overview, kind_label, overview
+from shape_lsp.ide.registrations import definitions_of, function_name, key_label, needed_signature, registrations_of
+from shape_lsp.model.custom_operators import CustomDeclaration, Registration
 from shape_lsp.model.families import Operator
+from shape_lsp.model.file import NativeDeclaration
 from shape_lsp.text import Location
+from shape_lsp.workspace.project import Project
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("operator", metavar="OPERATOR", help="name for all its overloads, or name.overload for one")
-    add_project_arguments(parser)
-    parser.add_argument("--output-format", choices=("text", "json"), default="text")
+    add_operator_arguments(parser)
 
 
 def run(options: Namespace) -> int:
-    snapshot = open_project(workspace_for(options), with_backends=True)
-    assert snapshot.operators
-    operators = operators_called(snapshot.operators, options.operator)
-    snapshot = with_kernels(snapshot)
-    overviews = [overview(snapshot, operator) for operator in operators]
+    snapshot, declarations = look_up(options)
+    overviews = [overview(snapshot, each.operator) for each in declarations if isinstance(each, NativeDeclaration)]
+    custom = [each for each in declarations if isinstance(each, CustomDeclaration)]
     if options.output_format == "json":
-        print(json.dumps([_record(each) for each in overviews], indent=2))
+        print(
+            json.dumps(
+                [*map(_record, overviews), *(_custom_record(snapshot.project, each) for each in custom)], indent=2
+            )
+        )
     else:
-        print("\n\n".join("\n".join(map(printable, _lines(each))) for each in overviews))
+        shown = [*map(_lines, overviews), *(_custom_lines(snapshot.project, each) for each in custom)]
+        print("\n\n".join("\n".join(map(printable, lines)) for lines in shown))
     return 0
 
 
@@ -59,6 +64,32 @@ def _lines(shown: Overview) -> Iterator[str]:
     }
     yield shown.operator.schema.text
     yield f"  {'Generated' if shown.operator.is_generated else 'Entry':10}{_address(shown.location)}"
+    yield from _section_lines(sections)
+
+
+def _custom_lines(project: Project, declaration: CustomDeclaration) -> Iterator[str]:
+    kernels = []
+    for each in registrations_of(project, [declaration]):
+        definition = next(iter(definitions_of(project, each)), None)
+        kernels.append(f"{key_label(each)}: {function_name(each) or '(unnamed)'}{_address(definition)}")
+        kernels.append(f"  registered at{_address(each.location)}")
+    yield declaration.qualified_schema
+    yield f"  {'Defined':10}{_address(declaration.location)}"
+    yield from _section_lines({"C++": _custom_signatures(project, declaration), "Kernels": kernels})
+
+
+def _custom_signatures(project: Project, declaration: CustomDeclaration) -> list[str]:
+    """The one that its first kernel needs."""
+    signature = needed_signature(declaration, next(iter(registrations_of(project, [declaration])), None))
+    return [signature] if signature else []
+
+
+def _registered(project: Project, declaration: CustomDeclaration, registration: Registration) -> CppFunction:
+    definition = next(iter(definitions_of(project, registration)), None)
+    return CppFunction([], function_name(registration), needed_signature(declaration, registration), definition)
+
+
+def _section_lines(sections: dict[str, list[str]]) -> Iterator[str]:
     for title, lines in sections.items():
         for index, line in enumerate(lines):
             yield f"  {'' if index else title:12}{line}"
@@ -95,4 +126,31 @@ def _record(shown: Overview) -> dict[str, Any]:
         "backends": [
             {"backend": each.backend, "list": each.key, "location": place_of(each.location)} for each in backends
         ],
+    }
+
+
+def _custom_record(project: Project, declaration: CustomDeclaration) -> dict[str, Any]:
+    """With every field that an ATen operator has."""
+    kernels = [
+        {
+            "dispatch_keys": [each.dispatch_key] if each.dispatch_key else [],
+            **_function(_registered(project, declaration, each)),
+            "registration": place_of(each.location),
+        }
+        for each in registrations_of(project, [declaration])
+    ]
+    return {
+        "name": declaration.id.qualified,
+        "schema": declaration.qualified_schema,
+        "kind": declaration.schema.kind,
+        "generated": False,
+        "location": place_of(declaration.location),
+        "variants": [],
+        "signatures": _custom_signatures(project, declaration),
+        "meta": None,
+        "kernels": kernels,
+        "shape_sources": [],
+        "derivative": None,
+        "lacks_derivative": False,
+        "backends": [],
     }

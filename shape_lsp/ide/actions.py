@@ -45,6 +45,8 @@ def actions(snapshot: Snapshot, findings: list[Finding], span: Span) -> list[Act
     for finding in {each.rule: each for each in here if each.rule != unused_ignore.name}.values():
         if edit := _ignore_comment(snapshot, finding):
             found.append(Action(Purpose.FIX, Change(f"Ignore `{finding.rule}` here", {document: [edit]}), finding))
+    if snapshot.entry_at(span.start) is None:  # The operators need not be parsed for another kind of file.
+        return found
     changes = [update_the_rest(snapshot, span.start), *_additions(snapshot, span.start)]
     return found + [Action(Purpose.REFACTOR, change) for change in changes if change]
 

@@ -7,6 +7,7 @@ from shape_lsp.formats.derivatives.surroundings import helpers_named
 from shape_lsp.formats.formula_helpers.file import Helper, HelperFile
 from shape_lsp.formats.shape_functions.mappings import Definition, FunctionUse
 from shape_lsp.formats.shape_functions.registry import Registry
+from shape_lsp.ide.registrations import KernelName, kernel_name_at
 from shape_lsp.model.file import NativeDeclaration
 from shape_lsp.model.symbols import ArgumentName, Declaration, Reference, Symbol
 from shape_lsp.workspace.snapshot import Snapshot
@@ -14,7 +15,7 @@ from shape_lsp.workspace.snapshot import Snapshot
 
 def symbol_at(snapshot: Snapshot, offset: int) -> Symbol | None:
     """For hover and navigation: an argument of a repeated schema stands for its operator, a call for its function."""
-    symbol = snapshot.symbol_at(offset)
+    symbol = snapshot.symbol_at(offset) or kernel_name_at(snapshot, offset)
     match symbol:
         case Symbol(span, ArgumentName(Reference() as reference)):
             return Symbol(span, reference)
@@ -33,6 +34,9 @@ def declarations_of(snapshot: Snapshot, subject: object) -> list[Declaration]:
         declarations = (NativeDeclaration(operators, each) for each in found if operators)
         headers = snapshot.project.files_of(HelperFile)
         return [each for each in declarations if subject.beside(headers, each)]
+    if isinstance(subject, KernelName):
+        resolve = snapshot.project.index.resolve
+        return list(dict.fromkeys(each for registration in subject.registrations for each in resolve(registration)))
     if isinstance(subject, Reference):
         return snapshot.project.index.resolve(subject)
     return [subject] if isinstance(subject, Declaration) else []

@@ -5,6 +5,7 @@ from __future__ import annotations
 import textwrap
 from typing import NamedTuple
 
+from shape_lsp.formats.custom_schemas.completion import describe_in_schema
 from shape_lsp.formats.decorators.file import DecoratedFile
 from shape_lsp.formats.derivatives.file import FormulaWord
 from shape_lsp.formats.listing import Listing
@@ -12,11 +13,14 @@ from shape_lsp.formats.native_functions import glossary
 from shape_lsp.formats.shape_functions.mappings import Definition, Mapping
 from shape_lsp.formats.shape_functions.registry import Registry
 from shape_lsp.ide.cursor import declarations_of, helpers_of, symbol_at
+from shape_lsp.ide.custom_hover import describe_declaration, describe_registrations
 from shape_lsp.ide.kernels import kernels_at
 from shape_lsp.ide.markdown import address, code_block, inline_code, plain, visible
 from shape_lsp.ide.overview import kind_label, other_variants
+from shape_lsp.ide.registrations import KernelName
 from shape_lsp.ide.shape_sources import TORCHSCRIPT_KINDS, ShapeSource, SourceKind, other_means, shape_sources
 from shape_lsp.model.cpp.signatures import function_signatures, meta_signature, method_signatures
+from shape_lsp.model.custom_operators import CustomDeclaration, CustomFile, Registration
 from shape_lsp.model.families import Operator
 from shape_lsp.model.file import Delegate, NativeDeclaration, OperatorFile
 from shape_lsp.model.parts import Part, Role
@@ -41,11 +45,17 @@ class Hover(NamedTuple):
 def hover(snapshot: Snapshot, offset: int) -> Hover | None:
     symbol, project = symbol_at(snapshot, offset), snapshot.project
     if symbol is None:
-        return None
+        return _in_custom_schema(snapshot, offset)
     paragraphs: list[str] = []
     match symbol.subject:
         case NativeDeclaration() as declaration:
             paragraphs = _declared(project, declaration)
+        case CustomDeclaration() as custom:
+            paragraphs = describe_declaration(project, custom)
+        case Registration() as registration:
+            paragraphs = describe_registrations(project, [registration])
+        case KernelName(registrations):
+            paragraphs = describe_registrations(project, registrations)
         case Reference() as reference:
             for helper in helpers_of(snapshot, reference):
                 paragraphs += [f"**Helper** {address(helper.location)}", code_block(helper.signature, "cpp")]
@@ -58,6 +68,15 @@ def hover(snapshot: Snapshot, offset: int) -> Hover | None:
         case Part() as part if snapshot.operators:
             paragraphs = [_part(snapshot.operators, part, project.tags) or ""]
     return Hover(symbol.span, visible("\n\n".join(filter(None, paragraphs)))) if any(paragraphs) else None
+
+
+def _in_custom_schema(snapshot: Snapshot, offset: int) -> Hover | None:
+    file = snapshot.file(CustomFile)
+    for declaration in file.declarations if file else ():
+        is_here = declaration.string and declaration.string.span.touches(offset)
+        if is_here and (found := describe_in_schema(declaration, offset, snapshot.project.release)):
+            return Hover(found[0], visible(found[1]))
+    return None
 
 
 def _declared(project: Project, declaration: NativeDeclaration) -> list[str]:

@@ -8,7 +8,9 @@ from shape_lsp.formats.derivatives.file import DerivativeName, FormulaWord
 from shape_lsp.formats.shape_functions.mappings import Definition
 from shape_lsp.ide.cursor import declarations_of, helpers_of, symbol_at
 from shape_lsp.ide.kernels import KernelUse, kernels_at, kernels_of, meta_definitions
+from shape_lsp.ide.registrations import KernelName, code_of, definitions_of, registrations_of
 from shape_lsp.ide.shape_sources import shape_sources
+from shape_lsp.model.custom_operators import CustomDeclaration, CustomFile, Registration
 from shape_lsp.model.entry import IMPLICIT
 from shape_lsp.model.file import NativeDeclaration
 from shape_lsp.model.parts import Part, Role
@@ -19,10 +21,21 @@ from shape_lsp.workspace.snapshot import Snapshot
 
 
 def definitions(snapshot: Snapshot, offset: int) -> list[Location]:
-    symbol, tags, kernels = symbol_at(snapshot, offset), snapshot.project.tags, snapshot.kernels
+    symbol, project, kernels = symbol_at(snapshot, offset), snapshot.project, snapshot.kernels
     match symbol and symbol.subject:
         case NativeDeclaration() as declaration:
             return _code_of(snapshot, declaration)
+        case CustomDeclaration() as custom:
+            # A `def` that brings its own kernel leads to that.
+            return _distinct(
+                code_of(project, each) if each.location == custom.location else [each.location]
+                for each in registrations_of(project, [custom])
+            )
+        case KernelName(registrations, is_definition=False):
+            return _distinct(definitions_of(project, each) for each in registrations)
+        case KernelName(registrations) as name:
+            schemas = [each.location for each in declarations_of(snapshot, name)]
+            return _distinct([schemas or [each.location for each in registrations]])
         case Reference() as reference:
             helpers = [each.location for each in helpers_of(snapshot, reference)]
             return helpers + [each.location for each in declarations_of(snapshot, reference)]
@@ -30,7 +43,7 @@ def definitions(snapshot: Snapshot, offset: int) -> list[Location]:
             return [source]
         case Definition() as function:
             return [function.name_location]
-        case Part(Role.TAG, name) if tags and (tag := (read_tags(tags.text) or {}).get(name)):
+        case Part(Role.TAG, name) if (tags := project.tags) and (tag := (read_tags(tags.text) or {}).get(name)):
             return [Location(tags, tag.span)]
         case Part(Role.KERNEL) if kernels:
             return _distinct(use.definitions(kernels) for use in _kernels_at(snapshot, offset))
@@ -39,6 +52,8 @@ def definitions(snapshot: Snapshot, offset: int) -> list[Location]:
 
 def implementations(snapshot: Snapshot, offset: int) -> list[Location]:
     """Past a kernel to where its stub is registered. A kernel without a stub is its own implementation."""
+    if snapshot.file(CustomFile):
+        return _distinct(code_of(snapshot.project, each) for each in _registrations_at(snapshot, offset))
     index = snapshot.kernels
     if index is None:
         return []
@@ -62,6 +77,16 @@ def _code_of(snapshot: Snapshot, declaration: NativeDeclaration) -> list[Locatio
         unlisted = [use for use in kernels_of(file, operator) if use.dispatch_key == IMPLICIT or use.ufuncs]
         found += meta_definitions(family, index) + _distinct(use.definitions(index)[:1] for use in unlisted)
     return found + [each.location for each in project.index.uses_of(declaration) if isinstance(each, DerivativeName)]
+
+
+def _registrations_at(snapshot: Snapshot, offset: int) -> list[Registration]:
+    """On an operator's name, all of that operator's."""
+    symbol = symbol_at(snapshot, offset)
+    subject = symbol and symbol.subject
+    if isinstance(subject, KernelName):
+        return [] if subject.is_definition else subject.registrations
+    found = registrations_of(snapshot.project, declarations_of(snapshot, subject)) if subject else []
+    return found or ([subject] if isinstance(subject, Registration) else [])
 
 
 def _kernels_at(snapshot: Snapshot, offset: int) -> list[KernelUse]:

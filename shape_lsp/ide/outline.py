@@ -5,6 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from shape_lsp.formats.shape_functions.file import ShapeFile
+from shape_lsp.model.custom_operators import CustomFile
+from shape_lsp.model.file import OperatorFile
 from shape_lsp.model.parts import Part, Role, annotation_span
 from shape_lsp.text import Location, Span
 from shape_lsp.workspace.snapshot import Snapshot
@@ -40,6 +42,10 @@ def search_symbols(snapshots: list[Snapshot], query: str) -> list[OutlineItem]:
     query = query.strip().lower()
     found: dict[Location, OutlineItem] = {}
     for snapshot in snapshots:
+        if snapshot.file(CustomFile):
+            found |= {symbol.name_location: symbol for symbol in _custom_operators(snapshot, query)}
+            if snapshot.project.tree is None or not snapshot.document.path.is_relative_to(snapshot.project.tree):
+                continue  # The installed torch is no part of an extension.
         functions = [
             OutlineItem(each.name, "shape function", each.name_location, each.source, is_operator=False)
             for file in snapshot.project.files_of(ShapeFile)
@@ -49,15 +55,29 @@ def search_symbols(snapshots: list[Snapshot], query: str) -> list[OutlineItem]:
         found |= {symbol.name_location: symbol for symbol in outline(snapshot, query) + functions}
 
     def rank(symbol: OutlineItem) -> tuple[bool, int]:
-        return symbol.name.lower().partition(".")[0] != query, len(symbol.name)
+        return query not in _plain_names(symbol), len(symbol.name)
 
     return sorted(found.values(), key=rank)[:_MOST_SYMBOLS]
 
 
+def _custom_operators(snapshot: Snapshot, containing: str) -> list[OutlineItem]:
+    return [
+        OutlineItem(each.id.qualified, each.schema.after_name, each.location, each.location)
+        for each in snapshot.project.custom_operators.declarations
+        if containing in each.id.qualified.lower()
+    ]
+
+
+def _plain_names(symbol: OutlineItem) -> tuple[str, str]:
+    """Without its overload, and without its namespace too."""
+    name = symbol.name.lower().partition(".")[0]
+    return name, name.rpartition("::")[2]
+
+
 def folds(snapshot: Snapshot) -> list[tuple[int, int]]:
     """The first and last line of each entry that has several."""
-    document, file = snapshot.document, snapshot.operators
-    if file is None or file.document is not document:
+    document, file = snapshot.document, snapshot.file(OperatorFile)
+    if file is None:
         return []
     spans = [file.locate(entry.at(entry.node)).span for entry in file.entries if entry.node]
     lines = [(document.line_of(span.start), document.line_of(max(span.end - 1, span.start))) for span in spans]

@@ -47,6 +47,13 @@ class Overview(NamedTuple):
     backends: list[Listing]
 
 
+class UnknownOperatorError(UserError):
+    def __init__(self, text: str, choices: list[str]) -> None:
+        advice = f" Did you mean {', '.join(map(quote, choices))}?" if choices else ""
+        super().__init__(f"there is no operator {quote(text)}.{advice}")
+        self.choices = choices
+
+
 def operators_called(file: OperatorFile, text: str) -> list[Operator]:
     """One overload, or all overloads of a bare name. It may be spelt `aten::add` or `torch.ops.aten.add`."""
     name = OperatorName(re.sub(r"^(.*::|torch\.(ops\.)?)?(aten\.)?", "", text))
@@ -55,8 +62,7 @@ def operators_called(file: OperatorFile, text: str) -> list[Operator]:
     found = [each for each in overloads if each.name == wanted] if name.overload else overloads
     if not found:
         choices = [each.name for each in overloads] or similar(name.name, file.names(), count=5)
-        advice = f" Did you mean {', '.join(map(quote, choices))}?" if choices else ""
-        raise UserError(f"there is no operator {quote(text)}.{advice}")
+        raise UnknownOperatorError(text, choices)
     return found
 
 

@@ -12,6 +12,8 @@ from shape_lsp.formats.shape_functions.mappings import Definition
 from shape_lsp.formats.shape_functions.registry import Registry
 from shape_lsp.ide.cursor import declarations_of, symbol_at
 from shape_lsp.ide.kernels import kernels_of, meta_definitions
+from shape_lsp.ide.registrations import definitions_of, registrations_of
+from shape_lsp.model.custom_operators import CustomFile
 from shape_lsp.model.file import NativeDeclaration
 from shape_lsp.model.symbols import ATEN, Declaration
 from shape_lsp.text import Location, Span
@@ -55,12 +57,19 @@ def uses_of(snapshot: Snapshot, declarations: Sequence[Declaration]) -> list[Use
     return list(firsts.values())
 
 
+def registered_uses(project: Project, declarations: Sequence[Declaration]) -> list[Use]:
+    """The places in the project's C++ and Python that name the operators, and the functions registered there."""
+    named = (each for declaration in declarations for each in project.custom_operators.references_to(declaration))
+    kernels = (place for each in registrations_of(project, declarations) for place in definitions_of(project, each))
+    return [Use(each.kind, each.extent) for each in named] + [Use("kernel", each) for each in dict.fromkeys(kernels)]
+
+
 def strings_naming(project: Project, declarations: Sequence[Declaration], known: list[Location]) -> list[Use]:
     """The `"aten::name"` strings outside the known places. This reads every source of the tree."""
     names = {each.id.text for each in declarations if each.id.namespace == ATEN}
     return [
         Use("string", place)
-        for place in (mentions(project.files, project.tree, names) if project.tree else ())
+        for place in (mentions(project.files, project.tree, names) if project.tree and names else ())
         if not any(each.document.path == place.document.path and each.span.overlaps(place.span) for each in known)
     ]
 
@@ -71,6 +80,8 @@ def _uses_of_one(snapshot: Snapshot, declaration: Declaration) -> Iterator[Use]:
     if native:
         others = (each for each in native.file.relatives_of(native.operator) if each is not native.operator)
         yield from (Use("variant", native.file.locate(each.at_name())) for each in others)
+    if snapshot.file(CustomFile):
+        yield from registered_uses(project, [declaration])
     named = project.index.references_to(declaration)
     yield from (Use(each.kind, each.extent) for each in project.index.uses_of(declaration))
     yield from (Use(each.kind, each.extent) for each in named if each.kind in _NAMING_KINDS)

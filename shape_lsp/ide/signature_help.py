@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from shape_lsp.formats.shape_functions.completion import MAPPING_STRING, typed_before
 from shape_lsp.formats.shape_functions.file import ShapeFile
+from shape_lsp.model.custom_operators import CustomFile
 from shape_lsp.syntax.schema.nodes import OperatorName, Schema
 from shape_lsp.syntax.schema.parser import split_at_commas
 from shape_lsp.text import Span
@@ -23,6 +24,8 @@ class SignatureHelp(NamedTuple):
 
 def signature_help(snapshot: Snapshot, offset: int) -> SignatureHelp | None:
     """In a mapping, the overloads of its name. In an entry, the other variants, whose arguments it has to repeat."""
+    if snapshot.file(CustomFile):
+        return None
     match = typed_before(MAPPING_STRING if snapshot.file(ShapeFile) else _FUNC_LINE, snapshot, offset)
     written, opening, arguments = match["typed"].partition("(") if match else ("", "", "")
     is_past_arguments = ") ->" in arguments or arguments.count(")") > arguments.count("(")

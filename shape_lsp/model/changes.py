@@ -101,14 +101,22 @@ def changes_between(old: Schemas, new: Schemas) -> Iterable[Change]:
         before, after = old.by_name.get(name), new.by_name.get(name)
         if before and after:
             if before.text[before.name_span.end :] != after.text[after.name_span.end :]:
-                yield _changed(name, before, after)
+                yield changed(name, before, after)
         elif before and not new.may_hide(name):
-            yield Change(name, before, None, False, False, "The operator is gone.")
+            yield removed(name, before)
         elif after and not old.may_hide(name):
-            yield Change(name, None, after, True, False, "The operator is new, so the old version cannot run it.")
+            yield added(name, after)
 
 
-def _changed(name: str, old: Schema, new: Schema) -> Change:
+def removed(name: str, old: Schema) -> Change:
+    return Change(name, old, None, False, False, "The operator is gone.")
+
+
+def added(name: str, new: Schema) -> Change:
+    return Change(name, None, new, True, False, "The operator is new, so the old version cannot run it.")
+
+
+def changed(name: str, old: Schema, new: Schema) -> Change:
     backward, forward = backward_break(old, new), forward_break(old, new)
     reasons = dict.fromkeys(each.reason for each in (backward, forward) if each)
     reason = "; ".join(reasons) or "PyTorch accepts the change in both directions"

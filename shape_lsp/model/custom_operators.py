@@ -135,6 +135,10 @@ class CustomFile(ParsedFile):
     def declarations_named(self, name: str) -> Sequence[CustomDeclaration]:
         return [each for each in self.declarations if each.id.name == name]
 
+    def count_hiding(self, id_: OperatorId) -> int:
+        """How many of `hidden` may be an operator."""
+        return sum(_may_be_one(each.namespace, id_.namespace) and may_be(each.name, id_.name) for each in self.hidden)
+
     def symbol_at(self, offset: int) -> Symbol | None:
         declared = (Symbol(each.location.span, each) for each in self.declarations)
         return first_at(offset, declared) or super().symbol_at(offset)
@@ -186,8 +190,7 @@ class CustomOperators:
 
     def may_hide(self, id_: OperatorId) -> bool:
         """Whether code that was not understood may define an operator."""
-        hidden = (each for file in self.files for each in file.hidden)
-        return any(_may_be_one(each.namespace, id_.namespace) and may_be(each.name, id_.name) for each in hidden)
+        return any(file.count_hiding(id_) for file in self.files)
 
     def _refers(self, reference: Reference, declaration: Declaration) -> bool:
         return reference.refers_to(declaration) or any(each.id == declaration.id for each in self.resolve(reference))

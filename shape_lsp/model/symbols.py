@@ -28,6 +28,11 @@ class OperatorId(NamedTuple):
         """Without the namespace: `add.Tensor`."""
         return f"{self.name}.{self.overload}" if self.overload else self.name
 
+    @property
+    def qualified(self) -> str:
+        """`aten::add.Tensor`"""
+        return f"{self.namespace}::{self.text}"
+
 
 class Declaration:
     """The schema that defines an operator."""
@@ -37,6 +42,11 @@ class Declaration:
         self.schema = schema
         #: Where its name stands.
         self.location = location
+
+    @property
+    def qualified_schema(self) -> str:
+        """On one line, and with the namespace, which is usually written elsewhere."""
+        return self.id.qualified + self.schema.after_name
 
 
 class Reference:

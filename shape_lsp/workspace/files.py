@@ -25,15 +25,20 @@ def resolve(path: Path) -> Path:
 
 def repository_of(folder: Path) -> Path | None:
     """The top of the nearest git repository at or above a folder."""
-    return next((each for each in (folder, *folder.parents) if os.path.lexists(each / ".git")), None)
+    *_, top = folders_up_from(folder)
+    return top if _is_repository(top) else None
 
 
 def folders_up_from(folder: Path) -> Iterator[Path]:
     """The folder and those above it, up to the top of its repository."""
     for each in (folder, *folder.parents):
         yield each
-        if (each / ".git").exists():
+        if _is_repository(each):
             break
+
+
+def _is_repository(folder: Path) -> bool:
+    return os.path.lexists(folder / ".git")
 
 
 def read_document(stream: BinaryIO, path: Path) -> tuple[bytes, Document]:

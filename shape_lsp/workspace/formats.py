@@ -151,6 +151,7 @@ CPP_OPERATORS = Format(
     "cpp_operators.recognises",
     "cpp_operators.file.CppFile",
     "cpp_operators.checker.CppChecker",
+    "cpp_operators.completion.completions",
     is_used_outside_pytorch=True,
     sources="cpp_operators.kernels.resolving.kernel_sources",
     words=("TORCH_LIBRARY",),

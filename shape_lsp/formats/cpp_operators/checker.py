@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from shape_lsp.formats.cpp_operators.block_rules import BLOCK
 from shape_lsp.formats.cpp_operators.file import CppDeclaration, CppFile
 from shape_lsp.formats.cpp_operators.kernels.checking import check_kernels
@@ -10,13 +12,19 @@ from shape_lsp.formats.cpp_operators.statement_rules import STATEMENT
 from shape_lsp.formats.custom_registrations.rules import REGISTRATIONS
 from shape_lsp.formats.custom_schemas.classes import CLASSES
 from shape_lsp.formats.custom_schemas.rules import SCHEMA
-from shape_lsp.rules.engine import FileChecker, Result
+from shape_lsp.rules.engine import Checks, FileChecker, Result
 from shape_lsp.rules.problems import PROBLEMS
 from shape_lsp.workspace.snapshot import Snapshot
 
 
 class CppChecker(FileChecker):
     checks = (PROBLEMS, BLOCK, STATEMENT, SCHEMA, CLASSES, REGISTRATIONS, KERNEL)
+
+    @classmethod
+    def all_lists(cls) -> tuple[Checks[Any], ...]:
+        from shape_lsp.formats.custom_registrations.breaking import BROKEN
+
+        return (*cls.checks, BROKEN)
 
     def check(self, snapshot: Snapshot) -> list[Result]:
         file = snapshot.file(CppFile)
@@ -32,4 +40,8 @@ class CppChecker(FileChecker):
         for declaration in file.declarations + file.misnamed:
             if isinstance(declaration, CppDeclaration) and declaration.has_known_text:
                 results += SCHEMA.run(declaration, release) + CLASSES.run(declaration, snapshot.project)
+        if base := snapshot.base:
+            from shape_lsp.formats.custom_registrations.breaking import BROKEN
+
+            results += BROKEN.run(file, snapshot, base)
         return results + check_kernels(snapshot, file)

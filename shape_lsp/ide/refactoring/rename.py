@@ -14,6 +14,7 @@ from shape_lsp.ide.refactoring.editing import Editor, reason_to_leave
 from shape_lsp.ide.refactoring.leftovers import left_to_do
 from shape_lsp.ide.refactoring.rename_argument import rename_argument
 from shape_lsp.ide.refactoring.rename_operator import rename_operator, rename_overload, stem_of
+from shape_lsp.model.custom_operators import Registration
 from shape_lsp.model.file import NativeDeclaration, OperatorFile
 from shape_lsp.model.symbols import ArgumentName, Declaration, Reference
 from shape_lsp.rules.checker import Checker
@@ -69,7 +70,8 @@ def rename(snapshot: Snapshot, offset: int, new_name: str) -> Change:
 
 def _subject_at(snapshot: Snapshot, offset: int) -> _Subject | None:
     symbol = snapshot.symbol_at(offset) if snapshot.project.is_modern else None
-    if symbol is None:
+    # An `impl` of an ATen operator could not follow its rename.
+    if symbol is None or isinstance(symbol.subject, Registration):
         return None
     named = symbol.subject.owner if isinstance(symbol.subject, ArgumentName) else symbol.subject
     declaration = native_declaration_of(snapshot, named)

@@ -51,6 +51,16 @@ def kernel_signature(operator: Operator, family: Family, dispatch_key: str) -> s
         return ""
 
 
+def dispatcher_signature(operator: Operator, name: str) -> str:
+    """That of a kernel which is registered for an operator with `impl`, or the empty string."""
+    try:
+        types, schema = CppTypes.of(operator, symint=True), operator.schema
+        signature = f"{types.results(schema.returns)} {name}({_joined(faithful_parameters(schema, types))})"
+    except NoCppForm:
+        return ""
+    return signature if _is_valid(operator) else ""
+
+
 def meta_signature(family: Family) -> str | None:
     out, functional = _structured_out(family), family.members.get(Kind.FUNCTIONAL)
     if not (out and functional and _is_valid(out) and _is_valid(functional)):

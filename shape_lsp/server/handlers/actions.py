@@ -11,6 +11,7 @@ from shape_lsp.rules.fixing import fixed
 from shape_lsp.server.capabilities import capability
 from shape_lsp.server.edits import revealed, workspace_edit
 from shape_lsp.server.handlers.commands import APPLY, GENERATE_REGISTRY, LIST_LEFT, REVEAL
+from shape_lsp.server.handlers.sharing import or_null
 from shape_lsp.server.session import Session
 
 _KINDS = {
@@ -57,11 +58,11 @@ def register(session: Session) -> None:
         return types.CodeAction(command.title, kind=_KINDS[Purpose.FIX], diagnostics=diagnostics, command=command)
 
     @session.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(code_action_kinds=[*_KINDS.values()]))
-    def on_code_action(params: types.CodeActionParams) -> list[Offer]:
+    def on_code_action(params: types.CodeActionParams) -> list[Offer] | None:
         snapshot = session.snapshot(params.text_document.uri)
         has_literals, takes_edits = capability(session, LITERALS), capability(session, "workspace.apply_edit")
         if snapshot is None or not (has_literals or takes_edits):
-            return []
+            return or_null(params.text_document, [])
         only = [getattr(kind, "value", kind) for kind in params.context.only or ()]
         wanted = {purpose for purpose, kind in _KINDS.items() if not only or _is_among(kind, only)}
         findings, span = session.checker.findings(snapshot), documents.span(snapshot.document, params.range)
@@ -81,7 +82,7 @@ def register(session: Session) -> None:
             if each.rule == "stale-registry" and takes_edits and Purpose.FIX in wanted
             if each.location.span.start <= span.end and span.start <= each.location.span.end
         ]
-        return [*stale[:1], *(offer(params.text_document.uri, each) for each in found)]
+        return or_null(params.text_document, [*stale[:1], *(offer(params.text_document.uri, each) for each in found)])
 
 
 def _is_among(kind: str, requested: list[str]) -> bool:

@@ -8,6 +8,7 @@ from shape_lsp.ide.markdown import visible
 from shape_lsp.ide.outline import OutlineItem, alias_highlights, folds, outline, search_symbols
 from shape_lsp.model.file import OperatorFile
 from shape_lsp.server.capabilities import capability, known_kind
+from shape_lsp.server.handlers.sharing import is_shared
 from shape_lsp.server.session import Session
 from shape_lsp.text import Location
 from shape_lsp.workspace.layout import operators_under
@@ -28,7 +29,11 @@ def register(session: Session) -> None:
         )
 
     @session.feature(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)
-    def on_outline(params: types.DocumentSymbolParams) -> list[types.DocumentSymbol] | list[types.SymbolInformation]:
+    def on_outline(
+        params: types.DocumentSymbolParams,
+    ) -> list[types.DocumentSymbol] | list[types.SymbolInformation] | None:
+        if is_shared(params.text_document):
+            return None
         snapshot = session.snapshot(params.text_document.uri)
         symbols = outline(snapshot) if snapshot and snapshot.file(OperatorFile) else []
         if not capability(session, f"{_OUTLINE}.hierarchical_document_symbol_support"):
@@ -45,12 +50,13 @@ def register(session: Session) -> None:
         ]
 
     @session.feature(types.WORKSPACE_SYMBOL)
-    def on_symbols(params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:
+    async def on_symbols(params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:
         """Searches the projects of the open files and of the editor's folders."""
         files = session.host.files()
         paths = filter(None, (operators_under(files, folder) for folder in documents.folders))
         uris = [*documents.buffers, *(documents.uri_on_disk(path) for path in paths if path not in files.overlay)]
         snapshots = list(filter(None, map(session.snapshot, uris)))
+        snapshots = [await session.indexer.sources.with_sources(each) for each in snapshots]
         return [information(symbol, "workspace.symbol") for symbol in search_symbols(snapshots, params.query)]
 
     @session.feature(types.TEXT_DOCUMENT_FOLDING_RANGE)

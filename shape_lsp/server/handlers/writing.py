@@ -15,6 +15,7 @@ from shape_lsp.ide.signature_help import signature_help
 from shape_lsp.model.completion import Completion
 from shape_lsp.server.capabilities import capability, known_kind
 from shape_lsp.server.edits import tell_what_is_left, workspace_edit
+from shape_lsp.server.handlers.sharing import is_shared
 from shape_lsp.server.session import Session
 from shape_lsp.syntax.schema.nodes import Schema
 from shape_lsp.text import Document, Location, Span
@@ -65,6 +66,8 @@ def _register_completion(session: Session) -> None:
         if cursor is None:
             return None
         found = completions(*cursor)
+        if not found and is_shared(params.text_document):
+            return None
         # Long lists of names are cut to what has been typed, so the editor has to ask again.
         is_incomplete = any(each.kind in ("operator", "function") for each in found)
         items = [item(cursor.snapshot.document, rank, proposal) for rank, proposal in enumerate(found)]
@@ -106,6 +109,8 @@ def _register_rename(session: Session) -> None:
     @session.feature(types.TEXT_DOCUMENT_RENAME)
     async def on_rename(params: types.RenameParams) -> types.WorkspaceEdit | None:
         if (cursor := session.cursor(params)) is None:
+            return None
+        if is_shared(params.text_document) and prepare_rename(*cursor) is None:
             return None
         # Without waiting for the index: the edit must be made for the texts as they are now.
         snapshot = cursor.snapshot.with_kernels(session.indexer.index_of(cursor.snapshot.project.tree))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
@@ -223,6 +224,12 @@ class Schema:
         """Each type that is no tuple or container, without its suffixes."""
         plain = (each for each in self.arguments + self.returns if not each.type.base.endswith(")"))
         return [*((each.type.base, each.base_span) for each in plain), *self.nested_types]
+
+    @property
+    def after_name(self) -> str:
+        """The arguments and returns, without the indentation and padding that a string in C++ or Python may have."""
+        words = re.findall(r"""(?:"[^"]*"|'[^']*'|\S)+""", self.text[self.name_span.end :])
+        return re.sub(r"^\( ", "(", " ".join(words))
 
     def renamed(self, name: str) -> str:
         """Its text with another name and overload."""

@@ -16,6 +16,7 @@ from shape_lsp.model.file import OperatorFile
 from shape_lsp.rules.engine import Checks, Result
 from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
+from shape_lsp.syntax.schema.nodes import Schema
 from shape_lsp.text import Location, Span
 from shape_lsp.workspace.allow_list import AllowList, find_allow_list
 from shape_lsp.workspace.project import Project
@@ -42,16 +43,26 @@ def breaking_change(broken: Broken, allowed: AllowList | None) -> Reports:
         - func: blur(Tensor self, int radius=1, bool wrap=False) -> Tensor
     """
     old, place, cause = broken
+    if allowed and allowed.protects_core and "core" in old.entry.tags and not old.is_generated:
+        allowed = None
+    if message := explain_break(full_name(old), old.namespace, old.schema, cause, allowed, old.is_generated):
+        yield Report(place, message)
+
+
+def explain_break(
+    name: str, namespace: str, old: Schema, cause: Break | None, allowed: AllowList | None, is_generated: bool = False
+) -> str | None:
+    """Without a cause, the operator is gone. None if the list excuses it."""
     if cause:
-        message = f"{quote(full_name(old))} is no longer backward compatible: {cause.reason}. {cause.advice}"
+        message = f"{quote(name)} is no longer backward compatible: {cause.reason}. {cause.advice}"
     else:
-        kept = "Keep it under `autogen`, or write it out" if old.is_generated else "Keep it beside what replaces it"
-        message = f"{quote(full_name(old))} was removed, which breaks its callers. {kept}."
-    if allowed and not (allowed.protects_core and "core" in old.entry.tags and not old.is_generated):
-        if allowed.excuses(f"{old.namespace}::{old.schema.text[old.schema.name_span.start :]}"):
-            return
-        message += " If the break is meant, add it to `ALLOW_LIST` in check_forward_backward_compatibility.py."
-    yield Report(place, message)
+        kept = "Keep it under `autogen`, or write it out" if is_generated else "Keep it beside what replaces it"
+        message = f"{quote(name)} was removed, which breaks its callers. {kept}."
+    if allowed is None:
+        return message
+    if allowed.excuses(f"{namespace}::{old.text[old.name_span.start :]}"):
+        return None
+    return f"{message} If the break is meant, add it to `ALLOW_LIST` in check_forward_backward_compatibility.py."
 
 
 BROKEN = Checks(breaking_change)

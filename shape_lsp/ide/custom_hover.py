@@ -1,0 +1,55 @@
+"""Hover on a custom operator's definition, on a registration, and on a kernel's name."""
+
+from __future__ import annotations
+
+from shape_lsp.ide.markdown import address, code_block, inline_code, plain
+from shape_lsp.ide.registrations import code_of, function_name, key_label, needed_signature, registrations_of
+from shape_lsp.model.custom_operators import Registration
+from shape_lsp.model.symbols import Declaration
+from shape_lsp.workspace.project import Project
+
+#: A template may serve dozens of operators, and an operator may have a kernel for every backend.
+_MOST_OPERATORS, _MOST_KERNELS = 3, 12
+
+
+def describe_declaration(project: Project, declaration: Declaration) -> list[str]:
+    registrations = registrations_of(project, [declaration])
+    return [
+        code_block(declaration.qualified_schema, "text"),
+        _signature(declaration, next(iter(registrations), None)),
+        _kernels(project, registrations),
+    ]
+
+
+def describe_registrations(project: Project, registrations: list[Registration]) -> list[str]:
+    """Each operator once, with the signature that it asks of the first of them."""
+    served: dict[Declaration, Registration] = {}
+    for registration in registrations:
+        for declaration in project.index.resolve(registration):
+            served.setdefault(declaration, registration)
+    paragraphs = []
+    for declaration, registration in list(served.items())[:_MOST_OPERATORS]:
+        kernels = _kernels(project, registrations_of(project, [declaration]))
+        paragraphs += [
+            code_block(declaration.qualified_schema, "text"),
+            _signature(declaration, registration),
+            " · ".join(filter(None, [f"**Schema** {address(declaration.location)}", kernels])),
+        ]
+    return paragraphs + _and_more(len(served) - _MOST_OPERATORS)
+
+
+def _signature(declaration: Declaration, registration: Registration | None) -> str:
+    signature = needed_signature(declaration, registration)
+    return signature and code_block(signature, "cpp")
+
+
+def _kernels(project: Project, registrations: list[Registration]) -> str:
+    items = []
+    for each in registrations[:_MOST_KERNELS]:
+        name = f"{inline_code(name)}, " if (name := function_name(each)) else ""
+        items.append(f"**{plain(key_label(each))}** {name}{address(code_of(project, each)[0])}")
+    return " · ".join(items + _and_more(len(registrations) - _MOST_KERNELS))
+
+
+def _and_more(count: int) -> list[str]:
+    return [f"and {count} more"] if count > 0 else []

@@ -1,0 +1,21 @@
+"""In C++ we are a guest beside clangd or the C++ extension, and answer only on our own tokens."""
+
+from __future__ import annotations
+
+import re
+from typing import TypeVar
+
+from lsprotocol import types
+
+from shape_lsp.workspace.formats import ANY_CPP
+
+Item = TypeVar("Item")
+
+
+def is_shared(document: types.TextDocumentIdentifier) -> bool:
+    return re.search(ANY_CPP.suffix, document.uri) is not None
+
+
+def or_null(document: types.TextDocumentIdentifier, found: list[Item]) -> list[Item] | None:
+    """Some editors take the first server's empty list for the answer, and only after null ask the next."""
+    return None if is_shared(document) and not found else found
