@@ -53,6 +53,7 @@ MISTAKES = [
     argument("int n int m", "schema-syntax", " ", "int n, int m", False),
     argument("n: int", "schema-syntax", "n: int", "int n", False),
     argument("int n # rows, (all\n; int m", "schema-syntax", ";"),
+    argument("int n /* rows */", "schema-syntax", "/*"),
     argument("int in", "reserved-argument-name", "in"),
     argument("int n=1, int m", "required-after-default", "m"),
     argument("int first", "duplicate-argument", "first"),

@@ -9,7 +9,7 @@ from shape_lsp.rules.engine import Checks
 from shape_lsp.rules.rule import ERROR, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.jit_grammar import CLASS
-from shape_lsp.workspace.formats import CPP, PYTHON
+from shape_lsp.workspace.formats import ANY_CPP, PYTHON
 from shape_lsp.workspace.project import Project
 from shape_lsp.workspace.sources import Sources
 
@@ -20,7 +20,7 @@ _PYTORCH_NAMESPACES = """aten backendutils c10d cuda dist_rpc metal mkldnn profi
 
 def _is_mentioned(sources: Sources, word: str) -> bool:
     """Whether a word stands anywhere but in the full name of a class."""
-    for language in (CPP, PYTHON):
+    for language in (ANY_CPP, PYTHON):
         for path in sources.containing(word, language):
             document = sources.read(path)
             if document is None or re.search(rf"\b{re.escape(word)}\b", CLASS.sub("", document.text)):

@@ -6,6 +6,7 @@ The rules share their names with those for native_functions.yaml, where most of 
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import partial
 
@@ -43,14 +44,16 @@ def _with_fix(report: Report, declaration: CustomDeclaration, span: Span, text: 
     return report.fixed_by(fix.title, *((Location(document, each.span), each[1]) for each in edits), safe=safe)
 
 
-def _is_valid_with(schema: Schema, span: Span, text: str, within: Span) -> bool:
-    """Whether a replacement leaves no problem in a part of the schema."""
-    changed = parse_jit_schema(schema.text[: span.start] + text + schema.text[span.end :])
-    end = within.end + len(text) - (span.end - span.start)
-    return changed.is_complete == schema.is_complete and not any(
-        each.span.start <= end and each.span.end >= within.start
-        for each in changed.problems
-        if each.fault is not Fault.DEFAULT or within == span
+def _is_valid_with(schema: Schema, span: Span, text: str) -> bool:
+    """Whether a replacement leaves no problem in its place. Only the argument or return around it is parsed again."""
+    items = schema.arguments + schema.returns
+    item = items[bisect_right(items, span.start, key=lambda each: each.start) - 1]
+    before, after = ("f(", ") -> ()") if span.start < schema.returns_span.start else ("f() -> (", ")")
+    before += schema.text[item.start : span.start]
+    changed = parse_jit_schema(before + text + schema.text[span.end : item.span.end] + after)
+    start, end = len(before), len(before) + len(text)
+    return changed.is_complete and not any(
+        each.span.start <= end and each.span.end >= start for each in changed.problems
     )
 
 
@@ -80,8 +83,8 @@ def _unknown_types(declaration: CustomDeclaration, release: Release) -> Iterator
             yield name, span, replacement
 
 
-def _has_unknown_type(declaration: CustomDeclaration, release: Release, argument: Argument) -> bool:
-    return any(span == argument.base_span for _, span, _ in _unknown_types(declaration, release))
+def _unknown_spans(declaration: CustomDeclaration, release: Release) -> set[Span]:
+    return {span for _, span, _ in _unknown_types(declaration, release)}
 
 
 def _is_variable(name: str, release: Release) -> bool:
@@ -105,7 +108,7 @@ def legacy_type(declaration: CustomDeclaration, release: Release) -> Reports:
             (replacement != "()" or span == schema.returns_span)
             and set(re.findall(r"[A-Z]\w+", replacement)) <= release.runtime_types
             and "=" not in replacement
-            and _is_valid_with(schema, span, text, span)
+            and _is_valid_with(schema, span, text)
         )
         advice = f"Write `{replacement}`." if is_usable else "Use one, or remove this."
         message = f"{quote(name)} is not a schema type. {advice}"
@@ -122,9 +125,9 @@ def unknown_type(declaration: CustomDeclaration, release: Release) -> Reports:
         elsewhere = other_releases(name, "runtime_types", release)
         meant = None if elsewhere else closest(name, known)
         message = f"{release.title} has no type {quote(name)}. {elsewhere or advise(name, known)}"
-        is_certain = meant is not None and meant.lower() == name.lower() and _is_valid_with(schema, span, meant, span)
+        is_certain = meant is not None and meant.lower() == name.lower() and _is_valid_with(schema, span, meant)
         yield _report(declaration, span, message, meant, safe=is_certain)._replace(accepted=_is_variable(name, release))
-    reported = {span for _, span, _ in _unknown_types(declaration, release)}
+    reported = _unknown_spans(declaration, release)
     for problem in _problems(declaration, Fault.TYPE):
         if problem.span not in reported:
             yield _report(declaration, problem.span, problem.message)
@@ -160,7 +163,7 @@ def legacy_default(declaration: CustomDeclaration, release: Release) -> Reports:
         # A type that is itself spelt as in C++ does not tell yet what suits it.
         is_known = type_.base in release.runtime_types
         is_suitable = not is_known or (
-            suits(replacement, type_) and _is_valid_with(declaration.schema, span, replacement, span)
+            suits(replacement, type_) and _is_valid_with(declaration.schema, span, replacement)
         )
         advice = f"Write {quote(replacement)}." if is_suitable else f"Write a value of the type {quote(type_.text)}."
         if replacement == "None" and not is_suitable:
@@ -173,12 +176,12 @@ def legacy_default(declaration: CustomDeclaration, release: Release) -> Reports:
 
 @rule("invalid-default", ERROR)
 def invalid_default(declaration: CustomDeclaration, release: Release) -> Reports:
+    unknown = _unknown_spans(declaration, release)
     for argument, problem, replacement in _refused_defaults(declaration):
-        if problem and not replacement and not _has_unknown_type(declaration, release, argument):
+        if problem and not replacement and argument.base_span not in unknown:
             yield _with_default_fix(declaration, argument, problem.message)
-    for argument in () if release.dtype_defaults else declaration.schema.arguments:
-        words = set(re.findall(r"\w+", argument.default or "")) if "'" not in argument.text else set()
-        if argument.type.base == "ScalarType" and declaration.is_readable and words & set(DTYPES):
+    for argument in declaration.schema.arguments if declaration.is_readable and not release.dtype_defaults else ():
+        if any(each.strip() in DTYPES for each in (argument.default or "").strip("[]").split(",")):
             message = f"{release.title} knows only the dtypes `float`, `complex` and `long` as defaults. Use `ScalarType?` and `None`."
             yield _report(declaration, argument.default_span, message)
 
@@ -194,7 +197,7 @@ def _with_default_fix(declaration: CustomDeclaration, argument: Argument, messag
     guesses = [f"[{default.strip('()[],')}]"] if type_.text.endswith("]") else []
     if default.isidentifier():
         guesses += filter(None, [closest(default, (*NAMED_INTEGERS, *DTYPES, "True", "False", "None"))])
-    usable = (each for each in guesses if suits(each, type_) and _is_valid_with(declaration.schema, span, each, span))
+    usable = (each for each in guesses if suits(each, type_) and _is_valid_with(declaration.schema, span, each))
     return _report(declaration, span, message, next(usable, None))
 
 
@@ -211,7 +214,7 @@ def required_after_default(declaration: CustomDeclaration, release: Release) -> 
     for problem in _problems(declaration, Fault.ORDER):
         argument = next(each for each in declaration.schema.positional if each.span == problem.span)
         # `IntArrayRef` may stand there once it is `int[]`.
-        if not _has_unknown_type(declaration, release, argument):
+        if argument.base_span not in _unknown_spans(declaration, release):
             yield _report(declaration, argument.name_span, problem.message)
 
 
@@ -261,11 +264,13 @@ def duplicate_argument(declaration: CustomDeclaration, release: Release) -> Repo
 @rule("unbound-return-alias", ERROR)
 def unbound_return_alias(declaration: CustomDeclaration, release: Release) -> Reports:
     schema = declaration.schema
-    for result in schema.returns if declaration.is_readable else ():
-        aliases = set(result.annotation.aliases) if result.annotation else set()
-        # An argument's text is searched because its model keeps only the outermost of several annotations.
-        written = (each.type_span.of(schema.text) for each in schema.arguments)
-        if aliases and "*" not in aliases and not any(aliases & set(re.findall(r"\w+", each)) for each in written):
+    annotated = [(each, set(each.annotation.aliases)) for each in schema.returns if each.annotation]
+    if not annotated or not declaration.is_readable:
+        return
+    # The text is searched because an argument keeps only the outermost of several annotations.
+    bound = {"*", *(word for each in schema.arguments for word in re.findall(r"\w+", each.type_span.of(schema.text)))}
+    for result, aliases in annotated:
+        if aliases and not aliases & bound:
             message = f"No argument is in the alias set `{min(aliases)}`. Annotate the one that this is a view of, or return {quote(result.type.text)}."
             yield _report(declaration, result.type_span, message, result.type.text)._replace(accepted=True)
 

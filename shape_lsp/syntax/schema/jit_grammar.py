@@ -29,11 +29,11 @@ _EXPECTED = (
     {"DICT": "a type"},
     {"STRING": "a default"},
     {"NUMBER": "a number"},
-    {"$END": "nothing more"},
     {"WORD": "a name"},
     {"COMMA": "`,`", "RPAR": "`)`", "RSQB": "`]`"},
     {"LPAR": "`(`"},
     {"COLON": "`:`"},
+    {"ARROW": "`->` and the returns"},
 )
 
 
@@ -76,21 +76,30 @@ def parse_tree(text: str, start: str, span: Span | None = None) -> Any:
     except UnexpectedInput as error:
         is_at_end = getattr(getattr(error, "token", None), "type", None) == "$END"
         at = end if is_at_end else offset + (error.pos_in_stream or 0)
-        raise _refusal(text[:end], at, parser.accepts()) from None
+        expected = parser.accepts()
+        if "$END" in expected:  # What else might continue a complete text is seldom what was meant.
+            expected = {"COMMA", "RPAR"} if start == "argument" else set()
+        raise _refusal(text[:end], at, expected) from None
     for token, at in tokens:
         token.start_pos, token.end_pos = at, at + len(token)
     return tree
 
 
 def _refusal(text: str, at: int, expected: set[str]) -> RefusedError:
-    found = re.compile(r"# type:|\w+|->|\.\.\.|.", re.DOTALL).match(text, at)
+    found = re.compile(r"# type:|/[/*]|\w+|->|\.\.\.|.", re.DOTALL).match(text, at)
     rows = ([word for name, word in row.items() if name in expected] for row in _EXPECTED)
-    wanted = " or ".join(next(filter(None, rows), ["`->` and the returns"]))
+    wanted = " or ".join(next(filter(None, rows), ["nothing more"]))
+    if not text.strip():
+        return RefusedError(Span(0, len(text)), "The schema is empty. Write `name(Tensor self) -> Tensor`.")
     if not found:
         return RefusedError(Span(len(text.rstrip()[:-1]), len(text.rstrip())), f"PyTorch expects {wanted} after this.")
     span, word = Span(*found.span()), found[0]
     if word == "\xa0":
         return RefusedError(span, NO_BREAK_SPACE)
+    if word in ("//", "/*"):
+        return RefusedError(span, "This comment is inside the schema. Move it out of the literal.")
+    if word.isalnum() and not word.isascii():
+        return RefusedError(span, "A name in a schema is ASCII. Write this one with ASCII letters.")
     if word in "'\"" and "STRING" in expected:
         return RefusedError(span, "This string is never closed. End it with the same quote.")
     if word.isalpha() and word.isascii() and "WORD" in expected and not {"DICT", "STRING"} & expected:

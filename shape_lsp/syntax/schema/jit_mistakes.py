@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from typing import Any
 
 from shape_lsp.limits import MAX_SCHEMA_LENGTH
 from shape_lsp.syntax.problem import NO_BREAK_SPACE, Fault, Problem, quote
@@ -39,7 +38,7 @@ def read_as_meant(text: str, refusal: Problem) -> Schema:
         return unreadable(text, [refusal])
     reader = _Reader(text)
     schema = reader.schema(refusal)
-    schema.problems = reader.problems or [refusal]
+    schema.problems = list(dict.fromkeys(reader.problems)) or [refusal]
     return schema
 
 
@@ -157,23 +156,16 @@ class _Reader:
                 self.is_complete = False
         return before, after
 
-    def _tree(self, span: Span, role: Role) -> Any:
-        return parse_tree(self.code, role, span)
-
     def _item(self, span: Span, role: Role) -> Argument | None:
         try:
-            return self.builder.argument(self._tree(span, role))
+            return self.builder.argument(parse_tree(self.code, role, span))
         except RefusedError as error:
             refusal = error.problem
         text = span.of(self.code)
         if argument := self._with_foreign_type(span, role):
             return argument
         shared = explain_item(text, role).shift(span.start)
-        if (
-            shared.replacement == ", "
-            and not _parses(self.code[span.start : shared.span.start], role)
-            and text[0] != "*"
-        ):
+        if shared.replacement == ", " and not self._are_two_items(span, shared.span, role):
             shared = refusal
         if problem := _misplaced_mark(text, role):
             self.problems.append(problem.shift(span.start))
@@ -187,6 +179,10 @@ class _Reader:
             self.problems.append(refusal)
         return None
 
+    def _are_two_items(self, span: Span, gap: Span, role: Role) -> bool:
+        first, rest = self.code[span.start : gap.start], self.code[gap.end : span.end]
+        return (first == "*" or _parses(first, role)) and (rest[0] == "*" or rest[0].isidentifier())
+
     def _with_foreign_type(self, span: Span, role: Role) -> Argument | None:
         """An argument whose type is spelt as in C++ or Python."""
         text = span.of(self.code)
@@ -195,7 +191,7 @@ class _Reader:
         if argument is None or not (words or re.search(r"[^\w.]", argument.type.base)):
             return None
         base = argument.base_span.of(text)
-        argument = argument.at(span.start)
+        argument = argument.at(span.start)  # A copy: the lenient parser keeps its own.
         argument.text = span.of(self.text)
         argument.type = Type(base + "".join(argument.type.suffixes), base, argument.type.suffixes)
         self.problems.append(Problem(Fault.TYPE, argument.base_span, f"{quote(base)} is not a schema type."))
@@ -205,7 +201,7 @@ class _Reader:
         head, equals, _ = span.of(self.code).partition("=")
         if not equals or not _parses(head, "argument"):
             return None
-        argument = self.builder.argument(self._tree(Span(span.start, span.start + len(head)), "argument"))
+        argument = self.builder.argument(parse_tree(self.code, "argument", Span(span.start, span.start + len(head))))
         default = trim(self.code, Span(span.start + len(head) + 1, span.end))
         argument.text, argument.default = span.of(self.text), default.of(self.text)
         argument.layout = Layout(*argument.layout[:3], default.shift(-span.start))
