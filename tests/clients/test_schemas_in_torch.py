@@ -3,6 +3,7 @@
 import json
 import random
 import subprocess
+from functools import cache
 
 from shape_lsp.model.release import builtin_release
 from shape_lsp.syntax.problem import Fault
@@ -44,6 +45,7 @@ def ask(python, program, texts):
     return json.loads(done.stdout)
 
 
+@cache
 def errors_of(text):
     return [each.report for each in results_for(text) if each.severity == "error"]
 
