@@ -8,11 +8,14 @@ from typing import NamedTuple
 
 from shape_lsp.formats.cpp_operators.kernels import types
 from shape_lsp.formats.cpp_operators.kernels.resolving import Kernel, Overload, Site
+from shape_lsp.formats.kernels.comparing import parameter_mistake
+from shape_lsp.formats.kernels.rewriting import parameter_edits, replacement
 from shape_lsp.model.cpp.parameters import Parameter
 from shape_lsp.model.custom_operators import CustomDeclaration, is_known
 from shape_lsp.model.kernels.wanted import Head, Wanted
 from shape_lsp.model.symbols import Declaration
 from shape_lsp.rules.rule import Related, Report
+from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Schema
 from shape_lsp.text import Edit, Location, Span, common_length
 from shape_lsp.workspace.project import Project
@@ -80,6 +83,21 @@ class Pairing(NamedTuple):
         if any(re.search(r"\bauto\b", edit.text) for edit in edits):
             return report
         return report.fixed_by(title, *((Location(document, span), text) for span, text in edits), safe=False)
+
+    def parameter_report(self, site: Site, wanted: Wanted, ending: str) -> Report:
+        function, text = site.declared.function, site.declared.document.text
+        index, message = parameter_mistake(site.head, wanted)
+        span = function.parentheses()[1] if index is None else function.parameters()[index].span
+        edits = [] if function.is_from_macro else parameter_edits(text, function, site.head, wanted)
+        return self.report(site, span, message + ending, "Write the parameters that it needs", edits)
+
+    def result_report(self, site: Site, result: str, ending: str) -> Report:
+        function, text = site.declared.function, site.declared.document.text
+        span = function.result_span()
+        message = f"{quote(function.name.text)} returns {quote(site.head.result)}. Write {quote(result)}.{ending}"
+        # Without a change to its body, a function cannot gain or lose its result.
+        edits = [replacement(text, span, result)] if span and "void" not in (result, site.head.result) else []
+        return self.report(site, span or function.name.locate(), message, f"Return {quote(result)}", edits)
 
 
 def is_boxed(head: Head) -> bool:

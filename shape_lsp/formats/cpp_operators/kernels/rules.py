@@ -1,27 +1,25 @@
-"""The rules that compare a custom operator's kernel with its schema, and with the operator's other kernels."""
+"""The rules that compare a custom operator's kernel with its schema."""
 
 from __future__ import annotations
 
 from shape_lsp.formats.cpp_operators.kernels import types
-from shape_lsp.formats.cpp_operators.kernels.pairing import Pairing, is_boxed, takes_key_set
+from shape_lsp.formats.cpp_operators.kernels.conflicts import conflicting_kernels, differs_from_aten
+from shape_lsp.formats.cpp_operators.kernels.pairing import Pairing, is_boxed
 from shape_lsp.formats.cpp_operators.kernels.resolving import Site, have_same_parameters
 from shape_lsp.formats.cpp_operators.kernels.types import are_same
 from shape_lsp.formats.cpp_operators.kernels.writes import first_write, without_text
-from shape_lsp.formats.kernels.comparing import parameter_mistake, swap_mistake
-from shape_lsp.formats.kernels.rewriting import parameter_edits, replacement, swap_edits
+from shape_lsp.formats.kernels.comparing import swap_mistake
+from shape_lsp.formats.kernels.rewriting import replacement, swap_edits
 from shape_lsp.model.cpp.parameters import Parameter
-from shape_lsp.model.custom_operators import CustomDeclaration, is_known
+from shape_lsp.model.custom_operators import CustomDeclaration
 from shape_lsp.model.kernels.wanted import Wanted
 from shape_lsp.rules.engine import Checks, FirstOf
 from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports, rule
-from shape_lsp.syntax.cpp.directives import exclude_each_other, is_within
+from shape_lsp.syntax.cpp.directives import is_within
 from shape_lsp.syntax.cpp.expansion import extent
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import ALIAS_LETTERS
 from shape_lsp.text import Location, Span
-
-#: The keys of which a build seldom has two.
-_ACCELERATORS = ("CUDA", "HIP", "MPS", "XPU", "XLA", "HPU", "MTIA", "PrivateUse1")
 
 
 @rule("unusable-kernel", ERROR)
@@ -89,23 +87,6 @@ def missing_box(pairing: Pairing, others: list[Pairing]) -> Reports:
     yield report
 
 
-def _parameter_report(pairing: Pairing, site: Site, wanted: Wanted, ending: str) -> Report:
-    function, text = site.declared.function, site.declared.document.text
-    index, message = parameter_mistake(site.head, wanted)
-    span = function.parentheses()[1] if index is None else function.parameters()[index].span
-    edits = [] if function.is_from_macro else parameter_edits(text, function, site.head, wanted)
-    return pairing.report(site, span, message + ending, "Write the parameters that it needs", edits)
-
-
-def _result_report(pairing: Pairing, site: Site, result: str, ending: str) -> Report:
-    function, text = site.declared.function, site.declared.document.text
-    span = function.result_span()
-    message = f"{quote(function.name.text)} returns {quote(site.head.result)}. Write {quote(result)}.{ending}"
-    # Without a change to its body, a function cannot gain or lose its result.
-    edits = [replacement(text, span, result)] if span and "void" not in (result, site.head.result) else []
-    return pairing.report(site, span or function.name.locate(), message, f"Return {quote(result)}", edits)
-
-
 @rule("kernel-signature", ERROR)
 def differs_from_schema(pairing: Pairing, others: list[Pairing]) -> Reports:
     site, wanted = pairing.site, pairing.wanted
@@ -115,10 +96,10 @@ def differs_from_schema(pairing: Pairing, others: list[Pairing]) -> Reports:
     if site.head.takes(wanted) is False:
         is_counted = len(site.head.types) != len(wanted.parameters)
         ending = " Every call fails." if is_counted else " `TORCH_BOX` checks no types, so it gets a wrong value."
-        reports.append(_parameter_report(pairing, site, wanted, ending * pairing.is_stable))
+        reports.append(pairing.parameter_report(site, wanted, ending * pairing.is_stable))
     if pairing.has_wrong_result(site):
         ending = " With `TORCH_BOX` this loads, and goes wrong at the call."
-        reports.append(_result_report(pairing, site, wanted.result, ending * pairing.is_stable))
+        reports.append(pairing.result_report(site, wanted.result, ending * pairing.is_stable))
     yield from (each._replace(accepted=each.accepted or pairing.is_stable) for each in reports)
 
 
@@ -154,7 +135,7 @@ def refused_type(pairing: Pairing, others: list[Pairing]) -> Reports:
             yield pairing.report(site, parameter.span, message, f"Write {quote(better or '')}", edits)
     if types.REFUSED in (types.inferred_results(site.head.result, False) or ()):
         if better := types.accepted_instead(site.head.result):
-            yield _result_report(pairing, site, better, "")
+            yield pairing.result_report(site, better, "")
         else:
             message = f"A kernel cannot return {quote(site.head.result)}. Write a type that schemas have."
             yield pairing.report(site, function.result_span() or function.name.locate(), message)
@@ -171,91 +152,10 @@ def differs_from_prototype(pairing: Pairing, others: list[Pairing]) -> Reports:
     stray = min(pairing.overload.strays, key=lambda each: each.head.distance(wanted))
     ending = " The function that is declared and registered has no definition, so the library cannot load."
     if stray.head.takes(wanted) is False:
-        yield _parameter_report(pairing, stray, wanted, ending)._replace(accepted=True)
+        yield pairing.parameter_report(stray, wanted, ending)._replace(accepted=True)
     elif are_same(stray.head.result, prototype.head.result) is False:
         ending = " That is the result in its declaration."
-        yield _result_report(pairing, stray, prototype.head.result, ending)._replace(accepted=True)
-
-
-@rule("conflicting-kernels", ERROR)
-def conflicting_kernels(pairing: Pairing, others: list[Pairing]) -> Reports:
-    """Two kernels of one operator have different C++ types, which stops the library from loading even if both fit the
-    schema. `Tensor`, `Tensor&` and `const Tensor&` all differ. Kernels that take a `SymInt` are compared only with each
-    other. It is a warning where the two may belong to different builds.
-
-    Bad:
-        at::Tensor halve_cpu(const at::Tensor& x) { return x / 2; }
-        at::Tensor halve_meta(at::Tensor x) { return at::empty_like(x); }
-        TORCH_LIBRARY(mylib, m) {
-          m.def("halve(Tensor x) -> Tensor");
-          m.impl("halve", torch::kCPU, &halve_cpu);
-          m.impl("halve", torch::kMeta, &halve_meta);
-        }
-    Good:
-        at::Tensor halve_cpu(const at::Tensor& x) { return x / 2; }
-        at::Tensor halve_meta(const at::Tensor& x) { return at::empty_like(x); }
-        TORCH_LIBRARY(mylib, m) {
-          m.def("halve(Tensor x) -> Tensor");
-          m.impl("halve", torch::kCPU, &halve_cpu);
-          m.impl("halve", torch::kMeta, &halve_meta);
-        }
-    """
-    if not _has_cpp_signature(pairing):
-        return
-    group = [each for each in others if each is pairing or (_has_cpp_signature(each) and _may_meet(pairing, each))]
-    # The signature that most have counts as right, and of two the earlier.
-    usual = max(group, key=lambda one: sum(not _differ(one, other) for other in group), default=pairing)
-    if not _differ(pairing, usual):
-        return
-    site, model = pairing.site, usual.site
-    own = list(map(Parameter, site.head.types, site.head.names))[: takes_key_set(site.head)]
-    theirs = list(map(Parameter, model.head.types, model.head.names))[takes_key_set(model.head) :]
-    if len(own) + len(theirs) == len(site.head.names):
-        theirs = list(map(Parameter, (each.type for each in theirs), site.head.names[len(own) :]))
-    wanted = Wanted(site.declared.function.name.text, model.head.result, (*own, *theirs), types.Identical())
-    ending = (
-        f" All kernels of an operator need one C++ signature, here that of {quote(model.declared.function.name.text)}."
-    )
-    if site.head.takes(wanted) is False:
-        report = _parameter_report(pairing, site, wanted, ending)
-    else:
-        report = _result_report(pairing, site, model.head.result, ending)
-    related = ((model.declared.location, "The other kernel is here."), *report.related)
-    yield report._replace(related=related, accepted=report.accepted or not _are_built_together(pairing, usual))
-
-
-def _has_cpp_signature(pairing: Pairing) -> bool:
-    """Whether the dispatcher compares it with the operator's other kernels, and we know which function it is."""
-    is_known_function = len(pairing.kernel.overloads) == 1 and not pairing.site.head.is_open
-    return is_known_function and pairing.is_compared and not pairing.is_stable and pairing.fits(pairing.site)
-
-
-def _may_meet(one: Pairing, other: Pairing) -> bool:
-    ours, theirs = one.kernel.registration, other.kernel.registration
-    if len({any(map(types.is_symbolic, each.site.head.types)) for each in (one, other)}) > 1:
-        return False
-    if ours.location.document.path == theirs.location.document.path:
-        return not exclude_each_other(ours.branches, theirs.branches) and ours.guard == theirs.guard
-    # Two files with a definition or a key in common are for different builds.
-    return one.declaration is other.declaration and ours.dispatch_key != theirs.dispatch_key
-
-
-def _differ(one: Pairing, other: Pairing) -> bool:
-    ours, theirs = (each.site.head for each in (one, other))
-    ours, theirs = (head._replace(types=head.types[takes_key_set(head) :]) for head in (ours, theirs))
-    return have_same_parameters(ours, theirs) is False or are_same(ours.result, theirs.result) is False
-
-
-def _are_built_together(one: Pairing, other: Pairing) -> bool:
-    ours, theirs = one.kernel.registration, other.kernel.registration
-    if not other.is_proved:
-        return False
-    if ours.location.document.path == theirs.location.document.path:
-        return is_within(ours.branches, theirs.branches) or is_within(theirs.branches, ours.branches)
-    are_rivals = all((each.dispatch_key or "").endswith(_ACCELERATORS) for each in (ours, theirs))
-    return (
-        bool(one.declaration) and is_known(ours.id.namespace) and not (ours.branches or theirs.branches or are_rivals)
-    )
+        yield pairing.result_report(stray, prototype.head.result, ending)._replace(accepted=True)
 
 
 @rule("kernel-parameter-order", WARNING)
@@ -325,6 +225,7 @@ KERNEL: Checks[[Pairing, list[Pairing]]] = Checks(
         required_generator,
         refused_type,
         differs_from_prototype,
+        differs_from_aten,
         conflicting_kernels,
         exchanged_parameters,
     ),
