@@ -240,6 +240,12 @@ def test_a_definition_that_differs_from_its_prototype():
     assert findings_by_file(workspace_of(project(defined=RIGHT))) == nothing | {"ops.h": AT_N}
 
 
+@pytest.mark.parametrize("namespace", ["", "other"])
+def test_a_definition_in_another_namespace(namespace):
+    files = project(RIGHT) | {"f.cu": f'#include "ops.h"\nnamespace {namespace} {{ {RIGHT}{BODY}}}'}
+    assert findings_by_file(workspace_of(files)) == {"ops.h": [], "f.cu": [("warning", SIGNATURE, "f")], "ops.cpp": []}
+
+
 def test_a_comment_at_the_kernel_silences_the_impl_too():
     workspace = workspace_of(project(comment=f"// shape-lsp: ignore[{SIGNATURE}]\n"))
     assert [Checker().findings(workspace.snapshot(path)) for path in workspace.open] == [[], [], []]

@@ -34,10 +34,10 @@ def visible_paths(sources: Sources, path: Path) -> dict[Path, None]:
 
 
 def definitions_named(sources: Sources, name: str) -> list[Declared]:
-    """For `Sources.remembered`. Those in the whole project that other files can link to."""
+    """For `Sources.remembered`. Those of the whole project."""
     paths = [each for each in sources.containing(name, ANY_CPP) if name in sources.remembered(function_names, each)]
     found = (each for path in paths for each in sources.remembered(outline, path).functions.get(name, ()))
-    return [each for each in found if each.is_definition and not each.function.is_local]
+    return [each for each in found if each.is_definition]
 
 
 def head_of(sources: Sources, declared: Declared) -> Head:
@@ -128,8 +128,9 @@ class Functions:
         direct = ([each for each in found if each.scope == at] for at in _scopes(scope, written))
         innermost = next(filter(None, direct), [])
         prefixes = [used for used, name in self._usings if name in ("", written[0])]
-        added = {at for prefix in prefixes for at in _scopes(scope, prefix + written)} if written[0] else ()
-        return innermost + [each for each in found if each.scope in added and each not in innermost]
+        added = {at for prefix in prefixes for at in _scopes(scope, prefix + written)} if written[0] else set()
+        added -= {each.scope for each in innermost}
+        return innermost + [each for each in found if each.scope in added]
 
     @cached_property
     def _visible(self) -> list[tuple[Path, frozenset[str], Container[str]]]:

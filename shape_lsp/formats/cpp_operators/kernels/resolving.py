@@ -34,7 +34,7 @@ class Site(NamedTuple):
 class Overload(NamedTuple):
     #: The definitions, the likeliest first, and then the prototypes.
     sites: list[Site]
-    #: If no definition has this signature: those of its name that no prototype stands for.
+    #: If no definition has this signature: those of its name that no prototype stands for, in any namespace.
     strays: list[Site]
 
 
@@ -78,7 +78,8 @@ def _resolve(sources: Sources, functions: Functions, registration: CppRegistrati
     found = seen
     # ATen's own kernels are declared in generated headers, and are compared with native_functions.yaml.
     if not seen and registration.id.namespace != ATEN:
-        found = functions.meant(sources.remembered(definitions_named, name), scope, expression.path)
+        linked = [each for each in sources.remembered(definitions_named, name) if not each.function.is_local]
+        found = functions.meant(linked, scope, expression.path)
     if len(found) > _MAX_NAMESAKES:
         return None
     overloads = _grouped(Site(each, head_of(sources, each)) for each in found)
@@ -132,7 +133,7 @@ def _with_definitions(sources: Sources, overload: Overload, overloads: list[Over
         return overload
     path = declared.document.path
     named = sources.remembered(definitions_named, declared.function.name.text)
-    found = [each for each in named if each.scope == declared.scope]
+    found = [each for each in named if each.scope == declared.scope and not each.function.is_local]
     if declared.function.is_local:  # Its definition follows the block.
         own = sources.remembered(outline, path).functions[declared.function.name.text]
         found = [each for each in own if each.is_definition and each.scope == declared.scope]
@@ -145,7 +146,22 @@ def _with_definitions(sources: Sources, overload: Overload, overloads: list[Over
     if same := [each for each in sites if _is_same_function(each, prototype)]:
         return Overload(same + overload.sites, [])
     strays = [site for site in sites if not any(_is_same_function(site, each.sites[0]) for each in overloads)]
+    if not sites:
+        others = (
+            Site(each, head_of(sources, each)) for each in named[:_MAX_NAMESAKES] if _is_astray(sources, each, path)
+        )
+        strays = [each for each in others if have_same_parameters(each.head, prototype.head)]
     return Overload(overload.sites, [each for each in strays if "template" not in each.head.words])
+
+
+def _is_astray(sources: Sources, definition: Declared, header: Path) -> bool:
+    """Whether a definition's file includes a header, and no prototype that it sees is its own."""
+    name, visible = definition.function.name.text, sources.remembered(visible_paths, definition.document.path)
+    if header not in visible or definition.function.qualifier:
+        return False
+    paths = (each for each in visible if name in sources.remembered(function_names, each))
+    seen = (each for path in paths for each in sources.remembered(outline, path).functions.get(name, ()))
+    return all(each.is_definition or each.function.scope != definition.function.scope for each in seen)
 
 
 def _chosen_by_cast(

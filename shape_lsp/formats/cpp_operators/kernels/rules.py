@@ -151,7 +151,11 @@ def differs_from_prototype(pairing: Pairing, others: list[Pairing]) -> Reports:
     wanted = Wanted(prototype.declared.function.name.text, prototype.head.result, parameters, types.Identical())
     stray = min(pairing.overload.strays, key=lambda each: each.head.distance(wanted))
     ending = " The function that is declared and registered has no definition, so the library cannot load."
-    if stray.head.takes(wanted) is False:
+    if stray.declared.function.scope != prototype.declared.function.scope:
+        home = quote("::".join(prototype.declared.scope)) if prototype.declared.scope else "the global namespace"
+        message = f"{quote(wanted.name)} is defined in another namespace than it is declared in. Move it to {home}."
+        yield pairing.report(stray, stray.declared.location.span, message + ending)._replace(accepted=True)
+    elif stray.head.takes(wanted) is False:
         yield pairing.parameter_report(stray, wanted, ending)._replace(accepted=True)
     elif are_same(stray.head.result, prototype.head.result) is False:
         ending = " That is the result in its declaration."

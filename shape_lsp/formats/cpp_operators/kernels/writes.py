@@ -15,6 +15,8 @@ _VIEW = rf"{_INDEX}|\s*+\.\s*+(?:view|view_as|select|narrow|slice|transpose|t|sq
 _IN_PLACE = r"(?!(?:requires_grad|detach|rename|share_memory)_)[a-z]\w{0,50}(?<=[a-z0-9]_)"
 #: Projects ask for a mutable pointer to their inputs too, so only a store through it counts.
 _DATA = r"\s*+(?:\.|->)\s*+(?:template\s++)?(?:(?:mutable_)?data_ptr|accessor)\s*+<[\w\s:,]{1,50}+>\s*+\(\s*+\)"
+#: Each may cost a search through the body.
+_MAX_USES = 200
 _LIBRARY = r"(?:at|torch|torch::stable)::"
 
 
@@ -28,7 +30,7 @@ def first_write(code: str, name: str) -> Span | None:
     uses = [each for each in re.finditer(rf"{re.escape(name)}\b", code) if _is_variable(code, each.start())]
     if any(_is_set(code, each) for each in uses):
         return None
-    return next((Span(*each.span()) for each in uses if _is_write(code, each)), None)
+    return next((Span(*each.span()) for each in uses[:_MAX_USES] if _is_write(code, each)), None)
 
 
 def _before(code: str, offset: int) -> str:
