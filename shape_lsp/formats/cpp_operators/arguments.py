@@ -28,7 +28,7 @@ class Text(NamedTuple):
     is_known: bool
     #: The `TORCH_SELECTIVE_` macro around it.
     selective: PlacedToken | None
-    #: `torch::schema` is told to take an unknown type for a type variable.
+    #: Its parser is told to take an unknown type for a type variable.
     allows_type_variables: bool
 
 
@@ -63,7 +63,8 @@ def text_of(tokens: Tokens, source: str, constants: Mapping[str, Tokens]) -> Tex
         name, arguments = called(tokens) or (None, [])
         if not (arguments and arguments[0]) or (name.text if name else "") not in _STRING_WRAPPERS:
             break
-        allows_type_variables |= [each.text for each in arguments[-1]] == ["true"]
+        last = [each.text for each in arguments[-1]]
+        allows_type_variables |= last == ["true"] or bool(name and name.text == "parseSchema" and last != ["false"])
         tokens, selective = arguments[0], name if name and name.text in SELECTIVE else selective
     if len(tokens) == 1:
         tokens = _in_place_of(tokens[0], constants.get(tokens[0].text, [])) or tokens

@@ -42,7 +42,9 @@ class CppDeclaration(CustomDeclaration):
         schema = parse_jit_schema(value if self.has_known_text else value[: name.end()])
         super().__init__(schema, location, statement.id.namespace, statement.text.string)
         self.id = statement.id
-        self.allows_type_variables = statement.text.allows_type_variables
+        # `def` with a kernel allows them too, and only a boxed kernel is then not compared with the schema.
+        is_boxed = any(each.text.startswith("makeFromBoxed") for each in statement.kernel)
+        self.allows_type_variables = statement.text.allows_type_variables or is_boxed
         self.statement = statement
         self.branches, self.guard = statement.call.method.branches, statement.call.guard
 
