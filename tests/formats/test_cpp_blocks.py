@@ -82,6 +82,12 @@ def test_blocks_from_the_macros_of_a_header():
     assert [each.scope for each in file.blocks] == [("a", "b"), ()]
 
 
+def test_braces_that_only_some_builds_have_keep_the_namespace():
+    function = "void f() {\n#if A\nrun([] {\n#else\nrun();\n#endif\n#if A\n});\n#endif\n}\n"
+    [block] = parsed("namespace a {\n" + function + "TORCH_LIBRARY(lib, m) {}\n}").blocks
+    assert block.scope == ("a",)
+
+
 def test_a_file_with_nothing_but_a_wrapper_is_checked():
     assert brief(
         findings_in(

@@ -26,6 +26,7 @@ _OUTER_MARK = (
     r"|\b(?P<macro>[A-Z_][A-Z0-9_]++)\b"
 )
 _LONGEST_NAME = 100
+_Nesting = tuple[tuple[tuple[str, ...], ...], int]
 
 
 class Stretch(NamedTuple):
@@ -47,8 +48,8 @@ class Finder:
         self._scopes: tuple[tuple[str, ...], ...] = ()
         #: The braces that are open other than those of namespaces.
         self._depth = 0
-        #: The last two, before each open `#if`. Each of its branches starts from them.
-        self._saved: list[tuple[tuple[tuple[str, ...], ...], int]] = []
+        #: For each open `#if`: those two before it, and after its first live branch, from which the rest continues.
+        self._saved: list[tuple[_Nesting, _Nesting | None]] = []
         self._expander = Expander(iter(self._next_token, None), macros.find)
         self._makes_blocks: dict[str, bool] = {}
 
@@ -115,14 +116,19 @@ class Finder:
 
     def _directive(self, match: re.Match[str]) -> str:
         directive = parse_directive(match[0], match.start())
+        was_dead, state = self._conditionals.is_dead, (self._scopes, self._depth)
         self._conditionals.read(directive)
         self._branches = tuple(self._conditionals.branches[:MAX_DEPTH])
         if directive.keyword in IF_KEYWORDS:
-            self._saved.append((self._scopes, self._depth))
-        elif directive.keyword in ELSE_KEYWORDS and self._saved:
-            self._scopes, self._depth = self._saved[-1]
-        elif directive.keyword == "endif":
-            del self._saved[-1:]
+            self._saved.append((state, None))
+        elif directive.keyword in (*ELSE_KEYWORDS, "endif") and self._saved:
+            before, after = self._saved.pop()
+            after = after or (None if was_dead else state)
+            if directive.keyword == "endif":
+                self._scopes, self._depth = after or before
+            else:
+                self._saved.append((before, after))
+                self._scopes, self._depth = before
         elif directive.keyword in ("define", "undef") and not self._conditionals.is_dead:
             self._macros.read(directive, match[0], self._branches)
             self._makes_blocks.clear()
