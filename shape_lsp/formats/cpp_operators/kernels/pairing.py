@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from shape_lsp.formats.cpp_operators.kernels import types
@@ -47,7 +48,8 @@ class Pairing(NamedTuple):
         return self.wanted_of(self.site) if self.is_compared else None
 
     def wanted_of(self, site: Site) -> Wanted | None:
-        return _wanted(site, self.declaration.schema, self.is_stable) if self.declaration else None
+        name = site.declared.function.name.text
+        return _wanted(name, site.head, self.declaration.schema, self.is_stable) if self.declaration else None
 
     def fits(self, site: Site) -> bool:
         """True unless the source shows a difference."""
@@ -111,8 +113,8 @@ def takes_key_set(head: Head) -> bool:
     return bool(head.types) and types.inferred(head.types[0]) == types.KEY_SET
 
 
-def _wanted(site: Site, schema: Schema, is_stable: bool) -> Wanted:
-    head = site.head
+@lru_cache(maxsize=1024)
+def _wanted(name: str, head: Head, schema: Schema, is_stable: bool) -> Wanted:
     inferred = [types.inferred(each) for each in head.types]
     is_symbolic = any(map(types.is_symbolic, head.types)) or (None if None in inferred else False)
     # One that takes a `SymInt` by reference is told to take it by value, rather than to take an integer.
@@ -124,7 +126,7 @@ def _wanted(site: Site, schema: Schema, is_stable: bool) -> Wanted:
     if not is_stable and (takes_key_set(head) or may_take_key_set):
         parameters.insert(0, Parameter(f"c10::{types.KEY_SET}", head.names[0]))
     result = types.result_type(schema.returns, is_stable)
-    return Wanted(site.declared.function.name.text, result, tuple(parameters), types.Fitting(is_stable, is_symbolic))
+    return Wanted(name, result, tuple(parameters), types.Fitting(is_stable, is_symbolic))
 
 
 def declarations_of(project: Project, kernel: Kernel) -> list[Declaration]:

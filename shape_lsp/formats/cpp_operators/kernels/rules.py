@@ -7,7 +7,7 @@ from shape_lsp.formats.cpp_operators.kernels.conflicts import conflicting_kernel
 from shape_lsp.formats.cpp_operators.kernels.pairing import Pairing, is_boxed
 from shape_lsp.formats.cpp_operators.kernels.resolving import Site, have_same_parameters
 from shape_lsp.formats.cpp_operators.kernels.types import are_same
-from shape_lsp.formats.cpp_operators.kernels.writes import first_write, without_text
+from shape_lsp.formats.cpp_operators.kernels.writes import first_write
 from shape_lsp.formats.kernels.comparing import swap_mistake
 from shape_lsp.formats.kernels.rewriting import replacement, swap_edits
 from shape_lsp.model.cpp.parameters import Parameter
@@ -193,7 +193,7 @@ def undeclared_write(pairing: Pairing, others: list[Pairing]) -> Reports:
         return
     if site.head.is_open or site.head.swapped(wanted):
         return
-    code = without_text(body.of(document.text))
+    code = body.of(document.text)
     for argument, name in zip(declaration.schema.arguments[::-1], site.head.names[::-1], strict=False):
         is_read_only = argument.type.text in ("Tensor", "Tensor?") and not argument.is_write
         if name and is_read_only and (span := first_write(code, name)):

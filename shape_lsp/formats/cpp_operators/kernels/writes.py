@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from shape_lsp.syntax.cpp.tokens import COMMENT, DIRECTIVE, LITERAL
 from shape_lsp.text import Span
@@ -16,17 +17,21 @@ _IN_PLACE = r"(?!(?:requires_grad|detach|rename|share_memory)_)[a-z]\w{0,50}(?<=
 #: Projects ask for a mutable pointer to their inputs too, so only a store through it counts.
 _DATA = r"\s*+(?:\.|->)\s*+(?:template\s++)?(?:(?:mutable_)?data_ptr|accessor)\s*+<[\w\s:,]{1,50}+>\s*+\(\s*+\)"
 #: Each may cost a search through the body.
-_MAX_USES = 200
+_MAX_USES = 100
 _LIBRARY = r"(?:at|torch|torch::stable)::"
 
 
-def without_text(body: str) -> str:
+@lru_cache(maxsize=1)
+def _without_text(body: str) -> str:
     """With spaces for comments, literals and directives."""
     return re.sub(f"{COMMENT}|R?(?:{LITERAL})|{DIRECTIVE}", lambda match: " " * len(match[0]), body)
 
 
-def first_write(code: str, name: str) -> Span | None:
-    """Where a parameter is written to, in a body that is `without_text`. None if its name may mean another tensor."""
+# An edit leaves all other bodies as they are.
+@lru_cache(maxsize=1024)
+def first_write(body: str, name: str) -> Span | None:
+    """Where a parameter is written to. None if its name may mean another tensor."""
+    code = _without_text(body)
     uses = [each for each in re.finditer(rf"{re.escape(name)}\b", code) if _is_variable(code, each.start())]
     if any(_is_set(code, each) for each in uses):
         return None
