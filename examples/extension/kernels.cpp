@@ -13,5 +13,6 @@ at::Tensor downsample_cpu(const at::Tensor& signal, int64_t factor) {
 }
 
 void mix_into_cpu(at::Tensor& track, const at::Tensor& signal) {
+  // Mistake: the schema needs a `!` for a tensor that is written to.
   track.add_(signal);
 }

@@ -11,7 +11,6 @@ TORCH_LIBRARY(audio, m) {
       "int length) -> ()");
   // Mistake: a schema has its own names for types.
   m.def("downsample(Tensor signal, int64_t factor=2) -> Tensor");
-  // Mistake: the kernel writes to `track`, which needs a `!`.
   m.def("mix_into(Tensor track, Tensor signal) -> ()");
 }
 

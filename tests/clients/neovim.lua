@@ -139,7 +139,7 @@ function scenarios.extension()
   vim.keymap.set('i', '<F2>', function()
     wait_for('the menu', function() return #vim.fn.complete_info().items > 0 end)
   end)
-  vim.api.nvim_feedkeys(vim.keycode(impl .. 'Gom.impl("downs<C-x><C-o><F2><C-y><Esc>'), 'tx', false)
+  vim.api.nvim_feedkeys(vim.keycode(impl .. 'Gom.impl("fa<C-x><C-o><F2><C-y><Esc>'), 'tx', false)
   seen.completed = vim.trim(vim.fn.getline('.'))
 
   vim.cmd.edit('kernels.h')

@@ -33,7 +33,7 @@ UNRELATED_CPP = """\
 struct Tensor {};
 
 PYBIND11_MODULE(plain, m) {
-  m.def("twice", [](int n) { return 2 * n; }, "twice(int n) -> int");
+  m.def("twice", [](int n) { return 2 * n; }, "twice(n)->int");
 }
 """
 

@@ -53,7 +53,7 @@ def test_the_example_extension(neovim, extension):
     assert "float decay=0.5" in seen["hover"]
     assert "double decay" in seen["hover"]
     assert seen["definition"].startswith('m.def("echo(')
-    assert seen["completed"].startswith('m.impl("downsample')
+    assert seen["completed"].startswith('m.impl("fade_')
 
 
 def test_a_file_of_kernels_alone_starts_the_server_of_its_repository(neovim, extension):

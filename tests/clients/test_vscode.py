@@ -402,15 +402,15 @@ def test_the_example_extension(start, vsix, extension, tmp_path):
 
         window.go_to(line, column)
         keyboard.press("End")
-        window.accept('\nm.impl("downs', "downsample")
-        expect(window.line('m.impl("downsample')).to_have_count(2)
+        window.accept('\nm.impl("fa', "fade_")
+        expect(window.line('m.impl("fade_')).to_be_visible()
 
 
 def test_unrelated_cpp_starts_nothing_until_it_gets_a_library(start, vsix, project, tmp_path):
     (project / "main.cpp").write_text(UNRELATED_CPP)
     with start("main.cpp", [vsix, cpp_extension(tmp_path)]) as window:
         # The literals of pybind stay whole.
-        assert window.colour("twice", '"twice"') == window.colour("twice", '"twice(int n) -> int"')
+        assert window.colour("twice", '"twice"') == window.colour("twice", '"twice(n)->int"')
         window.command("Wait for Activation")
         expect(window.status_bar).to_contain_text("Both are active")
         window.go_to(2, 1)

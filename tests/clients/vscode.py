@@ -12,10 +12,12 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 from playwright.sync_api import Locator, Page, expect, sync_playwright
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 
 from tests.clients.programs import environment, installed, on_path, run
 
 TIMEOUT_MS = 180_000
+_RETOKENIZE_MS = 5_000
 _QUIET_SETTINGS = {
     "telemetry.telemetryLevel": "off",
     "extensions.autoCheckUpdates": False,
@@ -107,9 +109,19 @@ class Window:
     def colour(self, line: str, token: str) -> str:
         """Of the first token with exactly this text."""
         pattern = re.compile(rf"^\s*{re.escape(token)}\s*$")
-        return str(
-            self.line(line).locator("span > span", has_text=pattern).first.evaluate("e => getComputedStyle(e).color")
-        )
+        found = self.line(line).locator("span > span", has_text=pattern).first
+
+        def is_there() -> bool:
+            try:
+                found.wait_for(timeout=_RETOKENIZE_MS)
+            except PlaywrightTimeout:
+                self.command("Developer: Force Retokenize")
+                return False
+            return True
+
+        # VS Code gives up on a line after half a second, which a busy machine needs to compile C++'s patterns.
+        self.wait_until(is_there)
+        return str(found.evaluate("e => getComputedStyle(e).color"))
 
     def log(self) -> str:
         return "".join(path.read_text() for path in self.home.glob("data/logs/*/exthost*/shape-lsp.shape-lsp/*.log"))
