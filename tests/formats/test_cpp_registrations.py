@@ -34,6 +34,7 @@ MISTAKES = [
     (library(DEF, DEF), "error duplicate-operator halve", None),
     (library(DEF, "#if A", DEF, "#endif"), "warning duplicate-operator halve", None),
     (library('m.def("halve", &a);', 'm.def("halve", &b);'), "error duplicate-operator halve", None),
+    (library('m.def("halve.default", &a);'), "error invalid-operator-name .default", None),
     (OWNER + library(), "error duplicate-library mylib", OWNER + fragment()),
     (library(DEF, head='TORCH_LIBRARY("mylib", m)'), 'error invalid-namespace "mylib"', OWNER),
     (library(head="TORCH_LIBRARY(a::b, m)"), "error invalid-namespace a::b", None),

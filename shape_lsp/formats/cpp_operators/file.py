@@ -54,7 +54,8 @@ class CppRegistration(Registration):
 
     def __init__(self, statement: Statement, location: Location) -> None:
         id_ = statement.id
-        super().__init__(id_._replace(overload="") if id_.overload == "default" else id_, location)
+        is_default = id_.overload == "default" and not statement.is_def  # That is a mistake of its own.
+        super().__init__(id_._replace(overload="") if is_default else id_, location)
         self.statement = statement
         self.block = statement.block
         #: The expression that gives the kernel, with the project's macros expanded.
