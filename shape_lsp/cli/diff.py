@@ -115,7 +115,7 @@ def _changes(old: _Side, new: _Side) -> Iterable[Change]:
     before, after = _custom_operators_of(old), _custom_operators_of(new)
     if not (before.declarations or after.declarations):
         raise UserError(f"{old.complaint} Neither version defines a custom operator.")
-    return custom_changes_between(before, after)
+    return custom_changes_between(before, after, lambda path: new.place / path.relative_to(old.place))
 
 
 def _custom_operators_of(side: _Side) -> CustomOperators:
@@ -123,10 +123,10 @@ def _custom_operators_of(side: _Side) -> CustomOperators:
     side.workspace.folders = [folder] if folder == side.place else []
     files = side.workspace.inputs().sources_in(folder).remembered(custom_operators).files
     operators = CustomOperators(each for each in files if each.document.path.is_relative_to(side.place))
-    for each in operators.declarations:
-        if not each.is_readable:
-            place = "{path}:{line}".format_map(place_of(each.location))
-            complain(f"the schema at {place} in {side.name} cannot be read, and is compared by name only.", "warning")
+    if unread := [each for each in operators.declarations if not each.is_readable]:
+        place = "{path}:{line}".format_map(place_of(unread[0].location))
+        others = f" and {len(unread) - 1} more" if unread[1:] else ""
+        complain(f"in {side.name}, only the name is compared where no schema can be read: {place}{others}.", "warning")
     return operators
 
 

@@ -82,10 +82,13 @@ def _native(options: Namespace, or_installed: bool = False) -> Found:
 
 
 def _custom(operators: CustomOperators, id_: OperatorId) -> list[Declaration]:
-    overloads = operators.overloads(id_.namespace, id_.name) if id_.namespace else operators.declarations
+    """With those whose namespace the build chooses: one project may define an operator in both ways."""
     overload = "" if id_.overload == "default" else id_.overload
     return [
-        each for each in overloads if each.id.name == id_.name and (not id_.overload or each.id.overload == overload)
+        each
+        for each in operators.declarations
+        if each.id.name == id_.name and (not id_.overload or each.id.overload == overload)
+        if not id_.namespace or may_be(each.id.namespace, id_.namespace)
     ]
 
 

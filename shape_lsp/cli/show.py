@@ -75,13 +75,11 @@ def _custom_lines(project: Project, declaration: CustomDeclaration) -> Iterator[
         kernels.append(f"  registered at{_address(each.location)}")
     yield declaration.qualified_schema
     yield f"  {'Defined':10}{_address(declaration.location)}"
-    yield from _section_lines({"C++": _custom_signatures(project, declaration), "Kernels": kernels})
+    yield from _section_lines({"C++": _custom_signatures(declaration), "Kernels": kernels})
 
 
-def _custom_signatures(project: Project, declaration: CustomDeclaration) -> list[str]:
-    """The one that its first kernel needs."""
-    signature = needed_signature(declaration, next(iter(registrations_of(project, [declaration])), None))
-    return [signature] if signature else []
+def _custom_signatures(declaration: CustomDeclaration) -> list[str]:
+    return [signature] if (signature := needed_signature(declaration)) else []
 
 
 def _registered(project: Project, declaration: CustomDeclaration, registration: Registration) -> CppFunction:
@@ -146,7 +144,7 @@ def _custom_record(project: Project, declaration: CustomDeclaration) -> dict[str
         "generated": False,
         "location": place_of(declaration.location),
         "variants": [],
-        "signatures": _custom_signatures(project, declaration),
+        "signatures": _custom_signatures(declaration),
         "meta": None,
         "kernels": kernels,
         "shape_sources": [],

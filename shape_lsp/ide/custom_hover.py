@@ -13,11 +13,10 @@ _MOST_OPERATORS, _MOST_KERNELS = 3, 12
 
 
 def describe_declaration(project: Project, declaration: Declaration) -> list[str]:
-    registrations = registrations_of(project, [declaration])
     return [
         code_block(declaration.qualified_schema, "text"),
-        _signature(declaration, next(iter(registrations), None)),
-        _kernels(project, registrations),
+        _signature(declaration, None),
+        _kernels(project, registrations_of(project, [declaration])),
     ]
 
 

@@ -17,6 +17,9 @@ from shape_lsp.text import Location, Span
 from shape_lsp.workspace.project import Project
 from shape_lsp.workspace.snapshot import Snapshot
 
+_GPU_KEYS = ("CUDA", "HIP", "MPS")
+_GPU_SUFFIXES = (".cu", ".cuh", ".hip", ".mm")
+
 
 class KernelName(NamedTuple):
     """The name of a registered function, where it is registered or where it is defined."""
@@ -44,8 +47,10 @@ def key_label(registration: Registration) -> str:
 
 
 def definitions_of(project: Project, registration: Registration) -> list[Location]:
-    """Where its function is written. Empty if that is not found."""
-    return places_of(project.sources, registration)
+    """Where its function is written, if that is found. Of one for each build, that for its own device comes first."""
+    is_for_gpu = (registration.dispatch_key or "").endswith(_GPU_KEYS)
+    places = places_of(project.sources, registration)
+    return sorted(places, key=lambda each: (each.document.path.suffix in _GPU_SUFFIXES) != is_for_gpu)
 
 
 def code_of(project: Project, registration: Registration) -> list[Location]:
@@ -53,7 +58,7 @@ def code_of(project: Project, registration: Registration) -> list[Location]:
     return definitions_of(project, registration) or [registration.function or registration.location]
 
 
-def needed_signature(declaration: Declaration, registration: Registration | None) -> str:
+def needed_signature(declaration: Declaration, registration: Registration | None = None) -> str:
     """That of its kernel in C++, or of any kernel. Empty if the schema does not tell."""
     if isinstance(declaration, CustomDeclaration) and not declaration.is_readable:
         return ""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 
 from shape_lsp.model.changes import Change, added, changed, removed
 from shape_lsp.model.compatibility import backward_break
@@ -10,10 +11,13 @@ from shape_lsp.model.custom_operators import CustomDeclaration, CustomFile, Cust
 from shape_lsp.model.symbols import OperatorId
 
 
-def counterparts(declaration: CustomDeclaration, other: CustomOperators) -> list[CustomDeclaration]:
-    """Its definitions in another version. There are several where the build chooses one."""
+def counterparts(
+    declaration: CustomDeclaration, other: CustomOperators, path: Path | None = None
+) -> list[CustomDeclaration]:
+    """Its definitions in another version, where its file has this path. Other files may be for other builds."""
     namespace, name, overload = declaration.id
-    return [each for each in other.overloads(namespace, name) if each.id.overload == overload]
+    found = [each for each in other.overloads(namespace, name) if each.id.overload == overload]
+    return [each for each in found if each.location.document.path == path] or found
 
 
 def changed_into(old: CustomDeclaration, news: list[CustomDeclaration]) -> CustomDeclaration | None:
@@ -31,17 +35,19 @@ def may_have_hidden(id_: OperatorId, before: Iterable[CustomFile], after: Iterab
     return sum(file.count_hiding(id_) for file in after) > sum(file.count_hiding(id_) for file in before)
 
 
-def custom_changes_between(old: CustomOperators, new: CustomOperators) -> list[Change]:
-    """In the order of their names, and one for each."""
+def custom_changes_between(
+    old: CustomOperators, new: CustomOperators, new_path: Callable[[Path], Path]
+) -> list[Change]:
+    """In the order of their names, and one for each. `new_path` leads from an old file to its new version."""
     changes: dict[str, Change] = {}
-    for change in sorted(_changes(old, new), key=lambda each: (each.name, each.is_backward_compatible)):
+    for change in sorted(_changes(old, new, new_path), key=lambda each: (each.name, each.is_backward_compatible)):
         changes.setdefault(change.name, change)
     return list(changes.values())
 
 
-def _changes(old: CustomOperators, new: CustomOperators) -> Iterator[Change]:
+def _changes(old: CustomOperators, new: CustomOperators, new_path: Callable[[Path], Path]) -> Iterator[Change]:
     for before in old.declarations:
-        news = counterparts(before, new)
+        news = counterparts(before, new, new_path(before.location.document.path))
         if after := changed_into(before, news):
             yield changed(before.id.qualified, before.schema, after.schema)
         elif not (news or may_have_hidden(before.id, old.files, new.files)):

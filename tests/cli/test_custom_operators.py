@@ -143,3 +143,18 @@ def test_the_operators_of_a_deleted_file_are_removed_but_not_those_of_a_renamed_
     (tmp_path / "c.cpp").unlink()
     ((place, message),) = breaks(tmp_path)
     assert (place, "`paint::count` was removed" in message) == ("a.cpp:5", True)
+
+
+def test_each_build_has_its_own_definition_and_kernel(tmp_path):
+    block = 'TORCH_LIBRARY(%s, m) {\n  m.def("f(Tensor x) -> ()");\n  m.impl("f", torch::k%s, &f);\n}\n'
+    prototype, kernel = "void f(const at::Tensor& x);\n", "void f(const at::Tensor& x) {}\n"
+    gpu = prototype + block % ("TORCH_EXTENSION_NAME", "CUDA")
+    commit(tmp_path, {"a.cpp": prototype + block % ("_C", "CPU"), "b.cpp": gpu, "f.cpp": kernel, "f.cu": kernel})
+    shown = as_json(tmp_path, "show", "_C::f")
+    assert [line(each["kernels"][0]["location"]) for each in shown] == ["f.cpp:1", "f.cu:1"]
+    commit(tmp_path, {"c.cpp": gpu})
+    write_files(tmp_path, {"c.cpp": gpu.replace("(Tensor x", "(Tensor y")})
+    assert [place for place, _ in breaks(tmp_path)] == ["c.cpp:3"]
+    assert [each["new"] for each in as_json(tmp_path, "diff", "HEAD", ".")] == [
+        "{TORCH_EXTENSION_NAME}::f(Tensor y) -> ()"
+    ]

@@ -23,7 +23,9 @@ def custom_breaking_change(file: CustomFile, snapshot: Snapshot, base: Snapshot)
     if not project.sources.is_complete:  # Another file may have it now.
         return
     for old in [*(former.declarations if former else ()), *_orphans(file, snapshot, base)]:
-        news = counterparts(old, project.custom_operators)
+        news = counterparts(old, project.custom_operators, file.document.path)
+        if not (news or base.project.sources.is_complete):  # The base may lack the macro that gives the namespace.
+            news = [each for each in file.declarations if each.id.text == old.id.text]
         new = changed_into(old, news)
         cause = backward_break(old.schema, new.schema) if new else None
         if not cause and (news or _may_be_hidden(old, snapshot, base)):
