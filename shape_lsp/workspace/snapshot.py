@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from copy import copy
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from shape_lsp.model.custom_operators import CustomFile
@@ -13,7 +13,7 @@ from shape_lsp.model.parsed_file import ParsedFile
 from shape_lsp.model.symbols import Symbol
 from shape_lsp.text import Document, Location
 from shape_lsp.workspace.custom_files import dependents_of
-from shape_lsp.workspace.files import Files, UserError
+from shape_lsp.workspace.files import Files, Storage, UserError
 from shape_lsp.workspace.formats import ATEN_SOURCES, FORMATS, NATIVE_FUNCTIONS, load
 from shape_lsp.workspace.kernel_index import KernelIndex
 from shape_lsp.workspace.project import File, Inputs, Project
@@ -68,7 +68,7 @@ class Snapshot:
         storage = inputs.base_of(self.document.path) if inputs.base_of else None
         if storage is None:
             return None
-        former = inputs._replace(files=Files(storage, {}), parses=inputs.parses.base, base_of=None)
+        former = inputs._replace(files=_base_files(storage, inputs.files), parses=inputs.parses.base, base_of=None)
         try:
             path = storage.former_path(self.document)
             return Snapshot(former, path) if path else None
@@ -134,3 +134,9 @@ class Snapshot:
             return []
         formats = [each for each in FORMATS if each.checker and not each.by_content and each is not NATIVE_FUNCTIONS]
         return list(dict.fromkeys(document.path for each in formats for document in self.project.documents_of(each)))
+
+
+@lru_cache(maxsize=1)
+def _base_files(storage: Storage, current: Files) -> Files:
+    """Snapshots that share their files share their base's too, so that its project is looked through only once."""
+    return Files(storage, {})

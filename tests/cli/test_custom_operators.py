@@ -158,3 +158,10 @@ def test_each_build_has_its_own_definition_and_kernel(tmp_path):
     assert [each["new"] for each in as_json(tmp_path, "diff", "HEAD", ".")] == [
         "{TORCH_EXTENSION_NAME}::f(Tensor y) -> ()"
     ]
+
+
+def test_a_file_that_keeps_only_its_kernel_is_reported_once(tmp_path):
+    kernel = EXTENSION["csrc/kernels.cpp"]
+    commit(tmp_path, EXTENSION | {"csrc/kernels.cpp": kernel + FRAGMENT % '  m.def("old() -> ()");\n'})
+    write_files(tmp_path, {"csrc/kernels.cpp": kernel})
+    assert ["`paint::old` was removed" in message for _, message in breaks(tmp_path)] == [True]

@@ -40,7 +40,8 @@ class CppChecker(FileChecker):
         for declaration in file.declarations + file.misnamed:
             if isinstance(declaration, CppDeclaration) and declaration.has_known_text:
                 results += SCHEMA.run(declaration, release) + CLASSES.run(declaration, snapshot.project)
-        if base := snapshot.base:
+        # A file that has only kernels answers for no operator, and its base would take long to recognise.
+        if (file.blocks or file in snapshot.project.custom_operators.files) and (base := snapshot.base):
             from shape_lsp.formats.custom_registrations.breaking import BROKEN
 
             results += BROKEN.run(file, snapshot, base)
