@@ -2,36 +2,29 @@
 
 from __future__ import annotations
 
-import contextlib
-import os
-import re
 import sys
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from collections import Counter
-from collections.abc import Callable, Iterator
-from itertools import chain
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from shape_lsp.cli.formats import RENDERERS, Outcome, Rewrite, render_diff
 from shape_lsp.cli.main import COULD_NOT_RUN
 from shape_lsp.cli.project import Indexes, add_project_arguments, workspace_for
+from shape_lsp.cli.targets import Targets
 from shape_lsp.cli.terminal import complain, shown_path
 from shape_lsp.rules.checker import KERNEL_RULES, Checker, Finding
 from shape_lsp.rules.fixing import fixed
 from shape_lsp.rules.rule import ERROR, WARNING
-from shape_lsp.workspace.custom_files import all_paths, has_telling_word
-from shape_lsp.workspace.files import UserError, decode, read_document, resolve
+from shape_lsp.workspace.files import UserError, decode
 from shape_lsp.workspace.formats import (
-    FORMATS,
     KERNELS,
     NATIVE_FUNCTIONS,
-    SOURCE_SUFFIXES,
     YAML,
-    has_known_name,
-    has_known_path,
     is_for_another_generator,
 )
+from shape_lsp.workspace.project import Inputs
 from shape_lsp.workspace.settings import SEVERITIES
 from shape_lsp.workspace.snapshot import Snapshot
 from shape_lsp.workspace.writing import encode_like, stored_bytes, write_atomically
@@ -39,7 +32,6 @@ from shape_lsp.workspace.writing import encode_like, stored_bytes, write_atomica
 if TYPE_CHECKING:
     from shape_lsp.cli.since import Since
 
-_STDIN = "-"
 _OPERATORS_NOT_FOUND = "operators-not-found"
 
 
@@ -70,15 +62,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     options.with_related |= options.since is not None
     session = _Session(options)
-    targets = session.targets()
     if options.fix or options.diff:
         # All fixes come first, because a fix in one file changes the findings of another.
-        for path in targets:
+        for path in session.targets.paths:
             session.attempt(session.fix, path)
         session.indexes.expire()
         session.workspace.parses.sources.expire(session.workspace.storage)
     if not options.diff:
-        session.check_all(targets)
+        session.check_all()
     if options.output_format == "lintrunner" and not (options.fix or options.diff):
         session.propose_fixes()
     session.print()
@@ -94,12 +85,8 @@ class _Session:
         self.workspace = workspace_for(options)
         self.checker = Checker()
         self.indexes = Indexes(self.workspace.files)
-        self.since: Since | None = None
-        #: While nothing changes, the sources of a folder share one snapshot's look-ups of their project.
-        self._first: Snapshot | None = None
-        self._targets: dict[Path, bool] = {}
-        #: Those that were searched.
-        self.folders = self.workspace.folders
+        #: While nothing changes, the files of a check share their look-ups.
+        self._inputs: Inputs | None = None
         self.files: list[Path] = []
         self.findings: list[Finding] = []
         #: Those that `rewrites` would do away with, where they are kept apart.
@@ -107,7 +94,16 @@ class _Session:
         self.rewrites: dict[Path, Rewrite] = {}
         self.troubles: set[str] = set()
         self.has_failed = False
-        self.stdin: tuple[Path, bytes] | None = None
+        self.targets = targets = Targets(options, self.workspace, self._note_trouble)
+        self.stdin = targets.stdin
+        self.since: Since | None = None
+        if options.since is not None:
+            from shape_lsp.cli import since  # It loads `subprocess`, which is slow.
+
+            given = self.workspace.folders + [path for path in targets.paths if not targets.is_in_folders(path)]
+            self.since = since.Since(options.since, given, self.workspace, self.indexes)
+            targets.paths = self.since.targets(targets.paths, self.workspace.folders)
+        targets.add_related()
 
     def attempt(self, action: Callable[..., None], *arguments: object) -> None:
         """Trouble with one file leaves the others to be checked."""
@@ -120,82 +116,6 @@ class _Session:
         if message not in self.troubles:
             self.troubles.add(message)
             complain(message)
-
-    def targets(self) -> dict[Path, bool]:
-        """Each file to check, and whether the user named it."""
-        targets = self._targets = dict(self._given())
-        inputs = self.workspace.inputs()
-        for folder in self.folders:
-            for path in all_paths(inputs.sources_in(folder)):
-                if path.is_relative_to(folder):
-                    targets.setdefault(path, False)
-        if self.options.since is not None:
-            from shape_lsp.cli.since import Since  # It loads `subprocess`, which is slow.
-
-            given = self.folders + [path for path in targets if not any(map(path.is_relative_to, self.folders))]
-            self.since = Since(self.options.since, given, self.workspace, self.indexes)
-            targets = self._targets = self.since.targets(targets, self.folders)
-        if self.options.with_related:
-            for snapshot in self._snapshots(list(targets)):
-                # An entry may have lost its kernel.
-                operators = snapshot.project.modern_operators if KERNELS in snapshot.formats else None
-                for dependent in [*([operators.document.path] if operators else []), *snapshot.dependents]:
-                    targets.setdefault(dependent, False)
-        if self.options.with_related or self.folders:
-            for snapshot in self._snapshots([path for path in targets if not KERNELS.has_path(path.as_posix())]):
-                for source in map(resolve, snapshot.sources):
-                    if self.options.with_related or any(map(source.is_relative_to, self.folders)):
-                        targets.setdefault(source, False)
-        return targets
-
-    def _snapshots(self, paths: list[Path]) -> Iterator[Snapshot]:
-        inputs = self.workspace.inputs()
-        for path in paths:
-            with contextlib.suppress(UserError):  # Checking the file will report it.
-                yield Snapshot(inputs, path)
-
-    def _given(self) -> Iterator[tuple[Path, bool]]:
-        options = self.options
-        names = options.paths or ([_STDIN] if options.stdin_filename else [] if options.no_default_path else ["."])
-        if (_STDIN in names) != bool(options.stdin_filename):
-            raise UserError("`-` and `--stdin-filename PATH` go together: the name tells which file the input is.")
-        for name in chain.from_iterable(map(self._listed, names)):
-            path = resolve(Path(options.stdin_filename if name == _STDIN else name))
-            if name == _STDIN:
-                data, self.workspace.open[path] = read_document(sys.stdin.buffer, path)
-                self.stdin = path, data
-            if name != _STDIN and os.path.isdir(path):  # noqa: PTH112 (Path's raises on a name that is too long)
-                from shape_lsp.workspace.search import find_files  # It loads `subprocess`, which is slow.
-
-                self.folders.append(path)
-                found = map(resolve, find_files(path, self._note_trouble))
-                yield from ((each, False) for each in found if not self._is_unreadable_and_unrelated(each))
-            elif not self._is_from_hook or not _is_any_source(path):
-                yield path, True
-            elif not self._is_unreadable_and_unrelated(path):
-                # A hook passes every source that was changed, and most are not ours.
-                yield path, False
-
-    @property
-    def _is_from_hook(self) -> bool:
-        return bool(self.options.with_related or self.options.output_format == "lintrunner")
-
-    def _is_unreadable_and_unrelated(self, path: Path) -> bool:
-        """A source that a list of operators leads to is taken in by that list."""
-        files = self.workspace.files()
-        if not path.name.endswith(SOURCE_SUFFIXES) or has_known_name(path.name) or _has_place_in_pytorch(path):
-            return False
-        try:
-            files.read(path)
-        except UserError:
-            return files.exists(path) and not has_telling_word(files.storage, path)
-        return False
-
-    def _listed(self, name: str) -> list[str]:
-        if not name.startswith("@"):
-            return [name]
-        lines = re.split(r"[\r\n]+", self.workspace.files().read(resolve(Path(name[1:]))).text)
-        return [os.path.join(".", line) for line in lines if line]  # noqa: PTH118 (keeps a line `-` a file name)
 
     def fix(self, path: Path) -> None:
         rewrite = self._rewrite(path)
@@ -225,15 +145,15 @@ class _Session:
         before = self.stdin[1] if self.stdin and self.stdin[0] == path else stored_bytes(snapshot.document)
         return Rewrite(before, encode_like(before, document.text))
 
-    def check_all(self, targets: dict[Path, bool]) -> None:
-        self._first = next(self._snapshots(list(targets)), None)
-        for path, is_named in targets.items():
+    def check_all(self) -> None:
+        self._inputs = self.workspace.inputs()
+        for path, is_named in self.targets.paths.items():
             self.attempt(self.check, path, is_named)
-        self._first = None
+        self._inputs = None
 
     def check(self, path: Path, is_named: bool) -> None:
         snapshot = self._snapshot(path)
-        if self.options.with_related or any(map(path.is_relative_to, self.folders)):
+        if self.options.with_related or self.targets.is_in_folders(path):
             snapshot = snapshot.with_sources()
         for notice in snapshot.notices:
             self._note_trouble(notice)
@@ -259,7 +179,7 @@ class _Session:
         name = shown_path(snapshot.document.path)
         if not _needs_operators(snapshot, findings):
             # A list says so once, for all the sources that a search finds with it.
-            is_told = bool(snapshot.formats[0].paths) and not self._targets.get(snapshot.document.path)
+            is_told = bool(snapshot.formats[0].paths) and not self.targets.paths.get(snapshot.document.path)
             if not is_told and any(each.checker and each.language is not YAML for each in snapshot.formats):
                 message = "found no supported native_functions.yaml for it, so it is not matched with operators."
                 complain(f"{name}: {message} Pass `--root DIR`.", "note")
@@ -291,9 +211,9 @@ class _Session:
 
     def _snapshot(self, path: Path) -> Snapshot:
         """Indexing the C++ takes seconds, so an operator file that is checked alone gets it only on request."""
-        snapshot = self._first.of(path) if self._first else self.workspace.snapshot(path)
+        snapshot = Snapshot(self._inputs or self.workspace.inputs(), path).checked_with(self.targets.paths)
         settings, wants_kernels = snapshot.settings, False
-        is_in_project = self.options.with_related or any(map(path.is_relative_to, self.folders))
+        is_in_project = self.options.with_related or self.targets.is_in_folders(path)
         if KERNELS in snapshot.formats or (NATIVE_FUNCTIONS in snapshot.formats and is_in_project):
             wants_kernels = snapshot.is_in_aten and any(map(settings.enables, KERNEL_RULES))
         elif NATIVE_FUNCTIONS in snapshot.formats:
@@ -303,7 +223,7 @@ class _Session:
     def _is_shown_in_cpp(self, finding: Finding) -> bool:
         """A kernel that does not fit its entry is a finding in both files. A run that checks both shows one."""
         paths = {location.document.path for location, _ in finding.related} - {finding.location.document.path}
-        return finding.rule in KERNEL_RULES and any(each in self._targets for each in paths)
+        return finding.rule in KERNEL_RULES and any(each in self.targets.paths for each in paths)
 
     def print(self) -> None:
         options, outcome = self.options, Outcome(self.files, self.findings, self.rewrites, self.fixable)
@@ -316,15 +236,6 @@ class _Session:
             stream.write(RENDERERS[options.output_format](outcome._replace(whole_rules=named)))
         elif not self.troubles and options.output_format == "full":
             complain("found no file to check.", "note")
-
-
-def _is_any_source(path: Path) -> bool:
-    """Only its content can tell whether it is ours."""
-    return path.name.endswith(SOURCE_SUFFIXES) and not (has_known_name(path.name) or has_known_path(path.as_posix()))
-
-
-def _has_place_in_pytorch(path: Path) -> bool:
-    return any(each.has_path(path.as_posix()) for each in FORMATS if not each.is_used_outside_pytorch)
 
 
 def _why_skipped(snapshot: Snapshot) -> str | None:

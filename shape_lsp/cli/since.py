@@ -77,7 +77,7 @@ class Since:
                 base = self._indexes.with_kernels(base)
             if base and snapshot.is_checked_with_sources:
                 base = base.with_sources()
-            self._old[key] = self._marks(base) if base else []
+            self._old[key] = self._marks(base.checked_with(snapshot.checked_too)) if base else []
         return self._old[key]
 
     def _marks(self, base: Snapshot) -> list[Mark]:

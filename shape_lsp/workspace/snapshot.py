@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from copy import copy
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -32,6 +33,8 @@ class Snapshot:
         self.kernels = kernels
         #: The check takes in the file's `sources`, so its own rules may read them too.
         self.is_checked_with_sources = False
+        #: The files that the same check reports on. A mistake in one of those is left to that file.
+        self.checked_too: Container[Path] = ()
         self.settings = inputs.overrides
         #: Trouble with the settings or the operator file. The snapshot makes do without them.
         self.notices: list[str] = []
@@ -59,6 +62,11 @@ class Snapshot:
     def with_sources(self) -> Snapshot:
         snapshot = copy(self)
         snapshot.is_checked_with_sources = True
+        return snapshot
+
+    def checked_with(self, paths: Container[Path]) -> Snapshot:
+        snapshot = copy(self)
+        snapshot.checked_too = paths
         return snapshot
 
     @cached_property

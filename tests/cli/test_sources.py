@@ -63,3 +63,18 @@ def test_since_leaves_out_an_old_mistake_and_sees_a_deleted_definition(tmp_path)
     assert found(tmp_path, "old.cpp") == []
     (tmp_path / "ops.cpp").unlink()
     assert found(tmp_path, "--no-default-path") == [("cpu/register.cpp", 3, "unknown-operator")]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "path"),
+    [
+        ((), "halve.h"),
+        (("cpu",), "cpu/register.cpp"),
+        (("cpu/register.cpp",), "cpu/register.cpp"),
+        (("cpu/register.cpp", "halve.h"), "halve.h"),
+    ],
+)
+def test_a_wrong_kernel_is_shown_once_whichever_files_are_checked(tmp_path, arguments, path):
+    kernel = FILES["cpu/halve.h"].replace("int64_t", "double")
+    commit(tmp_path, {"ops.cpp": FILES["ops.cpp"], "cpu/register.cpp": FILES["cpu/register.cpp"], "halve.h": kernel})
+    assert findings(tmp_path, *arguments) == [(path, "kernel-signature")]

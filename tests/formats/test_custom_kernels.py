@@ -231,7 +231,10 @@ def test_a_mistake_is_shown_once_whatever_is_checked(tmp_path):
 
 
 def findings_by_file(workspace):
-    return {path.name: brief(Checker().findings(workspace.snapshot(path).with_sources())) for path in workspace.open}
+    return {
+        path.name: brief(Checker().findings(workspace.snapshot(path).checked_with(workspace.open)))
+        for path in workspace.open
+    }
 
 
 def test_a_definition_that_differs_from_its_prototype():

@@ -7,10 +7,10 @@ from shape_lsp.formats.cpp_operators.kernels.pairing import Pairing, pairing_of
 from shape_lsp.formats.cpp_operators.kernels.resolving import Kernel, kernel_of, kernels_of, kernels_written_in
 from shape_lsp.formats.cpp_operators.kernels.rules import KERNEL
 from shape_lsp.model.custom_operators import Registration
+from shape_lsp.rules.elsewhere import shown_from
 from shape_lsp.rules.engine import Result
-from shape_lsp.rules.ignores import find_ignores
 from shape_lsp.rules.rule import ERROR
-from shape_lsp.text import Location, Span
+from shape_lsp.text import Span
 from shape_lsp.workspace.project import Project
 from shape_lsp.workspace.snapshot import Snapshot
 
@@ -19,7 +19,6 @@ _MAX_KERNELS = 20
 
 
 def check_kernels(snapshot: Snapshot, file: CppFile) -> list[Result]:
-    """A finding stands in the kernel. If that is in a file which the check leaves out, it stands at the `impl`."""
     sources, path = snapshot.project.sources, file.document.path
     kernels = [*sources.remembered(kernels_of, path).values(), *kernels_written_in(sources, path)]
     # One function may be registered for many keys or operators.
@@ -30,10 +29,9 @@ def check_kernels(snapshot: Snapshot, file: CppFile) -> list[Result]:
             key = place.span, f"{place.document.path} {result.check.name}"
             if key in found and (found[key].severity is ERROR or result.severity is not ERROR):
                 continue
-            if place.document.path == path:
-                found[key] = result
-            elif kernel.registration.location.document.path == path and not _is_settled(snapshot, result, place):
-                found[key] = _at_registration(result, place, kernel)
+            registered_at = kernel.registration.function or kernel.registration.location
+            if shown := shown_from(snapshot, result, registered_at, "The kernel is here."):
+                found[key] = shown
     return list(found.values())
 
 
@@ -44,18 +42,3 @@ def _with_others(project: Project, kernel: Kernel) -> tuple[Pairing, list[Pairin
     same = [each for each in named if isinstance(each, Registration) and each.id == registration.id]
     kernels = filter(None, (kernel_of(project.sources, each) for each in same[:_MAX_KERNELS]))
     return own, [own if each is kernel else pairing_of(project, each) for each in kernels]
-
-
-def _is_settled(snapshot: Snapshot, result: Result, place: Location) -> bool:
-    """Whether the kernel's own file shows the finding in this check, or has a comment that silences it."""
-    if snapshot.is_checked_with_sources:
-        return True
-    ignores = find_ignores(snapshot.of(place.document.path)) if place.document.count("shape-lsp:") else []
-    return any(each.rule == result.check.name and each.target.touches(place.span.start) for each in ignores)
-
-
-def _at_registration(result: Result, place: Location, kernel: Kernel) -> Result:
-    registration, report = kernel.registration, result.report
-    related = ((place, "The kernel is here."), *(each for each in report.related if each[0] != registration.location))
-    moved = report._replace(place=registration.function or registration.location, related=related, fix=None)
-    return result._replace(report=moved)

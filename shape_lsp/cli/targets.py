@@ -1,0 +1,110 @@
+"""Which files `shape-lsp check` takes in."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+
+from shape_lsp.workspace.custom_files import all_paths, has_telling_word
+from shape_lsp.workspace.files import UserError, read_document, resolve
+from shape_lsp.workspace.formats import FORMATS, KERNELS, SOURCE_SUFFIXES, has_known_name, has_known_path
+from shape_lsp.workspace.snapshot import Snapshot
+from shape_lsp.workspace.workspace import Workspace
+
+_STDIN = "-"
+
+
+class Targets:
+    """The files that the arguments name or that a search of their folders finds. Folders go to the workspace."""
+
+    def __init__(self, options: Namespace, workspace: Workspace, complain: Callable[[str], None]) -> None:
+        self._options = options
+        self._workspace = workspace
+        #: The file that standard input stands for, and its bytes.
+        self.stdin: tuple[Path, bytes] | None = None
+        #: Each file, and whether the user chose it by name.
+        self.paths = dict(self._given(complain))
+        inputs = workspace.inputs()
+        for folder in workspace.folders:
+            self._add(path for path in all_paths(inputs.sources_in(folder)) if path.is_relative_to(folder))
+
+    def is_in_folders(self, path: Path) -> bool:
+        return any(map(path.is_relative_to, self._workspace.folders))
+
+    def add_related(self) -> None:
+        """The files that depend on these under `--with-related`, and the sources with their kernels."""
+        with_related = self._options.with_related
+        for snapshot in self._snapshots(list(self.paths) if with_related else []):
+            # An entry may have lost its kernel.
+            if KERNELS in snapshot.formats and (operators := snapshot.project.modern_operators):
+                self._add([operators.document.path])
+            self._add(snapshot.dependents)
+        if with_related or self._workspace.folders:
+            for snapshot in self._snapshots([path for path in self.paths if not KERNELS.has_path(path.as_posix())]):
+                self._add(path for path in map(resolve, snapshot.sources) if with_related or self.is_in_folders(path))
+
+    def _add(self, paths: Iterable[Path]) -> None:
+        for path in paths:
+            self.paths.setdefault(path, False)
+
+    def _snapshots(self, paths: list[Path]) -> Iterator[Snapshot]:
+        inputs = self._workspace.inputs()
+        for path in paths:
+            with contextlib.suppress(UserError):  # Checking the file will report it.
+                yield Snapshot(inputs, path)
+
+    def _given(self, complain: Callable[[str], None]) -> Iterator[tuple[Path, bool]]:
+        options = self._options
+        names = options.paths or ([_STDIN] if options.stdin_filename else [] if options.no_default_path else ["."])
+        if (_STDIN in names) != bool(options.stdin_filename):
+            raise UserError("`-` and `--stdin-filename PATH` go together: the name tells which file the input is.")
+        is_from_hook = options.with_related or options.output_format == "lintrunner"
+        for name in chain.from_iterable(map(self._listed, names)):
+            path = resolve(Path(options.stdin_filename if name == _STDIN else name))
+            if name == _STDIN:
+                data, self._workspace.open[path] = read_document(sys.stdin.buffer, path)
+                self.stdin = path, data
+                yield path, True
+            elif os.path.isdir(path):  # noqa: PTH112 (Path's raises on a name that is too long)
+                from shape_lsp.workspace.search import find_files  # It loads `subprocess`, which is slow.
+
+                self._workspace.folders.append(path)
+                found = map(resolve, find_files(path, complain))
+                yield from ((each, False) for each in found if not self._is_unreadable_and_unrelated(each))
+            elif not (is_from_hook and _is_any_source(path)):
+                yield path, True
+            elif not self._is_unreadable_and_unrelated(path):
+                # A hook passes every source that was changed, and most are not ours.
+                yield path, False
+
+    def _listed(self, name: str) -> list[str]:
+        if not name.startswith("@"):
+            return [name]
+        lines = re.split(r"[\r\n]+", self._workspace.files().read(resolve(Path(name[1:]))).text)
+        return [os.path.join(".", line) for line in lines if line]  # noqa: PTH118 (keeps a line `-` a file name)
+
+    def _is_unreadable_and_unrelated(self, path: Path) -> bool:
+        """A source that a list of operators leads to is taken in by that list."""
+        if not path.name.endswith(SOURCE_SUFFIXES) or has_known_name(path.name) or _has_place_in_pytorch(path):
+            return False
+        files = self._workspace.files()
+        try:
+            files.read(path)
+        except UserError:
+            return files.exists(path) and not has_telling_word(files.storage, path)
+        return False
+
+
+def _is_any_source(path: Path) -> bool:
+    """Only its content can tell whether it is ours."""
+    return path.name.endswith(SOURCE_SUFFIXES) and not (has_known_name(path.name) or has_known_path(path.as_posix()))
+
+
+def _has_place_in_pytorch(path: Path) -> bool:
+    return any(each.has_path(path.as_posix()) for each in FORMATS if not each.is_used_outside_pytorch)
