@@ -296,3 +296,15 @@ def test_after_any_edit_the_findings_equal_fresh_ones():
         files[name] = text[:at] + chance.choice(pieces) + text[at + chance.randrange(3) :]
         workspace.open[FOLDER / name] = Document(FOLDER / name, files[name])
         assert findings_by_file(workspace) == findings_by_file(workspace_of(files)), files
+
+
+@pytest.mark.parametrize(
+    ("schema", "kernel", "message"),
+    [
+        ("op() -> None", "[]() -> void {}", "No C++ result fits the schema's `None`. For no result, write `-> ()` there."),
+        ("op(complex z) -> ()", "[](std::complex<double> z) {}", "The lambda takes `z` as `std::complex<double>`. Write `c10::complex<double>`."),
+        ("op() -> Capsule", "[]() -> void {}", "The lambda returns `void`, which does not fit the schema. Change one of the two."),
+    ],
+)  # fmt: skip
+def test_the_advice_names_only_what_can_be_written(schema, kernel, message):
+    assert [each.message for each in findings_in(block(kernel, schema), name="ops.cpp")] == [message]

@@ -203,10 +203,12 @@ def test_an_ignore_comment_covers_the_whole_head(tmp_path):
     ("path", "is_ours"),
     [(f"{NATIVE}/cuda/A.cu", True), ("aten/src/ATen/A.cpp", True), ("src/A.cpp", False), (f"my{NATIVE}/A.cpp", False)],
 )
-def test_search_and_hooks_reach_only_atens_sources(tmp_path, path, is_ours):
+def test_only_atens_sources_are_ours_for_their_place(tmp_path, path, is_ours):
     write_files(tmp_path, {path: ""})
     hooks = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text("utf-8"))
-    assert {bool(find_files(tmp_path)), *(bool(re.search(hook["files"], path)) for hook in hooks)} == {is_ours}
+    assert bool(find_files(tmp_path)) is is_ours
+    # Any source may hold a custom operator, so the hooks pass them all.
+    assert all(re.search(hook["files"], path) for hook in hooks)
 
 
 async def test_both_open_files_follow_an_edit_of_either(tmp_path):

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from shape_lsp.formats.cpp_operators.kernels import types
+from shape_lsp.formats.cpp_operators.kernels.expression import LAMBDA
 from shape_lsp.formats.cpp_operators.kernels.resolving import Kernel, Overload, Site
 from shape_lsp.formats.kernels.comparing import parameter_mistake
 from shape_lsp.formats.kernels.rewriting import parameter_edits, replacement
@@ -20,6 +21,9 @@ from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Schema
 from shape_lsp.text import Edit, Location, Span, common_length
 from shape_lsp.workspace.project import Project
+
+#: Advice with the `auto` that stands for a type whose C++ we do not know.
+_NO_KNOWN_TYPE = re.compile(r"\. Write `[^`]*\bauto\b[^`]*`\.")
 
 
 class Pairing(NamedTuple):
@@ -72,6 +76,8 @@ class Pairing(NamedTuple):
     def report(self, site: Site, span: Span, message: str, title: str = "", edits: list[Edit] | None = None) -> Report:
         """A fix changes a type that the body relies on, so it is never safe."""
         document, function = site.declared.document, site.declared.function
+        message = _NO_KNOWN_TYPE.sub(", which does not fit the schema. Change one of the two.", message)
+        message = re.sub(f"^`{LAMBDA}`", "The lambda", message)
         related: Related = ((self.kernel.registration.location, "It is registered here."),)
         if self.declaration and self.declaration.location != self.kernel.registration.location:
             related = ((self.declaration.location, "The schema is here."), *related)
@@ -97,6 +103,8 @@ class Pairing(NamedTuple):
         function, text = site.declared.function, site.declared.document.text
         span = function.result_span()
         message = f"{quote(function.name.text)} returns {quote(site.head.result)}. Write {quote(result)}.{ending}"
+        if self.declaration and self.declaration.schema.returns_span.of(self.declaration.schema.text) == "None":
+            message = "No C++ result fits the schema's `None`. For no result, write `-> ()` there."
         # Without a change to its body, a function cannot gain or lose its result.
         edits = [replacement(text, span, result)] if span and "void" not in (result, site.head.result) else []
         return self.report(site, span or function.name.locate(), message, f"Return {quote(result)}", edits)

@@ -35,6 +35,7 @@ _OTHER_INTEGERS = (*_SMALL_INTEGERS, "long_long", "size_t", "uint64_t")
 _REFUSED_NAMES = (
     *_OTHER_INTEGERS,
     *"float void pair map unordered_map Half BFloat16 TensorOptions DeviceType OptionalTensorRef".split(),  # noqa: SIM905
+    "std_complex",
 )
 _REFUSED_LISTS = ("vector<bool>", "List<Scalar>")
 _NAMES = TypeNames(
@@ -76,6 +77,7 @@ def parse_type(spelled: str) -> CppType | None:
     if len(spelled) > _MAX_LENGTH:
         return None
     spelled = re.sub(r"\b(unsigned|long|short) int\b", r"\1", spelled.replace("torch::autograd::", "torch::"))
+    spelled = spelled.replace("std::complex<", "std_complex<")
     spelled = re.sub(r"\bunsigned (long long|long|short|char)\b", "unsigned", spelled)
     spelled = re.sub(r"\bintrusive_ptr<[\w:$]+>", f"intrusive_ptr<{_CLASS}>", spelled)
     words = re.findall(r"\w+|&&|\S", _NAMES.canonical(spelled) or "")[::-1]
