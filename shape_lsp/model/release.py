@@ -45,6 +45,25 @@ class Release(NamedTuple):
     #: It no longer reads an unknown lowercase type of a custom operator as a variable.
     refuses_type_variables: bool = False
 
+    # How `custom_op` and `infer_schema` read a Python function.
+    #: The keywords that `custom_op` takes.
+    custom_op_keywords: Words = frozenset()
+    #: `list[T]` and `collections.abc.Sequence[T]` count as lists.
+    infers_builtin_lists: bool = False
+    evaluates_string_annotations: bool = False
+    #: A string annotation sees the function's module, rather than a few fixed names.
+    annotations_see_module: bool = False
+    #: A string, a dtype or a device may be a parameter's default.
+    infers_named_defaults: bool = False
+    takes_unknown_mutation: bool = False
+    #: The result `Tuple[Tensor]` stays a tuple, rather than becoming a tensor.
+    keeps_one_tuples: bool = False
+    #: A class may be registered as a type of parameters.
+    has_opaque_types: bool = False
+    #: An operator without tensors is dispatched on its parameter `device`, which it therefore needs.
+    dispatches_on_device: bool = False
+    triton_op_uses_schema: bool = False
+
     # Operators that the generator exempts from a rule by name.
     lone_outs: Words = frozenset()
     lone_inplaces: Words = frozenset()

@@ -36,6 +36,7 @@ RUNTIME: dict[str, dict[str, str | bool]] = {
         "runtime_types": """Tensor int SymInt float complex bool str Scalar ScalarType Layout MemoryFormat Device
             DeviceIndex Dimname Generator Storage Stream QScheme Quantizer ConstQuantizerPtr Capsule Any AnyClassType
             AnyEnumType None NoneType""",
+        "custom_op_keywords": "mutates_args device_types schema",
     },
     "2.4": {"cpp_dispatch_keys": "-ORT", "string_dispatch_keys": "-ORT", "refuses_type_variables": True},
     "2.5": {
@@ -43,8 +44,16 @@ RUNTIME: dict[str, dict[str, str | bool]] = {
         "string_dispatch_keys": f"{_NEW_AUTOCAST} SparseMPS SparseCsrMPS NestedTensorXPU NestedTensorHPU",
         "runtime_types": "SymBool",
         "dtype_defaults": True,
+        "evaluates_string_annotations": True,
+        "infers_named_defaults": True,
+        "takes_unknown_mutation": True,
+        "dispatches_on_device": True,
     },
+    "2.7": {"infers_builtin_lists": True, "annotations_see_module": True},
+    "2.8": {"custom_op_keywords": "tags", "keeps_one_tuples": True},
+    "2.10": {"has_opaque_types": True},
     "2.13": {"cpp_dispatch_keys": "-Named", "string_dispatch_keys": "-Named", "runtime_types": "-Dimname"},
+    "2.14": {"triton_op_uses_schema": True},
 }
 
 #: The types that any release has.
