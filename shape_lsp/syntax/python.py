@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+import sys
 import warnings
 from functools import partial
 
@@ -11,7 +12,16 @@ from shape_lsp.syntax.problem import MERGE_CONFLICT, Fault, Problem, quote
 from shape_lsp.syntax.source_string import SourceString
 from shape_lsp.text import Document, Position, Span
 
-_STRING_OR_COMMENT = r"""#[^\r\n]*|(?P<prefix>[rRuU]?)(?P<quote>'''|\"\"\"|'|")(?P<body>(?:\\.|[^\\])*?)(?P=quote)"""
+_STRING_OR_COMMENT = (
+    r"""#[^\r\n]*|(?P<prefix>[rRuUfF]{0,2})(?P<quote>'''|\"\"\"|'|")(?P<body>(?:\\.|[^\\])*?)(?P=quote)"""
+)
+#: Syntax of Python 3.12 and later that changes nothing for us: type parameters, `type X = ...` and lazy imports.
+_NEWER_SYNTAX = (
+    r"(?m)^[ \t]*+(?:(?:(?:async )?def|class) \w++(?P<parameters>\[(?:[^][]|\[(?:[^][]|\[[^][]*+\])*+\])*+\])"
+    r"|(?P<word>type (?=\w++ *+=)|lazy (?=import|from)))"
+)
+#: A line that may be valid in a later Python: f-strings and t-strings, `except A, B:`, a generic alias, `[*a for`.
+_MAYBE_NEWER = r"""\b[rR]?[tT][rR]?["']|^\s*+except\*? [\w.]++,|^\s*+type \w++\[|[\[({]\*.* for """
 
 
 def parse_python(source: str) -> ast.Module | Exception:
@@ -21,6 +31,32 @@ def parse_python(source: str) -> ast.Module | Exception:
             return ast.parse(source.replace("\ufeff", "\f", source.startswith("\ufeff")))
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         return error
+
+
+def parse_newer_python(source: str) -> ast.Module | Exception:
+    """Like `parse_python`, but it also reads some syntax that is newer than the Python which runs us."""
+    parsed = parse_python(source)
+    if not isinstance(parsed, SyntaxError):
+        return parsed
+
+    def older(match: re.Match[str]) -> str:
+        if match["word"]:
+            return match[0].removesuffix(match["word"]) + "0;   "
+        blank = re.sub(r"[^\r\n]", " ", match["parameters"]).replace(" \r", "\\\r").replace(" \n", "\\\n")
+        return match[0].removesuffix(match["parameters"]) + blank
+
+    rewritten = re.sub(_NEWER_SYNTAX, older, source)
+    return parsed if rewritten == source else parse_python(rewritten)
+
+
+def may_be_newer_python(document: Document, error: Exception) -> bool:
+    """Whether a later Python may accept what this one refuses."""
+    if not isinstance(error, SyntaxError) or not error.lineno:
+        return False
+    start = document.offset(Position(error.lineno - 1, 0))
+    line = document.line_span(document.line_of(start)).of(document.text)[:1000]
+    has_f_string = "f-string" in error.msg or re.search(r"""\b[rR]?[fF][rR]?["'].*\{""", line)
+    return bool((has_f_string and sys.version_info < (3, 12)) or re.search(_MAYBE_NEWER, line))
 
 
 def syntax_problem(document: Document, error: Exception) -> Problem:
@@ -72,6 +108,13 @@ def python_string(text: str, literal: Span, value: str) -> SourceString:
     return SourceString(value, text, literal, partial(_places_in_string, text, literal, value))
 
 
+def literal_string(document: Document, node: ast.Constant | ast.JoinedStr) -> SourceString:
+    """Of an f-string, the text without its fields."""
+    parts = node.values if isinstance(node, ast.JoinedStr) else [node]
+    value = "".join(str(each.value) for each in parts if isinstance(each, ast.Constant))
+    return python_string(document.text, span_of(document, node), value)
+
+
 def _places_in_string(text: str, literal: Span, value: str) -> list[Span]:
     """Where each character of a string's value was written. Empty if an escape leaves that unclear."""
     start, end = literal
@@ -80,7 +123,9 @@ def _places_in_string(text: str, literal: Span, value: str) -> list[Span]:
     places = []
     for token in re.compile(_STRING_OR_COMMENT, re.DOTALL).finditer(text, *literal):
         if token["quote"]:
-            character = r"\r\n|." if token["prefix"] in ("r", "R") else r"""(\\\r?\n)|\\[\\'"nt]|\r\n|."""
+            character = r"\r\n|." if "r" in token["prefix"].lower() else r"""(\\\r?\n)|\\[\\'"nt]|\r\n|."""
+            if "f" in token["prefix"].lower():
+                character = r"\{\{|\}\}|(\{[^{}]*+\})|" + character
             matches = re.compile(character, re.DOTALL).finditer(text, *token.span("body"))
             places += [Span(*match.span()) for match in matches if not match.lastindex]
     return places if len(places) == len(value) else []

@@ -40,6 +40,10 @@ class SourceString:
         span = Span(min(each.span.start for each in pieces), max(each.span.end for each in pieces))
         return cls("".join(each.value for each in pieces), pieces[0].source, span, places)
 
+    def part(self, part: Span) -> SourceString:
+        value = part.of(self.value)
+        return SourceString(value, self.source, self.span, lambda: self._places[part.start : part.end])
+
     @cached_property
     def _places(self) -> list[Span]:
         # Found late, because most strings have no mistake to point at.

@@ -163,6 +163,23 @@ CPP_OPERATORS = Format(
         "cpp_operators.may_belong",
     ),
 )
+PYTHON_OPERATORS = Format(
+    "Custom operators in Python",
+    PYTHON,
+    (),
+    "python_operators.recognises",
+    "python_operators.file.PythonFile",
+    "python_operators.checker.PythonChecker",
+    is_used_outside_pytorch=True,
+    words=("torch.library", "torch._library", "torch.ops", "register_fake", "register_autograd"),
+    weak_words=("torch",),
+    by_content=ByContent(
+        "python_operators.reading.read",
+        "python_operators.naming.paths",
+        "python_operators.serving.paths",
+        "python_operators.may_belong",
+    ),
+)
 FORMATS = (
     Format(
         "Shape functions",
@@ -276,6 +293,7 @@ FORMATS = (
     KERNELS,
     # After the other formats of its language, since a file's first format tells which operators it refers to.
     CPP_OPERATORS,
+    PYTHON_OPERATORS,
     EXECUTORCH,
     # Last, because backends and ExecuTorch use its name and its `func` key too.
     NATIVE_FUNCTIONS,

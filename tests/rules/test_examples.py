@@ -9,7 +9,7 @@ import shape_lsp
 from scripts.write_rules_page import PAGE, page
 from shape_lsp.rules.all_rules import RULES, all_checks
 from shape_lsp.rules.checker import KERNEL_RULES, _stopped_early
-from shape_lsp.rules.documentation import documentation_of, is_custom_cpp, is_python
+from shape_lsp.rules.documentation import documentation_of, is_custom_cpp, is_custom_python, is_python
 from shape_lsp.rules.rule import Check
 from shape_lsp.workspace.formats import REGISTRY_NAME
 from tests.formats.test_later_generators import LATER_RULES
@@ -34,6 +34,8 @@ def findings_of(rule, title):
     text = examples[title]
     if is_custom_cpp(text):
         return findings_in(text, name="ops.cpp")
+    if is_custom_python(text):
+        return findings_in(text, name="ops.py")
     if not is_python(text):
         return findings_in(text, release=None)
     text = text if "def " in text else HELPER + text

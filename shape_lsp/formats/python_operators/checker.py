@@ -1,0 +1,33 @@
+"""Runs the rules of custom operators in Python."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from shape_lsp.formats.custom_schemas.rules import SCHEMA
+from shape_lsp.formats.python_operators.file import PythonFile
+from shape_lsp.rules.engine import Checks, FileChecker, Result
+from shape_lsp.rules.problems import PROBLEMS
+from shape_lsp.workspace.snapshot import Snapshot
+
+
+class PythonChecker(FileChecker):
+    checks = (PROBLEMS, SCHEMA)
+
+    @classmethod
+    def all_lists(cls) -> tuple[Checks[Any], ...]:
+        from shape_lsp.formats.custom_registrations.breaking import BROKEN
+
+        return (*cls.checks, BROKEN)
+
+    def check(self, snapshot: Snapshot) -> list[Result]:
+        file = snapshot.file(PythonFile)
+        assert file
+        results = PROBLEMS.run(file)
+        if file.module.error:
+            return results
+        if base := snapshot.base:
+            from shape_lsp.formats.custom_registrations.breaking import BROKEN
+
+            results += BROKEN.run(file, snapshot, base)
+        return results

@@ -1,0 +1,319 @@
+"""Goes through statements in order. Where a condition is unknown, it goes through every branch."""
+
+from __future__ import annotations
+
+import ast
+import re
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+
+from shape_lsp.formats.python_operators.evaluation.expressions import external
+from shape_lsp.formats.python_operators.evaluation.operations import items_of, truth_of, unknown_from
+from shape_lsp.formats.python_operators.evaluation.scanning import Scanning
+from shape_lsp.formats.python_operators.guards import Guard
+from shape_lsp.formats.python_operators.imports import find_module, submodule
+from shape_lsp.formats.python_operators.values import (
+    NONE,
+    UNKNOWN_VALUE,
+    Arguments,
+    Binding,
+    Class,
+    Deferred,
+    Either,
+    Function,
+    Given,
+    Imported,
+    Instance,
+    ProjectModule,
+    Scope,
+    Undefined,
+    Value,
+    now,
+)
+from shape_lsp.workspace.sources import Sources
+
+Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+_EXPECTS_FAILURE = r"(?i)raises|suppress"
+_CHANGING_METHODS = ("append", "extend", "insert", "add", "update", "remove", "setdefault", "clear")
+#: They leave a function's parameters and results as they are.
+_PLAIN_DECORATORS = ("staticmethod", "classmethod", "no_grad", "inference_mode", "no_type_check")
+_MAX_OPTIONS = 8
+
+
+class Statements(Scanning):
+    def __init__(self, sources: Sources) -> None:
+        super().__init__(sources)
+        #: What the function that is being followed may return.
+        self.returned: list[Binding] = []
+        #: The functions of the module that is read, which are read on their own afterwards.
+        self.functions: list[Function] = []
+        self._loops = 0
+
+    @abstractmethod
+    def call(self, callee: Value, arguments: Arguments, node: ast.expr, scope: Scope) -> Value: ...
+
+    def run(self, body: Sequence[ast.stmt], scope: Scope) -> bool:
+        """Whether its end may be reached. An exit that is only possible stays in `guard`."""
+        outer = self.statement
+        try:
+            for self.statement in body:
+                self.step()
+                if not self._run(self.statement, scope):
+                    return False
+            return True
+        finally:
+            self.statement = outer
+
+    def _run(self, node: ast.stmt, scope: Scope) -> bool:
+        match node:
+            case ast.Expr(value):
+                self._run_expression(value, scope)
+            case ast.Assign(targets, value):
+                binding = self._value(value, scope)
+                for target in targets:
+                    self.assign(target, binding, scope)
+            case ast.AnnAssign(target, _, ast.expr() as value):
+                self.assign(target, self._value(value, scope), scope)
+            case ast.AugAssign(target, operator, value):
+                self._value(value, scope)
+                self.assign(target, Deferred(ast.BinOp(target, operator, value), scope, now()), scope)
+            case ast.Return(value):
+                self.returned.append(self._value(value, scope) if value else NONE)
+                return False
+            case ast.Raise() | ast.Break() | ast.Continue():
+                return False
+            case ast.Assert(test):
+                self._value(test, scope)
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                at = Deferred(node, scope, now())
+                self.bind(node.name, at if self.is_muted else self.evaluate_definition(at), scope)
+            case ast.Import() | ast.ImportFrom():
+                self._import(node, scope)
+            case ast.Global(names) | ast.Nonlocal(names):
+                scope.outer_names.update(names)
+            case ast.If():
+                return self._run_if(node, scope)
+            case ast.For() | ast.AsyncFor():
+                self._run_for(node, scope)
+            case ast.While(test, body, orelse):
+                self._value(test, scope)
+                self._run_branches(test, [body, orelse], scope)
+            case ast.With() | ast.AsyncWith():
+                return self._run_with(node, scope)
+            case ast.Try() | ast.TryStar():
+                return self._run_try(node, scope)
+            case ast.Match(subject, cases):
+                self._value(subject, scope)
+                for each in (part for case in cases for part in ast.walk(case.pattern)):
+                    if name := getattr(each, "name", None):
+                        self.bind(name, UNKNOWN_VALUE, scope)
+                return self._run_branches(subject, [*(each.body for each in cases), []], scope)
+        return True
+
+    def _value(self, node: ast.expr, scope: Scope) -> Binding:
+        if not isinstance(node, ast.Constant) and (self.depth or self.is_worth_a_look(node, scope.module)):
+            return self.defer(node, scope)
+        return Deferred(node, scope, now())
+
+    def _run_expression(self, node: ast.expr, scope: Scope) -> None:
+        self._value(node, scope)
+        match node:
+            case ast.Call(ast.Attribute(ast.Name(name), method)) if method in _CHANGING_METHODS:
+                self._forget_contents(name, scope)
+
+    def _forget_contents(self, name: str, scope: Scope) -> None:
+        if scope.own(name) and not isinstance(scope.own(name), Instance | Imported | ProjectModule):
+            scope.bind(name, UNKNOWN_VALUE)
+
+    def bind(self, name: str, binding: Binding, scope: Scope) -> None:
+        self.note_name(name, binding, scope.module)
+        if name in scope.outer_names and scope.parent and scope.module is self.module and not self.is_muted:
+            owner = scope.parent
+            while owner.parent and name not in owner.history:
+                owner = owner.parent
+            owner.bind(name, binding)
+        scope.bind(name, binding)
+
+    def assign(self, target: ast.expr, binding: Binding, scope: Scope) -> None:
+        match target:
+            case ast.Name(name):
+                self.bind(name, binding, scope)
+            case ast.Tuple(elements) | ast.List(elements):
+                is_written = isinstance(binding, Deferred) and isinstance(binding.node, ast.Tuple)
+                value = self.force(binding) if is_written or self.depth or isinstance(binding, Value) else UNKNOWN_VALUE
+                items = items_of(value) or ()
+                fits = len(items) == len(elements) and not any(isinstance(each, ast.Starred) for each in elements)
+                for index, each in enumerate(elements):
+                    self.assign(each, items[index] if fits else unknown_from(value), scope)
+            case ast.Starred(inner):
+                self.assign(inner, UNKNOWN_VALUE, scope)
+            case ast.Subscript(ast.Name(name)):
+                self._forget_contents(name, scope)
+            case ast.Attribute(ast.Name(name), attribute) if isinstance(owner := scope.find(name), Instance):
+                is_repeated = attribute in owner.attributes and self.guard.conditions
+                owner.attributes[attribute] = (
+                    _either([owner.attributes[attribute], binding]) if is_repeated else binding
+                )
+
+    def evaluate_definition(self, at: Deferred) -> Value:
+        node, scope = at.node, at.scope
+        assert isinstance(node, Definition)
+        value: Value
+        words = set() if self.is_muted else set(scope.module.words_in(node))
+        if words and not words.isdisjoint(self.words_of(scope.module).registering):
+            self.registering.add(node)
+        if isinstance(node, ast.ClassDef):
+            members = Scope(scope.module, scope, is_class=True)
+            value = Class(node, scope.module, members, tuple(Deferred(each, scope, at.time) for each in node.bases))
+            self.run(node.body, members)
+        else:
+            value = Function(node, scope.module, scope, at.time)
+            if words and not self.depth:
+                self.functions.append(value)
+                for default in filter(None, (*node.args.defaults, *node.args.kw_defaults)):
+                    self._value(default, scope)
+        for decorator in reversed(node.decorator_list):
+            value = self._decorate(value, decorator, at)
+        return value
+
+    def _decorate(self, value: Value, decorator: ast.expr, at: Deferred) -> Value:
+        binding = Deferred(decorator, at.scope, at.time) if self.is_muted else self.defer(decorator, at.scope)
+        if isinstance(binding, Value) or self.matters(decorator, at.scope):
+            return self.call(self.force(binding), Arguments((Given(value),)), decorator, at.scope)
+        named = decorator.func if isinstance(decorator, ast.Call) else decorator
+        is_plain = (getattr(named, "id", None) or getattr(named, "attr", "")) in _PLAIN_DECORATORS
+        if is_plain or isinstance(value, Class):
+            return value
+        return replace(value, is_wrapped=True) if isinstance(value, Function) else UNKNOWN_VALUE
+
+    def _import(self, node: ast.Import | ast.ImportFrom, scope: Scope) -> None:
+        path = scope.module.document.path
+
+        def module_named(name: str, inner: str) -> Value:
+            is_ours = name.startswith(".") or any(find_module(self.sources, path, each) for each in (name, inner))
+            return ProjectModule(name, path) if is_ours else external(name)
+
+        for alias in node.names:
+            if isinstance(node, ast.Import):
+                name = alias.name if alias.asname else alias.name.partition(".")[0]
+                self.bind(alias.asname or name, module_named(name, alias.name), scope)
+                continue
+            name = "." * node.level + (node.module or "")
+            module = module_named(name, submodule(name, alias.name))
+            if alias.name == "*":
+                scope.starred.append(module)
+            elif isinstance(module, ProjectModule):
+                self.bind(alias.asname or alias.name, Imported(module, alias.name), scope)
+            else:
+                self.bind(alias.asname or alias.name, self.attribute(module, alias.name), scope)
+
+    def _run_if(self, node: ast.If, scope: Scope) -> bool:
+        test = self._value(node.test, scope)
+        inner = node.test.operand if isinstance(node.test, ast.UnaryOp) else node.test
+        is_for_type_checkers = (getattr(inner, "id", None) or getattr(inner, "attr", "")) == "TYPE_CHECKING"
+        is_decidable = is_for_type_checkers or self.depth or self._loops or isinstance(test, Value)
+        truth = truth_of(self.force(test)) if is_decidable else None
+        if truth is None:
+            return self._run_branches(node.test, [node.body, node.orelse], scope)
+        taken, skipped = (node.body, node.orelse) if truth else (node.orelse, node.body)
+        if is_for_type_checkers:
+            unseen = Scope(scope.module, scope)
+            was_muted, self.is_muted = self.is_muted, True
+            try:
+                self.run(skipped, unseen)
+            finally:
+                self.is_muted = was_muted
+            for name in unseen.history:
+                if not scope.find(name):
+                    scope.bind(name, Undefined(name, is_for_type_checkers=True))
+        return self.run(taken, scope)
+
+    def _run_branches(self, node: ast.AST, bodies: Sequence[Sequence[ast.stmt]], scope: Scope) -> bool:
+        return self._run_each([(self.guard.under(node, index), body) for index, body in enumerate(bodies)], scope)
+
+    def _run_each(self, branches: Sequence[tuple[Guard, Sequence[ast.stmt]]], scope: Scope) -> bool:
+        """Each starts from the present bindings. Afterwards a name may have those of any branch that went on."""
+        start = now()
+        outcomes: list[tuple[Guard, dict[str, Binding | None]]] = []
+        has_exit = False
+        for guard, body in branches:
+            first = len(scope.assigned)
+            with self.guarded(guard):
+                goes_on = self.run(body, scope)
+                has_exit = has_exit or not goes_on or self.guard != guard
+            changed = {name: scope.own(name) for name in scope.assigned[first:]}
+            for name in changed:
+                scope.bind(name, scope.find(name, start) or Undefined(name))
+            del scope.assigned[first:]
+            if goes_on:
+                outcomes.append((guard, changed))
+        for name in dict.fromkeys(name for _, changed in outcomes for name in changed):
+            options = [changed.get(name) or scope.find(name, start) or Undefined(name) for _, changed in outcomes]
+            scope.bind(name, _either(options))
+        if has_exit and outcomes:
+            node, branch = outcomes[0][0].conditions[-1]
+            self.guard = self.guard.under(node, branch if len(outcomes) == 1 else -1)
+        return bool(outcomes)
+
+    def _run_for(self, node: ast.For | ast.AsyncFor, scope: Scope) -> None:
+        binding = self._value(node.iter, scope)
+        is_needed = self.depth or (not self.is_muted and self._may_register(node, scope))
+        source = self.force(binding) if is_needed else UNKNOWN_VALUE
+        # An empty collection is likely to be filled elsewhere.
+        if items := items_of(source):
+            breaks = any(isinstance(each, ast.Break) for each in ast.walk(node))
+            self._loops += 1
+            try:
+                for index, item in enumerate(items):
+                    self.assign(node.target, item, scope)
+                    with self.guarded(self.guard.under(node, index) if breaks else self.guard):
+                        self.run(node.body, scope)
+            finally:
+                self._loops -= 1
+        else:
+            self.assign(node.target, unknown_from(source), scope)
+            self._run_branches(node, [node.body, []], scope)
+        self._run_branches(node, [node.orelse, []], scope)
+
+    def _may_register(self, node: ast.stmt, scope: Scope) -> bool:
+        return not self.words_of(scope.module).registering.isdisjoint(scope.module.words_in(node))
+
+    def _run_with(self, node: ast.With | ast.AsyncWith, scope: Scope) -> bool:
+        is_caught = was_caught = self.guard.is_caught
+        for item in node.items:
+            binding = self._value(item.context_expr, scope)
+            if item.optional_vars:
+                self.assign(item.optional_vars, binding if isinstance(binding, Value) else UNKNOWN_VALUE, scope)
+            callee = getattr(item.context_expr, "func", None)
+            name = getattr(callee, "id", None) or getattr(callee, "attr", "")
+            is_caught = is_caught or re.search(_EXPECTS_FAILURE, name) is not None
+        self.guard = self.guard._replace(is_caught=is_caught)
+        goes_on = self.run(node.body, scope)
+        self.guard = self.guard._replace(is_caught=was_caught)
+        return goes_on or is_caught
+
+    def _run_try(self, node: ast.Try | ast.TryStar, scope: Scope) -> bool:
+        if not node.handlers:
+            goes_on = self.run(node.body, scope)
+        else:
+            is_caught = self.guard.is_caught or any(map(_may_catch_refusal, node.handlers))
+            branches = [(self.guard.under(node)._replace(is_caught=is_caught), [*node.body, *node.orelse])]
+            for index, handler in enumerate(node.handlers, 1):
+                if handler.name:
+                    scope.bind(handler.name, UNKNOWN_VALUE)
+                branches.append((self.guard.under(node, index), handler.body))
+            goes_on = self._run_each(branches, scope)
+        return self.run(node.finalbody, scope) and goes_on
+
+
+def _either(options: Sequence[Binding]) -> Binding:
+    flat = {id(each): each for one in options for each in (one.options if isinstance(one, Either) else (one,))}
+    if len(flat) == 1:
+        return options[0]
+    return Either(tuple(flat.values())) if len(flat) <= _MAX_OPTIONS else UNKNOWN_VALUE
+
+
+def _may_catch_refusal(handler: ast.ExceptHandler) -> bool:
+    types = handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]
+    return any(getattr(each, "id", "") not in ("ImportError", "ModuleNotFoundError") for each in types)

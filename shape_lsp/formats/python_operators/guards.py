@@ -1,0 +1,61 @@
+"""What stands between the import of a module and one of its statements."""
+
+from __future__ import annotations
+
+import ast
+import re
+from typing import NamedTuple
+
+from shape_lsp.rules.rule import Report, Reports
+
+
+class Condition(NamedTuple):
+    #: The test of an `if`, or else the loop, `try` or function.
+    node: ast.AST
+    #: Which of its branches is taken: 0 for the first.
+    branch: int = 0
+
+
+class Guard(NamedTuple):
+    #: Outermost first. An earlier `if ...: return` counts too.
+    conditions: tuple[Condition, ...] = ()
+    #: A `try`, `suppress`, `pytest.raises` or `assertRaises` expects it to fail.
+    is_caught: bool = False
+    #: It stands in a function that the import of its module is not seen to call.
+    may_never_run: bool = False
+
+    def under(self, node: ast.AST, branch: int = 0) -> Guard:
+        return self._replace(conditions=(*self.conditions, Condition(node, branch)))
+
+    @property
+    def is_certain(self) -> bool:
+        """It runs whenever its module is imported, and a failure ends the import."""
+        return not self.conditions and not self.is_caught
+
+    @property
+    def is_tested(self) -> bool:
+        """A condition asks what exists, as `hasattr(torch.ops.ns, "name")` does."""
+        return self._mentions(r"^(?:hasattr|getattr|dir)$|^_dispatch_")
+
+    @property
+    def depends_on_release(self) -> bool:
+        return self._mentions(r"(?i)version|torch_(?:equal|at_least|\d)")
+
+    def excludes(self, other: Guard) -> bool:
+        """The two stand in different branches of one statement."""
+        taken = dict(self.conditions)
+        return any(taken.get(node, branch) != branch for node, branch in other.conditions)
+
+    def follows_from(self, other: Guard) -> bool:
+        """Whatever reaches the other reaches this one."""
+        return set(self.conditions) <= set(other.conditions)
+
+    def weakened(self, report: Report) -> Reports:
+        """For what fails whenever it is reached: nothing if that is expected, and a warning if it may never run."""
+        if not self.is_caught:
+            yield report._replace(accepted=True) if self.may_never_run or self.depends_on_release else report
+
+    def _mentions(self, pattern: str) -> bool:
+        nodes = (node for each in self.conditions if isinstance(each.node, ast.expr) for node in ast.walk(each.node))
+        names = (getattr(node, "id", None) or getattr(node, "attr", "") for node in nodes)
+        return any(re.search(pattern, name) for name in names)

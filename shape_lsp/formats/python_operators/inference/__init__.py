@@ -1,0 +1,1 @@
+"""The schema that `custom_op` infers from a function's annotations."""
