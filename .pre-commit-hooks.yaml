@@ -8,9 +8,7 @@
   require_serial: true
   files: &known-files |
     (?x)(^|/)(
-      [^/]*shape_functions\.py
-      | abstract_interp_lib_gen\.py
-      | [^/]*_functions\.yaml
+      [^/]*_functions\.yaml
       | deprecated\.yaml
       | derivatives\.yaml
       | functions\.yaml
@@ -20,10 +18,6 @@
       | functions_[^/]*\.yaml
       | operators\.yaml
       | [^/]*native_functions\.yaml
-      | torch/_meta_registrations\.py
-      | torch/_decomp/decompositions[^/]*\.py
-      | torch/_refs/.*[^/]*\.py
-      | torch/_inductor/decomposition\.py
       | [^/]*\.cpp
       | [^/]*\.cc
       | [^/]*\.cxx
@@ -35,6 +29,7 @@
       | [^/]*\.hpp
       | [^/]*\.cuh
       | [^/]*\.inl
+      | [^/]*\.py
     )$
 
 - id: shape-lsp-fix

@@ -38,6 +38,11 @@ local known_sources = {
     words = { 'TORCH_LIBRARY' },
     weak_words = { 'Tensor' },
   },
+  {
+    suffixes = { '.py' },
+    words = { 'torch.library', 'torch._library', 'torch.ops', 'register_fake', 'register_autograd' },
+    weak_words = { 'torch' },
+  },
 }
 
 local function matches(globs, text)

@@ -32,6 +32,11 @@ def is_custom_cpp(example: str) -> bool:
     return "TORCH_LIBRARY" in example
 
 
+def is_custom_python(example: str) -> bool:
+    """Whether it is a module with custom operators, apart from its imports."""
+    return not is_custom_cpp(example) and re.search(r"torch\.library|torch\.ops\.(?!aten\b)", example) is not None
+
+
 def is_python(example: str) -> bool:
     return not is_custom_cpp(example) and "func:" not in example and not example.startswith(("- ", "backend:"))
 

@@ -15,6 +15,7 @@ from shape_lsp.workspace.formats import REGISTRY_NAME
 from tests.formats.test_later_generators import LATER_RULES
 from tests.formats.test_rule_examples import OWN_RULES as OTHER_FORMATS_RULES
 from tests.support.checking import PYTHON, YAML, brief, findings_in
+from tests.support.python_operators import IMPORTS
 from tests.support.torch_sources import torchgen_verdicts
 
 OPERATORS = "- func: halve(Tensor self) -> Tensor\n"
@@ -35,7 +36,7 @@ def findings_of(rule, title):
     if is_custom_cpp(text):
         return findings_in(text, name="ops.cpp")
     if is_custom_python(text):
-        return findings_in(text, name="ops.py")
+        return findings_in(IMPORTS + text, name="ops.py")
     if not is_python(text):
         return findings_in(text, release=None)
     text = text if "def " in text else HELPER + text
