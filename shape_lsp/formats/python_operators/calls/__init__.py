@@ -1,0 +1,1 @@
+"""Calls of operators from Python, compared with their schemas."""
