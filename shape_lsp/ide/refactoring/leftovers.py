@@ -49,7 +49,7 @@ def left_to_do(snapshot: Snapshot, file: OperatorFile, operators: list[Operator]
         for table in project.files_of(TableFile)
         if table.is_generated and any(table.references_named(each.schema.name.name) for each in operators)
     ]
-    return [_sentence(title, items) for title, items in listed.items() if items]
+    return [sentence(title, items) for title, items in listed.items() if items]
 
 
 def mapping_files(project: Project) -> list[str]:
@@ -69,7 +69,7 @@ def left_in_sources(project: Project, names: list[str], skipped: list[str], rena
             path = document.path.relative_to(project.tree).as_posix()
             listed.setdefault(title, {}).setdefault(path, []).append(str(document.line_of(span.start) + 1))
     return [
-        _sentence(title, [f"{path}:{','.join(dict.fromkeys(lines))}" for path, lines in places.items()])
+        sentence(title, [f"{path}:{','.join(dict.fromkeys(lines))}" for path, lines in places.items()])
         for title, places in listed.items()
     ]
 
@@ -94,7 +94,7 @@ def _named(name: str, places: Iterable[Location]) -> str:
     return f"{quote(name)} ({', '.join(addresses)})" if addresses else quote(name)
 
 
-def _sentence(title: str, items: list[str]) -> str:
+def sentence(title: str, items: list[str]) -> str:
     items = list(dict.fromkeys(items))
     more = f" and {len(items) - _MAX_LISTED} more" if len(items) > _MAX_LISTED else ""
     return f"{title}: {', '.join(items[:_MAX_LISTED])}{more}."

@@ -13,8 +13,9 @@ from shape_lsp.ide.proposals import Change
 from shape_lsp.ide.refactoring.editing import Editor, reason_to_leave
 from shape_lsp.ide.refactoring.leftovers import left_to_do
 from shape_lsp.ide.refactoring.rename_argument import rename_argument
+from shape_lsp.ide.refactoring.rename_custom import CustomName, custom_name_at, rename_custom
 from shape_lsp.ide.refactoring.rename_operator import rename_operator, rename_overload, stem_of
-from shape_lsp.model.custom_operators import Registration
+from shape_lsp.model.custom_operators import CustomFile
 from shape_lsp.model.file import NativeDeclaration, OperatorFile
 from shape_lsp.model.symbols import ArgumentName, Declaration, Reference
 from shape_lsp.rules.checker import Checker
@@ -35,18 +36,20 @@ class _Subject(NamedTuple):
 
 
 def prepare_rename(snapshot: Snapshot, offset: int) -> Span | None:
-    subject = _subject_at(snapshot, offset)
+    subject = custom_name_at(snapshot, offset) or _subject_at(snapshot, offset)
     return subject.span if subject else None
 
 
 def rename(snapshot: Snapshot, offset: int, new_name: str) -> Change:
-    subject = _subject_at(snapshot, offset)
+    subject = custom_name_at(snapshot, offset) or _subject_at(snapshot, offset)
     if subject is None:
         raise UserError("Put the cursor on the name of an operator, an overload or an argument.")
-    role, span, declaration = subject
-    old_name, project = span.of(snapshot.document.text), snapshot.project
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", new_name):
         raise UserError(f"{quote(new_name)} is not a name. Use letters, digits and `_`, and no digit first.")
+    if isinstance(subject, CustomName):
+        return rename_custom(snapshot, subject, new_name)
+    role, span, declaration = subject
+    old_name, project = span.of(snapshot.document.text), snapshot.project
     if role != "overload" and needs_quotes(new_name):
         raise UserError(f"In a list or as a key, YAML would not read {quote(new_name)} as a name. Choose another.")
     _refuse_if_unsafe(project, declaration)
@@ -70,8 +73,8 @@ def rename(snapshot: Snapshot, offset: int, new_name: str) -> Change:
 
 def _subject_at(snapshot: Snapshot, offset: int) -> _Subject | None:
     symbol = snapshot.symbol_at(offset) if snapshot.project.is_modern else None
-    # An `impl` of an ATen operator could not follow its rename.
-    if symbol is None or isinstance(symbol.subject, Registration):
+    # An `impl` or a call of an ATen operator could not follow its rename.
+    if symbol is None or ((custom := snapshot.file(CustomFile)) and symbol.subject in custom.references):
         return None
     named = symbol.subject.owner if isinstance(symbol.subject, ArgumentName) else symbol.subject
     declaration = native_declaration_of(snapshot, named)

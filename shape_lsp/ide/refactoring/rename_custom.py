@@ -1,0 +1,123 @@
+"""Rename of a custom operator or of its overload, in C++ and Python at once."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from shape_lsp.ide.cursor import declarations_of
+from shape_lsp.ide.proposals import Change
+from shape_lsp.ide.refactoring.custom_leftovers import left_in_project, named_in_attribute_tests, place_of, sources_naming
+from shape_lsp.ide.refactoring.editing import Editor
+from shape_lsp.model.custom_operators import CustomDeclaration, CustomFile, CustomOperators
+from shape_lsp.model.symbols import OperatorId, Reference
+from shape_lsp.syntax.problem import quote
+from shape_lsp.text import Span
+from shape_lsp.workspace.files import UserError
+from shape_lsp.workspace.formats import PYTHON
+from shape_lsp.workspace.snapshot import Snapshot
+
+Named = CustomDeclaration | Reference
+
+
+class CustomName(NamedTuple):
+    """The part of an operator's name that the cursor is on."""
+
+    span: Span
+    id: OperatorId
+    is_overload: bool
+
+    def changed(self, id_: OperatorId, new_name: str) -> OperatorId:
+        return id_._replace(overload=new_name) if self.is_overload else id_._replace(name=new_name)
+
+
+def custom_name_at(snapshot: Snapshot, offset: int) -> CustomName | None:
+    symbol = snapshot.symbol_at(offset) if snapshot.file(CustomFile) else None
+    named = symbol and symbol.subject
+    if not (symbol and isinstance(named, Named)):
+        return None
+    if not any(isinstance(each, CustomDeclaration) for each in declarations_of(snapshot, named)):
+        return None
+    id_ = named.id
+    pattern = re.compile(rf"(?<!\w)({re.escape(id_.name)})\b(?!::)(?:\.({re.escape(id_.overload)})\b)?")
+    written = pattern.search(snapshot.document.text, *symbol.span)
+    # Elsewhere the cursor is on a variable or a function, which is for the language's own server to rename.
+    if written and named.renamed(id_, id_._replace(name="_")):
+        for group in (1, 2):
+            if written[group] and (span := Span(*written.span(group))).touches(offset):
+                return CustomName(span, id_, is_overload=group == 2)
+    return None
+
+
+def rename_custom(snapshot: Snapshot, name: CustomName, new_name: str) -> Change:
+    """Raises UserError rather than leave a definition, a registration or a call behind."""
+    project, old_name = snapshot.project, name.span.of(snapshot.document.text)
+    title = f"Rename {quote(old_name)} to {quote(new_name)}"
+    if new_name == old_name:
+        return Change(title, {})
+    for document in sources_naming(project, name.id.name, PYTHON):
+        if (file := project.custom_operators.file_at(document.path)) and file.problems:
+            raise UserError(f"{document.path.name} has a syntax error that may hide a use of {quote(old_name)}. Fix it first.")
+    places = _places(project.custom_operators, name)
+    _refuse_if_taken(project.custom_operators, name, places, new_name)
+    editor = Editor()
+    for each in places:
+        editor.apply(each.renamed(each.id, name.changed(each.id, new_name)))
+    if omitted := editor.omissions():
+        raise UserError(f"{quote(old_name)} cannot be renamed everywhere: {omitted[0]}.")
+    _refuse_unless_whole(snapshot, editor.result(snapshot), name, places, new_name)
+    ids = list(dict.fromkeys(each.id for each in places))
+    if not name.is_overload:
+        editor.apply((each, new_name) for each in named_in_attribute_tests(project, ids))
+    edits = editor.edits()
+    return Change(title, edits, left_in_project(project, ids, edits))
+
+
+def _places(operators: CustomOperators, name: CustomName) -> list[Named]:
+    """All overloads share a name. A namespace that the build chooses joins those that it may be."""
+    everywhere: list[Named] = [each for each in operators.declarations if each.id.name == name.id.name]
+    everywhere += operators.references_named(name.id.name)
+    meant = {
+        namespace: {each.id.namespace for each in operators.overloads(namespace, name.id.name)}
+        for namespace in {each.id.namespace for each in everywhere}
+    }
+    defined = meant[name.id.namespace]
+    return [
+        each
+        for each in everywhere
+        if meant[each.id.namespace] & defined and (not name.is_overload or each.id.overload == name.id.overload)
+    ]
+
+
+def _refuse_if_taken(operators: CustomOperators, name: CustomName, places: list[Named], new_name: str) -> None:
+    if name.is_overload and new_name == "default":
+        raise UserError("PyTorch keeps `default` for the overload without a name. Choose another.")
+    for new in dict.fromkeys(name.changed(each.id, new_name) for each in places):
+        for other in operators.overloads(new.namespace, new.name):
+            if not name.is_overload or other.id.overload == new_name:
+                raise UserError(f"{quote(other.id.qualified)} is taken: {place_of(other.location)} defines it.")
+
+
+def _refuse_unless_whole(old: Snapshot, new: Snapshot, name: CustomName, places: list[Named], new_name: str) -> None:
+    """Reads the result again, since a macro, a constant or a wrapper may make several names of one text."""
+    before, after, renamed = old.project.custom_operators, new.project.custom_operators, set(places)
+    expected = Counter(name.changed(each.id, new_name) if each in renamed else each.id for each in _all(before))
+    found = Counter(each.id for each in _all(after))
+    if found == expected:
+        return
+    refusal = f"{quote(name.id.text)} cannot be renamed"
+    ids = {each.id for each in places}
+    if stuck := next((each for each in _all(after) if each.id in ids), None):
+        reason = "takes the name from a macro, a variable or a function. Write it out there first"
+        raise UserError(f"{refusal}: {place_of(stuck.location)} {reason}.")
+    lost = expected - found
+    if other := next((each for each in _all(before) if each.id in lost and each not in renamed), None):
+        raise UserError(f"{refusal}: {quote(other.id.qualified)} at {place_of(other.location)} would change with it.")
+    raise UserError(f"{refusal}: not every place could be read with {quote(new_name)} in it. Choose another name.")
+
+
+def _all(operators: CustomOperators) -> Iterator[Named]:
+    yield from operators.declarations
+    yield from (each for file in operators.files for each in file.references)
