@@ -36,6 +36,7 @@ local known_sources = {
   {
     suffixes = { '.cpp', '.cc', '.cxx', '.cu', '.hip', '.mm', '.h', '.hh', '.hpp', '.cuh', '.inl' },
     words = { 'TORCH_LIBRARY' },
+    quiet_words = {},
     weak_words = { 'Tensor' },
   },
   {
@@ -52,9 +53,12 @@ local function matches(globs, text)
   end)
 end
 
-local function contains(buffer, words)
-  local text = table.concat(vim.api.nvim_buf_get_lines(buffer, 0, -1, true), '\n')
+local function has_word(text, words)
   return vim.iter(words):any(function(word) return text:find(word, 1, true) ~= nil end)
+end
+
+local function contains(buffer, words)
+  return has_word(table.concat(vim.api.nvim_buf_get_lines(buffer, 0, -1, true), '\n'), words)
 end
 
 local function has_server(root)
@@ -89,6 +93,7 @@ end
 --- A kernel's file has no telling word, so once a project has a server, that gets all of its sources and decides.
 local function attach_by_content(buffer, root, source, attach)
   local group = vim.api.nvim_create_augroup('shape_lsp.waiting', { clear = false })
+  local words = vim.list_extend(vim.list_slice(source.words), source.quiet_words)
   local function stop_waiting() vim.api.nvim_clear_autocmds({ group = group, buffer = buffer }) end
   local function attach_now()
     -- While it waited, the buffer may have been closed, or the server turned off.
@@ -98,7 +103,7 @@ local function attach_by_content(buffer, root, source, attach)
     end
   end
   local function attach_if_ours()
-    if has_server(root) or contains(buffer, source.words) then
+    if has_server(root) or contains(buffer, words) then
       attach_now()
       return true
     end
@@ -108,6 +113,16 @@ local function attach_by_content(buffer, root, source, attach)
   if not attach_if_ours() then
     local events = { 'BufEnter', 'InsertLeave', 'TextChanged' }
     vim.api.nvim_create_autocmd(events, { group = group, buffer = buffer, callback = function() attach_if_ours() end })
+    -- Completion is wanted before Insert mode ends. For each key, only the line is searched.
+    vim.api.nvim_create_autocmd({ 'TextChangedI', 'TextChangedP' }, {
+      group = group,
+      buffer = buffer,
+      callback = function()
+        if has_word(vim.api.nvim_get_current_line(), words) then
+          attach_now()
+        end
+      end,
+    })
     if contains(buffer, source.weak_words) then
       search_repository(root, source, attach_now)
     end

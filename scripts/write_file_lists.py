@@ -25,7 +25,9 @@ def _suffixes(format_: Format) -> tuple[str, ...]:
 
 
 def _lua_table(lists: dict[str, tuple[str, ...]]) -> str:
-    fields = (f"    {key} = {{ {', '.join(map(repr, values))} }},\n" for key, values in lists.items())
+    fields = (
+        f"    {key} = {{ {', '.join(map(repr, values))} }},\n".replace("{  }", "{}") for key, values in lists.items()
+    )
     return f"  {{\n{''.join(fields)}  }},\n"
 
 
@@ -33,8 +35,8 @@ def _row(format_: Format) -> str:
     def listed(texts: tuple[str, ...]) -> str:
         return ", ".join(f"`{each}`" for each in texts)
 
-    if format_.words:
-        return f"| {format_.title} | Any {listed(_suffixes(format_))} file that contains {listed(format_.words)} |\n"
+    if words := format_.words + format_.quiet_words:
+        return f"| {format_.title} | Any {listed(_suffixes(format_))} file that contains {listed(words)} |\n"
     globs = format_.names + format_.paths
     return f"| {format_.title} | {listed(globs)} |\n" if globs else ""
 
@@ -43,7 +45,13 @@ def _lists() -> list[tuple[str, str, str, str]]:
     """Each file, the texts between which its list stands, and the list."""
     patterns = FILE_NAMES + FILE_PATHS
     sources = [
-        {"suffixes": _suffixes(each), "words": each.words, "weak_words": each.weak_words} for each in CONTENT_FORMATS
+        {
+            "suffixes": _suffixes(each),
+            "words": each.words,
+            "quiet_words": each.quiet_words,
+            "weak_words": each.weak_words,
+        }
+        for each in CONTENT_FORMATS
     ]
     # The hooks and lintrunner go by names alone, so they pass every source.
     suffixes = tuple(dict.fromkeys(suffix for each in sources for suffix in each["suffixes"]))

@@ -93,6 +93,8 @@ class Format(NamedTuple):
     words: tuple[str, ...] = ()
     #: For a file with only one of these, an editor searches the repository for `words` before it starts the server.
     weak_words: tuple[str, ...] = ()
+    #: A file with one of these is ours too, but they are so common that an editor offers no missing server for them.
+    quiet_words: tuple[str, ...] = ()
     by_content: ByContent | None = None
 
     def has_name(self, name: str) -> bool:

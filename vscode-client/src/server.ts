@@ -8,7 +8,7 @@ import { Notice, asText } from "./notifications";
 import { messageOf, run } from "./programs";
 import { ActivePython, variablesOf } from "./python";
 import { isSupported, settingCommand } from "./settings";
-import { isBesideOperators, isSource } from "./sources";
+import { hasQuietWord, isBesideOperators, isSource } from "./sources";
 
 const VERSION_TIMEOUT_MS = 60_000;
 /** How often a server that dies is started again before the user is told. */
@@ -32,7 +32,7 @@ export class Server {
   private readonly notice = new Notice();
   /** A file of ours is open, so the user is told if there is no server. */
   private isWanted = false;
-  /** A file that may hold kernels was opened. An installed server runs for it, but nothing is offered or reported. */
+  /** A file that may hold kernels or calls was opened. An installed server runs for it, but nothing is offered or reported. */
   private isUseful = false;
   private automaticRestarts = 0;
   /** Starts, stops and installations wait for each other, so that there is never a second server. */
@@ -51,15 +51,15 @@ export class Server {
   startFor(document: vscode.TextDocument): void {
     if (!this.isWanted && isSupported(document)) {
       void this.startedClient();
+    } else if (this.isIdle() && hasQuietWord(document)) {
+      void this.startQuietly();
     }
   }
 
   async noteOpened(document: vscode.TextDocument): Promise<void> {
     this.startFor(document);
-    const isIdle = () => !this.isWanted && !this.isUseful;
-    if (isIdle() && (await isBesideOperators(document)) && isIdle()) {
-      this.isUseful = true;
-      await this.startUnlessRunning();
+    if (this.isIdle() && (await isBesideOperators(document)) && this.isIdle()) {
+      await this.startQuietly();
     }
   }
 
@@ -94,6 +94,15 @@ export class Server {
     }
   }
 
+  private isIdle(): boolean {
+    return !this.isWanted && !this.isUseful;
+  }
+
+  private startQuietly(): Promise<void> {
+    this.isUseful = true;
+    return this.startUnlessRunning();
+  }
+
   private startUnlessRunning(): Promise<void> {
     return this.enqueue(async () => {
       if (!this.client) {
@@ -117,7 +126,7 @@ export class Server {
     await this.stop();
     // Before the start, so that what the new server has to say stays on the screen.
     await this.notice.hide();
-    if (!this.isWanted && !this.isUseful) {
+    if (this.isIdle()) {
       return;
     }
     const active = await this.python.environment();

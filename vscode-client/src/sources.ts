@@ -7,7 +7,7 @@ import * as vscode from "vscode";
 import knownSources from "./known-sources.json";
 import { EXTENSION_FOLDER, programOnPath } from "./programs";
 
-type Source = (typeof knownSources)[number];
+type Source = Record<keyof (typeof knownSources)[number], string[]>;
 
 const SEARCH_TIMEOUT_MS = 10_000;
 /** Each search is made once, however many files are opened. */
@@ -25,6 +25,12 @@ export function isSource(document: vscode.TextDocument): boolean {
 export function hasTellingWord(document: vscode.TextDocument): boolean {
   const source = sourceOf(document);
   return source !== undefined && contains(document, source.words);
+}
+
+/** Such as `torch.ops.`, which much code has whose authors never define an operator. */
+export function hasQuietWord(document: vscode.TextDocument): boolean {
+  const source = sourceOf(document);
+  return source !== undefined && contains(document, source.quiet_words);
 }
 
 /** Whether a file may hold kernels, and another of its repository has a telling word. Git searches in the background. */

@@ -9,7 +9,12 @@ from typing import NamedTuple
 
 from shape_lsp.ide.cursor import declarations_of
 from shape_lsp.ide.proposals import Change
-from shape_lsp.ide.refactoring.custom_leftovers import left_in_project, named_in_attribute_tests, place_of, sources_naming
+from shape_lsp.ide.refactoring.custom_leftovers import (
+    left_in_project,
+    named_in_attribute_tests,
+    place_of,
+    sources_naming,
+)
 from shape_lsp.ide.refactoring.editing import Editor
 from shape_lsp.model.custom_operators import CustomDeclaration, CustomFile, CustomOperators
 from shape_lsp.model.symbols import OperatorId, Reference
@@ -59,7 +64,9 @@ def rename_custom(snapshot: Snapshot, name: CustomName, new_name: str) -> Change
         return Change(title, {})
     for document in sources_naming(project, name.id.name, PYTHON):
         if (file := project.custom_operators.file_at(document.path)) and file.problems:
-            raise UserError(f"{document.path.name} has a syntax error that may hide a use of {quote(old_name)}. Fix it first.")
+            raise UserError(
+                f"{document.path.name} has a syntax error that may hide a use of {quote(old_name)}. Fix it first."
+            )
     places = _places(project.custom_operators, name)
     _refuse_if_taken(project.custom_operators, name, places, new_name)
     editor = Editor()

@@ -14,7 +14,7 @@ from shape_lsp.ide.navigation import definitions, implementations, leads_to_cpp
 from shape_lsp.ide.references import operators_at, references, strings_naming
 from shape_lsp.model.file import NativeDeclaration
 from shape_lsp.server.capabilities import capability
-from shape_lsp.server.handlers.sharing import is_shared, or_null
+from shape_lsp.server.handlers.sharing import or_null
 from shape_lsp.server.session import AtPosition, Cursor, Session
 from shape_lsp.text import Location, Span
 
@@ -73,14 +73,15 @@ def register(session: Session) -> None:
         return or_null(params.text_document, documents.locations(found + [each.location for each in strings]))
 
     @session.feature(types.TEXT_DOCUMENT_INLAY_HINT)
-    def on_inlay_hint(params: types.InlayHintParams) -> list[types.InlayHint] | None:
-        if is_shared(params.text_document):
-            return None
+    async def on_inlay_hint(params: types.InlayHintParams) -> list[types.InlayHint] | None:
         snapshot = session.snapshot(params.text_document.uri)
         if snapshot is None:
-            return []
+            return or_null(params.text_document, [])
         document = snapshot.document
-        return [
+        if document.count(">>>"):  # The schema of a fake may stand in another file.
+            snapshot = await session.indexer.sources.with_sources(snapshot)
+        hints = [
             types.InlayHint(documents.range(Location(document, Span(offset, offset))).start, label, padding_left=True)
             for offset, label in inlay_hints(snapshot, documents.span(document, params.range))
         ]
+        return or_null(params.text_document, hints)

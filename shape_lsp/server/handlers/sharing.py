@@ -1,4 +1,4 @@
-"""In C++ we are a guest beside clangd or the C++ extension, and answer only on our own tokens."""
+"""In C++ and Python we are a guest beside clangd, Pylance or the like, and answer only on our own tokens."""
 
 from __future__ import annotations
 
@@ -7,12 +7,15 @@ from typing import TypeVar
 
 from lsprotocol import types
 
-from shape_lsp.workspace.formats import ANY_CPP
+from shape_lsp.workspace.formats import ANY_CPP, PYTHON, has_known_name
 
 Item = TypeVar("Item")
 
 
 def is_shared(document: types.TextDocumentIdentifier) -> bool:
+    """All of a file of shape functions is ours."""
+    if re.search(PYTHON.suffix, document.uri):
+        return not has_known_name(document.uri.rpartition("/")[2])
     return re.search(ANY_CPP.suffix, document.uri) is not None
 
 
