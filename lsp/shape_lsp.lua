@@ -41,7 +41,8 @@ local known_sources = {
   },
   {
     suffixes = { '.py' },
-    words = { 'torch.library', 'torch._library', 'torch.ops', 'register_fake', 'register_autograd' },
+    words = { 'torch.library', 'torch._library' },
+    quiet_words = { 'torch.ops', 'register_fake', 'register_autograd', 'from torch import library', 'from torch import ops' },
     weak_words = { 'torch' },
   },
 }

@@ -35,8 +35,8 @@ def _row(format_: Format) -> str:
     def listed(texts: tuple[str, ...]) -> str:
         return ", ".join(f"`{each}`" for each in texts)
 
-    if words := format_.words + format_.quiet_words:
-        return f"| {format_.title} | Any {listed(_suffixes(format_))} file that contains {listed(words)} |\n"
+    if format_.words:
+        return f"| {format_.title} | Any {listed(_suffixes(format_))} file that contains {listed(format_.words)} |\n"
     globs = format_.names + format_.paths
     return f"| {format_.title} | {listed(globs)} |\n" if globs else ""
 
@@ -47,7 +47,7 @@ def _lists() -> list[tuple[str, str, str, str]]:
     sources = [
         {
             "suffixes": _suffixes(each),
-            "words": each.words,
+            "words": tuple(word for word in each.words if word not in each.quiet_words),
             "quiet_words": each.quiet_words,
             "weak_words": each.weak_words,
         }

@@ -1,6 +1,8 @@
-"""Hover on a custom operator's definition, on a registration, and on a kernel's name."""
+"""Hover on a custom operator's definition, on a registration, on a call, and on a kernel's name."""
 
 from __future__ import annotations
+
+from collections.abc import Sequence
 
 from shape_lsp.ide.markdown import address, code_block, inline_code, plain
 from shape_lsp.ide.registrations import code_of, function_name, key_label, needed_signature, registrations_of
@@ -26,12 +28,22 @@ def describe_registrations(project: Project, registrations: list[Registration]) 
     for registration in registrations:
         for declaration in project.index.resolve(registration):
             served.setdefault(declaration, registration)
+    return _described(project, list(served.items()))
+
+
+def describe_call(project: Project, declarations: list[Declaration]) -> list[str]:
+    """Each overload that it may mean. Several builds may define one alike."""
+    distinct = {each.qualified_schema: each for each in reversed(declarations)}
+    return _described(project, [(each, None) for each in reversed(distinct.values())])
+
+
+def _described(project: Project, served: Sequence[tuple[Declaration, Registration | None]]) -> list[str]:
     paragraphs = []
-    for declaration, registration in list(served.items())[:_MOST_OPERATORS]:
+    for declaration, registration in served[:_MOST_OPERATORS]:
         kernels = _kernels(project, registrations_of(project, [declaration]))
         paragraphs += [
             code_block(declaration.qualified_schema, "text"),
-            _signature(declaration, registration),
+            _signature(declaration, registration) if registration else "",
             " · ".join(filter(None, [f"**Schema** {address(declaration.location)}", kernels])),
         ]
     return paragraphs + _and_more(len(served) - _MOST_OPERATORS)

@@ -10,10 +10,11 @@ from shape_lsp.formats.decorators.file import DecoratedFile
 from shape_lsp.formats.derivatives.file import FormulaWord
 from shape_lsp.formats.listing import Listing
 from shape_lsp.formats.native_functions import glossary
+from shape_lsp.formats.python_operators.registered import OperatorUse
 from shape_lsp.formats.shape_functions.mappings import Definition, Mapping
 from shape_lsp.formats.shape_functions.registry import Registry
 from shape_lsp.ide.cursor import declarations_of, helpers_of, symbol_at
-from shape_lsp.ide.custom_hover import describe_declaration, describe_registrations
+from shape_lsp.ide.custom_hover import describe_call, describe_declaration, describe_registrations
 from shape_lsp.ide.kernels import kernels_at
 from shape_lsp.ide.markdown import address, code_block, inline_code, plain, visible
 from shape_lsp.ide.overview import kind_label, other_variants
@@ -24,7 +25,7 @@ from shape_lsp.model.custom_operators import CustomDeclaration, CustomFile, Regi
 from shape_lsp.model.families import Operator
 from shape_lsp.model.file import Delegate, NativeDeclaration, OperatorFile
 from shape_lsp.model.parts import Part, Role
-from shape_lsp.model.symbols import Declaration, Reference
+from shape_lsp.model.symbols import ATEN, Declaration, Reference
 from shape_lsp.model.vocabulary import read_tags
 from shape_lsp.text import Document, Span
 from shape_lsp.workspace.project import Project
@@ -56,6 +57,8 @@ def hover(snapshot: Snapshot, offset: int) -> Hover | None:
             paragraphs = describe_registrations(project, [registration])
         case KernelName(registrations):
             paragraphs = describe_registrations(project, registrations)
+        case OperatorUse() as use if use.id.namespace != ATEN:
+            paragraphs = describe_call(project, declarations_of(snapshot, use))
         case Reference() as reference:
             for helper in helpers_of(snapshot, reference):
                 paragraphs += [f"**Helper** {address(helper.location)}", code_block(helper.signature, "cpp")]

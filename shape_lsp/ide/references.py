@@ -13,7 +13,7 @@ from shape_lsp.formats.shape_functions.registry import Registry
 from shape_lsp.ide.cursor import declarations_of, symbol_at
 from shape_lsp.ide.kernels import kernels_of, meta_definitions
 from shape_lsp.ide.registrations import definitions_of, registrations_of
-from shape_lsp.model.custom_operators import CustomFile
+from shape_lsp.model.custom_operators import CustomFile, Registration
 from shape_lsp.model.file import NativeDeclaration
 from shape_lsp.model.symbols import ATEN, Declaration
 from shape_lsp.text import Location, Span
@@ -26,7 +26,7 @@ _NAMING_KINDS = ("formula", "deprecated", DECOMPOSITION)
 
 
 class Use(NamedTuple):
-    #: "declaration", "variant", "kernel", "string", or the `kind` of a reference.
+    #: "declaration", "variant", "kernel", "function" (a fake or a gradient), "string", or the `kind` of a reference.
     kind: str
     location: Location
 
@@ -60,8 +60,12 @@ def uses_of(snapshot: Snapshot, declarations: Sequence[Declaration]) -> list[Use
 def registered_uses(project: Project, declarations: Sequence[Declaration]) -> list[Use]:
     """The places in the project's C++ and Python that name the operators, and the functions registered there."""
     named = (each for declaration in declarations for each in project.custom_operators.references_to(declaration))
-    kernels = (place for each in registrations_of(project, declarations) for place in definitions_of(project, each))
-    return [Use(each.kind, each.extent) for each in named] + [Use("kernel", each) for each in dict.fromkeys(kernels)]
+    functions = (
+        Use("kernel" if each.kind == Registration.kind else "function", place)
+        for each in registrations_of(project, declarations)
+        for place in definitions_of(project, each)
+    )
+    return [*(Use(each.kind, each.extent) for each in named), *dict.fromkeys(functions)]
 
 
 def strings_naming(project: Project, declarations: Sequence[Declaration], known: list[Location]) -> list[Use]:

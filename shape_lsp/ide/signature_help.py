@@ -1,13 +1,16 @@
-"""The related overloads, shown while a schema is typed."""
+"""The related overloads, shown while a schema or a call through `torch.ops` is typed."""
 
 from __future__ import annotations
 
 import re
 from typing import NamedTuple
 
+from shape_lsp.formats.python_operators.completion import operator_call_at
+from shape_lsp.formats.python_operators.file import PythonFile
 from shape_lsp.formats.shape_functions.completion import MAPPING_STRING, typed_before
 from shape_lsp.formats.shape_functions.file import ShapeFile
 from shape_lsp.model.custom_operators import CustomFile
+from shape_lsp.syntax.python_cursor import OpenCall
 from shape_lsp.syntax.schema.nodes import OperatorName, Schema
 from shape_lsp.syntax.schema.parser import split_at_commas
 from shape_lsp.text import Span
@@ -24,7 +27,9 @@ class SignatureHelp(NamedTuple):
 
 def signature_help(snapshot: Snapshot, offset: int) -> SignatureHelp | None:
     """In a mapping, the overloads of its name. In an entry, the other variants, whose arguments it has to repeat."""
-    if snapshot.file(CustomFile):
+    if found := snapshot.file(PythonFile) and operator_call_at(snapshot, offset):
+        return _in_call(*found)
+    if snapshot.file(CustomFile) and not snapshot.file(ShapeFile):
         return None
     match = typed_before(MAPPING_STRING if snapshot.file(ShapeFile) else _FUNC_LINE, snapshot, offset)
     written, opening, arguments = match["typed"].partition("(") if match else ("", "", "")
@@ -52,3 +57,28 @@ def signature_help(snapshot: Snapshot, offset: int) -> SignatureHelp | None:
         )
 
     return SignatureHelp([each.schema for each in operators], max(range(len(operators)), key=likeness), len(done))
+
+
+def _in_call(call: OpenCall, schemas: list[Schema]) -> SignatureHelp:
+    """The first overload that has room for what is written. The index past the last argument marks none."""
+    *earlier, keyword = call.keywords
+    count = call.keywords.count("")
+
+    def active(schema: Schema) -> int:
+        names = [each.name or "" for each in schema.arguments]
+        if keyword:
+            return names.index(keyword) if keyword in names else len(names)
+        if any(earlier):  # Only keywords may follow.
+            free = (each for each in names[count - 1 :] if each not in earlier and each.startswith(call.current))
+            return next(map(names.index, free), len(names))
+        return min(count - 1, len(names))
+
+    def fits(index: int) -> tuple[bool, bool]:
+        arguments = schemas[index].arguments
+        has_keywords = {"", *(each.name for each in arguments)}.issuperset(call.keywords)
+        positional = sum(not each.keyword_only for each in arguments)
+        has_room = count - (not keyword) <= positional and active(schemas[index]) < len(arguments)
+        return has_keywords, has_room
+
+    best = max(range(len(schemas)), key=fits)
+    return SignatureHelp(schemas, best, active(schemas[best]))

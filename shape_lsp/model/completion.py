@@ -12,7 +12,7 @@ class Completion(NamedTuple):
     #: The half-typed text that it replaces.
     span: Span
     text: str
-    #: "operator", "key", "type", "value", "function" or "snippet".
+    #: "operator", "namespace", "argument", "key", "type", "value", "function" or "snippet".
     kind: str
     detail: str = ""
     #: The text has tab stops such as `${1:name}`.

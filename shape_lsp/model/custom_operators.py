@@ -92,6 +92,10 @@ class CustomDeclaration(Declaration, Conditional):
         is_known_type = (name in ALL_RUNTIME_TYPES or name.startswith("__torch__.") for name, _ in schema.named_types)
         return schema.is_complete and not schema.problems and all(is_known_type)
 
+    def renamed(self, new: OperatorId) -> list[tuple[Location, str]]:
+        """The edits that give it another name or overload. Empty if that is not written out."""
+        return []
+
     def locate(self, span: Span) -> Location:
         """Where a part of the schema is written."""
         return Location(self.location.document, self.string.locate(span)) if self.string else self.location

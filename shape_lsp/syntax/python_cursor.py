@@ -93,7 +93,9 @@ def _innermost_call(text: str, brackets: list[list[int]], offset: int) -> OpenCa
     """Lists and tuples are parts of an argument."""
     ends = [each[0] for each in brackets[1:]] + [offset]
     for marks, end in zip(reversed(brackets), reversed(ends), strict=False):
-        if text[marks[0]] == "(" and ((callee := name_before(text, marks[0])) or text.endswith((")", "]"), 0, marks[0])):
+        if text[marks[0]] == "(" and (
+            (callee := name_before(text, marks[0])) or text.endswith((")", "]"), 0, marks[0])
+        ):
             stops = [*marks[1:], end + (end < offset)]
             return OpenCall(callee, [text[start + 1 : stop] for start, stop in zip(marks, stops, strict=True)])
     return None

@@ -93,7 +93,7 @@ class Format(NamedTuple):
     words: tuple[str, ...] = ()
     #: For a file with only one of these, an editor searches the repository for `words` before it starts the server.
     weak_words: tuple[str, ...] = ()
-    #: A file with one of these is ours too, but they are so common that an editor offers no missing server for them.
+    #: These start an installed server. They are so common that an editor offers no missing one, even if in `words`.
     quiet_words: tuple[str, ...] = ()
     by_content: ByContent | None = None
 
@@ -172,9 +172,17 @@ PYTHON_OPERATORS = Format(
     "python_operators.recognises",
     "python_operators.file.PythonFile",
     "python_operators.checker.PythonChecker",
+    "python_operators.completion.completions",
     is_used_outside_pytorch=True,
     words=("torch.library", "torch._library", "torch.ops", "register_fake", "register_autograd"),
     weak_words=("torch",),
+    quiet_words=(
+        "torch.ops",
+        "register_fake",
+        "register_autograd",
+        "from torch import library",
+        "from torch import ops",
+    ),
     by_content=ByContent(
         "python_operators.reading.read",
         "python_operators.naming.paths",

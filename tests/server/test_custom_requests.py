@@ -96,6 +96,28 @@ def applied(text, edit):
     return "\n".join(rows)
 
 
+async def assert_all_null(editor, path, word, skip):
+    at = editor.at(path, word, skip)
+    whole, span = {"text_document": at["text_document"]}, types.Range(at["position"], at["position"])
+    requests = {
+        "hover": types.HoverParams(**at),
+        "definition": types.DefinitionParams(**at),
+        "implementation": types.ImplementationParams(**at),
+        "references": types.ReferenceParams(context=types.ReferenceContext(True), **at),
+        "completion": types.CompletionParams(**at),
+        "signature_help": types.SignatureHelpParams(**at),
+        "document_highlight": types.DocumentHighlightParams(**at),
+        "prepare_rename": types.PrepareRenameParams(**at),
+        "rename": types.RenameParams(new_name="other", **at),
+        "document_symbol": types.DocumentSymbolParams(**whole),
+        "folding_range": types.FoldingRangeParams(**whole),
+        "inlay_hint": types.InlayHintParams(range=span, **whole),
+        "code_action": types.CodeActionParams(range=span, context=types.CodeActionContext([]), **whole),
+    }
+    for name, params in requests.items():
+        assert await getattr(editor.client, f"text_document_{name}_async")(params) is None, (word, name)
+
+
 async def test_everything_else_in_cpp_is_answered_with_null(csrc):
     ops, plain, backend = csrc / "ops.cpp", csrc / "plain.cpp", csrc / "backend.cpp"
     async with start_editor() as editor:
@@ -104,24 +126,6 @@ async def test_everything_else_in_cpp_is_answered_with_null(csrc):
         editor.open(backend)
         await editor.definition(ops, "blur(")
         for path, word, skip in ((ops, "helper", 0), (ops, "func: abs(", 10), (plain, "main", 0), (backend, "self", 0)):
-            at = editor.at(path, word, skip)
-            whole, span = {"text_document": at["text_document"]}, types.Range(at["position"], at["position"])
-            requests = {
-                "hover": types.HoverParams(**at),
-                "definition": types.DefinitionParams(**at),
-                "implementation": types.ImplementationParams(**at),
-                "references": types.ReferenceParams(context=types.ReferenceContext(True), **at),
-                "completion": types.CompletionParams(**at),
-                "signature_help": types.SignatureHelpParams(**at),
-                "document_highlight": types.DocumentHighlightParams(**at),
-                "prepare_rename": types.PrepareRenameParams(**at),
-                "rename": types.RenameParams(new_name="other", **at),
-                "document_symbol": types.DocumentSymbolParams(**whole),
-                "folding_range": types.FoldingRangeParams(**whole),
-                "inlay_hint": types.InlayHintParams(range=span, **whole),
-                "code_action": types.CodeActionParams(range=span, context=types.CodeActionContext([]), **whole),
-            }
-            for name, params in requests.items():
-                assert await getattr(editor.client, f"text_document_{name}_async")(params) is None, (word, name)
+            await assert_all_null(editor, path, word, skip)
         params = types.PrepareRenameParams(**editor.at(backend, 'abs"'))
         assert await editor.client.text_document_prepare_rename_async(params) is None

@@ -46,3 +46,44 @@ TORCH_LIBRARY_IMPL(aten, PrivateUse1, m) {
 }
 """
 ATEN = "- func: abs(Tensor self) -> Tensor\n- func: absent.dim(Tensor self, int dim) -> Tensor\n"
+#: The extension's Python, which uses its C++ and defines operators of its own.
+PYTHON_HALF = {
+    "paint/__init__.py": "",
+    "paint/shapes.py": "import torch\n\n\ndef count_fake(image):\n    return image.numel()\n",
+    "paint/ops.py": """\
+import torch
+from torch import Tensor
+
+from paint.shapes import count_fake
+
+canvas = torch.ops.paint
+lib = torch.library.Library("paint", "FRAGMENT")
+lib.define("tint(Tensor image, float hue, *, bool wrap=False) -> Tensor")
+torch.library.register_fake("paint::count")(count_fake)
+
+
+@torch.library.register_fake("paint::blur")
+def blur_fake(image, radius=1):
+    return torch.empty_like(image)
+
+
+@torch.library.custom_op("paint::sharpen", mutates_args=())
+def sharpen(image: Tensor, amount: float = 1.0) -> Tensor:
+    return image + amount * (image - canvas.blur(image))
+
+
+@sharpen.register_fake
+def sharpen_fake(image, amount=1.0):
+    return torch.empty_like(image)
+""",
+    "paint/model.py": """\
+import torch
+
+
+def forward(image, out):
+    if hasattr(torch.ops.paint, "blur"):
+        torch.ops.paint.blur.out(image, 2, out)
+    soft = torch.ops.paint.blur.default(image, radius=3)
+    return torch.ops.paint.sharpen(torch.ops.aten.abs(soft))
+""",
+}

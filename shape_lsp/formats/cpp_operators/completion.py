@@ -9,10 +9,9 @@ from itertools import takewhile
 from shape_lsp.formats.cpp_operators import recognises
 from shape_lsp.formats.cpp_operators.blocks import Block
 from shape_lsp.formats.cpp_operators.file import CppFile
+from shape_lsp.formats.custom_registrations.completion import schemas_in, with_rest
 from shape_lsp.formats.custom_schemas.completion import complete_schema
 from shape_lsp.model.completion import Completion
-from shape_lsp.model.custom_operators import is_known
-from shape_lsp.model.symbols import ATEN
 from shape_lsp.syntax.cpp.tokens import COMMENT_STARTS, TOKEN
 from shape_lsp.text import Span
 from shape_lsp.workspace.snapshot import Snapshot
@@ -43,7 +42,7 @@ def completions(snapshot: Snapshot, offset: int) -> list[Completion]:
     if tokens and offset in (tokens[-1].end("plain"), tokens[-1].end("raw")):
         return _in_literal(snapshot, file, tokens, offset)
     is_in_word = bool(tokens) and tokens[-1].end() == offset and tokens[-1][0].isidentifier()
-    span = _with_rest(text, Span(tokens.pop().start() if is_in_word else offset, offset), r"\w*")
+    span = with_rest(text, Span(tokens.pop().start() if is_in_word else offset, offset), r"\w*")
     before = _joined(tokens)
     if head := re.search(_KEY_OF_BLOCK, before):
         return _keys(release.string_dispatch_keys if head["stable"] else release.cpp_dispatch_keys, span)
@@ -74,25 +73,12 @@ def _in_literal(snapshot: Snapshot, file: CppFile, tokens: list[re.Match[str]], 
     name = re.fullmatch(r"(?:(?P<namespace>\w+)::)?(?P<name>[\w.]*)", typed)
     if name is None or len(literals) > 1:
         return []
-    span = _with_rest(snapshot.document.text, Span(offset - len(name["name"]), offset), r"[\w.]*")
-    schemas = _schemas_in(snapshot, name["namespace"] or block.namespace)
+    span = with_rest(snapshot.document.text, Span(offset - len(name["name"]), offset), r"[\w.]*")
+    schemas = schemas_in(snapshot.project, name["namespace"] or block.namespace)
     # An operator has one kernel for the key of a block.
     others = (each for each in file.registrations if each.block is block and not each.location.span.touches(offset))
     taken = {each.id.text for each in others} if block.key else set()
     return [Completion(each, span, each, "operator", schema) for each, schema in schemas.items() if each not in taken]
-
-
-def _schemas_in(snapshot: Snapshot, namespace: str) -> dict[str, str]:
-    """By name and overload. A namespace that only the build knows is a guess, so it counts if no other does."""
-    project = snapshot.project
-    if namespace == ATEN:
-        file = project.modern_operators
-        return {each.name: each.schema.text for each in file.operators} if file else {}
-    declarations = project.custom_operators.declarations
-    found = [each for each in declarations if each.id.namespace == namespace] or [
-        each for each in declarations if not (is_known(namespace) and is_known(each.id.namespace))
-    ]
-    return {each.id.text: each.qualified_schema for each in found}
 
 
 def _joined(tokens: list[re.Match[str]]) -> str:
@@ -109,12 +95,6 @@ def _block_of_call(file: CppFile, tokens: list[re.Match[str]]) -> Block | None:
     """That of the last `def` or `impl`. None for one of pybind11 or of a custom class."""
     method = next((each.span() for each in reversed(tokens) if each[0] in ("def", "impl")), None)
     return next((block for block in file.blocks if any(call.method.span == method for call in block.calls)), None)
-
-
-def _with_rest(text: str, typed: Span, rest: str) -> Span:
-    """A proposal replaces the part of the word that is after the cursor too."""
-    match = re.compile(rest).match(text, typed.end)
-    return Span(typed.start, match.end() if match else typed.end)
 
 
 def _keys(keys: Iterable[str], span: Span, scope: str = "") -> list[Completion]:

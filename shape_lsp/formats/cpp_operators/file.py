@@ -48,6 +48,9 @@ class CppDeclaration(CustomDeclaration):
         self.statement = statement
         self.branches, self.guard = statement.call.method.branches, statement.call.guard
 
+    def renamed(self, new: OperatorId) -> list[tuple[Location, str]]:
+        return _respelled(self.statement, self.location.document, self.id, new)
+
 
 class CppRegistration(Registration):
     """An `impl`, or a `def` with a kernel."""
@@ -68,8 +71,20 @@ class CppRegistration(Registration):
             self.function = Location(location.document, name.span)
 
     def renamed(self, old: OperatorId, new: OperatorId) -> list[tuple[Location, str]]:
-        edits = self.statement.text.string.edits(Span(*self.statement.name.span("id")), new.text)
-        return [(Location(self.location.document, span), text) for span, text in edits]
+        return _respelled(self.statement, self.location.document, old, new)
+
+
+def _respelled(
+    statement: Statement, document: Document, old: OperatorId, new: OperatorId
+) -> list[tuple[Location, str]]:
+    """A macro may stand for the part that stays."""
+    group, text = "id", new.text
+    if old.overload == new.overload:
+        group, text = "name", new.name
+    elif old.name == new.name and old.overload and new.overload:
+        group, text = "overload", new.overload
+    edits = statement.text.string.edits(Span(*statement.name.span(group)), text)
+    return [(Location(document, span), each) for span, each in edits]
 
 
 class CppFile(CustomFile):

@@ -15,6 +15,8 @@ from shape_lsp.formats.python_operators.registered import (
 )
 from shape_lsp.formats.python_operators.values import Scope
 from shape_lsp.model.custom_operators import CustomFile
+from shape_lsp.model.parsed_file import first_at
+from shape_lsp.model.symbols import Symbol
 from shape_lsp.syntax.python import offset_of, span_of
 from shape_lsp.text import Document, Span
 
@@ -37,6 +39,10 @@ class PythonFile(CustomFile):
     @cached_property
     def references(self) -> Sequence[PythonRegistration | OperatorUse]:
         return [*self.registrations, *self.uses]
+
+    def symbol_at(self, offset: int) -> Symbol | None:
+        overloads = (Symbol(each.overload_location.span, each) for each in self.uses if each.overload_location)
+        return super().symbol_at(offset) or first_at(offset, overloads)
 
     def item_at(self, offset: int) -> Span | None:
         """A simple statement, or the head of a compound one with its decorators."""

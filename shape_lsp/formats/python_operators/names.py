@@ -13,7 +13,7 @@ from shape_lsp.model.symbols import OperatorId
 IDENTIFIER = r"[A-Za-z_][A-Za-z0-9_]*+"
 #: These take the namespace from their library. All others need it in the name.
 WITH_LIBRARY = ("Library.define", "Library.impl", "Library._register_fake", "define(lib)", "impl(lib)")
-_OPERATOR_PARAMETERS = ("name", "qualname", "op", "op_name", "aten_op")
+OPERATOR_PARAMETERS = ("name", "qualname", "op", "op_name", "aten_op")
 
 
 class Name(NamedTuple):
@@ -54,7 +54,7 @@ def operator_argument(call: LibraryCall) -> Argument | None:
         return call.arguments.get("schema")
     if call.name == "infer_schema":
         return None
-    return next((call.arguments[each] for each in _OPERATOR_PARAMETERS if each in call.arguments), None)
+    return next((call.arguments[each] for each in OPERATOR_PARAMETERS if each in call.arguments), None)
 
 
 def name_in(call: LibraryCall, text: Text) -> Name:

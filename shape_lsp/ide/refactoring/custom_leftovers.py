@@ -21,18 +21,6 @@ def sources_naming(project: Project, name: str, language: Language) -> Iterator[
     return filter(None, map(project.sources.read, project.sources.containing(name, language)))
 
 
-def named_in_attribute_tests(project: Project, ids: Sequence[OperatorId]) -> list[Location]:
-    """`hasattr(torch.ops.mylib, "blur")`, which after a rename would turn false without any error."""
-    name = ids[0].name
-    namespaces = "|".join(dict.fromkeys(re.escape(each.namespace) for each in ids))
-    pattern = rf"""\b(?:has|get)attr\(\s*torch\.ops\.(?:{namespaces}),\s*(["'])({re.escape(name)})\1"""
-    return [
-        Location(document, Span(*match.span(2)))
-        for document in sources_naming(project, name, PYTHON)
-        for match in re.finditer(pattern, document.text)
-    ]
-
-
 def left_in_project(project: Project, ids: Sequence[OperatorId], edits: Mapping[Document, list[Edit]]) -> str:
     """A sentence with the strings and attributes that look like the operator and are not edited. Empty if none."""
     name, edited = ids[0].name, {document.path: each for document, each in edits.items()}

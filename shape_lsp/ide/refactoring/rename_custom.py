@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import re
+import keyword
 from collections import Counter
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from shape_lsp.ide.cursor import declarations_of
 from shape_lsp.ide.proposals import Change
 from shape_lsp.ide.refactoring.custom_leftovers import (
     left_in_project,
-    named_in_attribute_tests,
     place_of,
     sources_naming,
 )
@@ -19,7 +17,7 @@ from shape_lsp.ide.refactoring.editing import Editor
 from shape_lsp.model.custom_operators import CustomDeclaration, CustomFile, CustomOperators
 from shape_lsp.model.symbols import OperatorId, Reference
 from shape_lsp.syntax.problem import quote
-from shape_lsp.text import Span
+from shape_lsp.text import Location, Span
 from shape_lsp.workspace.files import UserError
 from shape_lsp.workspace.formats import PYTHON
 from shape_lsp.workspace.snapshot import Snapshot
@@ -39,21 +37,24 @@ class CustomName(NamedTuple):
 
 
 def custom_name_at(snapshot: Snapshot, offset: int) -> CustomName | None:
-    symbol = snapshot.symbol_at(offset) if snapshot.file(CustomFile) else None
-    named = symbol and symbol.subject
-    if not (symbol and isinstance(named, Named)):
+    """Only where the name is written out. A variable or a function is for the language's own server to rename."""
+    file, document = snapshot.file(CustomFile), snapshot.document
+    if not (file and file.symbol_at(offset)):
         return None
-    if not any(isinstance(each, CustomDeclaration) for each in declarations_of(snapshot, named)):
-        return None
-    id_ = named.id
-    pattern = re.compile(rf"(?<!\w)({re.escape(id_.name)})\b(?!::)(?:\.({re.escape(id_.overload)})\b)?")
-    written = pattern.search(snapshot.document.text, *symbol.span)
-    # Elsewhere the cursor is on a variable or a function, which is for the language's own server to rename.
-    if written and named.renamed(id_, id_._replace(name="_")):
-        for group in (1, 2):
-            if written[group] and (span := Span(*written.span(group))).touches(offset):
-                return CustomName(span, id_, is_overload=group == 2)
+    for named in _all([file]):
+        for is_overload, written in enumerate(filter(None, (named.id.name, named.id.overload))):
+            name = CustomName(Span(offset, offset), named.id, bool(is_overload))
+            for place, _ in _edits(named, name, "_" + written):
+                is_here = place.document.path == document.path and place.span.touches(offset)
+                if is_here and place.span.of(document.text) == written:
+                    is_custom = any(isinstance(each, CustomDeclaration) for each in declarations_of(snapshot, named))
+                    return name._replace(span=place.span) if is_custom else None
     return None
+
+
+def _edits(named: Named, name: CustomName, new_name: str) -> list[tuple[Location, str]]:
+    new = name.changed(named.id, new_name)
+    return named.renamed(named.id, new) if isinstance(named, Reference) else named.renamed(new)
 
 
 def rename_custom(snapshot: Snapshot, name: CustomName, new_name: str) -> Change:
@@ -67,17 +68,17 @@ def rename_custom(snapshot: Snapshot, name: CustomName, new_name: str) -> Change
             raise UserError(
                 f"{document.path.name} has a syntax error that may hide a use of {quote(old_name)}. Fix it first."
             )
+    if keyword.iskeyword(new_name):
+        raise UserError(f"{quote(new_name)} is a keyword of Python, so `torch.ops` could not name it. Choose another.")
     places = _places(project.custom_operators, name)
     _refuse_if_taken(project.custom_operators, name, places, new_name)
     editor = Editor()
     for each in places:
-        editor.apply(each.renamed(each.id, name.changed(each.id, new_name)))
+        editor.apply(_edits(each, name, new_name))
     if omitted := editor.omissions():
         raise UserError(f"{quote(old_name)} cannot be renamed everywhere: {omitted[0]}.")
     _refuse_unless_whole(snapshot, editor.result(snapshot), name, places, new_name)
     ids = list(dict.fromkeys(each.id for each in places))
-    if not name.is_overload:
-        editor.apply((each, new_name) for each in named_in_attribute_tests(project, ids))
     edits = editor.edits()
     return Change(title, edits, left_in_project(project, ids, edits))
 
@@ -110,21 +111,20 @@ def _refuse_if_taken(operators: CustomOperators, name: CustomName, places: list[
 def _refuse_unless_whole(old: Snapshot, new: Snapshot, name: CustomName, places: list[Named], new_name: str) -> None:
     """Reads the result again, since a macro, a constant or a wrapper may make several names of one text."""
     before, after, renamed = old.project.custom_operators, new.project.custom_operators, set(places)
-    expected = Counter(name.changed(each.id, new_name) if each in renamed else each.id for each in _all(before))
-    found = Counter(each.id for each in _all(after))
+    expected = Counter(name.changed(each.id, new_name) if each in renamed else each.id for each in _all(before.files))
+    found = Counter(each.id for each in _all(after.files))
     if found == expected:
         return
     refusal = f"{quote(name.id.text)} cannot be renamed"
     ids = {each.id for each in places}
-    if stuck := next((each for each in _all(after) if each.id in ids), None):
+    if stuck := next((each for each in _all(after.files) if each.id in ids), None):
         reason = "takes the name from a macro, a variable or a function. Write it out there first"
         raise UserError(f"{refusal}: {place_of(stuck.location)} {reason}.")
     lost = expected - found
-    if other := next((each for each in _all(before) if each.id in lost and each not in renamed), None):
+    if other := next((each for each in _all(before.files) if each.id in lost and each not in renamed), None):
         raise UserError(f"{refusal}: {quote(other.id.qualified)} at {place_of(other.location)} would change with it.")
     raise UserError(f"{refusal}: not every place could be read with {quote(new_name)} in it. Choose another name.")
 
 
-def _all(operators: CustomOperators) -> Iterator[Named]:
-    yield from operators.declarations
-    yield from (each for file in operators.files for each in file.references)
+def _all(files: list[CustomFile]) -> list[Named]:
+    return [each for file in files for named in (file.declarations, file.references) for each in named]

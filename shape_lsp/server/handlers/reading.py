@@ -6,6 +6,7 @@ import asyncio
 
 from lsprotocol import types
 
+from shape_lsp.formats.python_operators.half_typed import mended
 from shape_lsp.ide.cursor import symbol_at
 from shape_lsp.ide.hover import hover
 from shape_lsp.ide.inlay_hints import inlay_hints
@@ -24,6 +25,10 @@ _FORMATS = list(types.MarkupKind)
 def register(session: Session) -> None:
     documents = session.documents
 
+    def mended_cursor(params: AtPosition) -> Cursor | None:
+        cursor = session.cursor(params)
+        return cursor and cursor._replace(snapshot=mended(*cursor))
+
     async def with_sources(cursor: Cursor | None) -> Cursor | None:
         """Only our own tokens wait for the project to be read: the editor holds up other servers' answers for ours."""
         if cursor and symbol_at(*cursor):
@@ -32,14 +37,14 @@ def register(session: Session) -> None:
 
     async def indexed_cursor(params: AtPosition) -> Cursor | None:
         """The snapshot is taken first, so that edits which arrive during the wait do not move the position."""
-        cursor = await with_sources(session.cursor(params))
+        cursor = await with_sources(mended_cursor(params))
         if cursor and leads_to_cpp(*cursor):
             await session.indexer.wait_for(cursor.snapshot.project.tree)
         return cursor
 
     @session.feature(types.TEXT_DOCUMENT_HOVER)
-    def on_hover(params: types.HoverParams) -> types.Hover | None:
-        if (cursor := session.cursor(params)) and (found := hover(*cursor)):
+    async def on_hover(params: types.HoverParams) -> types.Hover | None:
+        if (cursor := await with_sources(mended_cursor(params))) and (found := hover(*cursor)):
             # The formats come in the order that the client prefers.
             formats = [
                 each for each in capability(session, "text_document.hover.content_format") or () if each in _FORMATS
@@ -63,7 +68,7 @@ def register(session: Session) -> None:
 
     @session.feature(types.TEXT_DOCUMENT_REFERENCES)
     async def on_references(params: types.ReferenceParams) -> list[types.Location] | None:
-        if (cursor := await with_sources(session.cursor(params))) is None:
+        if (cursor := await with_sources(mended_cursor(params))) is None:
             return or_null(params.text_document, [])
         snapshot, operators = cursor.snapshot, operators_at(*cursor)
         if any(isinstance(each, NativeDeclaration) for each in operators):

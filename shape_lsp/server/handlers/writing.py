@@ -8,21 +8,24 @@ from typing import Any
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from shape_lsp.ide.completion import completions
+from shape_lsp.ide.completion import completions, needs_project
 from shape_lsp.ide.markdown import visible
 from shape_lsp.ide.refactoring.rename import prepare_rename, rename
 from shape_lsp.ide.signature_help import signature_help
 from shape_lsp.model.completion import Completion
+from shape_lsp.model.custom_operators import CustomFile
 from shape_lsp.server.capabilities import capability, known_kind
 from shape_lsp.server.edits import tell_what_is_left, workspace_edit
 from shape_lsp.server.handlers.sharing import is_shared
-from shape_lsp.server.session import Session
+from shape_lsp.server.session import AtPosition, Cursor, Session
 from shape_lsp.syntax.schema.nodes import Schema
 from shape_lsp.text import Document, Location, Span
 from shape_lsp.workspace.files import UserError
 
 _COMPLETION_KINDS = {
     "operator": types.CompletionItemKind.Operator,
+    "namespace": types.CompletionItemKind.Module,
+    "argument": types.CompletionItemKind.Variable,
     "key": types.CompletionItemKind.Property,
     "type": types.CompletionItemKind.Class,
     "value": types.CompletionItemKind.Value,
@@ -38,6 +41,12 @@ def register(session: Session) -> None:
 
 
 def _register_completion(session: Session) -> None:
+    async def informed_cursor(params: AtPosition) -> Cursor | None:
+        cursor = session.cursor(params)
+        if cursor and needs_project(*cursor):
+            return cursor._replace(snapshot=await session.indexer.sources.with_sources(cursor.snapshot))
+        return cursor
+
     def item(document: Document, rank: int, proposal: Completion) -> types.CompletionItem:
         has_snippets = capability(session, "text_document.completion.completion_item.snippet_support")
         is_snippet = proposal.is_snippet and has_snippets
@@ -60,9 +69,9 @@ def _register_completion(session: Session) -> None:
             insert_text_format=types.InsertTextFormat.Snippet if is_snippet else None,
         )
 
-    @session.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=[*' (=[:."']))
-    def on_completion(params: types.CompletionParams) -> types.CompletionList | None:
-        cursor = session.cursor(params)
+    @session.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=[*" (=[:.\"'"]))
+    async def on_completion(params: types.CompletionParams) -> types.CompletionList | None:
+        cursor = await informed_cursor(params)
         if cursor is None:
             return None
         found = completions(*cursor)
@@ -74,9 +83,9 @@ def _register_completion(session: Session) -> None:
         return types.CompletionList(is_incomplete=is_incomplete, items=items)
 
     @session.feature(types.TEXT_DOCUMENT_SIGNATURE_HELP, types.SignatureHelpOptions(trigger_characters=["(", ","]))
-    def on_signature_help(params: types.SignatureHelpParams) -> dict[str, Any] | None:
+    async def on_signature_help(params: types.SignatureHelpParams) -> dict[str, Any] | None:
         """As plain JSON, because lsprotocol writes `activeParameter: null`, which LSP 3.17 does not allow."""
-        if not ((cursor := session.cursor(params)) and (found := signature_help(*cursor))):
+        if not ((cursor := await informed_cursor(params)) and (found := signature_help(*cursor))):
             return None
         has_offsets = capability(
             session, "text_document.signature_help.signature_information.parameter_information.label_offset_support"
@@ -100,19 +109,30 @@ def _signature(schema: Schema, has_offsets: bool) -> dict[str, Any]:
 
 
 def _register_rename(session: Session) -> None:
+    async def current_cursor(params: AtPosition) -> Cursor | None:
+        """A custom operator's uses are known once its project is read. The edit must fit the texts as they are then."""
+        cursor = session.cursor(params)
+        if not (cursor and cursor.snapshot.file(CustomFile) and cursor.snapshot.symbol_at(cursor.offset)):
+            return cursor
+        await session.indexer.sources.with_sources(cursor.snapshot)
+        current = session.cursor(params)
+        if not current or current.snapshot.document.text != cursor.snapshot.document.text:
+            raise JsonRpcException("The file has changed meanwhile. Rename again.", types.LSPErrorCodes.RequestFailed)
+        return current
+
     @session.feature(types.TEXT_DOCUMENT_PREPARE_RENAME)
-    def on_prepare_rename(params: types.PrepareRenameParams) -> types.Range | None:
-        if (cursor := session.cursor(params)) and (span := prepare_rename(*cursor)):
+    async def on_prepare_rename(params: types.PrepareRenameParams) -> types.Range | None:
+        if (cursor := await current_cursor(params)) and (span := prepare_rename(*cursor)):
             return session.documents.range(Location(cursor.snapshot.document, span))
         return None
 
     @session.feature(types.TEXT_DOCUMENT_RENAME)
     async def on_rename(params: types.RenameParams) -> types.WorkspaceEdit | None:
-        if (cursor := session.cursor(params)) is None:
+        if (cursor := await current_cursor(params)) is None:
             return None
         if is_shared(params.text_document) and prepare_rename(*cursor) is None:
             return None
-        # Without waiting for the index: the edit must be made for the texts as they are now.
+        # Without waiting for the index of kernels: the edit must be made for the texts as they are now.
         snapshot = cursor.snapshot.with_kernels(session.indexer.index_of(cursor.snapshot.project.tree))
         try:
             change = rename(snapshot, cursor.offset, params.new_name)

@@ -101,6 +101,9 @@ class Evaluator(Statements):
     def value_of(self, given: Given) -> Value:
         return self._answer(partial(self.force, given.binding))
 
+    def add_import(self, statement: ast.stmt, scope: Scope) -> None:
+        self._attempt(partial(self.run, [statement], scope), _STEPS)
+
     def _answer(self, question: Callable[[], Value]) -> Value:
         self.steps_left = _STEPS
         try:
