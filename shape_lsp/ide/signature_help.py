@@ -76,7 +76,7 @@ def _in_call(call: OpenCall, schemas: list[Schema]) -> SignatureHelp:
     def fits(index: int) -> tuple[bool, bool]:
         arguments = schemas[index].arguments
         has_keywords = {"", *(each.name for each in arguments)}.issuperset(call.keywords)
-        positional = sum(not each.keyword_only for each in arguments)
+        positional = len(schemas[index].positional)
         has_room = count - (not keyword) <= positional and active(schemas[index]) < len(arguments)
         return has_keywords, has_room
 

@@ -74,6 +74,10 @@ class SourceIndexer:
         while known := self._cache.known.get(scope):
             watch.is_due.clear()
             seconds = await self._refresh(scope, known, watch)
+            # Meanwhile its last file may have been closed and another opened, which starts it afresh.
+            current = self._cache.known.get(scope)
+            if current is not known and current and current.tree is None:
+                continue
             watch.is_read.set()
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(watch.is_due.wait(), max(_IDLE_SECONDS, _REST_FACTOR * seconds))

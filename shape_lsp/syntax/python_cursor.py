@@ -50,6 +50,8 @@ class Typed(NamedTuple):
     call: OpenCall | None
     string: OpenString | None
     is_in_comment: bool
+    #: The offset of the first bracket that is still open.
+    outermost: int | None
 
 
 def typed_before(text: str, offset: int) -> Typed:
@@ -78,7 +80,7 @@ def typed_before(text: str, offset: int) -> Typed:
         typed = "".join(each["long"] or each["short"] or "" for each in literals)
         string = OpenString(typed, max(last.start("long"), last.start("short")))
     is_in_comment = last is not None and last[0].startswith("#") and last.end() == offset
-    return Typed(_innermost_call(text, brackets, offset), string, is_in_comment)
+    return Typed(_innermost_call(text, brackets, offset), string, is_in_comment, brackets[0][0] if brackets else None)
 
 
 def name_before(text: str, offset: int) -> str:

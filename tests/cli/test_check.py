@@ -127,7 +127,7 @@ def test_rule_explains_and_lists():
 def test_the_examples_hold_just_their_planted_mistakes():
     examples = Path(__file__).parents[2] / "examples"
     planted = sum(path.read_text("utf-8").count(" Mistake:") for path in examples.rglob("*.*") if path.suffix != ".pyc")
-    assert len(rules_of(shape_lsp("check", "--output-format", "json", examples))) == planted == 10
+    assert len(rules_of(shape_lsp("check", "--output-format", "json", examples))) == planted == 13
 
 
 def test_a_check_of_the_real_operators_loads_nothing_that_it_does_not_use(torch_213):

@@ -30,7 +30,7 @@ _DEFINING = ("custom_op", "triton_op", "define")
 
 def completions(snapshot: Snapshot, offset: int) -> list[Completion]:
     text = snapshot.document.text
-    call, string, is_in_comment = typed_before(text, offset)
+    call, string, is_in_comment, _ = typed_before(text, offset)
     if is_in_comment or string:
         return _in_string(snapshot, call, string, offset) if call and string else []
     owner, dot, begun = name_before(text, offset).rpartition(".")
@@ -45,7 +45,7 @@ def completions(snapshot: Snapshot, offset: int) -> list[Completion]:
 
 def is_on_operators(snapshot: Snapshot, offset: int) -> bool:
     """Whether the project's operators may bear on what is being typed. It goes by the text alone."""
-    call, string, _ = typed_before(snapshot.document.text, offset)
+    call, string, *_ = typed_before(snapshot.document.text, offset)
     if call and string and re.search(_NAMING_CALLEE, call.callee):
         return True
     names = (name_before(snapshot.document.text, offset).rpartition(".")[0], call.callee if call else "")

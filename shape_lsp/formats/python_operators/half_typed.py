@@ -11,7 +11,7 @@ from shape_lsp.formats.python_operators.evaluation.evaluator import Evaluator
 from shape_lsp.formats.python_operators.file import PythonFile
 from shape_lsp.formats.python_operators.values import UNKNOWN_VALUE, Deferred, Scope, Value, now
 from shape_lsp.syntax.python import end_of_function, parse_newer_python, parse_python
-from shape_lsp.syntax.python_cursor import name_before
+from shape_lsp.syntax.python_cursor import name_before, typed_before
 from shape_lsp.text import Document, Edit, Position, Span
 from shape_lsp.workspace.snapshot import Snapshot
 
@@ -33,14 +33,16 @@ def mended(snapshot: Snapshot, offset: int) -> Snapshot:
     for _ in range(_MOST_PARSES):
         if not isinstance(error, SyntaxError):
             break
-        line = document.line_of(document.offset(Position((error.lineno or 1) - 1, 0)))
+        start = document.offset(Position((error.lineno or 1) - 1, 0))
+        line = document.line_of(typed_before(document.text, start).outermost or start)
         # If blanks did not help here, the statement began further up.
         is_repeated = blanked and blanked.overlaps(document.line_span(line))
         blanked = _statement_at(document, _line_above(document, blanked.start) if blanked and is_repeated else line)
         document = document.edited([Edit(blanked, _blanks_for(document.text, blanked, kept))])
         parsed = parse_newer_python(document.text)
         if isinstance(parsed, ast.Module):
-            return snapshot.edited(document)
+            # The word that made the file ours may be gone.
+            return snapshot.edited(Document(document.path, f"{document.text}\n# torch.ops"))
         error = parsed
     return snapshot
 

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 
 from shape_lsp.ide.refactoring.leftovers import sentence
 from shape_lsp.model.custom_operators import is_known
-from shape_lsp.model.symbols import OperatorId
 from shape_lsp.text import Document, Edit, Location, Span
 from shape_lsp.workspace.formats import ANY_CPP, PYTHON, Language
 from shape_lsp.workspace.project import Project
@@ -21,10 +20,11 @@ def sources_naming(project: Project, name: str, language: Language) -> Iterator[
     return filter(None, map(project.sources.read, project.sources.containing(name, language)))
 
 
-def left_in_project(project: Project, ids: Sequence[OperatorId], edits: Mapping[Document, list[Edit]]) -> str:
+def left_in_project(
+    project: Project, namespaces: Collection[str], name: str, edits: Mapping[Document, list[Edit]]
+) -> str:
     """A sentence with the strings and attributes that look like the operator and are not edited. Empty if none."""
-    name, edited = ids[0].name, {document.path: each for document, each in edits.items()}
-    namespaces = {each.namespace for each in ids}
+    edited = {document.path: each for document, each in edits.items()}
     scope = "|".join(map(re.escape, namespaces)) if all(map(is_known, namespaces)) else r"\w++"
     word = rf"(?P<name>{re.escape(name)})\b"
     patterns = {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import keyword
+import re
 from collections import Counter
 from typing import NamedTuple
 
@@ -16,10 +17,11 @@ from shape_lsp.ide.refactoring.custom_leftovers import (
 from shape_lsp.ide.refactoring.editing import Editor
 from shape_lsp.model.custom_operators import CustomDeclaration, CustomFile, CustomOperators
 from shape_lsp.model.symbols import OperatorId, Reference
+from shape_lsp.syntax.cpp.tokens import TOKEN
 from shape_lsp.syntax.problem import quote
 from shape_lsp.text import Location, Span
 from shape_lsp.workspace.files import UserError
-from shape_lsp.workspace.formats import PYTHON
+from shape_lsp.workspace.formats import ANY_CPP, PYTHON
 from shape_lsp.workspace.snapshot import Snapshot
 
 Named = CustomDeclaration | Reference
@@ -41,10 +43,11 @@ def custom_name_at(snapshot: Snapshot, offset: int) -> CustomName | None:
     file, document = snapshot.file(CustomFile), snapshot.document
     if not (file and file.symbol_at(offset)):
         return None
+    line = document.line_span(document.line_of(offset)).of(document.text)
     for named in _all([file]):
         for is_overload, written in enumerate(filter(None, (named.id.name, named.id.overload))):
             name = CustomName(Span(offset, offset), named.id, bool(is_overload))
-            for place, _ in _edits(named, name, "_" + written):
+            for place, _ in _edits(named, name, "_" + written) if written in line else ():
                 is_here = place.document.path == document.path and place.span.touches(offset)
                 if is_here and place.span.of(document.text) == written:
                     is_custom = any(isinstance(each, CustomDeclaration) for each in declarations_of(snapshot, named))
@@ -54,7 +57,17 @@ def custom_name_at(snapshot: Snapshot, offset: int) -> CustomName | None:
 
 def _edits(named: Named, name: CustomName, new_name: str) -> list[tuple[Location, str]]:
     new = name.changed(named.id, new_name)
-    return named.renamed(named.id, new) if isinstance(named, Reference) else named.renamed(new)
+    edits = named.renamed(named.id, new) if isinstance(named, Reference) else named.renamed(new)
+    return [] if any(_is_word_of_cpp(place) for place, _ in edits) else edits
+
+
+def _is_word_of_cpp(place: Location) -> bool:
+    """A macro that makes a string of a word mostly names the kernel with it too."""
+    document, span = place
+    if not re.search(ANY_CPP.suffix, document.path.name):
+        return False
+    token = next((each for each in re.finditer(TOKEN, document.text) if each.end() >= span.end), None)
+    return token is not None and token[0].isidentifier()
 
 
 def rename_custom(snapshot: Snapshot, name: CustomName, new_name: str) -> Change:
@@ -63,6 +76,8 @@ def rename_custom(snapshot: Snapshot, name: CustomName, new_name: str) -> Change
     title = f"Rename {quote(old_name)} to {quote(new_name)}"
     if new_name == old_name:
         return Change(title, {})
+    if not project.sources.is_complete:
+        raise UserError("The project's sources have not been read yet. Try again in a moment.")
     for document in sources_naming(project, name.id.name, PYTHON):
         if (file := project.custom_operators.file_at(document.path)) and file.problems:
             raise UserError(
@@ -78,9 +93,9 @@ def rename_custom(snapshot: Snapshot, name: CustomName, new_name: str) -> Change
     if omitted := editor.omissions():
         raise UserError(f"{quote(old_name)} cannot be renamed everywhere: {omitted[0]}.")
     _refuse_unless_whole(snapshot, editor.result(snapshot), name, places, new_name)
-    ids = list(dict.fromkeys(each.id for each in places))
-    edits = editor.edits()
-    return Change(title, edits, left_in_project(project, ids, edits))
+    edits, namespaces = editor.edits(), {each.id.namespace for each in places}
+    spelling = name.id.text if name.is_overload else name.id.name
+    return Change(title, edits, left_in_project(project, namespaces, spelling, edits))
 
 
 def _places(operators: CustomOperators, name: CustomName) -> list[Named]:

@@ -200,6 +200,13 @@ class Scanning(Expressions):
             at = Deferred(node, scope, now(), parts)
             parts[node] = self.evaluate_call(node, at)
             self._mention(node, parts[node], call, at)
+        match node:
+            case ast.Call(ast.Name("hasattr"), [owner, ast.Constant(str(member))]) if isinstance(
+                inner.get(owner), Operators
+            ):
+                # After a rename that left it out, the test would turn false without any error.
+                with self.guarded(self.guard.under(node.func)):
+                    self._mention(node, self.attribute(inner[owner], member), None, Deferred(node, scope, now()))
 
     def _scan_lambda(self, node: ast.Lambda, scope: Scope) -> None:
         inner = Scope(scope.module, scope)
