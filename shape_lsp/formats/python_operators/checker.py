@@ -5,14 +5,16 @@ from __future__ import annotations
 from typing import Any
 
 from shape_lsp.formats.custom_schemas.rules import SCHEMA
+from shape_lsp.formats.python_operators.calls.checking import CALLS, check_calls
 from shape_lsp.formats.python_operators.file import PythonFile
+from shape_lsp.formats.python_operators.inference.checking import INFERENCE, check_inference
 from shape_lsp.rules.engine import Checks, FileChecker, Result
 from shape_lsp.rules.problems import PROBLEMS
 from shape_lsp.workspace.snapshot import Snapshot
 
 
 class PythonChecker(FileChecker):
-    checks = (PROBLEMS, SCHEMA)
+    checks = (PROBLEMS, SCHEMA, *INFERENCE, *CALLS)
 
     @classmethod
     def all_lists(cls) -> tuple[Checks[Any], ...]:
@@ -26,6 +28,7 @@ class PythonChecker(FileChecker):
         results = PROBLEMS.run(file)
         if file.module.error:
             return results
+        results += check_inference(file, snapshot.project) + check_calls(file, snapshot.project)
         if base := snapshot.base:
             from shape_lsp.formats.custom_registrations.breaking import BROKEN
 

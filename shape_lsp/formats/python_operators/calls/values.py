@@ -15,18 +15,17 @@ _MAX_DEPTH = 8
 class Kind(StrEnum):
     """Each is worded for a message."""
 
-    UNKNOWN = "a value"
+    UNKNOWN = "value"
     NONE = "`None`"
-    BOOL = "a bool"
-    INT = "an int"
-    FLOAT = "a float"
-    COMPLEX = "a complex number"
-    STR = "a string"
-    LIST = "a list"
-    TUPLE = "a tuple"
-    TENSOR = "a tensor"
-    DTYPE = "a dtype"
-    DEVICE = "a device"
+    BOOL = "bool"
+    INT = "int"
+    FLOAT = "float"
+    COMPLEX = "complex number"
+    STR = "string"
+    LIST = "list"
+    TUPLE = "tuple"
+    TENSOR = "tensor"
+    DTYPE = "dtype"
 
 
 class Value(NamedTuple):
@@ -53,7 +52,7 @@ _TAKES = {
     "ScalarType": {*_INTEGERS, Kind.TENSOR, Kind.DTYPE},
     "Layout": {*_INTEGERS, Kind.TENSOR},
     "MemoryFormat": {*_INTEGERS, Kind.TENSOR},
-    "Device": {Kind.STR, Kind.DEVICE},
+    "Device": {Kind.STR},
 }
 
 

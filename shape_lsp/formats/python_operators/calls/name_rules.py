@@ -1,0 +1,141 @@
+"""Names after `torch.ops` that lead to nothing."""
+
+from __future__ import annotations
+
+import ast
+
+from shape_lsp.formats.custom_registrations import unread_sources
+from shape_lsp.formats.python_operators.calls.operators import Use
+from shape_lsp.formats.python_operators.registered import OperatorUse, PythonDeclaration
+from shape_lsp.model.custom_operators import UNKNOWN, is_known
+from shape_lsp.model.symbols import ATEN, Declaration
+from shape_lsp.rules.engine import Checks
+from shape_lsp.rules.rule import ERROR, Report, Reports, rule
+from shape_lsp.syntax.problem import quote
+from shape_lsp.syntax.spelling import closest, is_slip_for
+from shape_lsp.text import Location, Span
+
+#: The public attributes of what `custom_op` returns.
+_MEMBERS = (
+    *("register_kernel", "register_fake", "register_autograd", "register_autocast", "register_vmap"),
+    *("register_torch_dispatch", "register_effect", "set_kernel_enabled"),
+)
+
+
+def _is_tested_anywhere(use: Use) -> bool:
+    """A project that asks whether an operator exists, or gives it a fake, expects some build to define it."""
+    for each in use.project.custom_operators.references_named(use.id.name):
+        if each.id.namespace != use.id.namespace or (each.id.overload != use.id.overload and use.overloads):
+            continue
+        if not isinstance(each, OperatorUse):
+            # One that is given this very expression proves nothing.
+            if each.location.document.path != use.file.document.path or getattr(each, "spelling", True):
+                return True
+        elif each.guard.is_tested or each.guard.is_caught:
+            return True
+    return False
+
+
+def _may_be_unread(use: Use) -> bool:
+    sources = use.project.sources
+    return unread_sources.python_may_define(sources, use.id) or unread_sources.has_schema_in_cpp(sources, use.id.name)
+
+
+def _nearest(meant: Declaration | None) -> tuple[tuple[Location, str], ...]:
+    return ((meant.location, "The nearest operator."),) if meant else ()
+
+
+@rule("unknown-operator", ERROR)
+def unknown_operator(use: Use) -> Reports:
+    reference, (namespace, name, _) = use.reference, use.id
+    if use.overloads or not reference.is_spelled or name.startswith("__") or reference.guard.depends_on_release:
+        return
+    operators = use.project.custom_operators
+    if namespace == ATEN:
+        native = use.project.modern_operators
+        # PyTorch's releases and backends add operators, so only a near miss counts.
+        names = native.names() if native and use.knows_aten_overloads else set()
+        is_complete = False
+    else:
+        defined = operators.in_namespace(namespace)
+        names = {each.id.name for each in defined}
+        # What C++ defines differs from build to build, unless one block owns the namespace.
+        is_owned = bool(operators.owners(namespace)) or all(isinstance(each, PythonDeclaration) for each in defined)
+        is_complete = bool(defined) and is_owned and not operators.may_hide(use.id)
+    meant = next((each for each in sorted(names) if is_slip_for(name, each)), None)
+    if not (meant or is_complete) or _is_tested_anywhere(use) or use.may_have_hidden_overload or _may_be_unread(use):
+        return
+    meant = meant or closest(name, names)
+    advice = f"Did you mean {quote(meant)}?" if meant else "Define it, or correct the name."
+    message = f"Nothing defines {quote(f'{namespace}::{name}')}. {advice}"
+    related = _nearest(next(iter(operators.overloads(namespace, meant or "")), None))
+    is_proved = is_complete and meant is not None and reference.guard.is_certain and _is_defined_here(use, meant)
+    yield Report(reference.location, message, related, accepted=not is_proved).replaced_by(meant, safe=False)
+
+
+def _is_defined_here(use: Use, name: str) -> bool:
+    """Its namespace is one that the project's Python makes."""
+    defined = use.project.custom_operators.in_namespace(use.id.namespace)
+    return any(each.id.name == name for each in defined) and all(
+        isinstance(each, PythonDeclaration) for each in defined
+    )
+
+
+@rule("unknown-operator", ERROR)
+def unknown_namespace(use: Use) -> Reports:
+    place, (namespace, name, _) = use.reference.namespace_location, use.id
+    operators = use.project.custom_operators
+    if use.overloads or place is None or operators.in_namespace(namespace) or operators.owners(namespace):
+        return
+    namesakes = (each for each in operators.overloads(UNKNOWN, name) if is_known(each.id.namespace))
+    meant = next((each for each in namesakes if is_slip_for(namespace, each.id.namespace)), None)
+    if meant and not _is_tested_anywhere(use):
+        message = (
+            f"Nothing defines operators in the namespace {quote(namespace)}. Did you mean {quote(meant.id.namespace)}?"
+        )
+        yield Report(place, message, _nearest(meant), accepted=True).replaced_by(meant.id.namespace, safe=False)
+
+
+@rule("unknown-operator", ERROR)
+def unknown_overload(use: Use) -> Reports:
+    reference, place = use.reference, use.reference.overload_location
+    if place is None or not use.overloads or any(map(reference.has_overload_of, use.overloads)):
+        return
+    if use.id.namespace == ATEN and not use.knows_aten_overloads:
+        return
+    if use.may_have_hidden_overload or reference.guard.depends_on_release or _is_tested_anywhere(use):
+        return
+    overloads = {each.id.overload or "default": each for each in use.overloads}
+    written = use.id.overload or "default"
+    meant = next(iter(overloads)) if len(overloads) == 1 else closest(written, overloads)
+    advice = f"Did you mean {quote(meant)}?" if meant else f"Use one of: {', '.join(overloads)}."
+    message = f"{quote(use.id.name)} has no overload {quote(written)}. {advice}"
+    is_proved = reference.guard.is_certain and _is_defined_here(use, use.id.name)
+    is_proved = is_proved and not use.project.custom_operators.may_hide(use.id)
+    report = Report(place, message, _nearest(overloads.get(meant or "")), accepted=not is_proved)
+    yield report.replaced_by(meant, safe=False)
+
+
+@rule("unknown-operator", ERROR)
+def unknown_member(use: Use) -> Reports:
+    reference, member = use.reference, use.reference.member
+    if not member or member in _MEMBERS or member.startswith("_") or not isinstance(reference.node, ast.Attribute):
+        return
+    if any(_sets_attribute(each, member) for each in ast.walk(use.file.module.tree)):
+        return
+    place = use.file.module.locate_name(reference.node)
+    meant = "register_fake" if member in ("impl_abstract", "register_meta") else closest(member, _MEMBERS)
+    advice = f"Did you mean {quote(meant)}?" if meant else "Call the object itself, or go through `torch.ops`."
+    message = f"What `custom_op` returns has no attribute {quote(member)}. {advice}"
+    report = Report(place, message, accepted=not reference.guard.is_certain).replaced_by(meant, safe=False)
+    dotted = Location(place.document, Span(place.span.start - 1, place.span.end))
+    if member == "default" and reference.call and dotted.span.of(place.document.text) == ".default":
+        report = report.fixed_by("Remove `.default`", (dotted, ""), safe=True)
+    yield report
+
+
+def _sets_attribute(node: ast.AST, name: str) -> bool:
+    return isinstance(node, ast.Attribute) and node.attr == name and isinstance(node.ctx, ast.Store)
+
+
+NAMES: Checks[[Use]] = Checks(unknown_operator, unknown_namespace, unknown_overload, unknown_member)
