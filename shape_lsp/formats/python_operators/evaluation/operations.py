@@ -99,7 +99,7 @@ def combine(operator: ast.operator, left: Value, right: Value) -> Value:
         positional = right.items if isinstance(right, Items) else (right,)
         return texts.formatted(left, r"(%%)|%(?:\((\w++)\))?[^a-z%]*+[a-z]", positional, keywords_of(right))
     if isinstance(operator, ast.BitOr) and any(
-        isinstance(each, External | Subscripted | Class) for each in (left, right)
+        isinstance(each, External | Subscripted | Class | Undefined | Text) for each in (left, right)
     ):
         return Subscripted(External("typing.Union"), (left, right))
     return unknown_from(left, right)
