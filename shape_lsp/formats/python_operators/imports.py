@@ -57,12 +57,18 @@ def _find_module(sources: Sources, folder: Path, module: str) -> Path | None:
     if level := len(module) - len(module.lstrip(".")):
         bases = [folder, *folder.parents][level - 1 : level]
     else:
-        bases = [*sources.remembered(_search_path, folder)]
+        bases = [*sources.remembered(_folders_with, folder, parts[0] if parts else "")]
     found = next(filter(None, (sources.remembered(_module_in, base, *parts) for base in bases)), None)
     if found is None and not level and len(parts) > 2:
         # The repository itself may be the package, whatever its folder is called.
         return sources.remembered(_module_in, sources.root, *parts[1:])
     return found
+
+
+def _folders_with(sources: Sources, folder: Path, top: str) -> tuple[Path, ...]:
+    """Where a package may be. One without `__init__.py` may be anywhere on the search path."""
+    bases = sources.remembered(_search_path, folder)
+    return tuple(each for each in bases if sources.remembered(_module_in, each, top)) or bases
 
 
 def _search_path(sources: Sources, folder: Path) -> tuple[Path, ...]:

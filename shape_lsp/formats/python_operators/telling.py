@@ -6,40 +6,56 @@ These are its wrappers, libraries, operators, and aliases of PyTorch's functions
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
+from shape_lsp.formats.python_operators import recognises
 from shape_lsp.formats.python_operators.imports import Import, find_module, imports_in, submodule
 from shape_lsp.text import Document
 from shape_lsp.workspace.formats import PYTHON_OPERATORS
 from shape_lsp.workspace.sources import Sources
 
+REGISTERED = ("fake", "kernel", "autograd", "vmap", "autocast", "torch_dispatch")
 #: The methods of a library or an operator that register something.
-METHODS = frozenset(
-    {"define", "impl", "_register_fake"}
-    | {f"register_{each}" for each in ("fake", "kernel", "autograd", "vmap", "autocast", "torch_dispatch")}
-)
-_FUNCTIONS = METHODS | {"Library", "custom_op", "triton_op", "impl_abstract"}
+METHODS = frozenset({"define", "impl", "_register_fake", *(f"register_{each}" for each in REGISTERED)})
+_FUNCTIONS = METHODS | {"Library", "custom_op", "triton_op", "impl_abstract", "register_meta"}
 #: A function or class at the top level or under one `if`, with its decorators, or an assignment there.
 _DEFINITION = re.compile(
     r"\n(?P<indent>[ \t]{0,4}+)(?:(?P<decorator>@)|(?:async )?(?:def|class) (?P<defined>\w++)"
     r"|(?P<assigned>\w++)(?:: [^=\n]{1,80}+| *+)=(?!=))"
 )
-#: After the name of a function: it is called, and not with a name that is written out.
-_FORWARDS = r"""\((?!\s*+(?:\w++,\s*+|\w++=)?["'][\w:.]++["'(]\s*+(?![+%.]))"""
+_MAKE_OPERATORS = ("custom_op", "triton_op")
+#: The arguments of a call that names its operator itself, and so is not that of a wrapper.
+_WRITTEN_OUT = re.compile(r"""\s*+(?:\w++,\s*+|\w++=)?["'][\w:.]++(?:\(|["']\s*+(?![+%.]))""")
+_CHAIN = re.compile(r"((?:\w++\.)*+)(\w++)(\(?)")
+#: A value that is only a dotted name, or `getattr` of one.
+_ALIAS = re.compile(r"[\s(]*+(?:getattr\(\s*+)?([\w.]++)(?!\()")
 #: An imported function is followed into yet another module only if it is called like this.
-_SUGGESTIVE = r"(?i)regist|defin|impl|fake|meta|abstract|lib|(?:\b|_)op(?:s|erator)?(?:\b|_)"
+_SUGGESTIVE = re.compile(r"(?i)regist|defin|impl|fake|meta|abstract|lib|(?:\b|_)op(?:s|erator)?(?:\b|_)")
 _MAX_IMPORT_DEPTH = 4
 _MAX_ROUNDS = 4
 _MAX_NEIGHBOURS = 64
+_MAX_VALUE = 300
+#: For each name, whether it may register something. Otherwise it may be an operator.
+Names = Mapping[str, bool]
 
 
-def imported_names(sources: Sources, path: Path) -> frozenset[str]:
+class _Definition(NamedTuple):
+    name: str
+    #: Its decorators, or the start of its value.
+    head: str
+    body: str
+    is_decorated: bool
+
+
+def imported_names(sources: Sources, path: Path) -> Names:
     """The telling names that a module takes from others: as it calls them, or as members of an imported module."""
     return sources.remembered(_imported_names, path, 0)
 
 
-def own_names(sources: Sources, path: Path) -> frozenset[str]:
+def own_names(sources: Sources, path: Path) -> Names:
     """The telling names that a module offers to others."""
     return sources.remembered(_own_names, path, 1)
 
@@ -75,74 +91,95 @@ def _registers_function_of(sources: Sources, importer: Path, path: Path) -> bool
     return False
 
 
-def _imported_names(sources: Sources, path: Path, depth: int) -> frozenset[str]:
+def _imported_names(sources: Sources, path: Path, depth: int) -> Names:
     """`depth` counts the imports that were followed to get here, which ends cycles."""
     document = sources.read(path)
     if document is None or depth >= _MAX_IMPORT_DEPTH:
-        return frozenset()
-    found: set[str] = set()
+        return {}
+    found: dict[str, bool] = {}
     for each in sources.remembered(imports_in, path):
-        if not depth or each.name == "*" or re.search(_SUGGESTIVE, each.name or each.module):
+        is_likely = each.name == "*" or path.stem == "__init__" or _SUGGESTIVE.search(each.name or each.module)
+        if not depth or is_likely:
             found |= _brought_by(each, sources, document, depth + 1)
-    return frozenset(found)
+    return found
 
 
-def _brought_by(import_: Import, sources: Sources, document: Document, depth: int) -> set[str]:
-    def offered_by(module: str) -> frozenset[str]:
+def _brought_by(import_: Import, sources: Sources, document: Document, depth: int) -> dict[str, bool]:
+    def offered_by(module: str) -> Names:
         other = find_module(sources, document.path, module)
-        return sources.remembered(_own_names, other, depth) if other else frozenset()
+        return sources.remembered(_own_names, other, depth) if other else {}
 
-    module, name, bound_as = import_
+    (module, name, bound_as), text = import_, document.text
     if name == "*":
-        return {each for each in offered_by(module) if depth > 1 or each in document.text}
-    if name and name in offered_by(module):
-        return {bound_as}
-    if f"{bound_as}." not in document.text:
-        return set()
+        return {each: registers for each, registers in offered_by(module).items() if depth > 1 or each in text}
+    if name and name in (offered := offered_by(module)):
+        return {bound_as: offered[name]}
+    if f"{bound_as}." not in text:
+        return {}
     members = offered_by(submodule(module, name) if name else module)
-    return {each for each in members if f"{bound_as}.{each}" in document.text}
+    return {each: registers for each, registers in members.items() if f"{bound_as}.{each}" in text}
 
 
-def _own_names(sources: Sources, path: Path, depth: int) -> frozenset[str]:
+def _own_names(sources: Sources, path: Path, depth: int) -> Names:
+    imported = sources.remembered(_imported_names, path, depth)
+    if imported or sources.remembered(_has_telling_word, path):
+        return sources.remembered(_defined_names, path, tuple(imported.items()))
+    return {}
+
+
+def _has_telling_word(sources: Sources, path: Path) -> bool:
     document = sources.read(path)
-    if document is None:
-        return frozenset()
-    names = set(sources.remembered(_imported_names, path, depth))
-    if names or any(map(document.count, (*PYTHON_OPERATORS.words, "library", ".define(", ".impl("))):
-        names |= sources.remembered(_defined_names, path, frozenset(names))
-    return frozenset(names)
+    return bool(document and (recognises(document) or document.count(".define(") or document.count(".impl(")))
 
 
-def _defined_names(sources: Sources, path: Path, imported: frozenset[str]) -> frozenset[str]:
+def _defined_names(sources: Sources, path: Path, imported: tuple[tuple[str, bool], ...]) -> Names:
     document = sources.read(path)
-    names = set(imported)
+    names = dict(imported)
     for module, name, bound_as in sources.remembered(imports_in, path):
-        if (module == "torch.library" and name in _FUNCTIONS) or (module, name) == ("torch", "library"):
-            names.add(bound_as)
+        if _is_from_torch_library(f"{module}.{name}" if name else module) and "." not in bound_as:
+            names[bound_as] = True
     definitions = _definitions(document.text if document else "")
     for _ in range(_MAX_ROUNDS):
-        known = "|".join(map(re.escape, sorted(names))) or "(?!)"
-        function = rf"(?:\.(?:{'|'.join(sorted(_FUNCTIONS))})|\b(?:{known}))"
-        in_body = re.compile(function + _FORWARDS)
-        in_head = re.compile(rf"{function}\b|\.ops\b|\.library\b")
         found = {
-            name
-            for name, head, body in definitions
-            if name not in names and (in_head.search(head) or _has(in_body, body, names))
+            each.name: registers
+            for each in definitions
+            if each.name not in names and (registers := _judge(each, names)) is not None
         }
         if not found:
             break
         names |= found
-    return frozenset(names - {"_"})
+    return {name: registers for name, registers in names.items() if name != "_"}
 
 
-def _has(pattern: re.Pattern[str], body: str, names: set[str]) -> bool:
-    # The pattern starts with no fixed text, and is slow on a long body.
-    return any(f"{each}(" in body for each in (*_FUNCTIONS, *names)) and pattern.search(body) is not None
+def _is_from_torch_library(dotted: str) -> bool:
+    module, _, name = dotted.rpartition(".")
+    return dotted == "torch.library" or (module.startswith(("torch.library", "torch._")) and name in _FUNCTIONS)
 
 
-def _definitions(text: str) -> list[tuple[str, str, str]]:
-    """Each name, with its decorators or its value, and its body."""
+def _judge(definition: _Definition, names: Names) -> bool | None:
+    """True if it may register something, False if it may be an operator, and None if neither."""
+    for owner, name, bracket in _CHAIN.findall(definition.head):
+        if name in _MAKE_OPERATORS and bracket:
+            return False
+        if (
+            names.get(name)
+            or (owner and name in ("Library", "library"))
+            or (owner.endswith("library.") and not bracket)
+        ):
+            return not definition.is_decorated
+    alias = None if definition.is_decorated else _ALIAS.match(definition.head)
+    if alias and (".ops" in alias[1] or alias[1].partition(".")[0] in names):
+        return False
+    for word in (*(f".{each}" for each in _FUNCTIONS), *(name for name, registers in names.items() if registers)):
+        start = 0
+        while (start := definition.body.find(f"{word}(", start + 1)) > 0:
+            is_whole = word[0] == "." or not definition.body[start - 1].isidentifier()
+            if is_whole and not _WRITTEN_OUT.match(definition.body, start + len(word) + 1):
+                return True
+    return None
+
+
+def _definitions(text: str) -> list[_Definition]:
     text = "\n" + text.removeprefix("\ufeff").replace("\r", "\n")
     found = []
     decorators: int | None = None
@@ -156,6 +193,9 @@ def _definitions(text: str) -> list[tuple[str, str, str]]:
             position = outdented.start() if outdented else len(text)
             rest = text[match.end() : position]
             head = "" if decorators is None else text[decorators : match.start()]
-            found.append((match["defined"], head, rest) if match["defined"] else (match["assigned"], rest, ""))
+            if match["defined"]:
+                found.append(_Definition(match["defined"], head, rest, is_decorated=bool(head)))
+            else:
+                found.append(_Definition(match["assigned"], rest[:_MAX_VALUE], "", is_decorated=False))
             decorators = None
     return found

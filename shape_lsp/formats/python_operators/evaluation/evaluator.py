@@ -152,16 +152,7 @@ class Evaluator(Statements):
     def scope_at(self, path: Path) -> Scope | None:
         """The names of a module."""
         if path not in self._scopes:
-            module = self.sources.remembered(module_at, path)
-            scope = self._scopes[path] = Scope(module) if module else None
-            state = self.is_muted, self.depth, self.returned, self.steps_left
-            self.is_muted, self.depth, self.returned, self.steps_left = True, 0, [], _STEPS
-            try:
-                with self.guarded(Guard()):
-                    if scope:
-                        self.run(scope.module.tree.body, scope)
-            finally:
-                self.is_muted, self.depth, self.returned, self.steps_left = state
+            self._scopes[path] = self.sources.remembered(_names_of_module, path)
         return self._scopes[path]
 
     def evaluate_call(self, node: ast.Call, at: Deferred) -> Value:
@@ -317,6 +308,23 @@ class Evaluator(Statements):
             place = self.guard, self.statement, function, self._entry
             self.events.append(Event(name, receiver, given, mismatch, result, sites, *place))
         return result
+
+
+class _Outliner(Evaluator):
+    """Binds the names of one module. It reads no other, so modules that import each other do not wait for each other."""
+
+    def scope_at(self, path: Path) -> Scope | None:
+        return None
+
+    def outline(self, module: Module) -> Scope:
+        scope = Scope(module)
+        self._attempt(partial(self.run, module.tree.body, scope), _STEPS)
+        return scope
+
+
+def _names_of_module(sources: Sources, path: Path) -> Scope | None:
+    module = sources.remembered(module_at, path)
+    return _Outliner(sources).outline(module) if module else None
 
 
 def _is_given_library(name: str, values: list[Value]) -> bool:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -29,6 +30,7 @@ from shape_lsp.formats.python_operators.values import (
     Pairs,
     Partial,
     Scope,
+    Undefined,
     Unknown,
     Value,
     now,
@@ -37,6 +39,10 @@ from shape_lsp.workspace.sources import Sources
 
 #: These pass on what they are given.
 _FORWARDING = ("getattr", "hasattr", "partial")
+_WORDS_OF_CALLS = frozenset({*telling.METHODS, "library", "_library"})
+_LIBRARY_CALL = re.compile(
+    rf"\.(?:_?library\.(?!get_ctx|wrap_triton|opcheck)|(?:define|impl)\(|_?register_(?:{'|'.join(telling.REGISTERED)})\b)"
+)
 
 
 class Mention(NamedTuple):
@@ -54,12 +60,12 @@ class Mention(NamedTuple):
 class Words:
     """The names that make code of one module worth a look. They grow as it is read, and ignore its scopes."""
 
-    def __init__(self, from_text: frozenset[str]) -> None:
+    def __init__(self, from_text: telling.Names) -> None:
         self.from_text = from_text
         #: Those that may lead to a registration.
-        self.registering = {*from_text, *telling.METHODS, "library"}
+        self.registering = {name for name, registers in from_text.items() if registers}
         #: Those, and the ones that may lead to an operator.
-        self.all = {*self.registering, "ops"}
+        self.all = {*from_text, *_WORDS_OF_CALLS, "ops"}
 
 
 class Scanning(Expressions):
@@ -79,8 +85,8 @@ class Scanning(Expressions):
     def words_of(self, module: Module) -> Words:
         if module not in self._words:
             path = module.document.path
-            imported = telling.imported_names(self.sources, path) if module is self.module else frozenset()
-            self._words[module] = Words(telling.own_names(self.sources, path) | imported)
+            imported = telling.imported_names(self.sources, path) if module is self.module else {}
+            self._words[module] = Words({**telling.own_names(self.sources, path), **imported})
         return self._words[module]
 
     def is_worth_a_look(self, node: ast.stmt | ast.expr, module: Module) -> bool:
@@ -90,9 +96,18 @@ class Scanning(Expressions):
         if not self.is_muted and self.is_telling(binding):
             words = self.words_of(module)
             words.all.add(name)
-            is_operator = isinstance(binding, Operators | CustomOp)
-            if not is_operator and not (isinstance(binding, Deferred) and _are_operators(binding)):
+            if not _is_only_operator(binding):
                 words.registering.add(name)
+
+    def may_register(self, node: ast.stmt, words: Iterable[str], scope: Scope) -> bool:
+        """Whether code with these words may call `torch.library`, or a function that does."""
+        known, used = self.words_of(scope.module), set(words)
+        for name in known.registering & used:
+            binding = scope.find(name)
+            if known.from_text.get(name) or (binding and self.is_telling(binding) and not _is_only_operator(binding)):
+                return True
+        document, span = scope.module.locate(node)
+        return not used.isdisjoint(_WORDS_OF_CALLS) and _LIBRARY_CALL.search(document.text, *span) is not None
 
     def is_telling(self, binding: Binding | None) -> bool:
         match binding:
@@ -137,7 +152,7 @@ class Scanning(Expressions):
                 names.append(node.attr)
             node = node.value if isinstance(node, ast.Attribute) else node.func
         words = self.words_of(scope.module)
-        if names and (names[0] in telling.METHODS or not words.from_text.isdisjoint(names)):
+        if names and (names[0] in telling.METHODS or not words.from_text.keys().isdisjoint(names)):
             return True
         if not isinstance(node, ast.Name):
             return False
@@ -248,5 +263,7 @@ class Scanning(Expressions):
             self.mentions.setdefault(node, Mention(node, value, call, self.statement, at.scope, at.time, self.guard))
 
 
-def _are_operators(binding: Deferred) -> bool:
-    return all(isinstance(each, Operators | CustomOp | Unknown | Items | Pairs) for each in binding.parts.values())
+def _is_only_operator(binding: Binding) -> bool:
+    if isinstance(binding, Deferred | Either):
+        return all(map(_is_only_operator, binding.options if isinstance(binding, Either) else binding.parts.values()))
+    return isinstance(binding, Operators | CustomOp | Unknown | Undefined | Items | Pairs)

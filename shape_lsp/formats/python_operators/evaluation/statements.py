@@ -160,8 +160,8 @@ class Statements(Scanning):
         node, scope = at.node, at.scope
         assert isinstance(node, Definition)
         value: Value
-        words = set() if self.is_muted else set(scope.module.words_in(node))
-        if words and not words.isdisjoint(self.words_of(scope.module).registering):
+        words = [] if self.is_muted else scope.module.words_in(node)
+        if words and self.may_register(node, words, scope):
             self.registering.add(node)
         if isinstance(node, ast.ClassDef):
             members = Scope(scope.module, scope, is_class=True)
@@ -212,7 +212,11 @@ class Statements(Scanning):
         test = self._value(node.test, scope)
         inner = node.test.operand if isinstance(node.test, ast.UnaryOp) else node.test
         is_for_type_checkers = (getattr(inner, "id", None) or getattr(inner, "attr", "")) == "TYPE_CHECKING"
-        is_decidable = is_for_type_checkers or self.depth or self._loops or isinstance(test, Value)
+        is_decidable = (
+            is_for_type_checkers
+            or isinstance(test, Value)
+            or ((self.depth or self._loops) and _is_local(node.test, scope))
+        )
         truth = truth_of(self.force(test)) if is_decidable else None
         if truth is None:
             return self._run_branches(node.test, [node.body, node.orelse], scope)
@@ -258,7 +262,7 @@ class Statements(Scanning):
 
     def _run_for(self, node: ast.For | ast.AsyncFor, scope: Scope) -> None:
         binding = self._value(node.iter, scope)
-        is_needed = self.depth or (not self.is_muted and self._may_register(node, scope))
+        is_needed = self.depth or (not self.is_muted and self.may_register(node, scope.module.words_in(node), scope))
         source = self.force(binding) if is_needed else UNKNOWN_VALUE
         # An empty collection is likely to be filled elsewhere.
         if items := items_of(source):
@@ -275,9 +279,6 @@ class Statements(Scanning):
             self.assign(node.target, unknown_from(source), scope)
             self._run_branches(node, [node.body, []], scope)
         self._run_branches(node, [node.orelse, []], scope)
-
-    def _may_register(self, node: ast.stmt, scope: Scope) -> bool:
-        return not self.words_of(scope.module).registering.isdisjoint(scope.module.words_in(node))
 
     def _run_with(self, node: ast.With | ast.AsyncWith, scope: Scope) -> bool:
         is_caught = was_caught = self.guard.is_caught
@@ -312,6 +313,12 @@ def _either(options: Sequence[Binding]) -> Binding:
     if len(flat) == 1:
         return options[0]
     return Either(tuple(flat.values())) if len(flat) <= _MAX_OPTIONS else UNKNOWN_VALUE
+
+
+def _is_local(test: ast.expr, scope: Scope) -> bool:
+    """A test that asks the project's other code is about the machine or the settings, and is not worth following."""
+    bindings = (scope.find(each.id) for each in ast.walk(test) if isinstance(each, ast.Name))
+    return not any(isinstance(each, Imported | ProjectModule) for each in bindings)
 
 
 def _may_catch_refusal(handler: ast.ExceptHandler) -> bool:
