@@ -79,6 +79,8 @@ class CustomDeclaration(Declaration, Conditional):
 
     #: An unknown lowercase type is a variable, as with `torch::schema(text, true)`.
     allows_type_variables = False
+    #: Another of its sort takes its place, as with `custom_op`.
+    is_replaceable = False
 
     def __init__(self, schema: Schema, location: Location, namespace: str, string: SourceString | None) -> None:
         super().__init__(schema, location, namespace)
@@ -109,6 +111,18 @@ class Registration(Reference, Conditional):
     dispatch_key: str | None = None
     #: Where its library is given the namespace, if the name has none.
     namespace_location: Location | None = None
+    #: Its code reckons with an operator that does not exist.
+    may_be_absent = False
+
+    @property
+    def needs_operator(self) -> bool:
+        """PyTorch refuses it if the operator does not exist."""
+        return False
+
+    @property
+    def is_by_name(self) -> bool:
+        """It gives the operator's name, rather than an object that some other code has looked up."""
+        return True
 
     @property
     def table_key(self) -> str | None:
@@ -126,6 +140,8 @@ class CustomFile(ParsedFile):
         self.hidden: list[OperatorId] = []
         #: How many of its definitions, registrations and other uses of a library could not be followed.
         self.not_understood = 0
+        #: It registers kernels under names that are computed.
+        self.has_unknown_kernels = False
 
     @cached_property
     def kernels(self) -> list[Registration]:

@@ -45,6 +45,11 @@ class Release(NamedTuple):
     #: It no longer reads an unknown lowercase type of a custom operator as a variable.
     refuses_type_variables: bool = False
 
+    #: Those functions of `torch.library` that not every release has.
+    library_functions: Words = frozenset()
+    #: A second kernel for one key, or a second fake, replaces the first rather than being refused.
+    replaces_python_kernels: bool = False
+
     # How `custom_op` and `infer_schema` read a Python function.
     #: The keywords that `custom_op` takes.
     custom_op_keywords: Words = frozenset()

@@ -33,7 +33,8 @@ def not_a_list(file: ParsedFile) -> Reports:
 
 @rule("python-syntax", ERROR)
 def python_syntax(file: ParsedFile) -> Reports:
-    """A file of shape functions is not valid Python.
+    """A file of shape functions or custom operators is not valid Python. Where a later Python than the one that runs
+    shape-lsp may accept it, this is a warning that the file was not checked.
 
     Bad:
         def same(self: list[int])

@@ -72,7 +72,7 @@ def syntax_problem(document: Document, error: Exception) -> Problem:
     return Problem(Fault.SYNTAX, span, f"This is not valid Python: {error.msg}.")
 
 
-def span_of(document: Document, node: ast.stmt | ast.expr | ast.arg | ast.alias) -> Span:
+def span_of(document: Document, node: ast.stmt | ast.expr | ast.arg | ast.alias | ast.keyword) -> Span:
     start = offset_of(document, node.lineno, node.col_offset)
     return Span(start, offset_of(document, node.end_lineno or node.lineno, node.end_col_offset or 0))
 

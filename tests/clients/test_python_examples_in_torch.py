@@ -2,6 +2,7 @@
 
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.rules.documentation import documentation_of, is_custom_python
+from tests.formats.python_registrations import ACCEPTED, HEAD, REFUSED
 from tests.support.checking import findings_in
 from tests.support.python_operators import IMPORTS, import_errors
 
@@ -21,3 +22,9 @@ def test_torch_refuses_the_examples_with_errors_and_takes_the_good_ones(torch_py
         if any(each.severity == "error" for each in findings_in(text, name="ops.py"))
     ]
     assert [key for key in with_errors if not errors[key]] == []
+
+
+def test_torch_refuses_the_registrations_that_we_do(torch_python, tmp_path):
+    texts = [text for text, *_ in REFUSED + ACCEPTED]
+    errors = import_errors(torch_python, tmp_path, [HEAD + each for each in texts])
+    assert [text for text, error in zip(texts, errors, strict=True) if error] == [text for text, *_ in REFUSED]

@@ -125,14 +125,14 @@ def test_repeats_across_files_are_warnings_unless_the_build_chooses(text, beside
 @pytest.mark.parametrize(
     ("python", "count"),
     [
-        ('lib.define("twice(Tensor x) -> Tensor")', 0),
-        ('@torch.library.custom_op("mylib::twice", mutates_args=())', 0),
-        ('lib = Library("mylib", "FRAGMENT")\nfor name in names: lib.define(f"{name}(Tensor x) -> Tensor")', 0),
+        ('import torch.library\nlib = find()\nlib.define("twice(Tensor x) -> Tensor")', 0),
+        ('@torch.library.custom_op("mylib::twice", mutates_args=())\ndef twice(x): ...', 0),
+        ('for name in names: torch.library.define(f"mylib::{name}", "(Tensor x) -> Tensor")', 0),
         ("torch.ops.mylib.twice(x)", 1),
     ],
 )
 def test_python_may_define_an_operator(python, count):
-    assert len(found(OWNER + kernels('m.impl("twice", &run);'), {"ops.py": python})) == count
+    assert len(found(OWNER + kernels('m.impl("twice", &run);'), {"ops.py": f"import torch\n{python}"})) == count
 
 
 def test_aten_names_are_looked_up_in_the_operators():

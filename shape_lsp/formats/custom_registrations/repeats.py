@@ -70,7 +70,7 @@ def _is_loaded_with(file: CustomFile, place: Location, project: Project) -> bool
     """False for a file that looks like a variant of this one, between which the build chooses."""
     path, other_path = file.document.path, place.document.path
     other = project.custom_operators.file_at(other_path)
-    if path == other_path or other is None or _is_test(file) or _is_test(other):
+    if path == other_path or other is None or _is_program(file) or _is_program(other):
         return False
     is_port = ".hip" in (path.suffix, other_path.suffix) and path.stem == other_path.stem
     if is_port or (path.parent != other_path.parent and (path.stem == other_path.stem or _own_same(file, other))):
@@ -84,9 +84,11 @@ def _own_same(one: CustomFile, other: CustomFile) -> bool:
     return not {each.namespace for each in one.libraries}.isdisjoint(each.namespace for each in other.libraries)
 
 
-def _is_test(file: CustomFile) -> bool:
-    """Each test is a program of its own."""
+def _is_program(file: CustomFile) -> bool:
+    """Each test is a program of its own, as is a script."""
     path = file.document.path
+    if path.suffix == ".py" and file.document.count("__main__"):
+        return True
     return not {"test", "tests"}.isdisjoint([*path.stem.lower().split("_"), path.parent.name])
 
 
@@ -121,9 +123,12 @@ def defined_twice(file: CustomFile, project: Project) -> Reports:
         return project.custom_operators.overloads(*declaration.id[:2])
 
     for declaration, repeat in _repeats(file.declarations, lambda each: each.id, elsewhere, file, project):
-        outcome = "PyTorch refuses the second" if repeat.is_certain else f"{_IF_BOTH}PyTorch refuses the second"
+        is_replaced = all(each.is_replaceable for each in elsewhere(declaration) if each.id == declaration.id)
+        verdict = "PyTorch keeps only the second" if is_replaced else "PyTorch refuses the second"
+        outcome = verdict if repeat.is_certain else _IF_BOTH + verdict
         message = f"{quote(declaration.id.text)} is defined twice. {outcome}. Remove one, or give it an overload name."
-        yield Report(declaration.location, message, ((repeat.first, "The other definition."),), not repeat.is_certain)
+        related = ((repeat.first, "The other definition."),)
+        yield Report(declaration.location, message, related, is_replaced or not repeat.is_certain)
 
 
 @rule("repeated-dispatch-key", WARNING)

@@ -20,7 +20,12 @@ _MAX_SEARCHES = 200
 
 @rule("unknown-operator", ERROR)
 def registered_for_nothing(file: CustomFile, project: Project) -> Reports:
-    named = [each for each in file.kernels if each.id.namespace != "_" and UNKNOWN not in each.id.namespace]
+    named = [each for each in file.references if isinstance(each, Registration) and each.is_by_name]
+    named = [
+        each
+        for each in named
+        if not each.may_be_absent and each.id.namespace != "_" and UNKNOWN not in each.id.namespace
+    ]
     own = {each.id for each in file.declarations}
     named = [each for each in named if each.id not in own]
     if not named or not project.sources.is_complete:
@@ -37,8 +42,6 @@ def registered_for_nothing(file: CustomFile, project: Project) -> Reports:
 
 
 def _may_be_defined(kernel: Registration, project: Project) -> bool:
-    if unread_sources.python_may_define(project.sources, kernel.id):
-        return True
     is_read = kernel.id.namespace == ATEN or project.custom_operators.overloads(UNKNOWN, kernel.id.name)
     return not is_read and unread_sources.has_schema_in_cpp(project.sources, kernel.id.name)
 
@@ -69,7 +72,7 @@ def _of_project(kernel: Registration, project: Project) -> Report | None:
     defined = operators.in_namespace(namespace)
     if not defined and not operators.owners(namespace):
         return _of_other_namespace(kernel, project)
-    if operators.may_hide(kernel.id) or unread_sources.python_computes_names(project.sources, namespace):
+    if operators.may_hide(kernel.id):
         near = [each for each in defined if each.id.name == name or is_slip_for(name, each.id.name)]
         # Where the near operator has such a kernel already, this one is more likely for a generated sibling.
         meant = _likeliest(kernel, [each for each in near if not _has_kernel_like(kernel, each, project)])
@@ -107,7 +110,10 @@ def _text_at(place: Location) -> str:
 
 def _has_kernel_like(kernel: Registration, declaration: CustomDeclaration, project: Project) -> bool:
     others = project.custom_operators.references_to(declaration)
-    return any(isinstance(each, Registration) and each.table_key == kernel.table_key for each in others)
+    return any(
+        isinstance(each, Registration) and (each.kind, each.table_key) == (kernel.kind, kernel.table_key)
+        for each in others
+    )
 
 
 def _likeliest(kernel: Registration, overloads: Iterable[Declaration]) -> Declaration | None:
@@ -118,10 +124,19 @@ def _likeliest(kernel: Registration, overloads: Iterable[Declaration]) -> Declar
 
 
 def _report(kernel: Registration, meant: Declaration | None, opening: str) -> Report:
-    message = f"{opening} {quote(kernel.id.text)}, so this kernel is never called."
+    outcome = "PyTorch refuses to register this" if kernel.needs_operator else "this kernel is never called"
+    message = f"{opening} {quote(kernel.id.text)}, so {outcome}."
     if meant is None:
         return Report(kernel.location, f"{message} Define the operator, or correct the name.")
     message += f" Did you mean {quote(meant.id.text)}?"
     report = Report(kernel.location, message, ((meant.location, "The nearest operator."),))
+    # A constant that spells the name may serve other code too.
     edits = kernel.renamed(kernel.id, meant.id)
+    edits = (
+        edits
+        if all(
+            at.document is kernel.location.document and at.span.overlaps(kernel.location.span) for at, _ in edits[:1]
+        )
+        else []
+    )
     return report.fixed_by(f"Write {quote(meant.id.text)}", *edits, safe=False) if edits else report

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 
-from shape_lsp.formats.custom_registrations import unread_sources
 from shape_lsp.model.custom_operators import CustomDeclaration, CustomFile, Registration
 from shape_lsp.rules.rule import WARNING, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
@@ -41,10 +40,12 @@ def unreachable_kernel(file: CustomFile, project: Project) -> Reports:
         declarations = operators.resolve(kernel)
         if not declarations or not all(map(_takes_no_tensor, declarations)):
             continue
+        if declarations[0].is_replaceable:  # A `custom_op` chooses its kernel by its argument `device`.
+            continue
         others = [each for each in operators.references_to(declarations[0]) if isinstance(each, Registration)]
         if not all(_is_for_backend(each) for each in others if each.kind == Registration.kind):
             continue
-        if not unread_sources.python_may_add_kernel(project.sources, kernel.id):
+        if not any(each.has_unknown_kernels and each.document.count(kernel.id.name) for each in operators.files):
             message = (
                 f"{quote(kernel.id.text)} takes no tensor, so no call reaches its kernel for "
                 f"{quote(kernel.dispatch_key or '')}. Register it for `CompositeExplicitAutograd`."

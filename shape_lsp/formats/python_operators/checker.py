@@ -4,17 +4,21 @@ from __future__ import annotations
 
 from typing import Any
 
+from shape_lsp.formats.custom_registrations.rules import REGISTRATIONS
+from shape_lsp.formats.custom_schemas.classes import CLASSES
 from shape_lsp.formats.custom_schemas.rules import SCHEMA
 from shape_lsp.formats.python_operators.calls.checking import CALLS, check_calls
 from shape_lsp.formats.python_operators.file import PythonFile
 from shape_lsp.formats.python_operators.inference.checking import INFERENCE, check_inference
+from shape_lsp.formats.python_operators.rules.checking import check_registrations
+from shape_lsp.formats.python_operators.rules.lists import LIBRARY_CALL, MODULE, UNREAD
 from shape_lsp.rules.engine import Checks, FileChecker, Result
 from shape_lsp.rules.problems import PROBLEMS
 from shape_lsp.workspace.snapshot import Snapshot
 
 
 class PythonChecker(FileChecker):
-    checks = (PROBLEMS, SCHEMA, *INFERENCE, *CALLS)
+    checks = (PROBLEMS, UNREAD, LIBRARY_CALL, SCHEMA, CLASSES, MODULE, REGISTRATIONS, *INFERENCE, *CALLS)
 
     @classmethod
     def all_lists(cls) -> tuple[Checks[Any], ...]:
@@ -27,7 +31,8 @@ class PythonChecker(FileChecker):
         assert file
         results = PROBLEMS.run(file)
         if file.module.error:
-            return results
+            return results + UNREAD.run(file)
+        results += check_registrations(file, snapshot.project)
         results += check_inference(file, snapshot.project) + check_calls(file, snapshot.project)
         if base := snapshot.base:
             from shape_lsp.formats.custom_registrations.breaking import BROKEN

@@ -33,8 +33,8 @@ class PythonFile(CustomFile):
         self.definitions: list[PythonDeclaration] = []
         self.registrations: list[PythonRegistration] = []
         self.uses: list[OperatorUse] = []
-        #: The calls that make a library which nothing but a local variable holds, each with its function.
-        self.local_libraries: list[tuple[LibraryCall, ast.FunctionDef | ast.AsyncFunctionDef | None]] = []
+        #: The calls that make a library, each with its statement, and its function if it stands in one.
+        self.library_statements: list[tuple[LibraryCall, ast.stmt, ast.FunctionDef | None]] = []
 
     @cached_property
     def references(self) -> Sequence[PythonRegistration | OperatorUse]:

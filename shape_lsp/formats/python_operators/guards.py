@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from shape_lsp.rules.rule import Report, Reports
@@ -37,6 +38,11 @@ class Guard(NamedTuple):
         """A condition asks what exists, as `hasattr(torch.ops.ns, "name")` does."""
         return self._mentions(r"^(?:hasattr|getattr|dir)$|^_dispatch_")
 
+    def may_test_for(self, name: str) -> bool:
+        """Like `is_tested`, but False if the conditions spell out other names only."""
+        literals = {node.value for node in self._nodes() if isinstance(node, ast.Constant)}
+        return self.is_tested and (name in literals or not literals or self._mentions(r"^_dispatch_"))
+
     @property
     def depends_on_release(self) -> bool:
         return self._mentions(r"(?i)version|torch_(?:equal|at_least|\d)")
@@ -56,6 +62,8 @@ class Guard(NamedTuple):
             yield report._replace(accepted=True) if self.may_never_run or self.depends_on_release else report
 
     def _mentions(self, pattern: str) -> bool:
-        nodes = (node for each in self.conditions if isinstance(each.node, ast.expr) for node in ast.walk(each.node))
-        names = (getattr(node, "id", None) or getattr(node, "attr", "") for node in nodes)
-        return any(re.search(pattern, name) for name in names)
+        return any(re.search(pattern, getattr(node, "id", None) or getattr(node, "attr", "")) for node in self._nodes())
+
+    def _nodes(self) -> Iterator[ast.AST]:
+        tests = (each.node for each in self.conditions if isinstance(each.node, ast.expr))
+        return (node for each in tests if not isinstance(each, ast.Lambda) for node in ast.walk(each))

@@ -33,7 +33,7 @@ class Module:
         """The names that some function declares `global`."""
         return frozenset(_WORD.findall(" ".join(re.findall(r"global ([\w, ]++)(?=[\r\n;#])", self.document.text))))
 
-    def locate(self, node: ast.stmt | ast.expr | ast.arg) -> Location:
+    def locate(self, node: ast.stmt | ast.expr | ast.arg | ast.keyword) -> Location:
         return Location(self.document, span_of(self.document, node))
 
     def locate_name(self, node: ast.stmt | ast.expr) -> Location:

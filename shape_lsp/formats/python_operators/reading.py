@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from pathlib import Path
 
 from shape_lsp.formats.python_operators import keys, registered, telling
@@ -68,6 +68,8 @@ class _Reader:
     def __init__(self, file: PythonFile, evaluator: Evaluator) -> None:
         self.file = file
         self.evaluator = evaluator
+        self._temporary = {each.receiver for each in evaluator.events if each.name == "Library._destroy"}
+        self._temporary |= {each.result for each in evaluator.events if each.name == "_scoped_library"}
 
     def add(self, event: Event) -> None:
         file = self.file
@@ -99,6 +101,14 @@ class _Reader:
         spelling = value if call.name == "Library" else name_in(call, value).spelling
         return any(each.module is not event.function.module for each in spelling.pieces)
 
+    def _guard(self, call: LibraryCall) -> Hashable | None:
+        """Equal for two calls only if both take effect together. Its number sets a call apart from all others."""
+        guard = call.guard
+        # A wrapper's conditions may depend on its arguments, and a function's library may be a temporary one.
+        is_unsure = (guard.conditions and not call.is_direct) or (guard.may_never_run and call.library)
+        is_apart = is_unsure or guard.is_caught or guard.is_tested or call.library in self._temporary
+        return call.order if is_apart else guard.conditions or None
+
     def _hide(self, id_: OperatorId) -> None:
         self.file.not_understood += 1
         self.file.hidden.append(id_)
@@ -110,12 +120,12 @@ class _Reader:
             quote = kind.location.span.of(self.file.document.text)[-1:]
             as_fragment = (kind.location, f"{quote}FRAGMENT{quote}") if is_literal else None
             # One that a function holds may be gone before the next is made.
-            guard = (call.order,) if event.function else call.guard.conditions or None
+            guard = call.order if event.function or event.result in self._temporary else self._guard(call)
             self.file.libraries.append(Library(namespace, call.arguments["ns"].location, (), guard, as_fragment))
-        statement, function = event.statement, event.function.node if event.function else None
-        is_assigned = isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value is call.node
-        if is_assigned and isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef):
-            self.file.local_libraries.append((call, function))
+        function = event.function.node if event.function else None
+        self.file.library_statements.append(
+            (call, event.statement, function if isinstance(function, ast.FunctionDef) else None)
+        )
 
     def _define(self, call: LibraryCall, places: Places, event: Event) -> None:
         argument = operator_argument(call)
@@ -138,6 +148,7 @@ class _Reader:
         schema = parse_jit_schema(value if value and name.is_known else name.spelling.value)
         declaration = PythonDeclaration(name.id, schema, location, call, name.spelling, string, inference)
         declaration.has_known_text = value is not None and name.is_known
+        declaration.guard = self._guard(call)
         self.file.definitions.append(declaration)
         if not name.is_known:
             self._hide(name.id._replace(name=name.id.name or UNKNOWN))
@@ -176,7 +187,9 @@ class _Reader:
             if id_.namespace == ATEN and kind in (registered.META_FUNCTION, registered.DECOMPOSITION):
                 continue  # Those are a format of their own.
             if not id_.name or not is_known(id_.text) or (name and not name.is_valid):
-                self.file.not_understood += not (name and (name.from_parameter or name.is_known))
+                is_unknown = not (name and (name.from_parameter or name.is_known))
+                self.file.not_understood += is_unknown and call.name not in _DEFINING
+                self.file.has_unknown_kernels |= is_unknown and kind == registered.KERNEL
                 continue
             spelling = name.spelling if name and isinstance(operator, Text) else None
             if spelling:
@@ -186,6 +199,8 @@ class _Reader:
             for each_kind, key, given in attached:
                 registration = PythonRegistration(id_, location, each_kind, call, given, spelling)
                 registration.dispatch_key = key
+                # `register_kernel` is meant to take the place of a `custom_op`'s own function.
+                registration.guard = call.order if registration.is_definition else self._guard(call)
                 registration.is_for_packet = isinstance(operator, Operators) and len(operator.names) == 2
                 registration.namespace_location = self._namespace_location(name)
                 self.file.registrations.append(registration)

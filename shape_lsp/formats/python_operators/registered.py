@@ -95,9 +95,9 @@ class PythonDeclaration(CustomDeclaration):
         #: The name and the overload, with the literals that spell them.
         self.spelling = spelling
         self.inference = inference
-        self.guard = call.guard.conditions or None
         #: Otherwise `schema` has only the name.
         self.has_known_text = True
+        self.is_replaceable = self.is_custom_op
 
     @property
     def is_custom_op(self) -> bool:
@@ -130,9 +130,17 @@ class PythonRegistration(Registration):
         self.function = self.attached.location if self.attached else None
         #: None if the operator is given as an object rather than by name.
         self.spelling = spelling
-        self.guard = call.guard.conditions or None
         #: It is given `torch.ops.ns.name`, and so serves every overload.
         self.is_for_packet = False
+        self.may_be_absent = call.guard.is_caught or call.guard.may_test_for(id_.name)
+
+    @property
+    def needs_operator(self) -> bool:
+        return self.is_fake or self.kind in (BACKWARD, VMAP, AUTOCAST)
+
+    @property
+    def is_by_name(self) -> bool:
+        return self.spelling is not None and self.kind != SETUP_CONTEXT
 
     @property
     def is_fake(self) -> bool:

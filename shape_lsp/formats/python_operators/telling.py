@@ -122,7 +122,8 @@ def _brought_by(import_: Import, sources: Sources, document: Document, depth: in
 
 def _own_names(sources: Sources, path: Path, depth: int) -> Names:
     imported = sources.remembered(_imported_names, path, depth)
-    if imported or sources.remembered(_has_telling_word, path):
+    has_word = sources.remembered(_has_telling_word, path)
+    if has_word or imported:
         return sources.remembered(_defined_names, path, tuple(imported.items()))
     return {}
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -179,7 +180,23 @@ class Evaluator(Statements):
         arguments = Arguments(tuple(positional), tuple(keywords), is_open)
         if not self.is_muted:
             self._given[node] = [*self._given.get(node.func, ()), *arguments.all]
-        return self.call(self.force(deferred(node.func).binding), arguments, node, at.scope)
+        callee = self.force(deferred(node.func).binding)
+        if (
+            isinstance(callee, Unknown)
+            and isinstance(node.func, ast.Attribute)
+            and self._suits_library(node.func.attr, arguments)
+        ):
+            callee = Method(LibraryObject(callee, UNKNOWN_VALUE, UNKNOWN_VALUE), node.func.attr)
+        return self.call(callee, arguments, node, at.scope)
+
+    def _suits_library(self, method: str, arguments: Arguments) -> bool:
+        """Whether the object whose method is called can hardly be anything but a library."""
+        if method not in ("define", "impl", "_register_fake") or not arguments.positional:
+            return False
+        first, *others = (self.force(each.binding) for each in arguments.positional)
+        if method == "define":
+            return isinstance(first, Text) and re.match(r"[\w:.{?}]++\(.*\)\s*+->", first.value, re.DOTALL) is not None
+        return isinstance(first, Text) and bool(others) and isinstance(others[0], Function)
 
     def call(self, callee: Value, arguments: Arguments, node: ast.expr, scope: Scope) -> Value:
         if self.is_muted or scope.module is not self.module:
@@ -291,7 +308,10 @@ class Evaluator(Statements):
         if name in ("define", "impl") and values and _is_given_library(name, values):
             name += "(lib)"
         given, _, mismatch = bind(torch_library.parameters_of(name), arguments)
-        if torch_library.returns_decorator(name, {key: self.force(each.binding) for key, each in given.items()}):
+        # A function in another place shows that the author expects no decorator back, which would never be applied.
+        is_finished = any(isinstance(each, Function) for each in values)
+        forced = {key: self.force(each.binding) for key, each in given.items()}
+        if torch_library.returns_decorator(name, forced) and not is_finished:
             given = {key: each for key, each in given.items() if key not in torch_library.FUNCTION_PARAMETERS}
             return Decorator(name, receiver, given, mismatch)
         return self._record(name, receiver, given, mismatch)
@@ -311,7 +331,7 @@ class Evaluator(Statements):
 
 
 class _Outliner(Evaluator):
-    """Binds the names of one module. It reads no other, so modules that import each other do not wait for each other."""
+    """Binds the names of one module. It reads no other, so that a cycle of imports ends."""
 
     def scope_at(self, path: Path) -> Scope | None:
         return None

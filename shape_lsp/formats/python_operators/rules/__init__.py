@@ -1,0 +1,1 @@
+"""What `torch.library` refuses, apart from the arguments that only `custom_op` has."""
