@@ -134,7 +134,7 @@ def schema_and_call(pick):
     if pick.random() < 0.1:
         values = values[:-1] if pick.random() < 0.5 else [*values, "1"]
     by_position = pick.randint(0, len(values))
-    names = ["self", "b", "c"][: len(types)] + ["d", "e"]
+    names = [*["self", "b", "c"][: len(types)], "d", "e"]
     keywords = {
         pick.choice(["input", "self", "b"]) if pick.random() < 0.05 else name: value
         for name, value in [*zip(names, values, strict=False)][by_position:]

@@ -48,7 +48,12 @@ def _nearest(meant: Declaration | None) -> tuple[tuple[Location, str], ...]:
 @rule("unknown-operator", ERROR)
 def unknown_operator(use: Use) -> Reports:
     reference, (namespace, name, _) = use.reference, use.id
-    if use.overloads or not reference.is_spelled or name.startswith("__") or reference.guard.depends_on_release:
+    if (
+        use.overloads
+        or not (namespace and reference.is_spelled)
+        or name.startswith("__")
+        or reference.guard.depends_on_release
+    ):
         return
     operators = use.project.custom_operators
     if namespace == ATEN:
@@ -61,7 +66,8 @@ def unknown_operator(use: Use) -> Reports:
         names = {each.id.name for each in defined}
         # What C++ defines differs from build to build, unless one block owns the namespace.
         is_owned = bool(operators.owners(namespace)) or all(isinstance(each, PythonDeclaration) for each in defined)
-        is_complete = bool(defined) and is_owned and not operators.may_hide(use.id)
+        # Several packages may fill a name like `_C`, each for its own device.
+        is_complete = bool(defined) and is_owned and namespace[0] != "_" and not operators.may_hide(use.id)
     meant = next((each for each in sorted(names) if is_slip_for(name, each)), None)
     if not (meant or is_complete) or _is_tested_anywhere(use) or use.may_have_hidden_overload or _may_be_unread(use):
         return
@@ -125,9 +131,13 @@ def unknown_member(use: Use) -> Reports:
         return
     place = use.file.module.locate_name(reference.node)
     meant = "register_fake" if member in ("impl_abstract", "register_meta") else closest(member, _MEMBERS)
+    if not (meant or member == "default" or reference.call):  # Any file may set an attribute.
+        return
     advice = f"Did you mean {quote(meant)}?" if meant else "Call the object itself, or go through `torch.ops`."
     message = f"What `custom_op` returns has no attribute {quote(member)}. {advice}"
-    report = Report(place, message, accepted=not reference.guard.is_certain).replaced_by(meant, safe=False)
+    report = Report(
+        place, message, accepted=not (reference.guard.is_certain and (meant or member == "default"))
+    ).replaced_by(meant, safe=False)
     dotted = Location(place.document, Span(place.span.start - 1, place.span.end))
     if member == "default" and reference.call and dotted.span.of(place.document.text) == ".default":
         report = report.fixed_by("Remove `.default`", (dotted, ""), safe=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -12,7 +13,7 @@ from shape_lsp.formats.python_operators.evaluation.evaluator import Evaluator
 from shape_lsp.formats.python_operators.file import PythonFile
 from shape_lsp.formats.python_operators.registered import OperatorUse, PythonDeclaration
 from shape_lsp.formats.python_operators.values import External, FunctionNode
-from shape_lsp.model.custom_operators import UNKNOWN, CustomDeclaration, may_be
+from shape_lsp.model.custom_operators import UNKNOWN, CustomDeclaration, is_known, may_be
 from shape_lsp.model.symbols import ATEN, Declaration
 from shape_lsp.syntax.schema.nodes import OperatorName
 from shape_lsp.workspace.project import Project
@@ -35,16 +36,32 @@ class Use:
     def overloads(self) -> Sequence[Declaration]:
         """Every definition of the name."""
         namespace, name, _ = self.id
-        custom = self.project.custom_operators.overloads(namespace, name)
-        if namespace in _OF_PYTORCH or self.reference.is_custom_op:
-            custom = [each for each in custom if each.id.namespace == namespace]
+        named = self.project.custom_operators.overloads(UNKNOWN, name)
+        custom = [each for each in named if each.id.namespace == namespace]
         if self.reference.is_custom_op:
             return [each for each in custom if isinstance(each, PythonDeclaration) and each.is_custom_op]
+        if namespace not in _OF_PYTORCH:
+            # One build may spell the namespace out, and another leave it to a macro.
+            possible = [each for each in named if may_be(each.id.namespace, namespace)]
+            return possible if custom or any(map(self._is_likely_meant, possible)) else []
         if namespace != ATEN:
             return custom
         operators = self.project.modern_operators
         native = operators.declarations_named(name) if operators else []
         return [*(each for each in native if each.id.namespace == ATEN), *custom]
+
+    def _is_likely_meant(self, declaration: CustomDeclaration) -> bool:
+        """A namespace that only the build knows is taken to be the one under which most of its file is used."""
+        operators = self.project.custom_operators
+        file = operators.file_at(declaration.location.document.path)
+        names = (
+            {each.id.name for each in file.declarations if each.id.namespace == declaration.id.namespace}
+            if file
+            else ()
+        )
+        used = {each.id[:2] for name in names for each in operators.references_named(name)}
+        counts = Counter(each for each, _ in used if is_known(each) and may_be(declaration.id.namespace, each))
+        return counts[self.id.namespace] == max(counts.values(), default=0)
 
     @cached_property
     def candidates(self) -> Sequence[Declaration]:
