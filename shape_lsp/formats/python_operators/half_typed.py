@@ -91,7 +91,9 @@ def may_lead_to(snapshot: Snapshot, name: str, words: set[str]) -> bool:
     aliases = [(each[1] or each[4], each[2] or each[3] or "") for each in _ALIAS.finditer(snapshot.document.text)]
     for _ in range(_MOST_ALIASES):
         reached |= {word for alias, value in aliases if alias in reached for word in re.findall(r"\w+", value)}
-    return bool(reached & words or reached & telling.imported_names(snapshot.project.sources, snapshot.document.path))
+    return bool(
+        reached & words or reached & telling.imported_names(snapshot.project.sources, snapshot.document.path).keys()
+    )
 
 
 def meaning_at(snapshot: Snapshot, name: str, offset: int) -> Value:

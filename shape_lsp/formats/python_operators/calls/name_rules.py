@@ -37,8 +37,7 @@ def _is_tested_anywhere(use: Use) -> bool:
 
 
 def _may_be_unread(use: Use) -> bool:
-    sources = use.project.sources
-    return unread_sources.python_may_define(sources, use.id) or unread_sources.has_schema_in_cpp(sources, use.id.name)
+    return unread_sources.has_schema_in_cpp(use.project.sources, use.id.name)
 
 
 def _nearest(meant: Declaration | None) -> tuple[tuple[Location, str], ...]:
