@@ -10,13 +10,27 @@ from typing import Any
 from shape_lsp.cli.formats import place_of
 from shape_lsp.cli.lookup import add_operator_arguments, look_up
 from shape_lsp.cli.terminal import printable
+from shape_lsp.formats.python_operators.registered import BACKWARD, DECOMPOSITION, FAKE, META_FUNCTION, SETUP_CONTEXT
 from shape_lsp.ide.overview import CppFunction, Overview, kind_label, overview
-from shape_lsp.ide.registrations import definitions_of, function_name, key_label, needed_signature, registrations_of
+from shape_lsp.ide.registrations import (
+    code_of,
+    definitions_of,
+    function_name,
+    key_label,
+    needed_signature,
+    registrations_of,
+)
 from shape_lsp.model.custom_operators import CustomDeclaration, Registration
 from shape_lsp.model.families import Operator
 from shape_lsp.model.file import NativeDeclaration
 from shape_lsp.text import Location
 from shape_lsp.workspace.project import Project
+
+#: Where a custom operator's registrations are shown, by their kind. All others are kernels.
+_SECTIONS = {
+    **dict.fromkeys((FAKE, META_FUNCTION, DECOMPOSITION), "Shapes"),
+    **dict.fromkeys((BACKWARD, SETUP_CONTEXT), "Derivative"),
+}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -68,14 +82,16 @@ def _lines(shown: Overview) -> Iterator[str]:
 
 
 def _custom_lines(project: Project, declaration: CustomDeclaration) -> Iterator[str]:
-    kernels = []
+    sections = {"C++": _custom_signatures(declaration), "Kernels": [], "Shapes": [], "Derivative": []}
     for each in registrations_of(project, [declaration]):
         definition = next(iter(definitions_of(project, each)), None)
-        kernels.append(f"{key_label(each)}: {function_name(each) or '(unnamed)'}{_address(definition)}")
-        kernels.append(f"  registered at{_address(each.location)}")
+        sections[_SECTIONS.get(each.kind, "Kernels")] += [
+            f"{key_label(each)}: {function_name(each) or '(unnamed)'}{_address(definition)}",
+            f"  registered at{_address(each.location)}",
+        ]
     yield declaration.qualified_schema
     yield f"  {'Defined':10}{_address(declaration.location)}"
-    yield from _section_lines({"C++": _custom_signatures(declaration), "Kernels": kernels})
+    yield from _section_lines(sections)
 
 
 def _custom_signatures(declaration: CustomDeclaration) -> list[str]:
@@ -129,13 +145,19 @@ def _record(shown: Overview) -> dict[str, Any]:
 
 def _custom_record(project: Project, declaration: CustomDeclaration) -> dict[str, Any]:
     """With every field that an ATen operator has."""
+    registrations = registrations_of(project, [declaration])
+
+    def attached(registration: Registration) -> dict[str, Any]:
+        return {"name": function_name(registration), "location": place_of(code_of(project, registration)[0])}
+
     kernels = [
         {
             "dispatch_keys": [each.dispatch_key] if each.dispatch_key else [],
             **_function(_registered(project, declaration, each)),
             "registration": place_of(each.location),
         }
-        for each in registrations_of(project, [declaration])
+        for each in registrations
+        if each.kind == Registration.kind
     ]
     return {
         "name": declaration.id.qualified,
@@ -147,8 +169,10 @@ def _custom_record(project: Project, declaration: CustomDeclaration) -> dict[str
         "signatures": _custom_signatures(declaration),
         "meta": None,
         "kernels": kernels,
-        "shape_sources": [],
-        "derivative": None,
+        "shape_sources": [
+            {"kind": each.kind, **attached(each)} for each in registrations if _SECTIONS.get(each.kind) == "Shapes"
+        ],
+        "derivative": next((attached(each) for each in registrations if each.kind == BACKWARD), None),
         "lacks_derivative": False,
         "backends": [],
     }

@@ -17,6 +17,16 @@ local function text_of(buffer)
   return table.concat(vim.api.nvim_buf_get_lines(buffer, 0, -1, true), '\n') .. '\n'
 end
 
+--- Types keys, completes the last word, and leaves Insert mode.
+local function type_and_complete(keys)
+  vim.o.completeopt = 'menuone,noinsert'
+  -- The menu needs Insert mode, which ends with the keys, so one of them waits for it.
+  vim.keymap.set('i', '<F2>', function()
+    wait_for('the menu', function() return #vim.fn.complete_info().items > 0 end)
+  end)
+  vim.api.nvim_feedkeys(vim.keycode(keys .. '<C-x><C-o><F2><C-y><Esc>'), 'tx', false)
+end
+
 local scenarios = {}
 
 function scenarios.diagnostics()
@@ -53,12 +63,7 @@ end
 
 function scenarios.completion()
   open_operators()
-  vim.o.completeopt = 'menuone,noinsert'
-  -- The menu needs Insert mode, which ends with the keys, so one of them waits for it.
-  vim.keymap.set('i', '<F2>', function()
-    wait_for('the menu', function() return #vim.fn.complete_info().items > 0 end)
-  end)
-  vim.api.nvim_feedkeys(vim.keycode('3GoSparseCU<C-x><C-o><F2><C-y><Esc>'), 'tx', false)
+  type_and_complete('3GoSparseCU')
   return vim.fn.getline(4)
 end
 
@@ -135,15 +140,76 @@ function scenarios.extension()
   wait_for('the jump', function() return vim.fn.line('.') ~= impl end)
   seen.definition = vim.trim(vim.fn.getline('.'))
 
-  vim.o.completeopt = 'menuone,noinsert'
-  vim.keymap.set('i', '<F2>', function()
-    wait_for('the menu', function() return #vim.fn.complete_info().items > 0 end)
-  end)
-  vim.api.nvim_feedkeys(vim.keycode(impl .. 'Gom.impl("fa<C-x><C-o><F2><C-y><Esc>'), 'tx', false)
+  type_and_complete(impl .. 'Gom.impl("fa')
   seen.completed = vim.trim(vim.fn.getline('.'))
 
   vim.cmd.edit('kernels.h')
   wait_for('the header to attach', is_attached)
+  return seen
+end
+
+local function floating_text()
+  wait_for('a floating window', function() return vim.b.lsp_floating_preview ~= nil end)
+  local window = vim.b.lsp_floating_preview
+  local text = text_of(vim.api.nvim_win_get_buf(window))
+  vim.api.nvim_win_close(window, true)
+  vim.b.lsp_floating_preview = nil
+  return text
+end
+
+local function has_message(text)
+  return vim.iter(vim.diagnostic.get(0)):any(function(found) return found.message:find(text, 1, true) ~= nil end)
+end
+
+function scenarios.python_half()
+  local seen = {}
+  vim.cmd.edit('audio.py')
+  -- The schema of this call is in C++, so the project has been read by now.
+  wait_for('the finding', function() return has_message('lenght') end)
+
+  vim.fn.search('"peak(')
+  wait_for('the tokens', function() return #tokens_of_line() > 0 end)
+  seen.tokens = vim.list_slice(tokens_of_line(), 1, 3)
+
+  vim.fn.search('lenght')
+  vim.lsp.buf.code_action({ apply = true, filter = function(action) return action.title:find('`length') ~= nil end })
+  wait_for('the finding to go', function() return not has_message('lenght') end)
+  seen.fixed = vim.trim(vim.fn.getline('.'))
+
+  vim.fn.search([[audio\.\zsamplify_]])
+  vim.lsp.buf.hover()
+  seen.hover = floating_text()
+
+  type_and_complete('otorch.ops.audio.ec')
+  vim.api.nvim_feedkeys(vim.keycode('A(wet, 1<Esc>'), 'tx', false)
+  seen.completed = vim.trim(vim.fn.getline('.'))
+  vim.lsp.buf.signature_help()
+  seen.signature = floating_text()
+  vim.api.nvim_feedkeys(vim.keycode('A)<Esc>'), 'tx', false)
+
+  vim.fn.search('echo', 'b')
+  vim.lsp.buf.definition()
+  wait_for('the jump', function() return vim.fn.expand('%:t') == 'ops.cpp' end)
+  seen.definition = vim.trim(vim.fn.getline('.'))
+
+  vim.cmd.buffer('audio.py')
+  vim.fn.search([[audio\.\zsecho]])
+  vim.lsp.buf.rename('reverb')
+  wait_for('the rename', function() return vim.fn.getline('.'):find('reverb') ~= nil end)
+  vim.cmd('silent wall')
+  return seen
+end
+
+function scenarios.call_is_typed()
+  vim.cmd.edit('model.py')
+  local seen = { before = is_attached() }
+  -- Vim reports a change only when no more keys are waiting.
+  vim.keymap.set('i', '<F3>', function()
+    vim.api.nvim_exec_autocmds('TextChangedI', { buffer = 0 })
+    wait_for('the file to attach', function() return vim.bo.omnifunc:find('vim.lsp') ~= nil end)
+  end)
+  type_and_complete('Gotorch.ops.au<F3>')
+  seen.completed = vim.fn.getline('.')
   return seen
 end
 

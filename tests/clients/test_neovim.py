@@ -56,6 +56,22 @@ def test_the_example_extension(neovim, extension):
     assert seen["completed"].startswith('m.impl("fade_')
 
 
+def test_the_python_half_of_the_example(neovim, extension):
+    seen = neovim("python_half")
+    assert seen["tokens"] == ["peak function", "Tensor type", "signal parameter"]
+    assert seen["fixed"] == "torch.ops.audio.fade_(wet, length=200)"
+    assert "audio::amplify_(Tensor" in seen["hover"]
+    assert seen["completed"] == "torch.ops.audio.echo(wet, 1"
+    assert "echo(Tensor signal, int delay, float decay=0.5)" in seen["signature"]
+    assert seen["definition"].startswith('m.def("echo(')
+    assert [(extension / name).read_text().count("reverb") for name in ("audio.py", "ops.cpp")] == [3, 2]
+
+
+def test_a_module_is_attached_while_its_first_call_is_typed(neovim, extension):
+    (extension / "model.py").write_text("import os\n")
+    assert neovim("call_is_typed") == {"before": False, "completed": "torch.ops.audio"}
+
+
 def test_a_file_of_kernels_alone_starts_the_server_of_its_repository(neovim, extension):
     (extension / "kernels.cpp").rename(extension / "kernels.hip")
     assert neovim("kernel_first") == extension.name

@@ -404,6 +404,46 @@ def test_the_example_extension(start, vsix, extension, tmp_path):
         keyboard.press("End")
         window.accept('\nm.impl("fa', "fade_")
         expect(window.line('m.impl("fade_')).to_be_visible()
+        keyboard.press("Control+Shift+K")
+        expect(window.line('m.impl("fade_')).to_have_count(0)
+
+        use_the_python_half(window, extension, in_one_literal[:3])
+
+
+def use_the_python_half(window, extension, colours):
+    keyboard, audio = window.page.keyboard, extension / "audio.py"
+    window.open("audio.py")
+    assert [window.colour("peak(Tensor", token) for token in ("peak", "bool", "keepdim")] == colours
+
+    line, column = place_of(audio, "lenght")
+    expect(window.quick_fixes(line, column).filter(has_text="`length").first).to_be_visible()
+    window.choose_action("`length")
+    expect(window.line("fade_(wet")).to_contain_text("length=200")
+
+    expect(window.hover(*place_of(audio, "amplify_(wet"))).to_contain_text("float gain=2.")
+    keyboard.press("Escape")
+
+    window.go_to(line, column)
+    keyboard.press("End")
+    window.accept("\ntorch.ops.audio.downs", "downsample")
+    expect(window.line("torch.ops.audio.downsample")).to_be_visible()
+    keyboard.type("(wet, ")
+    expect(window.page.locator(".parameter-hints-widget .parameter.active")).to_have_text("int factor=2")
+    keyboard.press("Escape")
+
+    window.go_to(*place_of(audio, "echo(signal, 4000"))
+    keyboard.press("F2")
+    name = window.page.locator(".rename-box input")
+    expect(name).to_be_focused()
+    name.fill("reverb")
+    keyboard.press("Enter")
+    expect(window.line("audio.reverb(signal")).to_be_visible()
+
+    window.go_to(*place_of(audio, "echo(signal, 4000"))
+    keyboard.press("F12")
+    expect(window.active_tab).to_contain_text("ops.cpp")
+    expect(window.status_bar).to_contain_text(f"Ln {place_of(extension / 'ops.cpp', 'echo(')[0]},")
+    expect(window.line('m.impl("reverb", &echo_cpu')).to_be_visible()
 
 
 def test_unrelated_cpp_starts_nothing_until_it_gets_a_library(start, vsix, project, tmp_path):
@@ -423,3 +463,17 @@ def test_unrelated_cpp_starts_nothing_until_it_gets_a_library(start, vsix, proje
         expect(window.status_bar).to_contain_text("PyTorch 2.")
         window.wait_until(lambda: "Started shape-lsp" in window.log())
         assert window.log().count("Running") == 1
+
+
+def test_a_missing_server_is_offered_for_a_definition_but_not_for_a_call(start, project):
+    (project / "model.py").write_text('import torch\n\ntorch.ops.aten.abs(x)\nscript.define("def f(x): ...")\n\n')
+    with start("model.py", path=[]) as window:
+        # The command runs after all that the opening of the file has set off.
+        window.command("shape-lsp: Restart Server")
+        window.command("shape-lsp: Show Log")
+        expect(window.notification("shape-lsp")).to_have_count(0)
+        window.open("model.py")
+        window.go_to(5, 1)
+        window.page.keyboard.insert_text("""torch.library.define("new::f", '(Tensor x, int n) -> ()')""")
+        expect(window.notification("server was not found")).to_be_visible()
+        assert window.colour("new::f", "int") != window.colour("new::f", "n")
