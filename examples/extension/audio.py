@@ -25,10 +25,15 @@ def downsample_fake(signal, factor=2):
     return signal.new_empty(*signal.shape[:-1], (signal.shape[-1] + factor - 1) // factor)
 
 
-# Mistake: without a comma this is a string, and no tuple.
-@torch.library.custom_op("audio::amplify_", mutates_args=("signal"))
+@torch.library.custom_op("audio::amplify_", mutates_args=("signal",))
 def amplify_(signal: Tensor, gain: float = 2.0) -> None:
     signal.mul_(gain)
+
+
+# Mistake: without a comma this is a string, and no tuple.
+@torch.library.custom_op("audio::mute_", mutates_args=("signal"))
+def mute_(signal: Tensor) -> None:
+    signal.zero_()
 
 
 def hall(signal: Tensor) -> Tensor:

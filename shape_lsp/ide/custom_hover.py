@@ -16,7 +16,7 @@ _MOST_OPERATORS, _MOST_KERNELS = 3, 12
 
 def describe_declaration(project: Project, declaration: Declaration) -> list[str]:
     return [
-        code_block(declaration.qualified_schema, "text"),
+        _schema(declaration),
         _signature(declaration, None),
         _kernels(project, registrations_of(project, [declaration])),
     ]
@@ -42,11 +42,16 @@ def _described(project: Project, served: Sequence[tuple[Declaration, Registratio
     for declaration, registration in served[:_MOST_OPERATORS]:
         kernels = _kernels(project, registrations_of(project, [declaration]))
         paragraphs += [
-            code_block(declaration.qualified_schema, "text"),
+            _schema(declaration),
             _signature(declaration, registration) if registration else "",
             " · ".join(filter(None, [f"**Schema** {address(declaration.location)}", kernels])),
         ]
     return paragraphs + _and_more(len(served) - _MOST_OPERATORS)
+
+
+def _schema(declaration: Declaration) -> str:
+    block = code_block(declaration.qualified_schema, "text")
+    return block if declaration.schema.after_name else f"{block}\n\nIts schema is computed, or has a mistake."
 
 
 def _signature(declaration: Declaration, registration: Registration | None) -> str:
