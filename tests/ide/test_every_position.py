@@ -2,10 +2,12 @@
 
 import contextlib
 import random
+import re
 from pathlib import Path
 
 import pytest
 
+from shape_lsp.formats.python_operators.half_typed import mended
 from shape_lsp.ide.actions import actions
 from shape_lsp.ide.completion import completions
 from shape_lsp.ide.hover import hover
@@ -48,13 +50,35 @@ def places_at(snapshot, findings, offset):
     ]
 
 
+def half_typed(whole, chance):
+    """A damaged text, and where the damage is."""
+    cut = chance.randrange(len(whole))
+    rest = chance.choice([len(whole), whole.index("\n", cut), cut + chance.randint(0, 12)])
+    return whole[:cut] + chance.choice(["", "", *"(),:\"'[ \n!é", "\r\n"]) + whole[rest:], cut
+
+
+def test_half_typed_python_with_custom_operators():
+    chance, files = (
+        random.Random(0),
+        {each.name: each.read_text("utf-8") for each in (EXAMPLES / "extension").glob("*.*")},
+    )
+    for _ in range(40):
+        text, cut = half_typed(files["audio.py"], chance)
+        snapshot = workspace_of({**files, "audio.py": text}).snapshot(FOLDER / "audio.py")
+        for offset in (cut, max(cut - 4, 0), chance.randint(0, len(text))) if snapshot.formats else ():
+            whole = mended(snapshot, offset)
+            assert [each.start() for each in re.finditer("\n", text)] == [
+                each.start() for each in re.finditer("\n", whole.document.text[: len(text)])
+            ]
+            places = places_at(snapshot, [], offset) + places_at(whole, [], offset)
+            assert all(0 <= span.start <= span.end <= len(document.text) for document, span in places), text
+
+
 @pytest.mark.parametrize("name", FILES)
 def test_half_typed_text(name):
-    chance, whole = random.Random(name), FILES[name]
+    chance = random.Random(name)
     for _ in range(60):
-        cut = chance.randrange(len(whole))
-        rest = chance.choice([len(whole), whole.index("\n", cut), cut + chance.randint(0, 12)])
-        text = whole[:cut] + chance.choice(["", "", *"(),:\"'[ \n!é", "\r\n"]) + whole[rest:]
+        text, cut = half_typed(FILES[name], chance)
         workspace = workspace_of({**FILES, name: text})
         places = []
         for other in FILES:

@@ -1,5 +1,7 @@
 """Rename of a custom operator, across C++ and Python."""
 
+import re
+
 import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
@@ -77,13 +79,14 @@ async def test_every_place_follows_from_either_language(tmp_path):
 async def test_a_constant_follows_and_loose_mentions_are_listed(tmp_path):
     more = 'import torch\nNAME = "paint::tint"\ntorch.library.register_fake(NAME)(print)\n'
     loose = 'SKIPPED = ["paint::tint", "other::tint"]\ntinted = "tint"\n'
+    loose += 'def f(name):\n    getattr(torch.ops.paint, name)\n    g(f"paint::t{name}")\n    g(f"paint::x{name}")\n'
     commit(tmp_path, FILES | {"more.py": more, "loose.py": loose})
     async with start_editor() as editor:
         editor.open(tmp_path / "paint/ops.py")
         texts = await renamed(editor, tmp_path, "paint/ops.py", "tint", "dye")
         assert texts == with_replaced(("tint", "dye")) | {"more.py": more.replace("tint", "dye")}
         await editor.until(lambda: editor.client.messages)
-        assert editor.client.messages[0].message.endswith(": loose.py:1,2.")
+        assert re.findall(r"\w+\.py:[\d,]+", editor.client.messages[0].message) == ["loose.py:1,2", "loose.py:4,5"]
 
 
 async def test_a_rename_that_cannot_be_whole_is_refused(tmp_path):

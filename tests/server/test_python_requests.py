@@ -27,6 +27,7 @@ COMPLETIONS = [
     (OPS + 'lib.impl("$0', "blur blur.out count sharpen tint"),
     (OPS + '@torch.library.impl(lib, "bl$0', "blur blur.out count sharpen tint"),
     (IN_FUNCTION("x.$0") + "torch.ops.paint.blur", ""),
+    ("from paint.ops import canvas\nimport torch.ops\ntorch.em$0", ""),
     (IN_FUNCTION("# torch.ops.$0"), ""),
     (IN_FUNCTION("print('torch.ops.$0')"), ""),
     (IN_FUNCTION("torch.ops.paint.blur(max($0"), ""),

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
+from shape_lsp.formats.python_operators.file import PythonFile
 from shape_lsp.ide.refactoring.leftovers import sentence
 from shape_lsp.model.custom_operators import is_known
 from shape_lsp.text import Document, Edit, Location, Span
@@ -23,22 +24,52 @@ def sources_naming(project: Project, name: str, language: Language) -> Iterator[
 def left_in_project(
     project: Project, namespaces: Collection[str], name: str, edits: Mapping[Document, list[Edit]]
 ) -> str:
-    """A sentence with the strings and attributes that look like the operator and are not edited. Empty if none."""
+    """Tells of what may mean the operator and is not edited. Empty if there is nothing."""
     edited = {document.path: each for document, each in edits.items()}
-    scope = "|".join(map(re.escape, namespaces)) if all(map(is_known, namespaces)) else r"\w++"
+    mentions = (
+        Location(document, span)
+        for document, span in _mentions(project, namespaces, name)
+        if not any(each.span.overlaps(span) for each in edited.get(document.path, ()))
+    )
+    listed = {
+        "Left for you to check, since they may mean this operator": _lines(project, mentions),
+        "Names that are computed were not followed": _lines(project, _computed(project, namespaces, name)),
+    }
+    return " ".join(sentence(title, places) for title, places in listed.items() if places)
+
+
+def _mentions(project: Project, namespaces: Collection[str], name: str) -> Iterator[Location]:
+    known = "|".join(map(re.escape, namespaces))
+    scope = known if all(map(is_known, namespaces)) else r"\w++"
     word = rf"(?P<name>{re.escape(name)})\b"
     patterns = {
         # A variable that holds a namespace is mostly called `ops`.
-        PYTHON: rf"""(?:\b(?:{scope})::|\}}::|\b(?:{"|".join(map(re.escape, namespaces))}|ops\.\w++|ops)\.){word}""",
+        PYTHON: rf"(?:\b(?:{scope})::|\}}::|\b(?:{known}|ops)\.){word}",
         ANY_CPP: rf'"(?:{scope})::{word}',
     }
-    lines: dict[str, dict[int, None]] = {}
     for language, qualified in patterns.items():
         for document in sources_naming(project, name, language):
             matches = (re.finditer(each, document.text) for each in (qualified, rf"""["']{word}["']"""))
-            for span in sorted(Span(*match.span("name")) for each in matches for match in each):
-                if not any(edit.span.overlaps(span) for edit in edited.get(document.path, ())):
-                    path = document.path.relative_to(project.sources.root).as_posix()
-                    lines.setdefault(path, {})[document.line_of(span.start) + 1] = None
-    places = [f"{path}:{','.join(map(str, numbers))}" for path, numbers in lines.items()]
-    return sentence("Left for you to check, since they may mean this operator", places) if places else ""
+            yield from (Location(document, Span(*match.span("name"))) for each in matches for match in each)
+
+
+def _computed(project: Project, namespaces: Collection[str], name: str) -> Iterator[Location]:
+    """`f"mylib::{name}"`, `"mylib::" + name` and `getattr(torch.ops.mylib, name)`."""
+    start = r"""(?P<start>\w*+)(?:\{|%s|["']\s*+\+)"""
+    scope = "|".join(map(re.escape, namespaces))
+    patterns = (
+        rf"\b(?:{scope})::{start}",
+        rf"""attr\(\s*+torch\.ops\.(?:{scope}),\s*+(?:f?["']{start}|\w++(?!["']))""",
+    )
+    # Only these can hand a name to PyTorch, and a namespace is often in every module of its project.
+    for document in (each.document for each in project.custom_operators.files if isinstance(each, PythonFile)):
+        matches = (match for each in patterns for match in re.finditer(each, document.text))
+        yield from (Location(document, Span(*each.span())) for each in matches if name.startswith(each["start"] or ""))
+
+
+def _lines(project: Project, places: Iterable[Location]) -> list[str]:
+    lines: dict[str, set[int]] = {}
+    for document, span in places:
+        path = document.path.relative_to(project.sources.root).as_posix()
+        lines.setdefault(path, set()).add(document.line_of(span.start) + 1)
+    return [f"{path}:{','.join(map(str, sorted(numbers)))}" for path, numbers in lines.items()]
