@@ -68,6 +68,8 @@ class Release(NamedTuple):
     #: An operator without tensors is dispatched on its parameter `device`, which it therefore needs.
     dispatches_on_device: bool = False
     triton_op_uses_schema: bool = False
+    #: A `backward` may not return more `None`s than there are arguments.
+    refuses_surplus_gradients: bool = False
 
     # Operators that the generator exempts from a rule by name.
     lone_outs: Words = frozenset()

@@ -61,7 +61,7 @@ RUNTIME: dict[str, dict[str, str | bool]] = {
     "2.8": {"replaces_python_kernels": True, "custom_op_keywords": "tags", "keeps_one_tuples": True},
     "2.10": {"has_opaque_types": True},
     "2.13": {"cpp_dispatch_keys": "-Named", "string_dispatch_keys": "-Named", "runtime_types": "-Dimname"},
-    "2.14": {"triton_op_uses_schema": True},
+    "2.14": {"triton_op_uses_schema": True, "refuses_surplus_gradients": True},
 }
 
 #: The types that any release has.

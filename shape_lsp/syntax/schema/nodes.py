@@ -252,6 +252,13 @@ class Schema:
             written = [argument for argument in written if argument.annotation != result.annotation]
         return written
 
+    def write_annotation(self, argument: Argument) -> str:
+        """The annotation that would mark an argument as written to."""
+        if argument.annotation:
+            return f"{argument.annotation.text}!"
+        used = {name for each in self.arguments + self.returns if each.annotation for name in each.annotation.aliases}
+        return next((each for each in ALIAS_LETTERS if each not in used), "written") + "!"
+
     def signature(self) -> Signature:
         positional = tuple([argument.parameter for argument in self.positional])
         if self.name.text == _BERNOULLI:

@@ -18,7 +18,6 @@ from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports, rule
 from shape_lsp.syntax.cpp.directives import is_within
 from shape_lsp.syntax.cpp.expansion import extent
 from shape_lsp.syntax.problem import quote
-from shape_lsp.syntax.schema.nodes import ALIAS_LETTERS
 from shape_lsp.text import Location, Span
 
 
@@ -174,7 +173,8 @@ def exchanged_parameters(pairing: Pairing, others: list[Pairing]) -> Reports:
 def undeclared_write(pairing: Pairing, others: list[Pairing]) -> Reports:
     """A kernel writes to a tensor that its schema does not mark with `!`. That works when it is called directly, but
     `torch.compile` may drop or reorder the call, and autograd does not notice the change. Only plain writes in the
-    kernel's own body are seen: in-place methods, `out` functions and assignments, also through its data pointer.
+    kernel's own body are seen: in-place methods, `out` functions and assignments, in C++ also through its data pointer.
+    For `custom_op` in Python, the mark is the tensor's name in `mutates_args`.
 
     Bad:
         void clear(at::Tensor& x) { x.zero_(); }
@@ -197,7 +197,7 @@ def undeclared_write(pairing: Pairing, others: list[Pairing]) -> Reports:
     for argument, name in zip(declaration.schema.arguments[::-1], site.head.names[::-1], strict=False):
         is_read_only = argument.type.text in ("Tensor", "Tensor?") and not argument.is_write
         if name and is_read_only and (span := first_write(code, name)):
-            marked = f"{argument.annotation.text}!" if argument.annotation else _free_alias(declaration) + "!"
+            marked = declaration.schema.write_annotation(argument)
             message = (
                 f"{quote(wanted.name)} writes to {quote(name)}, but the schema does not say so. "
                 f"Write {quote(f'{argument.annotated(marked)} {argument.name}')} there."
@@ -211,14 +211,6 @@ def undeclared_write(pairing: Pairing, others: list[Pairing]) -> Reports:
                 ]
                 report = report.fixed_by("Mark it in the schema", *edits, safe=False) if edits else report
             yield report
-
-
-def _free_alias(declaration: CustomDeclaration) -> str:
-    schema = declaration.schema
-    used = {
-        name for each in (*schema.arguments, *schema.returns) if each.annotation for name in each.annotation.aliases
-    }
-    return next((each for each in ALIAS_LETTERS if each not in used), "written")
 
 
 KERNEL: Checks[[Pairing, list[Pairing]]] = Checks(

@@ -1,0 +1,1 @@
+"""Fakes, kernels and gradients in Python, compared with the schema of their operator."""

@@ -1,0 +1,184 @@
+"""A Python function, together with an operator that it is registered for."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterable
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from shape_lsp.formats.python_operators.functions.body import Body, follow
+from shape_lsp.formats.python_operators.functions.values import NONE, UNKNOWN, Kind, Value, value_of_argument
+from shape_lsp.model.symbols import ATEN, Declaration
+from shape_lsp.rules.rule import Report
+from shape_lsp.syntax.problem import quote
+from shape_lsp.syntax.python import span_of
+from shape_lsp.syntax.schema.nodes import Argument
+from shape_lsp.text import Location, Span
+
+
+class Role(StrEnum):
+    KERNEL = "kernel"
+    #: A Meta kernel too.
+    FAKE = "fake"
+    #: It stands for the operator while a graph is traced, so the dispatcher never sees its results.
+    DECOMPOSITION = "decomposition"
+    BACKWARD = "backward"
+    SETUP_CONTEXT = "setup_context"
+
+
+class Parameter(NamedTuple):
+    node: ast.arg
+    default: ast.expr | None
+
+    @property
+    def name(self) -> str:
+        return self.node.arg
+
+
+class Implementation:
+    def __init__(
+        self,
+        node: ast.FunctionDef | ast.Lambda,
+        head: Location,
+        qualified_name: Callable[[ast.expr], str | None],
+        supplied: int = 0,
+    ) -> None:
+        """`supplied` counts the first parameters that are not the operator's: a method's `self`, or a key set."""
+        self.node = node
+        #: Its name, or the word `lambda`.
+        self.head = head
+        self.document = head.document
+        #: What a name outside the function stands for: `torch.empty`.
+        self.qualified_name = qualified_name
+        arguments = node.args
+        nodes = arguments.posonlyargs + arguments.args
+        defaults = [None] * (len(nodes) - len(arguments.defaults)) + arguments.defaults
+        self.supplied = supplied
+        self.positional = [*map(Parameter, nodes, defaults)][supplied:]
+        self.keyword_only = [*map(Parameter, arguments.kwonlyargs, arguments.kw_defaults)]
+
+    @property
+    def statements(self) -> list[ast.stmt]:
+        node = self.node
+        return [ast.copy_location(ast.Return(node.body), node.body)] if isinstance(node, ast.Lambda) else node.body
+
+    @cached_property
+    def nodes(self) -> list[ast.AST]:
+        """All that is in its body."""
+        return [node for statement in self.statements for node in ast.walk(statement)]
+
+    @cached_property
+    def names(self) -> dict[str, list[ast.Name]]:
+        found: dict[str, list[ast.Name]] = {}
+        for node in self.nodes:
+            if isinstance(node, ast.Name):
+                found.setdefault(node.id, []).append(node)
+        return found
+
+    def reads(self, name: str) -> bool:
+        return any(isinstance(each.ctx, ast.Load) for each in self.names.get(name, ()))
+
+    def assigns(self, name: str) -> bool:
+        return any(isinstance(each.ctx, ast.Store) for each in self.names.get(name, ()))
+
+    def by_keyword(self, after: int) -> dict[str, Parameter]:
+        """The parameters that a keyword can reach, once so many arguments are given by position."""
+        first = max(after, len(self.node.args.posonlyargs) - self.supplied)
+        return {each.name: each for each in self.positional[first:] + self.keyword_only}
+
+    def locate(self, node: ast.stmt | ast.expr | ast.arg) -> Location:
+        span = span_of(self.document, node)
+        return Location(
+            self.document, Span(span.start, span.start + len(node.arg)) if isinstance(node, ast.arg) else span
+        )
+
+
+class Pairing:
+    #: The function serves other overloads or operators too, so a part of it may not be meant for this one.
+    is_shared = False
+    #: `out_wrapper` takes the out arguments, and the function never sees them.
+    has_out_wrapper = False
+    #: The schema is inferred from this very function.
+    is_definition = False
+    #: The schema is inferred, so `mutates_args` marks what is written to.
+    has_mutates_args = False
+    #: The operator is a composite, or its tags say that it returns what it writes to.
+    may_return_inputs = False
+    #: For a `backward` its `setup_context`, and the reverse.
+    partner: Implementation | None = None
+    #: A `backward` is registered alone. If not, and there is no `partner`, that could not be followed.
+    is_alone = False
+    #: The release counts the `None`s after the last gradient too.
+    refuses_surplus_gradients = False
+
+    def __init__(self, role: Role, function: Implementation, declaration: Declaration, registration: Location) -> None:
+        self.role = role
+        self.function = function
+        self.declaration = declaration
+        self.schema = declaration.schema
+        self.registration = registration
+
+    @property
+    def subject(self) -> str:
+        """How a message starts."""
+        name = quote(self.declaration.id.text)
+        return f"The {quote(self.role) if self.is_gradient else self.role} of {name}"
+
+    @property
+    def is_gradient(self) -> bool:
+        return self.role in (Role.BACKWARD, Role.SETUP_CONTEXT)
+
+    @property
+    def is_aten(self) -> bool:
+        return self.declaration.id.namespace == ATEN
+
+    @property
+    def keywords(self) -> list[Argument]:
+        """The keyword-only arguments that reach the function."""
+        return [each for each in self.schema.keyword_only if not (self.has_out_wrapper and each.is_write)]
+
+    @cached_property
+    def bound(self) -> list[tuple[Argument, Parameter]]:
+        """Each argument with the parameter that receives it."""
+        named = self.function.by_keyword(len(self.schema.positional))
+        by_position = zip(self.schema.positional, self.function.positional, strict=False)
+        return [*by_position, *((each, named[each.name]) for each in self.keywords if each.name in named)]
+
+    @cached_property
+    def droppable(self) -> set[Argument]:
+        """The arguments that the dispatcher leaves out when they equal their defaults."""
+        positional = self.schema.positional
+        last_required = max((index for index, each in enumerate(positional) if each.default is None), default=-1)
+        return {each for each in positional[last_required + 1 :] + self.keywords if each.default is not None}
+
+    @cached_property
+    def body(self) -> Body:
+        function = self.function
+        values = {}
+        for parameter in function.positional + function.keyword_only:
+            is_none = isinstance(parameter.default, ast.Constant) and parameter.default.value is None
+            values[parameter.name] = NONE if is_none and not (self.is_gradient or self.has_out_wrapper) else UNKNOWN
+        if self.role is Role.BACKWARD:
+            for result, parameter in zip(self.schema.returns, function.positional[1:], strict=False):
+                values[parameter.name] = Value(Kind.TENSOR) if result.type.text == "Tensor" else UNKNOWN
+        elif not self.is_gradient:
+            values |= {parameter.name: value_of_argument(argument) for argument, parameter in self.bound}
+        return follow(function.statements, values, function.qualified_name)
+
+    def report(self, place: ast.stmt | ast.expr | ast.arg | Location, message: str) -> Report:
+        location = place if isinstance(place, Location) else self.function.locate(place)
+        related = [(self.declaration.location, f"The schema is {quote(self.declaration.qualified_schema)}.")]
+        if self.registration != self.declaration.location:
+            related.append((self.registration, "It is registered here."))
+        return Report(location, message, tuple(related))
+
+
+def listed(names: Iterable[str | None]) -> str:
+    *others, last = (quote(each or "") for each in names)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
