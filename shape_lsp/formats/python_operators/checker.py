@@ -9,6 +9,7 @@ from shape_lsp.formats.custom_schemas.classes import CLASSES
 from shape_lsp.formats.custom_schemas.rules import SCHEMA
 from shape_lsp.formats.python_operators.calls.checking import CALLS, check_calls
 from shape_lsp.formats.python_operators.file import PythonFile
+from shape_lsp.formats.python_operators.functions.checking import FUNCTIONS, check_functions
 from shape_lsp.formats.python_operators.inference.checking import INFERENCE, check_inference
 from shape_lsp.formats.python_operators.rules.checking import check_registrations
 from shape_lsp.formats.python_operators.rules.lists import LIBRARY_CALL, MODULE, UNREAD
@@ -18,7 +19,7 @@ from shape_lsp.workspace.snapshot import Snapshot
 
 
 class PythonChecker(FileChecker):
-    checks = (PROBLEMS, UNREAD, LIBRARY_CALL, SCHEMA, CLASSES, MODULE, REGISTRATIONS, *INFERENCE, *CALLS)
+    checks = (PROBLEMS, UNREAD, LIBRARY_CALL, SCHEMA, CLASSES, MODULE, REGISTRATIONS, *INFERENCE, *CALLS, *FUNCTIONS)
 
     @classmethod
     def all_lists(cls) -> tuple[Checks[Any], ...]:
@@ -34,6 +35,7 @@ class PythonChecker(FileChecker):
             return results + UNREAD.run(file)
         results += check_registrations(file, snapshot.project)
         results += check_inference(file, snapshot.project) + check_calls(file, snapshot.project)
+        results += check_functions(snapshot, file, results)
         if base := snapshot.base:
             from shape_lsp.formats.custom_registrations.breaking import BROKEN
 
