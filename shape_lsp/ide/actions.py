@@ -1,4 +1,4 @@
-"""Code actions: fixes, ignore comments, and new variants."""
+"""Code actions: fixes, ignore comments, new variants and stubs."""
 
 from __future__ import annotations
 
@@ -7,11 +7,14 @@ from enum import Enum, auto
 from itertools import accumulate
 from typing import NamedTuple
 
+from shape_lsp.formats.python_operators.functions.missing_rules import missing_fake
 from shape_lsp.ide.derivative_stub import derivative_stub
+from shape_lsp.ide.fake_stub import fake_stub
 from shape_lsp.ide.proposals import Change
 from shape_lsp.ide.refactoring.propagate import update_the_rest
 from shape_lsp.ide.shape_stub import shape_stub
 from shape_lsp.ide.variants import variant_fixes
+from shape_lsp.model.custom_operators import CustomFile
 from shape_lsp.model.file import NativeDeclaration
 from shape_lsp.rules.checker import Finding
 from shape_lsp.rules.ignores import comment_mark, item_at, unused_ignore
@@ -45,10 +48,21 @@ def actions(snapshot: Snapshot, findings: list[Finding], span: Span) -> list[Act
     for finding in {each.rule: each for each in here if each.rule != unused_ignore.name}.values():
         if edit := _ignore_comment(snapshot, finding):
             found.append(Action(Purpose.FIX, Change(f"Ignore `{finding.rule}` here", {document: [edit]}), finding))
+    found += _fake_actions(snapshot, span.start, here)
     if snapshot.entry_at(span.start) is None:  # The operators need not be parsed for another kind of file.
         return found
     changes = [update_the_rest(snapshot, span.start), *_additions(snapshot, span.start)]
     return found + [Action(Purpose.REFACTOR, change) for change in changes if change]
+
+
+def _fake_actions(snapshot: Snapshot, offset: int, findings: list[Finding]) -> list[Action]:
+    """On the line that names a custom operator in its definition."""
+    document, file = snapshot.document, snapshot.file(CustomFile)
+    line = document.line_span(document.line_of(offset))
+    declared = [each for each in (file.declarations if file else ()) if each.location.span.overlaps(line)]
+    finding = next((each for each in findings if each.rule == missing_fake.name), None)
+    changes = (fake_stub(snapshot.project, each) for each in declared[:1])
+    return [Action(Purpose.FIX if finding else Purpose.REFACTOR, each, finding) for each in changes if each]
 
 
 def _additions(snapshot: Snapshot, offset: int) -> list[Change]:

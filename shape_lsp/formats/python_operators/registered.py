@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from shape_lsp.formats.python_operators.guards import Guard
-from shape_lsp.formats.python_operators.texts import Text
+from shape_lsp.formats.python_operators.texts import Text, known_text
 from shape_lsp.formats.python_operators.values import Function, LibraryObject, Mismatch, Scope, Value
 from shape_lsp.model.custom_operators import CustomDeclaration, Registration
 from shape_lsp.model.symbols import Declaration, OperatorId, Reference
@@ -145,6 +145,8 @@ class PythonRegistration(Registration):
     @property
     def is_fake(self) -> bool:
         """It computes the results' shapes only."""
+        if self.kind == DECOMPOSITION:
+            return known_text(self.call.value("type")) == "meta"
         return self.kind in (FAKE, META_FUNCTION) or (self.kind == KERNEL and self.dispatch_key == "Meta")
 
     @property

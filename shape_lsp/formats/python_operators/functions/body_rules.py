@@ -45,12 +45,12 @@ def unfit_result(pairing: Pairing) -> Reports:
     if wrong and (len(wrong) == len(body.returns) or not pairing.is_shared):
         advice = f"Return {_wanted(schema.returns)}, or change the schema."
         message = f"{pairing.subject} returns {wrong[0][1]}, but the schema has {written}. {advice}"
-        report = pairing.report(wrong[0][0].node, message)
+        report = pairing.report(wrong[0][0].node, message, schema.returns_span)
         others = [(pairing.function.locate(each.node), "Here too.") for each, _ in wrong[1:]]
         yield report._replace(related=(*report.related, *others))
     elif schema.returns and _misfit(Value(Kind.NONE), schema.returns) and (end := forgotten_return(pairing)):
         message = f"{pairing.subject} ends without a `return`, but the schema has {written}."
-        yield pairing.report(end, f"{message} Return {_wanted(schema.returns)}.")
+        yield pairing.report(end, f"{message} Return {_wanted(schema.returns)}.", schema.returns_span)
 
 
 def forgotten_return(pairing: Pairing) -> Location | None:
@@ -176,7 +176,7 @@ def undeclared_write(pairing: Pairing) -> Reports:
         else:
             advice = f"Write {quote(f'{argument.annotated(pairing.schema.write_annotation(argument))} {name}')} there"
         message = f"{pairing.subject} writes to {quote(name)}, but the schema does not say so."
-        yield pairing.report(node, f"{message} {advice}, or work on a clone.")
+        yield pairing.report(node, f"{message} {advice}, or work on a clone.", argument.span)
 
 
 @rule("fake-reads-data", WARNING)

@@ -19,8 +19,9 @@ from shape_lsp.model.custom_operators import CustomDeclaration, is_known
 from shape_lsp.model.symbols import Declaration
 from shape_lsp.rules.elsewhere import shown_from
 from shape_lsp.rules.engine import Checks, FirstOf, Result
-from shape_lsp.syntax.python import root_name
-from shape_lsp.text import Location
+from shape_lsp.rules.rule import ERROR
+from shape_lsp.syntax.python import root_name, span_of
+from shape_lsp.text import Location, Span
 from shape_lsp.workspace.project import Project
 from shape_lsp.workspace.snapshot import Snapshot
 
@@ -56,9 +57,20 @@ _ROLES = {
 _WRAPPING_KEYS = ("CompositeImplicit", "Autograd", "Autocast", "Func", "Python", "ADInplaceOrView")
 
 
-def check_functions(snapshot: Snapshot, file: PythonFile) -> list[Result]:
+def check_functions(snapshot: Snapshot, file: PythonFile, earlier: list[Result]) -> list[Result]:
+    """`earlier` is what the other rules found. A definition or registration that they refuse is left alone."""
     project, path = snapshot.project, file.document.path
-    pairings = [*_Pairer(project).pairings([*file.registrations, *registered_elsewhere(project.sources, path)], file)]
+    errors = [snapshot.locate(each.report.place).span for each in earlier if each.severity is ERROR]
+
+    def is_refused(subject: Declaration | PythonRegistration) -> bool:
+        if not isinstance(subject, PythonDeclaration | PythonRegistration):
+            return False
+        is_here = subject.call.location.document is file.document
+        return is_here and any(span.overlaps(error) for error in errors for span in _spans_of(subject))
+
+    registrations = [*file.registrations, *registered_elsewhere(project.sources, path)]
+    registrations = [each for each in registrations if not is_refused(each)]
+    pairings = [each for each in _Pairer(project).pairings(registrations, file) if not is_refused(each.declaration)]
     served = Counter(node for node, _ in {(each.function.node, each.schema.after_name) for each in pairings})
     # One function may be registered for many keys or operators.
     found: dict[tuple[Location, str], Result] = {}
@@ -67,8 +79,17 @@ def check_functions(snapshot: Snapshot, file: PythonFile) -> list[Result]:
         for result in _results(pairing):
             if shown := shown_from(snapshot, result, pairing.registration, f"The {pairing.role} is here."):
                 found.setdefault((snapshot.locate(result.report.place), result.check.name), shown)
-    definitions = (each for each in file.declarations if isinstance(each, PythonDeclaration))
+    definitions = (each for each in file.declarations if isinstance(each, PythonDeclaration) and not errors)
     return [*found.values(), *(result for each in definitions for result in MISSING.run(each, project))]
+
+
+def _spans_of(subject: PythonDeclaration | PythonRegistration) -> Iterator[Span]:
+    """The call, and the head of a function that a schema is inferred from."""
+    document = subject.call.location.document
+    yield span_of(document, subject.call.node)
+    function = subject.function if isinstance(subject, PythonDeclaration) else None
+    if function and function.module.document is document and isinstance(function.node, ast.FunctionDef):
+        yield Span(function.location.span.start, span_of(document, function.node.body[0]).start)
 
 
 def _results(pairing: Pairing) -> list[Result]:
@@ -135,6 +156,8 @@ class _Pairer:
         if isinstance(declaration, PythonDeclaration):
             inferred_from = declaration.inference and declaration.inference.function
             pairing.is_definition = bool(inferred_from and inferred_from.node is pairing.function.node)
+            if inferred_from and (annotation := getattr(inferred_from.node, "returns", None)):
+                pairing.result_annotation = inferred_from.module.locate(annotation)
             pairing.has_mutates_args = declaration.inference is not None
             pairing.may_return_inputs |= returns_its_inputs(declaration)
         if pairing.is_gradient:

@@ -7,15 +7,15 @@ from collections.abc import Iterator
 
 from shape_lsp.formats.python_operators.functions.body_rules import forgotten_return
 from shape_lsp.formats.python_operators.functions.pairing import Implementation, Pairing, counted, listed
-from shape_lsp.formats.python_operators.functions.values import Kind, Value
+from shape_lsp.formats.python_operators.functions.values import Kind, Value, words
 from shape_lsp.rules.rule import WARNING, Reports, rule
 from shape_lsp.syntax.problem import quote
 
 #: What every `ctx` has.
-_OWN_ATTRIBUTES = frozenset(
+_OWN_ATTRIBUTES = words(
     """saved_tensors saved_variables needs_input_grad next_functions metadata name requires_grad to_save dirty_tensors
     non_differentiable materialize_grads saved_for_forward register_hook register_prehook maybe_clear_saved_tensors
-    save_for_backward save_for_forward mark_dirty mark_non_differentiable set_materialize_grads""".split()
+    save_for_backward save_for_forward mark_dirty mark_non_differentiable set_materialize_grads"""
 )
 
 

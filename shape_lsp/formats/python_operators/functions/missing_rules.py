@@ -50,8 +50,6 @@ def missing_fake(declaration: PythonDeclaration, project: Project) -> Reports:
         @torch.library.custom_op("mylib::double", mutates_args=())
         def double(x: Tensor) -> Tensor:
             return x * 2
-
-        compiled = torch.compile(lambda x: double(x) + 1, fullgraph=True)
     Good:
         @torch.library.custom_op("mylib::double", mutates_args=())
         def double(x: Tensor) -> Tensor:
@@ -60,8 +58,6 @@ def missing_fake(declaration: PythonDeclaration, project: Project) -> Reports:
         @double.register_fake
         def _(x):
             return torch.empty_like(x)
-
-        compiled = torch.compile(lambda x: double(x) + 1, fullgraph=True)
     """
     if not project.sources.is_complete or declaration.call.guard.is_caught:
         return
@@ -69,11 +65,22 @@ def missing_fake(declaration: PythonDeclaration, project: Project) -> Reports:
     if not lacks_fake(operators, declaration):
         return
     kernels = [each for each in _registrations(operators, declaration) if each.kind == Registration.kind]
-    is_used = any(each.kind == "call" for each in operators.references_to(declaration))
-    if kernels and is_used and not _may_hide_fake(operators, declaration):
+    if kernels and _stands_alone(operators, declaration) and not _may_hide_fake(operators, declaration):
         name = quote(declaration.id.text)
         message = f"{name} has no fake, so `torch.compile` cannot trace it. Add one with `register_fake`."
         yield Report(declaration.location, message)
+
+
+def _stands_alone(operators: CustomOperators, declaration: PythonDeclaration) -> bool:
+    """Of several overloads, or of the operators of one loop, often only some are meant to be compiled."""
+    if declaration.is_custom_op:
+        return True
+    others = (each for each in operators.in_namespace(declaration.id.namespace) if each is not declaration)
+    return not any(
+        each.id.name == declaration.id.name
+        or (isinstance(each, PythonDeclaration) and each.call.node is declaration.call.node)
+        for each in others
+    )
 
 
 def _may_hide_fake(operators: CustomOperators, declaration: PythonDeclaration) -> bool:
@@ -81,6 +88,8 @@ def _may_hide_fake(operators: CustomOperators, declaration: PythonDeclaration) -
     namespace = declaration.id.namespace
     for file in (each for each in operators.files if isinstance(each, PythonFile)):
         if file.not_understood and (file.document.count(namespace) or file.document.count(declaration.id.name)):
+            return True
+        if any(call.mismatch for call in file.calls):
             return True
         fakes = (each for each in file.registrations if each.is_fake)
         if any(

@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 from shape_lsp.formats.python_operators.functions.body import Body, follow
 from shape_lsp.formats.python_operators.functions.values import NONE, UNKNOWN, Kind, Value, value_of_argument
+from shape_lsp.model.custom_operators import CustomDeclaration
 from shape_lsp.model.symbols import ATEN, Declaration
 from shape_lsp.rules.rule import Report
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.python import span_of
-from shape_lsp.syntax.schema.nodes import Argument
+from shape_lsp.syntax.schema.nodes import Argument, Schema
 from shape_lsp.text import Location, Span
 
 
@@ -104,6 +105,8 @@ class Pairing:
     is_definition = False
     #: The schema is inferred, so `mutates_args` marks what is written to.
     has_mutates_args = False
+    #: What the results of such a schema are inferred from.
+    result_annotation: Location | None = None
     #: The operator is a composite, or its tags say that it returns what it writes to.
     may_return_inputs = False
     #: For a `backward` its `setup_context`, and the reverse.
@@ -148,10 +151,7 @@ class Pairing:
 
     @cached_property
     def droppable(self) -> set[Argument]:
-        """The arguments that the dispatcher leaves out when they equal their defaults."""
-        positional = self.schema.positional
-        last_required = max((index for index, each in enumerate(positional) if each.default is None), default=-1)
-        return {each for each in positional[last_required + 1 :] + self.keywords if each.default is not None}
+        return droppable_arguments(self.schema)
 
     @cached_property
     def body(self) -> Body:
@@ -167,12 +167,25 @@ class Pairing:
             values |= {parameter.name: value_of_argument(argument) for argument, parameter in self.bound}
         return follow(function.statements, values, function.qualified_name)
 
-    def report(self, place: ast.stmt | ast.expr | ast.arg | Location, message: str) -> Report:
+    def report(self, place: ast.stmt | ast.expr | ast.arg | Location, message: str, part: Span | None = None) -> Report:
+        """`part` is what it concerns in the schema."""
         location = place if isinstance(place, Location) else self.function.locate(place)
-        related = [(self.declaration.location, f"The schema is {quote(self.declaration.qualified_schema)}.")]
+        declaration = self.declaration
+        declared_at = (
+            declaration.locate(part) if part and isinstance(declaration, CustomDeclaration) else declaration.location
+        )
+        if part == self.schema.returns_span and self.result_annotation:
+            declared_at = self.result_annotation
+        related = [(declared_at, f"The schema is {quote(declaration.qualified_schema)}.")]
         if self.registration != self.declaration.location:
             related.append((self.registration, "It is registered here."))
         return Report(location, message, tuple(related))
+
+
+def droppable_arguments(schema: Schema) -> set[Argument]:
+    """Those that the dispatcher leaves out when they equal their defaults."""
+    last_required = max((index for index, each in enumerate(schema.positional) if each.default is None), default=-1)
+    return {each for each in schema.arguments[last_required + 1 :] if each.default is not None}
 
 
 def listed(names: Iterable[str | None]) -> str:

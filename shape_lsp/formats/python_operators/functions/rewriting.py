@@ -57,7 +57,7 @@ def aligned(pairing: Pairing) -> Edits:
     if pairing.is_shared or not items or arguments.vararg or arguments.posonlyargs or function.supplied:
         return []
     text, own = function.document.text, function.positional + function.keyword_only
-    written = {re.split(r"[\s:=]", each.of(text))[0]: each.of(text) for each in items}
+    written = {_name_in(each.of(text)): each.of(text) for each in items}
     spelling, meant = Spelling(text), meant_parameters(pairing)
     is_annotated = sum(bool(each.node.annotation) for each in own) * 2 > len(own)
     renames: Edits = []
@@ -97,6 +97,10 @@ def aligned(pairing: Pairing) -> Edits:
     return [(Location(function.document, span), new) for span, new in edits] + renames if edits else []
 
 
+def _name_in(item: str) -> str:
+    return re.split(r"[\s:=]", item)[0]
+
+
 def _items(function: Implementation) -> list[Span]:
     """What stands between the commas of its parameter list, without comments around it."""
     text, is_lambda = function.document.text, isinstance(function.node, ast.Lambda)
@@ -124,8 +128,8 @@ def _rewritten(document: Document, items: list[Span], wanted: list[str]) -> list
     is_one_a_line = all(not each.strip() for each in indents[1:] or indents)
     separator = ",\n" + indents[-1] if is_one_a_line else ", "
     old = [each.of(text) for each in items]
-    names = [[re.split(r"[\s:=]", each)[0] for each in side] for side in (old, wanted)]
-    for tag, start, end, first, last in SequenceMatcher(None, *names, autojunk=False).get_opcodes():
+    matcher = SequenceMatcher(None, [*map(_name_in, old)], [*map(_name_in, wanted)], autojunk=False)
+    for tag, start, end, first, last in matcher.get_opcodes():
         new = wanted[first:last]
         if tag == "equal":
             pairs = zip(items[start:end], old[start:end], new, strict=True)

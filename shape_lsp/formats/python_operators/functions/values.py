@@ -42,32 +42,32 @@ UNKNOWN, NONE, NUMBER, SHAPE = Value(Kind.UNKNOWN), Value(Kind.NONE), Value(Kind
 NUMBER_TYPES = ("int", "SymInt", "float", "Scalar", "bool", "SymBool")
 
 
-def _words(text: str) -> frozenset[str]:
+def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
 #: These take their device from a keyword alone.
-FACTORIES = _words("empty zeros ones full rand randn randint randperm arange linspace eye tensor empty_strided")
+FACTORIES = words("empty zeros ones full rand randn randint randperm arange linspace eye tensor empty_strided")
 #: Views with the elements in the same order.
-_VIEWS = _words("view view_as detach squeeze unsqueeze unflatten view_as_real view_as_complex")
-_STRIDED_VIEWS = _words(
+_VIEWS = words("view view_as detach squeeze unsqueeze unflatten view_as_real view_as_complex")
+_STRIDED_VIEWS = words(
     "t transpose permute swapaxes swapdims movedim moveaxis narrow select expand expand_as broadcast_to diagonal "
     "as_strided unfold"
 )
 #: They copy only a tensor that is not contiguous.
-_USUAL_VIEWS = _words("contiguous reshape reshape_as flatten ravel")
+_USUAL_VIEWS = words("contiguous reshape reshape_as flatten ravel")
 #: They copy or not, depending on the tensor.
-_CONVERSIONS = _words("to type_as float double half bfloat16 long int short bool byte cpu cuda")
-_REDUCTIONS = _words("sum mean prod amax amin argmax argmin any all norm std var count_nonzero logsumexp dot")
-_COMPARISONS = _words("eq ne lt le gt ge isnan isinf isfinite logical_and logical_or logical_not")
-_NEW = _words(
+_CONVERSIONS = words("to type_as float double half bfloat16 long int short bool byte cpu cuda")
+_REDUCTIONS = words("sum mean prod amax amin argmax argmin any all norm std var count_nonzero logsumexp dot")
+_COMPARISONS = words("eq ne lt le gt ge isnan isinf isfinite logical_and logical_or logical_not")
+_NEW = words(
     "clone new_empty new_zeros new_ones new_full new_empty_strided empty_like zeros_like ones_like full_like rand_like "
     "randn_like abs neg add sub mul div pow exp log sqrt rsqrt sin cos tanh sigmoid relu softmax clamp round floor "
     "ceil sign square cumsum matmul mm bmm addmm cat stack repeat flip roll gather index_select masked_fill tril triu"
 )
-_SIZES = _words("numel nelement dim ndimension element_size item")
+_SIZES = words("numel nelement dim ndimension element_size item")
 #: In-place methods that change no element.
-_NOT_WRITES = _words("requires_grad_ detach_ share_memory_ rename_")
+_NOT_WRITES = words("requires_grad_ detach_ share_memory_ rename_")
 
 
 def value_of_argument(argument: Argument) -> Value:
