@@ -10,17 +10,19 @@ from shape_lsp.workspace.sources import Sources
 
 #: The two modules under other names: `from torch import library`, `import torch as th`.
 _RENAMED = (
-    r"from torch import (?:\([^)]{0,2000}?|[^\r\n(]{0,200}?)\b(?:library|ops)\b"
-    r"|import torch as (\w++)(?s:.*?)\b\1\.(?:library|ops)\b"
+    r"from torch import (?:\([^)]{0,2000}?|[^\r\n(]{0,200}?)\b(?:library|ops)\b",
+    r"import torch as (\w++)(?s:.*?)\b\1\.(?:library|ops)\b",
 )
 
 
 def recognises(document: Document) -> bool:
-    return any(map(document.count, PYTHON_OPERATORS.words)) or re.search(_RENAMED, document.text) is not None
+    if any(map(document.count, PYTHON_OPERATORS.words)):
+        return True
+    return any(re.search(each, document.text) for each in _RENAMED)
 
 
 def may_belong(document: Document, sources: Sources) -> bool:
     """A module that does not name PyTorch's functions may use the project's own, or define a kernel for a neighbour."""
-    from shape_lsp.formats.python_operators import telling
+    from shape_lsp.formats.python_operators import neighbours, telling
 
-    return bool(telling.imported_names(sources, document.path)) or telling.may_serve_neighbour(sources, document)
+    return bool(telling.imported_names(sources, document.path)) or neighbours.may_serve_neighbour(sources, document)

@@ -4,14 +4,22 @@ from __future__ import annotations
 
 import ast
 import re
+from array import array
+from collections.abc import Sequence
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 
-from shape_lsp.syntax.python import offset_of, parse_newer_python, span_of
-from shape_lsp.text import Document, Location, Span
+from shape_lsp.syntax.python import parse_newer_python, span_of
+from shape_lsp.syntax.python_folding import fold_functions
+from shape_lsp.text import Document, Location, Span, with_plain_line_ends
 from shape_lsp.workspace.sources import Sources
 
 _WORD = re.compile(r"\w+")
+_LONG_LINE = 500
+_SMALL_FILE = 10_000
+#: A function with one of these is kept parsed. A wrong guess only costs time.
+_LIKELY_READ = re.compile(r"ops\.|regist|empty|lib\.")
 
 
 class Module:
@@ -21,6 +29,8 @@ class Module:
         self.error = parsed if isinstance(parsed, Exception) else None
         #: Empty if there is an error.
         self.tree = ast.Module([], []) if isinstance(parsed, Exception) else parsed
+        if len(document.text) > _SMALL_FILE:
+            fold_functions(self.tree.body, document, _LIKELY_READ)
 
     @cached_property
     def postpones_annotations(self) -> bool:
@@ -50,14 +60,17 @@ class Module:
 
     def words_in(self, node: ast.stmt | ast.expr) -> list[str]:
         """Those in comments and strings too."""
-        document = self.document
-        last = node.end_lineno or node.lineno
-        start, end = document.line_span(node.lineno - 1)
-        if last > node.lineno:
-            end = document.line_span(last - 1).end
-        elif end - start > 500:  # Many statements may share such a line.
-            start, end = (offset_of(document, last, each or 0) for each in (node.col_offset, node.end_col_offset))
-        return _WORD.findall(document.text, start, end)
+        first, last = node.lineno, node.end_lineno or node.lineno
+        start, end = self._line_starts[first - 1], self._line_starts[last]
+        if first == last and end - start > _LONG_LINE:  # Many statements may share it.
+            start, end = span_of(self.document, node)
+        return _WORD.findall(self.document.text, start, end)
+
+    @cached_property
+    def _line_starts(self) -> Sequence[int]:
+        """Quicker to ask than the document. The end of the text comes last."""
+        lines = with_plain_line_ends(self.document.text.replace("\r\n", " \n")).split("\n")
+        return array("q", accumulate((len(each) + 1 for each in lines), initial=0))
 
 
 def module_at(sources: Sources, path: Path) -> Module | None:

@@ -76,7 +76,8 @@ class _Reader:
         places = Places(event, file.module, self.evaluator)
         call = places.call(len(file.calls))
         if call.name == "unfollowed":
-            namespace = name_in(call, as_text(call.value("qualname") or UNKNOWN_VALUE)).id.namespace
+            qualified = as_text(call.library.namespace if call.library else call.value("qualname") or UNKNOWN_VALUE)
+            namespace = qualified.value.partition("::")[0]
             if not (call.library and known_text(call.library.kind) == "IMPL"):
                 self._hide(OperatorId(namespace, UNKNOWN, ""))
             return

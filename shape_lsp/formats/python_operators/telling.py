@@ -6,15 +6,13 @@ These are its wrappers, libraries, operators, and aliases of PyTorch's functions
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from shape_lsp.formats.python_operators import recognises
 from shape_lsp.formats.python_operators.imports import Import, find_module, imports_in, submodule
 from shape_lsp.text import Document
-from shape_lsp.workspace.formats import PYTHON_OPERATORS
 from shape_lsp.workspace.sources import Sources
 
 REGISTERED = ("fake", "kernel", "autograd", "vmap", "autocast", "torch_dispatch")
@@ -36,8 +34,10 @@ _ALIAS = re.compile(r"[\s(]*+(?:getattr\(\s*+)?([\w.]++)(?!\()")
 _SUGGESTIVE = re.compile(r"(?i)regist|defin|impl|fake|meta|abstract|lib|(?:\b|_)op(?:s|erator)?(?:\b|_)")
 _MAX_IMPORT_DEPTH = 4
 _MAX_ROUNDS = 4
-_MAX_NEIGHBOURS = 64
 _MAX_VALUE = 300
+_SMALL_MODULE = 10_000
+#: A wrapper has one of these in its body.
+_REGISTERS = ("library", "Library(", "define(", ".impl(", " impl(", "register_", "custom_op", "triton_op", "abstract(")
 #: For each name, whether it may register something. Otherwise it may be an operator.
 Names = Mapping[str, bool]
 
@@ -60,35 +60,44 @@ def own_names(sources: Sources, path: Path) -> Names:
     return sources.remembered(_own_names, path, 1)
 
 
-def may_serve_neighbour(sources: Sources, document: Document) -> bool:
-    """Whether a module beside this one, or one folder up, imports it and registers something."""
-    if not document.count("def ") or not (document.count("torch") or document.count(".new_")):
+def _may_offer(sources: Sources, path: Path | None, name: str, depth: int) -> bool:
+    """A look at one definition, which spares most modules the work of `_own_names`."""
+    document = sources.read(path) if path else None
+    if path is None or document is None or depth > _MAX_IMPORT_DEPTH:
         return False
-    path, storage = document.path, sources.files.storage
-    stem = path.parent.name if path.stem == "__init__" else path.stem
-    imports = re.compile(rf"(?:from|import) [\w., ]*?\b{re.escape(stem)}\b".encode(errors="replace"))
-    words = [each.encode() for each in (*PYTHON_OPERATORS.words, "register_") if each != "torch.ops"]
-    for folder in (each for each in path.parents[:2] if each.is_relative_to(sources.root)):
-        names = [each for each in storage.children(folder) if each.endswith(".py")]
-        for name in names if len(names) <= _MAX_NEIGHBOURS else ():
-            with suppress(OSError):
-                data = storage.read_bytes(folder / name)
-                is_near = stem.encode(errors="replace") in data and any(each in data for each in words)
-                if is_near and imports.search(data) and _registers_function_of(sources, folder / name, path):
-                    return True
-    return False
-
-
-def _registers_function_of(sources: Sources, importer: Path, path: Path) -> bool:
-    """Whether it hands something of that module to a function, rather than only calling it."""
-    document = sources.read(importer)
-    for each in sources.remembered(imports_in, importer) if document else ():
-        modules = (each.module, submodule(each.module, each.name))
-        if document and any(find_module(sources, importer, module) == path for module in modules):
-            passed = rf"(?:regist|impl|_op\b)\w*+\([^;]{{0,300}}?[(,=:]\s*+{re.escape(each.bound_as)}[\w.]*+\s*+[,)}}]"
-            if re.search(passed, document.text):
+    text = document.text
+    if len(text) < _SMALL_MODULE and recognises(document):
+        return True
+    # One name may be defined in both branches of an `if`.
+    heads = (f"def {name}(", f"class {name}(", f"class {name}:")
+    if starts := {find(each) for each in heads if each in text for find in (text.find, text.rfind)}:
+        return any(_looks_telling(text, each) for each in starts)
+    for each in sources.remembered(imports_in, path):
+        if each.name and each.bound_as in (name, "*"):
+            other = find_module(sources, path, each.module)
+            inner = name if each.name == "*" else each.name
+            if each.module.startswith("torch.library") or _may_offer(sources, other, inner, depth + 1):
                 return True
-    return False
+    values = [text.find(f"{before}{name}{after}") for before in "\n " for after in (" =", ": ")]
+    return any(
+        _SUGGESTIVE.search(text, each, min(_end_of(text, each + 1, 4), each + _MAX_VALUE))
+        for each in values
+        if each >= 0
+    )
+
+
+def _looks_telling(text: str, start: int) -> bool:
+    """Of the function or class that is defined at an offset."""
+    line = max(text.rfind("\n", 0, start), text.rfind("\r", 0, start), 0)
+    decorators = re.findall(r"@([\w.]++)", text[max(line - _MAX_VALUE, 0) : line].rpartition("\n\n")[2])
+    end = _end_of(text, start, max(start - line - 1, 0))
+    return any(map(_SUGGESTIVE.search, decorators)) or any(text.find(each, start, end) >= 0 for each in _REGISTERS)
+
+
+def _end_of(text: str, start: int, indent: int) -> int:
+    """Of a statement, judged by its indentation."""
+    outdented = re.compile(rf"\n[ \t]{{0,{indent}}}+[^\s#)\]}}]").search(text, start)
+    return outdented.start() if outdented else len(text)
 
 
 def _imported_names(sources: Sources, path: Path, depth: int) -> Names:
@@ -105,19 +114,20 @@ def _imported_names(sources: Sources, path: Path, depth: int) -> Names:
 
 
 def _brought_by(import_: Import, sources: Sources, document: Document, depth: int) -> dict[str, bool]:
-    def offered_by(module: str) -> Names:
+    def offered_by(module: str, wanted: Iterable[str]) -> Names:
         other = find_module(sources, document.path, module)
-        return sources.remembered(_own_names, other, depth) if other else {}
+        if other and (name == "*" or any(_may_offer(sources, other, each, depth) for each in wanted)):
+            return sources.remembered(_own_names, other, depth)
+        return {}
 
     (module, name, bound_as), text = import_, document.text
     if name == "*":
-        return {each: registers for each, registers in offered_by(module).items() if depth > 1 or each in text}
-    if name and name in (offered := offered_by(module)):
+        return {each: registers for each, registers in offered_by(module, ()).items() if depth > 1 or each in text}
+    if name and name in (offered := offered_by(module, [name])):
         return {bound_as: offered[name]}
-    if f"{bound_as}." not in text:
-        return {}
-    members = offered_by(submodule(module, name) if name else module)
-    return {each: registers for each, registers in members.items() if f"{bound_as}.{each}" in text}
+    used = {re.split(r"\W", each[:_MAX_VALUE], maxsplit=1)[0] for each in text.split(f"{bound_as}.")[1:]} - {""}
+    members = offered_by(submodule(module, name) if name else module, sorted(used)) if used else {}
+    return {each: registers for each, registers in members.items() if each in used}
 
 
 def _own_names(sources: Sources, path: Path, depth: int) -> Names:
@@ -190,8 +200,7 @@ def _definitions(text: str) -> list[_Definition]:
         if match["decorator"]:
             decorators = match.start() if decorators is None else decorators
         elif match["defined"] or decorators is None:
-            outdented = re.compile(rf"\n[ \t]{{0,{len(match['indent'])}}}+[^\s#)\]}}]").search(text, position)
-            position = outdented.start() if outdented else len(text)
+            position = _end_of(text, position, len(match["indent"]))
             rest = text[match.end() : position]
             head = "" if decorators is None else text[decorators : match.start()]
             if match["defined"]:

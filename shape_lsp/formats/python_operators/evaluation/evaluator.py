@@ -51,6 +51,8 @@ _MAX_DEPTH = 10
 #: For one question, or one statement or function of a file. All of a file gets this, and a share for each character.
 _STEPS = 100_000
 _STEPS_PER_CHARACTER = 2
+#: An event takes much longer to check than to find.
+_STEPS_PER_EVENT = 50
 
 
 class Site(NamedTuple):
@@ -323,6 +325,7 @@ class Evaluator(Statements):
         given = {key: Given(values[key], each.node) for key, each in given.items()}
         result = torch_library.result_of(name, values, given)
         if not self.is_muted and self._sites:
+            self.steps_left -= _STEPS_PER_EVENT
             function = self._followed[-1] if self._followed else None
             sites = tuple(self._sites)
             place = self.guard, self.statement, function, self._entry
