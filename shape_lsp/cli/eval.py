@@ -6,18 +6,28 @@ import json
 import re
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 from typing import Any
 
+from shape_lsp.cli.lookup import custom_named, near_custom
 from shape_lsp.cli.main import COULD_NOT_RUN
-from shape_lsp.cli.project import add_project_arguments, open_project, workspace_for
+from shape_lsp.cli.project import NoOperatorsError, add_project_arguments, open_custom, open_project, workspace_for
 from shape_lsp.cli.terminal import complain, printable, shown_path
+from shape_lsp.formats.python_operators.evaluation.evaluator import Evaluator
+from shape_lsp.formats.python_operators.running.fakes import Fake, fakes_of
 from shape_lsp.formats.shape_functions.file import ShapeFile
 from shape_lsp.formats.shape_functions.interpreter.arguments import WrongCall, bind, read_literal
-from shape_lsp.formats.shape_functions.interpreter.limits import Stop, Unsupported
+from shape_lsp.formats.shape_functions.interpreter.limits import Budget, Stop, Unsupported
 from shape_lsp.formats.shape_functions.interpreter.program import Program
 from shape_lsp.formats.shape_functions.interpreter.results import shapes_from
-from shape_lsp.ide.runnable import Runnable, runnables_named
+from shape_lsp.ide.overview import UnknownOperatorError
+from shape_lsp.ide.runnable import Runnable, first_that_fits, runnables_named, with_namespace
+from shape_lsp.model.symbols import ATEN, OperatorId
 from shape_lsp.syntax.problem import quote
+from shape_lsp.syntax.schema.nodes import OperatorName
+from shape_lsp.text import Location
+from shape_lsp.workspace.files import UserError
+from shape_lsp.workspace.snapshot import Snapshot
 
 #: By the number of functions: for each, its field in JSON and its lead in text.
 _ROLES = {1: [("shapes", "")], 2: [("lower_bounds", "at least "), ("upper_bounds", "at most ")]}
@@ -33,38 +43,74 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    snapshot = open_project(workspace_for(options))
-    choices = runnables_named(snapshot, options.operator)
+    snapshot, choices = _choices(options)
     try:
         positional, named = _read_arguments(options.arguments)
-        chosen = _first_that_fits(choices, positional, named)
+        chosen = first_that_fits(choices, positional, named)
     except WrongCall as error:
         complain(str(error))
         for choice in choices:
-            print(printable(f"  {choice.full_schema}"), file=sys.stderr)
+            schema = choice.schema
+            _note(f"  {choice.namespace}::{schema.text[schema.name_span.start :].strip()}")
         return COULD_NOT_RUN
 
-    program = Program(snapshot.project.files_of(ShapeFile))
+    budgets: list[Budget] = []
+    answers, skipped, stop = [], [], None
     try:
-        # Each function gets arguments of its own, in case one changes them.
-        answers = [
-            shapes_from(program, function, chosen.schema, bind(chosen.schema, positional, named))
-            for function in chosen.functions()
-        ]
-    except Stop as stop:
-        if options.output_format == "json" and not isinstance(stop, Unsupported):
-            print(json.dumps({"error": str(stop)}))
+        if isinstance(chosen, Fake):
+            budgets.append(Budget())
+            outcome = chosen.run(Evaluator(snapshot.project.sources), budgets[0], positional, named)
+            answers, skipped = [outcome.value], outcome.skipped
         else:
-            _print_stop(stop)
-        return COULD_NOT_RUN if isinstance(stop, Unsupported) else 1
+            program = Program(snapshot.project.files_of(ShapeFile))
+            for function in chosen.functions():
+                budgets.append(Budget())
+                # Each function gets arguments of its own, in case one changes them.
+                arguments = bind(chosen.schema, positional, named)
+                answers.append(shapes_from(program, function, chosen.schema, arguments, budgets[-1]))
+    except Stop as error:
+        stop = error
 
-    roles = list(zip(_ROLES[len(answers)], answers, strict=True))
-    if options.output_format == "json":
-        print(json.dumps({field: shapes for (field, _), shapes in roles}))
+    printed = [line for budget in budgets for line in budget.printed]
+    roles = [] if stop else list(zip(_ROLES[len(answers)], answers, strict=True))
+    if options.output_format == "json" and not isinstance(stop, Unsupported):
+        fields = {"error": stop.summary} if stop else {field: shapes for (field, _), shapes in roles}
+        # Only a dynamic size is no JSON as it is.
+        print(json.dumps(fields | ({"printed": printed} if printed else {}), default=lambda size: None))
     else:
+        for line in printed:
+            _note(line)
+        if stop:
+            _print_stop(stop)
         for (_, lead), shapes in roles:
-            print(lead + ", ".join(map(repr, shapes)))
-    return 0
+            print(lead + (", ".join(map(repr, shapes)) or "()"))
+    if skipped:
+        complain("this holds unless one of these raises, which could not be worked out:", "note")
+        _print_places(skipped, "at")
+    return COULD_NOT_RUN if isinstance(stop, Unsupported) else 1 if stop else 0
+
+
+def _choices(options: Namespace) -> tuple[Snapshot, Sequence[Runnable | Fake]]:
+    """A bare name is ATen's if ATen has it."""
+    namespace, _, name = with_namespace(options.operator).rpartition("::")
+    try:
+        snapshot = open_project(workspace_for(options))
+        return snapshot, runnables_named(snapshot, options.operator)
+    except UserError as error:
+        refusal = error
+    has_no_operators = isinstance(refusal, NoOperatorsError)
+    custom = open_custom(workspace_for(options)) if has_no_operators or namespace != ATEN else None
+    if custom is None:
+        raise refusal
+    operators, id_ = custom.project.custom_operators, OperatorId.parse(name, namespace)
+    if declarations := custom_named(operators, id_):
+        return custom, fakes_of(operators, declarations)
+    if namespace in ("", ATEN) and has_no_operators and custom.operators:  # The installed torch.
+        if namespace or custom.operators.overloads(OperatorName(name), ATEN):
+            return custom, runnables_named(custom, options.operator)
+    elif namespace == ATEN or not (has_no_operators or (namespace and operators.in_namespace(namespace))):
+        raise refusal
+    raise UnknownOperatorError(options.operator, near_custom(operators, id_))
 
 
 def _read_arguments(texts: list[str]) -> tuple[list[Any], dict[str, Any]]:
@@ -82,22 +128,19 @@ def _read_arguments(texts: list[str]) -> tuple[list[Any], dict[str, Any]]:
     return positional, named
 
 
-def _first_that_fits(choices: list[Runnable], positional: list[Any], named: dict[str, Any]) -> Runnable:
-    complaints = []
-    for choice in choices:
-        try:
-            bind(choice.schema, positional, named)
-        except WrongCall as error:
-            complaints.append(f"{choice.schema.name.text}: {error}")
-        else:
-            return choice
-    raise WrongCall(" ".join(complaints))
-
-
 def _print_stop(stop: Stop) -> None:
     complain(str(stop))
-    for index, (document, span) in enumerate(stop.traceback[: _MOST_CALLERS + 1]):
+    if stop.check:
+        _note(f"  {stop.check.text}")
+    _print_places(stop.traceback, "called from")
+
+
+def _print_places(places: list[Location], lead_of_later: str) -> None:
+    for index, (document, span) in enumerate(places[: _MOST_CALLERS + 1]):
         line = document.line_of(span.start)
-        address = f"{'called from' if index else 'at'} {shown_path(document.path)}:{line + 1}"
-        print(printable(f"  {address}"), file=sys.stderr)
-        print(printable(f"    {document.line_span(line).of(document.text).strip()[:200]}"), file=sys.stderr)
+        _note(f"  {lead_of_later if index else 'at'} {shown_path(document.path)}:{line + 1}")
+        _note(f"    {document.line_span(line).of(document.text).strip()[:200]}")
+
+
+def _note(text: str) -> None:
+    print(printable(text), file=sys.stderr)

@@ -53,7 +53,7 @@ def look_up(options: Namespace) -> Found:
             refusal = error
     snapshot = open_custom(workspace_for(options))
     operators = snapshot.project.custom_operators if snapshot else CustomOperators(())
-    if snapshot and (found := _custom(operators, id_)):
+    if snapshot and (found := custom_named(operators, id_)):
         return Found(snapshot, found)
     if refusal is None and not any(each.id.namespace == namespace for each in operators.declarations):
         try:
@@ -63,7 +63,7 @@ def look_up(options: Namespace) -> Found:
     if refusal and not operators.declarations:
         raise refusal
     native = refusal.choices if isinstance(refusal, UnknownOperatorError) else []
-    raise UnknownOperatorError(text, native + _near(operators, id_))
+    raise UnknownOperatorError(text, native + near_custom(operators, id_))
 
 
 def _native(options: Namespace, or_installed: bool = False) -> Found:
@@ -81,7 +81,7 @@ def _native(options: Namespace, or_installed: bool = False) -> Found:
     return Found(with_kernels(snapshot), [NativeDeclaration(file, each) for each in operators])
 
 
-def _custom(operators: CustomOperators, id_: OperatorId) -> list[Declaration]:
+def custom_named(operators: CustomOperators, id_: OperatorId) -> list[Declaration]:
     """With those whose namespace the build chooses: one project may define an operator in both ways."""
     overload = "" if id_.overload == "default" else id_.overload
     return [
@@ -92,7 +92,7 @@ def _custom(operators: CustomOperators, id_: OperatorId) -> list[Declaration]:
     ]
 
 
-def _near(operators: CustomOperators, id_: OperatorId) -> list[str]:
+def near_custom(operators: CustomOperators, id_: OperatorId) -> list[str]:
     """Its name with another overload or namespace, or else similar names. Its own namespace comes first."""
     ids = dict.fromkeys(each.id for each in operators.declarations)
     names = {each.name for each in ids}

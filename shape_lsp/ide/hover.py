@@ -36,6 +36,7 @@ _LONGEST_DESCRIPTION = 800
 _MOST_LINES, _FIRST_LINES = 40, 6
 #: Beside so many, there is room only for a function's `def` line.
 _MANY_PLACES = 3
+_MOST_OPERATORS = 20
 
 
 class Hover(NamedTuple):
@@ -68,9 +69,17 @@ def hover(snapshot: Snapshot, offset: int) -> Hover | None:
         # On its own name, a function's text is in view already.
         case Definition() as function if function.name_location != (snapshot.document, symbol.span):
             paragraphs = [f"{inline_code(function.name)}, {address(function.source)}", _code(function, _MOST_LINES)]
+        case Definition() as function:
+            paragraphs = [_served_by(project, function)]
         case Part() as part if snapshot.operators:
             paragraphs = [_part(snapshot.operators, part, project.tags) or ""]
     return Hover(symbol.span, visible("\n\n".join(filter(None, paragraphs)))) if any(paragraphs) else None
+
+
+def _served_by(project: Project, function: Definition) -> str:
+    names = list(dict.fromkeys(each.id.qualified for each in Registry(project).mappings_to(function)))
+    more = f" and {len(names) - _MOST_OPERATORS} more" if len(names) > _MOST_OPERATORS else ""
+    return f"**Shape function** of {', '.join(map(inline_code, names[:_MOST_OPERATORS]))}{more}" if names else ""
 
 
 def _in_custom_schema(snapshot: Snapshot, offset: int) -> Hover | None:

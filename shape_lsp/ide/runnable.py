@@ -1,19 +1,21 @@
-"""From an operator's name to the shape functions that can be run for it."""
+"""From an operator's name to the shape functions or the meta function that can be run for it."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
 
+from shape_lsp.formats.python_operators.running.fakes import Fake, meta_function
 from shape_lsp.formats.shape_functions.file import ShapeFile
+from shape_lsp.formats.shape_functions.interpreter.arguments import WrongCall, bind
 from shape_lsp.formats.shape_functions.jit_only import is_jit_name
 from shape_lsp.formats.shape_functions.mappings import Definition, ShapeFunction
 from shape_lsp.formats.shape_functions.matching import same_signature
 from shape_lsp.formats.shape_functions.registry import Registry
 from shape_lsp.formats.shape_functions.tables import TableFile
 from shape_lsp.model.families import Operator
-from shape_lsp.model.file import OperatorFile
+from shape_lsp.model.file import NativeDeclaration, OperatorFile
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import OperatorName, Schema
 from shape_lsp.syntax.spelling import did_you_mean
@@ -29,10 +31,6 @@ class Runnable(NamedTuple):
     #: One function, or the lower and the upper bound, each with its definition if there is one.
     definitions: list[tuple[str, Definition | None]]
 
-    @property
-    def full_schema(self) -> str:
-        return f"{self.namespace}::{self.schema.text[self.schema.name_span.start :].strip()}"
-
     def functions(self) -> list[ShapeFunction]:
         """Raises UserError unless each is written in Python."""
         functions = []
@@ -44,8 +42,18 @@ class Runnable(NamedTuple):
         return functions
 
 
-def runnables_named(snapshot: Snapshot, text: str) -> list[Runnable]:
+Choice = TypeVar("Choice", bound=Runnable | Fake)
+
+
+def with_namespace(text: str) -> str:
+    """An operator may be spelled as in Python too: `torch.ops.aten.mm.default`."""
+    return re.sub(r"^torch\.ops\.(\w+)\.", r"\1::", text)
+
+
+def runnables_named(snapshot: Snapshot, text: str) -> list[Runnable | Fake]:
     """For `[namespace::]name[.overload]`. Without an overload: the unnamed one, then the others.
+
+    Those with a shape function come before those with only a meta function.
 
     Raises UserError, with the reason, if there is none.
     """
@@ -66,22 +74,44 @@ def runnables_named(snapshot: Snapshot, text: str) -> list[Runnable]:
             line = file.document.line_of(problem.span.start) + 1
             raise UserError(f"{file.document.path}:{line}: {problem.message}")
 
-    # Also as Python spells it: `torch.ops.aten.mm.default`.
-    text = re.sub(r"^torch\.ops\.(\w+)\.", r"\1::", text).removesuffix(".default")
+    text = with_namespace(text).removesuffix(".default")
     namespace, _, rest = text.rpartition("::")
     namespace, name = namespace or "aten", OperatorName(rest)
     overloads = operators.overloads(name, namespace)
-    found = {each.schema.name.overload: each for each in _outside_the_yaml(registry, namespace, name, overloads)}
+    found: dict[str, Runnable | Fake] = {
+        each.schema.name.overload: each for each in _outside_the_yaml(registry, namespace, name, overloads)
+    }
     for operator in overloads:
         # An operator that has a shape function needs no bounds.
         for binding in registry.bindings_of(operator, operators)[:1]:
             found[operator.schema.name.overload] = Runnable(namespace, operator.schema, binding.functions)
+        overload = operator.schema.name.overload
+        is_wanted = overload == name.overload or "." not in rest
+        if (
+            is_wanted
+            and overload not in found
+            and (meta := meta_function(snapshot.project, NativeDeclaration(operators, operator)))
+        ):
+            found[overload] = meta
 
     if "." not in rest and found:
-        return sorted(found.values(), key=lambda each: bool(each.schema.name.overload))
+        return sorted(found.values(), key=lambda each: (isinstance(each, Fake), bool(each.schema.name.overload)))
     if name.overload in found:
         return [found[name.overload]]
     raise UserError(_why_none(text, name, overloads, list(found.values()), operators, registry))
+
+
+def first_that_fits(choices: Sequence[Choice], positional: list[Any], named: dict[str, Any]) -> Choice:
+    """Raises WrongCall if none does."""
+    complaints = []
+    for choice in choices:
+        try:
+            bind(choice.schema, positional, named)
+        except WrongCall as error:
+            complaints.append(f"{choice.schema.name.text}: {error}")
+        else:
+            return choice
+    raise WrongCall(" ".join(complaints))
 
 
 def _outside_the_yaml(
@@ -104,7 +134,7 @@ def _why_none(
     text: str,
     name: OperatorName,
     overloads: list[Operator],
-    others: list[Runnable],
+    others: list[Runnable | Fake],
     operators: OperatorFile,
     registry: Registry,
 ) -> str:

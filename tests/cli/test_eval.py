@@ -123,6 +123,7 @@ def test_a_raise_shows_its_line_and_the_callers(evaluate):
     assert (status, out) == (1, "")
     assert err.splitlines() == [
         "shape-lsp: error: AssertionError: -1 is negative\ufffd",
+        "  `size < 0` is true: -1 against 0",
         f"  at {PYTHON}:6",
         '    raise AssertionError(f"{size} is negative\\x1b")',
         f"  called from {PYTHON}:10",

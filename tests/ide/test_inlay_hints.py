@@ -1,5 +1,6 @@
 import pytest
 
+from shape_lsp.ide.hover import hover
 from shape_lsp.ide.inlay_hints import inlay_hints
 from shape_lsp.text import Span
 from tests.support.checking import FOLDER, PYTHON, YAML, dedent, workspace_of
@@ -37,7 +38,7 @@ def test_trouble_is_told_on_one_short_line():
     raised, unknown, incomplete, unfinished, long = labels_of(
         "halve([3])", "other([1])", "halve()", "halve([", "[1] * 999"
     )
-    assert raised == "line 2: AssertionError: 3 is odd  "
+    assert raised == "line 2: AssertionError: 3 is odd   (`self[dim] % 2 == 0` is false: 1 against 0)"
     assert "`other` is neither" in unknown
     assert "`halve` needs a value for `self`" in incomplete
     assert unfinished.startswith("Write one call")
@@ -66,3 +67,15 @@ def test_a_file_full_of_endless_loops_shares_one_budget():
 def test_a_broken_file_and_an_operator_file_have_none():
     assert labels_of("halve([2])", functions=FUNCTIONS + "def (\n") == []
     assert hints_in("# >>> halve([2])\n- func: f(Tensor self) -> Tensor\n", name=YAML) == []
+
+
+def test_what_is_printed_follows_the_result():
+    functions = "def loud(self: list[int]):\n    for size in self:\n        print('size', size)\n    return self\n"
+    assert labels_of("loud([2, 3])", functions=functions) == ["→ [2, 3] · printed: size 2 | size 3"]
+
+
+def test_a_hover_on_a_shape_function_names_its_operators():
+    text = FUNCTIONS + 'add_shape_compute_mapping("aten::half(Tensor self, int dim=0) -> Tensor", halve)\n'
+    snapshot = workspace_of({PYTHON: text}).snapshot(FOLDER / PYTHON)
+    assert hover(snapshot, text.index("halve")).markdown == "**Shape function** of `aten::half`"
+    assert hover(snapshot, text.index("endless")) is None

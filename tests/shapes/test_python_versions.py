@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from shape_lsp.formats.shape_functions.interpreter.machine import _HANDLERS
+from shape_lsp.formats.shape_functions.interpreter.machine import Frame
 from shape_lsp.formats.shape_functions.script.survey import SUPPORTED_KINDS
 from tests.support.checking import PYTHON, brief, findings_in
 
@@ -22,8 +22,8 @@ def with_statement(statement):
 
 
 def test_eval_runs_the_kinds_of_syntax_that_check_accepts():
-    # Context managers come from torch, and a star is a part of the list or call around it.
-    assert {kind.__name__ for kind in _HANDLERS} == SUPPORTED_KINDS - {"With", "Starred"}
+    # Context managers come from torch, and a star or a field is a part of the list, call or string around it.
+    assert {kind.__name__ for kind in Frame.methods} == SUPPORTED_KINDS - {"With", "Starred", "FormattedValue"}
     assert all(hasattr(ast, kind) for kind in SUPPORTED_KINDS)
 
 

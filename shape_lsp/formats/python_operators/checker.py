@@ -13,13 +13,26 @@ from shape_lsp.formats.python_operators.functions.checking import FUNCTIONS, che
 from shape_lsp.formats.python_operators.inference.checking import INFERENCE, check_inference
 from shape_lsp.formats.python_operators.rules.checking import check_registrations
 from shape_lsp.formats.python_operators.rules.lists import LIBRARY_CALL, MODULE, UNREAD
+from shape_lsp.formats.python_operators.running.rules import FAKE_RESULTS, check_fake_results
 from shape_lsp.rules.engine import Checks, FileChecker, Result
 from shape_lsp.rules.problems import PROBLEMS
 from shape_lsp.workspace.snapshot import Snapshot
 
 
 class PythonChecker(FileChecker):
-    checks = (PROBLEMS, UNREAD, LIBRARY_CALL, SCHEMA, CLASSES, MODULE, REGISTRATIONS, *INFERENCE, *CALLS, *FUNCTIONS)
+    checks = (
+        PROBLEMS,
+        UNREAD,
+        LIBRARY_CALL,
+        SCHEMA,
+        CLASSES,
+        MODULE,
+        REGISTRATIONS,
+        *INFERENCE,
+        *CALLS,
+        *FUNCTIONS,
+        FAKE_RESULTS,
+    )
 
     @classmethod
     def all_lists(cls) -> tuple[Checks[Any], ...]:
@@ -35,7 +48,7 @@ class PythonChecker(FileChecker):
             return results + UNREAD.run(file)
         results += check_registrations(file, snapshot.project)
         results += check_inference(file, snapshot.project) + check_calls(file, snapshot.project)
-        results += check_functions(snapshot, file, results)
+        results += check_functions(snapshot, file, results) + check_fake_results(snapshot, file)
         if base := snapshot.base:
             from shape_lsp.formats.custom_registrations.breaking import BROKEN
 

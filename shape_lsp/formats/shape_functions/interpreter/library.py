@@ -105,8 +105,6 @@ _FUNCTIONS: dict[str, Function] = {
     "sum": _sum,
     "enumerate": lambda items, start=0: list(enumerate(items, start)),
     "zip": lambda *lists, strict=False: list(zip(*lists, strict=strict)),
-    # Standard output belongs to the answer, or to the editor's protocol.
-    "print": lambda *values: None,
 }
 
 
@@ -141,6 +139,14 @@ def compare(budget: Budget, kind: type[ast.cmpop], left: Any, right: Any) -> boo
 def text_of(budget: Budget, value: Any) -> str:
     budget.weigh(value)
     return str(value)
+
+
+def print_values(budget: Budget, values: list[Any], keywords: dict[str, Any]) -> None:
+    separator = keywords.get("sep")
+    texts = [text_of(budget, each) for each in values]
+    separator = separator if isinstance(separator, str) else " "
+    check_length(sum(map(len, texts)) + len(separator) * len(texts))
+    budget.print(separator.join(texts))
 
 
 def library_function(name: str) -> Function | None:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+import re
+from typing import Any, NamedTuple
 
 from shape_lsp.text import Location
 
@@ -12,6 +13,14 @@ MAX_LENGTH = 10_000
 #: Wider than TorchScript's 64, since Python lets a sum pass 2**63 on its way to a small result.
 MAX_INTEGER_BITS = 128
 MAX_NESTING = 16
+MAX_PRINTED_LINES = 100
+
+
+class FailedCheck(NamedTuple):
+    #: "`a == b` is false: 3 against 4"
+    text: str
+    #: Those in it that the code does not spell out.
+    values: tuple[str, ...]
 
 
 class Stop(Exception):
@@ -21,6 +30,16 @@ class Stop(Exception):
         super().__init__(message)
         #: Where it stopped, then each call that led there.
         self.traceback: list[Location] = []
+        self.check: FailedCheck | None = None
+
+    @property
+    def summary(self) -> str:
+        """The message, with the values of the failed check unless it has them already."""
+        message = str(self).partition(": ")[2]
+        values = self.check.values if self.check else ()
+        if self.check and not all(re.search(rf"(?<![\w-]){re.escape(each)}(?!\w)", message) for each in values):
+            return f"{self} ({self.check.text})"
+        return str(self)
 
 
 class Raised(Stop):
@@ -41,6 +60,13 @@ class Budget:
     def __init__(self, steps: int = MAX_STEPS) -> None:
         self.steps = steps
         self.spent = 0
+        #: The lines of `print`, up to the limit. Standard output belongs to the answer, or to the editor's protocol.
+        self.printed: list[str] = []
+
+    def print(self, text: str) -> None:
+        self.printed += text.split("\n")
+        if len(self.printed) > MAX_PRINTED_LINES:
+            self.printed[MAX_PRINTED_LINES:] = ["..."]
 
     def spend(self, steps: int) -> None:
         self.spent += steps
@@ -54,7 +80,7 @@ class Budget:
             self.spend(len(value) // 16)
         elif isinstance(value, range):
             self.spend(len(value[: self.steps + 1]))
-        elif isinstance(value, (list, tuple, dict)):
+        elif isinstance(value, (list, tuple, dict, set)):
             if depth > MAX_NESTING:
                 raise LimitExceeded(f"Stopped at a value that is nested more than {MAX_NESTING} deep.")
             self.spend(len(value))
@@ -76,6 +102,6 @@ def check_bits(bits: int) -> None:
 def check_size(value: Any) -> Any:
     if isinstance(value, int):
         check_bits(value.bit_length())
-    elif isinstance(value, (list, tuple, str, dict)):
+    elif isinstance(value, (list, tuple, str, dict, set)):
         check_length(len(value))
     return value

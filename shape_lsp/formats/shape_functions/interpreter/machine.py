@@ -1,28 +1,25 @@
-"""Walks the statements and expressions of shape functions."""
+"""Walks the statements and expressions that TorchScript and Python share."""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
 from enum import Enum, auto
-from typing import Any, NoReturn, Protocol
+from typing import Any, ClassVar, NoReturn
 
 from shape_lsp.formats.shape_functions.interpreter import library
+from shape_lsp.formats.shape_functions.interpreter.failed_checks import Comparison, failed_check
 from shape_lsp.formats.shape_functions.interpreter.limits import (
     MAX_CALL_DEPTH,
     Budget,
     LimitExceeded,
     Raised,
     Stop,
-    Unsupported,
     check_size,
 )
-from shape_lsp.formats.shape_functions.intrinsics import MATH_CONSTANTS, SCRIPT_BUILTINS
-from shape_lsp.formats.shape_functions.mappings import ShapeFunction
-from shape_lsp.formats.shape_functions.module import Module
-from shape_lsp.syntax.problem import quote
-from shape_lsp.syntax.python import root_name, shown, span_of
-from shape_lsp.text import Location
+from shape_lsp.syntax.python import span_of
+from shape_lsp.text import Document, Location
 
 #: What Python itself raises for a bad operation on plain data.
 _PYTHON_ERRORS = (ArithmeticError, LookupError, TypeError, ValueError, NameError, RuntimeError)
@@ -34,34 +31,74 @@ class _Exit(Enum):
     RETURN = auto()
 
 
-class Functions(Protocol):
-    """What a call needs from `Program`."""
+#: The method of `Frame` that runs each kind of node.
+_METHODS: dict[type[ast.AST], str] = {
+    ast.Expr: "_expression_statement",
+    ast.Assign: "_assign",
+    ast.AnnAssign: "_assign",
+    ast.AugAssign: "_augment",
+    ast.Delete: "_delete",
+    ast.If: "_if",
+    ast.For: "_loop",
+    ast.While: "_loop",
+    ast.Return: "_return",
+    ast.Raise: "_raise",
+    ast.Assert: "_assert",
+    **dict.fromkeys((ast.Pass, ast.Break, ast.Continue), "_jump"),
+    ast.Constant: "_constant",
+    ast.Name: "_name",
+    ast.Attribute: "_attribute",
+    ast.List: "_sequence",
+    ast.Tuple: "_sequence",
+    ast.Dict: "_dict",
+    **dict.fromkeys((ast.ListComp, ast.GeneratorExp, ast.DictComp), "_comprehension"),
+    ast.Subscript: "_subscript",
+    ast.Slice: "_slice",
+    ast.UnaryOp: "_unary",
+    ast.BinOp: "_binary",
+    ast.BoolOp: "_boolean",
+    ast.Compare: "_compare",
+    ast.IfExp: "_choice",
+    ast.JoinedStr: "_f_string",
+    ast.Call: "_call",
+}
 
-    def module_of(self, function: ShapeFunction) -> Module: ...
-    def function_named(self, name: str, caller: Module) -> ShapeFunction | None: ...
 
+class Frame(ABC):
+    """One call of one function, or the top level from which a run starts. A subclass resolves names and calls."""
 
-class Frame:
-    """One call of one function. Without a function, the top level from which a run starts."""
+    methods: ClassVar[dict[type[ast.AST], str]] = _METHODS
 
-    def __init__(
-        self, program: Functions, budget: Budget, module: Module, function: ShapeFunction | None = None, depth: int = 0
-    ) -> None:
-        self.program = program
+    def __init__(self, budget: Budget, document: Document | None, depth: int) -> None:
+        """`document` holds the code. It is None for an example, which has no place in a traceback."""
+        if depth > MAX_CALL_DEPTH:
+            raise LimitExceeded(f"Stopped at calls that are nested more than {MAX_CALL_DEPTH} deep.")
         self.budget = budget
-        self.module = module
-        self.function = function
+        self.document = document
         self.depth = depth
         self.locals: dict[str, Any] = {}
         self.result: Any = None
-        self._has_located_stop = False
+        self._located_stop: Stop | None = None
+        self._last_comparison: Comparison | None = None
+
+    @abstractmethod
+    def _unsupported(self, node: ast.AST) -> NoReturn: ...
+    @abstractmethod
+    def _name(self, node: ast.Name) -> Any: ...
+    @abstractmethod
+    def _attribute(self, node: ast.Attribute) -> Any: ...
+    @abstractmethod
+    def _call(self, node: ast.Call) -> Any: ...
+    @abstractmethod
+    def _f_string(self, node: ast.JoinedStr) -> Any: ...
+    @abstractmethod
+    def _exception_name(self, node: ast.Raise, exception: ast.expr) -> str: ...
 
     def value(self, node: ast.AST) -> Any:
         """The value of an expression, or how a statement leaves its block."""
         try:
             self.budget.spend(1)
-            handler = _HANDLERS.get(type(node))
-            return handler(self, node) if handler else self._unsupported(node)
+            return getattr(self, self.methods.get(type(node), "_unsupported"))(node)
         except Stop as stop:
             raise self._located(stop, node) from None
         except RecursionError:
@@ -71,45 +108,13 @@ class Frame:
 
     def _located(self, stop: Stop, node: ast.AST) -> Stop:
         """Adds the node's location to the stop, if it is the innermost node of this call."""
-        if self.function and not self._has_located_stop and isinstance(node, (ast.stmt, ast.expr)):
-            self._has_located_stop = True
-            document = self.function.source.document
-            stop.traceback.append(Location(document, span_of(document, node)))
+        if self.document and stop is not self._located_stop and isinstance(node, (ast.stmt, ast.expr)):
+            self._located_stop = stop
+            stop.traceback.append(Location(self.document, span_of(self.document, node)))
         return stop
 
-    def _unsupported(self, node: ast.AST) -> NoReturn:
-        raise Unsupported(f"{shown(node)} is outside the part of TorchScript that can be run.")
-
-    def call(self, function: ShapeFunction, arguments: list[Any], keywords: dict[str, Any]) -> Any:
-        if self.depth >= MAX_CALL_DEPTH:
-            raise LimitExceeded(f"Stopped at calls that are nested more than {MAX_CALL_DEPTH} deep.")
-        callee = Frame(self.program, self.budget, self.program.module_of(function), function, self.depth + 1)
-        callee._bind(function, arguments, keywords)
-        callee._block(function.node.body)
-        return callee.result
-
-    def _bind(self, function: ShapeFunction, arguments: list[Any], keywords: dict[str, Any]) -> None:
-        parameters, callee = function.node.args, quote(function.name)
-        if parameters.vararg or parameters.kwarg:
-            raise Unsupported(f"{callee} cannot be run: TorchScript has no `*args` or `**kwargs`.")
-        positional = [each.arg for each in parameters.posonlyargs + parameters.args]
-        defaults: dict[str, ast.expr | None] = dict.fromkeys(positional)
-        defaults.update(zip(reversed(positional), reversed(parameters.defaults), strict=False))
-        defaults.update(zip((each.arg for each in parameters.kwonlyargs), parameters.kw_defaults, strict=True))
-        self.budget.spend(len(defaults))
-        if len(arguments) > len(positional):
-            raise Raised(f"TypeError: {callee} got {len(arguments)} arguments, but takes {len(positional)}.")
-        given = dict(zip(positional, arguments, strict=False))
-        for name in keywords:
-            if name in given or name not in defaults:
-                raise Raised(f"TypeError: {callee} {'already has' if name in given else 'takes no'} {quote(name)}.")
-        given |= keywords
-        for name, default in defaults.items():
-            if name not in given:
-                if default is None:
-                    raise Raised(f"TypeError: {callee} needs a value for {quote(name)}.")
-                given[name] = self.value(self.module.unaliased(default))
-        self.locals = given
+    def _holds(self, test: ast.expr) -> bool:
+        return bool(self.value(test))
 
     # Statements
 
@@ -172,7 +177,7 @@ class Frame:
         operand = self.value(node.value)
         if isinstance(old, list) and isinstance(operand, tuple):  # Unlike `+`, a list's `+=` takes a tuple.
             operand = self._to_list(operand)
-        new = library.binary(self.budget, type(node.op), old, operand)
+        new = self._operate(node, old, operand)
         if isinstance(old, list):  # Every other name for the list sees the change.
             old[:] = new
             new = old
@@ -192,7 +197,19 @@ class Frame:
                 self._unsupported(node)
 
     def _if(self, node: ast.If) -> Any:
-        return self._block(node.body if self.value(node.test) else node.orelse)
+        return self._branch(node, self._holds(node.test))
+
+    def _branch(self, node: ast.If, holds: bool) -> Any:
+        block, comparison = node.body if holds else node.orelse, self._last_comparison
+        try:
+            return self._block(block)
+        except Raised as stop:
+            if isinstance(block[0], ast.Raise):
+                stop.check = stop.check or failed_check(node.test, holds, comparison, self.locals)
+            raise
+
+    def _jump(self, node: ast.stmt) -> _Exit | None:
+        return {ast.Break: _Exit.BREAK, ast.Continue: _Exit.CONTINUE}.get(type(node))
 
     def _loop(self, node: ast.For | ast.While) -> Any:
         for _ in self._iterations(node):
@@ -205,7 +222,7 @@ class Frame:
 
     def _iterations(self, node: ast.For | ast.While | ast.comprehension) -> Iterator[None]:
         if isinstance(node, ast.While):
-            while self.value(node.test):
+            while self._holds(node.test):
                 yield
         else:
             for item in self._iterable(node.iter):
@@ -228,17 +245,29 @@ class Frame:
 
     def _raise(self, node: ast.Raise) -> None:
         exception, arguments = (node.exc.func, node.exc.args) if isinstance(node.exc, ast.Call) else (node.exc, [])
-        if exception is None or root_name(exception) in (None, *self.locals):
+        if exception is None:
             self._unsupported(node)
-        raise self._raised(self.module.dotted(exception), arguments)
+        raise self._raised(self._exception_name(node, exception), arguments)
 
     def _assert(self, node: ast.Assert) -> None:
-        if not self.value(node.test):
-            raise self._raised("AssertionError", [node.msg] if node.msg else [])
+        self._require(node.test, "AssertionError", node.msg)
+
+    def _require(self, test: ast.expr, exception: str, message: ast.expr | None) -> None:
+        if not self._passes(test):
+            check = failed_check(test, False, self._last_comparison, self.locals)
+            stop = self._raised(exception, [message] if message else [])
+            stop.check = check
+            raise stop
+
+    def _passes(self, test: ast.expr) -> bool:
+        return self._holds(test)
 
     def _raised(self, exception: str, arguments: list[ast.expr]) -> Raised:
-        message = ", ".join(library.text_of(self.budget, self.value(each)) for each in arguments)
+        message = ", ".join(map(self._message, arguments))
         return Raised(f"{exception}: {message}" if message else exception)
+
+    def _message(self, node: ast.expr) -> str:
+        return library.text_of(self.budget, self.value(node))
 
     # Expressions
 
@@ -247,18 +276,9 @@ class Frame:
             self._unsupported(node)
         return check_size(node.value)
 
-    def _name(self, node: ast.Name) -> Any:
-        return self.locals[node.id] if node.id in self.locals else self._global(node)
-
-    def _global(self, node: ast.Name | ast.Attribute) -> Any:
-        name = self.module.dotted(node)
-        if name in MATH_CONSTANTS:
-            return MATH_CONSTANTS[name]
-        if isinstance(node, ast.Attribute) or name in self.module.functions:
-            self._unsupported(node)
-        if self.module.unaliased(node) is not node:
-            raise Unsupported(f"TorchScript cannot read {shown(node)} from the module. Write its value.")
-        raise NameError(f"{shown(node)} has no value here")
+    def _sequence(self, node: ast.List | ast.Tuple) -> Any:
+        items = self._items(node.elts)
+        return items if isinstance(node, ast.List) else tuple(items)
 
     def _items(self, nodes: list[ast.expr]) -> list[Any]:
         items = []
@@ -290,7 +310,7 @@ class Frame:
 
     def _clauses(self, clauses: list[ast.comprehension]) -> Iterator[None]:
         for _ in self._iterations(clauses[0]):
-            if all(self.value(condition) for condition in clauses[0].ifs):
+            if all(self._holds(condition) for condition in clauses[0].ifs):
                 yield from self._clauses(clauses[1:]) if clauses[1:] else [None]
 
     def _subscript(self, node: ast.Subscript) -> Any:
@@ -300,104 +320,38 @@ class Frame:
     def _slice(self, node: ast.Slice) -> slice:
         return slice(*(self.value(each) if each else None for each in (node.lower, node.upper, node.step)))
 
+    def _unary(self, node: ast.UnaryOp) -> Any:
+        return library.UNARY[type(node.op)](self.value(node.operand))
+
     def _binary(self, node: ast.BinOp) -> Any:
-        return library.binary(self.budget, type(node.op), self.value(node.left), self.value(node.right))
+        return self._operate(node, self.value(node.left), self.value(node.right))
+
+    def _operate(self, node: ast.BinOp | ast.AugAssign, left: Any, right: Any) -> Any:
+        return library.binary(self.budget, type(node.op), left, right)
+
+    def _choice(self, node: ast.IfExp) -> Any:
+        return self.value(node.body if self._holds(node.test) else node.orelse)
 
     def _boolean(self, node: ast.BoolOp) -> Any:
         decisive = isinstance(node.op, ast.Or)
-        for operand in node.values:
-            value = self.value(operand)
-            if bool(value) is decisive:
-                break
-        return value
+        for operand in node.values[:-1]:
+            if self._ends_chain(value := self.value(operand), decisive):
+                return value
+        return self.value(node.values[-1])
 
-    def _compare(self, node: ast.Compare) -> bool:
-        left = self.value(node.left)
+    def _ends_chain(self, value: Any, decisive: bool) -> bool:
+        """Whether the rest of an `and`, an `or` or an `a < b < c` is left out."""
+        return bool(value) is decisive
+
+    def _compare(self, node: ast.Compare) -> Any:
+        values = [self.value(node.left)]
         for operator, operand in zip(node.ops, node.comparators, strict=True):
-            right = self.value(operand)
-            if not library.compare(self.budget, type(operator), left, right):
-                return False
-            left = right
-        return True
+            values.append(self.value(operand))
+            outcome = self._relate(node, operator, *values[-2:])
+            if self._ends_chain(outcome, False):
+                break
+        self._last_comparison = (node, values, outcome)
+        return outcome
 
-    def _field(self, node: ast.FormattedValue) -> Any:
-        if node.format_spec or node.conversion != -1:
-            raise Unsupported("TorchScript has no formats or conversions in f-strings. Write the bare value.")
-        return check_size(library.text_of(self.budget, self.value(node.value)))
-
-    def _call(self, node: ast.Call) -> Any:
-        callee = node.func
-        if any(keyword.arg is None for keyword in node.keywords):
-            self._unsupported(node)
-        if isinstance(callee, ast.Attribute) and (root_name(callee) in self.locals or root_name(callee) is None):
-            return library.call_method(self.budget, self.value(callee.value), callee.attr, *self._arguments(node))
-        name = self.module.dotted(callee)
-        if not name or root_name(callee) in self.locals:
-            self._unsupported(node)
-        if name in ("isinstance", "torch.jit.isinstance") and len(node.args) == 2:
-            return self._is_instance(self.value(node.args[0]), node.args[1])
-        if name in ("torch.jit.annotate", "annotate", "unchecked_cast") and len(node.args) == 2:
-            return self.value(node.args[1])
-        # An example in a comment is not TorchScript, so there the file's own `sum` comes first.
-        is_builtin = name in SCRIPT_BUILTINS and self.function
-        if not is_builtin and (function := self.program.function_named(name, self.module)):
-            return self.call(function, *self._arguments(node))
-        if builtin := library.library_function(name):
-            return library.call_library(self.budget, builtin, *self._arguments(node))
-        raise Unsupported(f"{quote(name)} is neither a function of this file nor a built-in that can be run.")
-
-    def _arguments(self, node: ast.Call) -> tuple[list[Any], dict[str, Any]]:
-        return self._items(node.args), {keyword.arg or "": self.value(keyword.value) for keyword in node.keywords}
-
-    def _is_instance(self, value: Any, type_: ast.expr) -> bool:
-        """`isinstance` as in TorchScript, where a bool is not an int."""
-        self.budget.spend(1)
-        match self.module.unaliased(type_):
-            case ast.Tuple(elts=choices):
-                return any(self._is_instance(value, each) for each in choices)
-            case ast.Subscript(value=outer, slice=item) if self._class_of(outer) is list:
-                return isinstance(value, list) and all(self._is_instance(each, item) for each in value)
-        return type(value) is self._class_of(type_)
-
-    def _class_of(self, node: ast.expr) -> type:
-        name = self.module.dotted(node).removeprefix("typing.").lower()
-        if name not in library.CLASSES:
-            self._unsupported(node)
-        return library.CLASSES[name]
-
-
-_HANDLERS: dict[type[ast.AST], Callable[[Frame, Any], Any]] = {
-    ast.Expr: Frame._expression_statement,
-    ast.Assign: Frame._assign,
-    ast.AnnAssign: Frame._assign,
-    ast.AugAssign: Frame._augment,
-    ast.Delete: Frame._delete,
-    ast.If: Frame._if,
-    ast.For: Frame._loop,
-    ast.While: Frame._loop,
-    ast.Return: Frame._return,
-    ast.Raise: Frame._raise,
-    ast.Assert: Frame._assert,
-    ast.Pass: lambda frame, node: None,
-    ast.Break: lambda frame, node: _Exit.BREAK,
-    ast.Continue: lambda frame, node: _Exit.CONTINUE,
-    ast.Constant: Frame._constant,
-    ast.Name: Frame._name,
-    ast.Attribute: Frame._global,
-    ast.List: lambda frame, node: frame._items(node.elts),
-    ast.Tuple: lambda frame, node: tuple(frame._items(node.elts)),
-    ast.Dict: Frame._dict,
-    ast.ListComp: Frame._comprehension,
-    ast.GeneratorExp: Frame._comprehension,
-    ast.DictComp: Frame._comprehension,
-    ast.Subscript: Frame._subscript,
-    ast.Slice: Frame._slice,
-    ast.UnaryOp: lambda frame, node: library.UNARY[type(node.op)](frame.value(node.operand)),
-    ast.BinOp: Frame._binary,
-    ast.BoolOp: Frame._boolean,
-    ast.Compare: Frame._compare,
-    ast.IfExp: lambda frame, node: frame.value(node.body if frame.value(node.test) else node.orelse),
-    ast.JoinedStr: lambda frame, node: check_size("".join(frame._items(node.values))),
-    ast.FormattedValue: Frame._field,
-    ast.Call: Frame._call,
-}
+    def _relate(self, node: ast.Compare, operator: ast.cmpop, left: Any, right: Any) -> Any:
+        return library.compare(self.budget, type(operator), left, right)

@@ -8,7 +8,7 @@ from typing import Any
 
 from shape_lsp.formats.shape_functions.file import ShapeFile
 from shape_lsp.formats.shape_functions.interpreter.limits import Budget
-from shape_lsp.formats.shape_functions.interpreter.machine import Frame
+from shape_lsp.formats.shape_functions.interpreter.script_frame import ScriptFrame
 from shape_lsp.formats.shape_functions.mappings import ShapeFunction
 from shape_lsp.formats.shape_functions.module import Module
 
@@ -24,11 +24,11 @@ class Program:
 
     def call(self, function: ShapeFunction, arguments: list[Any], keywords: dict[str, Any], budget: Budget) -> Any:
         """The result of a call. Raises `Stop` if there is none."""
-        return Frame(self, budget, self._module_of[function]).call(function, arguments, keywords)
+        return ScriptFrame(self, budget, self._module_of[function]).call(function, arguments, keywords)
 
     def evaluate(self, file: ShapeFile, expression: ast.expr, budget: Budget) -> Any:
         """The value of an expression outside the file's functions."""
-        return Frame(self, budget, self._modules[file]).value(expression)
+        return ScriptFrame(self, budget, self._modules[file]).value(expression)
 
     def module_of(self, function: ShapeFunction) -> Module:
         return self._module_of[function]

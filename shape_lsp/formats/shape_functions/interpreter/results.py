@@ -12,9 +12,12 @@ from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Schema
 
 
-def shapes_from(program: Program, function: ShapeFunction, schema: Schema, arguments: list[Any]) -> list[Any]:
+def shapes_from(
+    program: Program, function: ShapeFunction, schema: Schema, arguments: list[Any], budget: Budget | None = None
+) -> list[Any]:
     """One shape for each result, given a value for each argument of the schema. Raises `Stop` if there are none."""
-    budget, parameters = Budget(), function.node.args
+    budget, parameters = budget or Budget(), function.node.args
+    arguments = [_without_dtypes(each) for each in arguments]
     # As in PyTorch, parameters match by position, even after a `*`, and trailing ones may be left off.
     count = len(parameters.posonlyargs) + len(parameters.args)
     keywords = dict(zip((each.arg for each in parameters.kwonlyargs), arguments[count:], strict=False))
@@ -32,3 +35,7 @@ def shapes_from(program: Program, function: ShapeFunction, schema: Schema, argum
     stop = Raised(f"{quote(function.name)} returned {quote(repr(answer))}, which is not the shape of {returns}.")
     stop.traceback.append(function.name_location)
     raise stop
+
+
+def _without_dtypes(value: Any) -> Any:
+    return [_without_dtypes(each) for each in value] if isinstance(value, list) else value

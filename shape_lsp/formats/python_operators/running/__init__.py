@@ -1,0 +1,1 @@
+"""Runs fakes and meta functions in the interpreter of shape functions, on tensors that have no data."""
