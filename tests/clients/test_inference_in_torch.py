@@ -1,5 +1,6 @@
 """Inferred schemas and calls through `torch.ops`, on generated code, against the real torch."""
 
+import ast
 import json
 import os
 import random
@@ -7,7 +8,9 @@ import subprocess
 
 from shape_lsp.formats.python_operators.file import PythonFile
 from shape_lsp.rules.checker import Checker
-from tests.support.checking import FOLDER, workspace_of
+from shape_lsp.syntax.python import parse_python
+from tests.support.checking import FOLDER, YAML, findings_in, underlined, workspace_of
+from tests.support.torch_sources import OPERATORS
 
 SEED = int(os.environ.get("SHAPE_LSP_SEED", "17"))
 ROUNDS = int(os.environ.get("SHAPE_LSP_ROUNDS", "1000"))
@@ -170,3 +173,20 @@ def test_a_call_is_reported_only_if_it_fails_in_torch(torch_python):
     assert false == []
     # Whether a tensor passes for a number or a list depends on its shape.
     assert len(missed) < 0.05 * sum(not works for works, _ in answers), missed
+
+
+def test_every_aten_overload_of_torch_can_be_called(torch_python, torch_213):
+    question = """[
+        (each.name[6:], each.overload_name, [f"{one.name}=x" if one.kwarg_only else "x" for one in each.arguments])
+        for each in torch._C._jit_get_all_schemas() if each.name.startswith("aten::")
+    ]"""
+    ((_, overloads),) = run_each(torch_python, ["import torch"], question)
+    calls = [
+        f"aten.{name}{member}({', '.join(arguments)})"
+        for name, overload, arguments in overloads
+        for member in ("", f".{overload or 'default'}")
+    ]
+    calls = [each for each in calls if isinstance(parse_python(each), ast.Module)]  # `from` is no name in Python.
+    text = "\n".join(["import torch", "aten = torch.ops.aten", *calls, "aten.tril(x, wrong=1)"])
+    findings = findings_in(text, name="model.py", beside={YAML: (torch_213 / OPERATORS).read_text("utf-8")})
+    assert [underlined(each.location) for each in findings] == ["wrong"], [each.message for each in findings]

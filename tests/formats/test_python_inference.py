@@ -102,8 +102,9 @@ MISTAKES = [
         "error tag-mismatch int",
         None,
     ),
+    (op(options="mutates_args=(), device_types='cuda:0'"), "error unknown-dispatch-key cuda:0", (":0", "")),
     (op(options="mutates_args=(), tags=[torch.Tag.pointwize]"), "error unknown-tag pointwize", ("wize", "wise")),
-    (op(options="mutates_args=(), device_types=['CPU']"), "error unknown-dispatch-key 'CPU'", ("CPU", "cpu")),
+    (op(options="mutates_args=(), device_types=['CPU']"), "error unknown-dispatch-key CPU", ("CPU", "cpu")),
 ]
 
 

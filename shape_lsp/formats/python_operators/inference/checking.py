@@ -8,7 +8,7 @@ from shape_lsp.formats.python_operators.evaluation.evaluator import Evaluator
 from shape_lsp.formats.python_operators.file import PythonFile
 from shape_lsp.formats.python_operators.inference.function_rules import FUNCTION
 from shape_lsp.formats.python_operators.inference.mutation_rules import MUTATION, WITH_SCHEMA
-from shape_lsp.formats.python_operators.inference.option_rules import DEFINITION, OPTIONS, Definition
+from shape_lsp.formats.python_operators.inference.option_rules import DEFINITION, TAGS, Definition
 from shape_lsp.formats.python_operators.inference.schemas import Prototype
 from shape_lsp.formats.python_operators.registered import Inference, LibraryCall
 from shape_lsp.formats.python_operators.values import NONE, Function
@@ -19,7 +19,7 @@ from shape_lsp.text import Location
 from shape_lsp.workspace.formats import PYTHON
 from shape_lsp.workspace.project import Project
 
-INFERENCE = (FUNCTION, MUTATION, WITH_SCHEMA, OPTIONS, DEFINITION)
+INFERENCE = (FUNCTION, MUTATION, WITH_SCHEMA, TAGS, DEFINITION)
 
 
 def check_inference(file: PythonFile, project: Project) -> list[Result]:
@@ -28,7 +28,7 @@ def check_inference(file: PythonFile, project: Project) -> list[Result]:
     evaluator, release = Evaluator(project.sources), project.release
     results: list[Result] = []
     for call in file.calls:
-        found = OPTIONS.run(call, release)
+        found = TAGS.run(call, release)
         inference = _inference_of(call, release)
         if prototype := inference and Prototype.of(inference, evaluator, release, call.node):
             found += _unless_patched(FUNCTION.run(prototype), project) + MUTATION.run(prototype, call)

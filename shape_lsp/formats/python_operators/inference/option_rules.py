@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from shape_lsp.formats.python_operators.evaluation.operations import items_of
 from shape_lsp.formats.python_operators.inference.schemas import ALL_TENSORS, tag_name, tags_in
-from shape_lsp.formats.python_operators.keys import KEYS_OF_DEVICES
 from shape_lsp.formats.python_operators.registered import Argument as GivenArgument
 from shape_lsp.formats.python_operators.registered import LibraryCall, PythonDeclaration
 from shape_lsp.formats.python_operators.texts import Text, known_text
@@ -19,11 +18,8 @@ from shape_lsp.rules.rule import ERROR, Related, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.python import span_of
 from shape_lsp.syntax.schema.nodes import Argument
-from shape_lsp.syntax.spelling import advise, closest, is_slip_for
+from shape_lsp.syntax.spelling import advise, closest
 from shape_lsp.text import Location, Span
-
-_DEVICES = (*(each for each in KEYS_OF_DEVICES if each != "privateuse1"), "fpga", "vulkan")
-_MEANT_DEVICES = {"gpu": "cuda", "rocm": "cuda", "privateuse1": "privateuseone"}
 
 
 class Definition(NamedTuple):
@@ -187,27 +183,6 @@ def _items(given: GivenArgument | None) -> Iterator[tuple[Value, Location, ast.e
         yield from ((value, given.location, None) for value in items)
 
 
-@rule("unknown-dispatch-key", ERROR)
-def unknown_device(call: LibraryCall, release: Release) -> Reports:
-    for value, place, node in _items(call.arguments.get("device_types") if call.name == "custom_op" else None):
-        name = known_text(value)
-        if name is None or name in _DEVICES:
-            continue
-        plain = name.lower().partition(":")[0]
-        near = (
-            each for each in _DEVICES if plain == each or (len(each) > 3 and is_slip_for(plain, each, of_any_kind=True))
-        )
-        meant = _MEANT_DEVICES.get(plain) or next(near, None)
-        # A backend may give any name to `PrivateUse1`.
-        if not meant and name.isidentifier() and name.islower() and name not in ("default", "all"):
-            continue
-        advice = f"Write {quote(meant)}." if meant else "Write one such as `cpu` or `cuda`, or `None` for all."
-        report = Report(place, f"{quote(name)} is not a device type. {advice}")
-        literal = place.span.of(place.document.text)
-        is_fixable = meant and isinstance(node, ast.Constant) and literal[1:-1] == name
-        yield report.replaced_by(f"{literal[0]}{meant}{literal[0]}" if is_fixable else None, safe=name.lower() == meant)
-
-
 @rule("unknown-tag", ERROR)
 def unknown_tag(call: LibraryCall, release: Release) -> Reports:
     if call.guard.is_tested or (call.name == "custom_op" and "tags" not in release.custom_op_keywords):
@@ -226,5 +201,5 @@ def unknown_tag(call: LibraryCall, release: Release) -> Reports:
             yield report.replaced_by(None if elsewhere else closest(name, release.tags), safe=False)
 
 
-OPTIONS: Checks[[LibraryCall, Release]] = Checks(unknown_device, unknown_tag)
+TAGS: Checks[[LibraryCall, Release]] = Checks(unknown_tag)
 DEFINITION: Checks[[Definition]] = Checks(FirstOf(inplace_mismatch, out_mismatch, keyword_only_tensor), missing_device)

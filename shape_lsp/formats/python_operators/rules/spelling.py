@@ -155,11 +155,11 @@ def wrong_library(file: PythonFile, call: LibraryCall, release: Release) -> Repo
 @when_reached
 def unknown_key(file: PythonFile, call: LibraryCall, release: Release) -> Reports:
     argument = call.arguments.get("dispatch_key") or call.arguments.get("types") or call.arguments.get("device_types")
-    if argument is None or call.name in ("custom_op", "triton_op") or not release.string_dispatch_keys:
+    if argument is None or call.name == "triton_op" or not release.string_dispatch_keys:
         return
     takes_devices = "dispatch_key" not in call.arguments
     # For the operator of a `custom_op`, `register_kernel` hands over to the object's method, which takes no key.
-    is_custom_op = call.name == "CustomOp.register_kernel" or (
+    is_custom_op = call.name in ("custom_op", "CustomOp.register_kernel") or (
         call.name == "register_kernel" and _is_for_custom_op(file, call)
     )
     for text in (items_of(argument.value) if takes_devices else None) or [argument.value]:
@@ -178,10 +178,12 @@ def _unknown_key(
 ) -> Reports:
     word = text.value
     devices = {*KEYS_OF_DEVICES, *(["default"] if keys else [])} if takes_devices else set()
-    if word in keys or word in devices or (takes_devices and re.fullmatch(r"[a-z]+:\d+", word)):
+    if word in keys or word in devices or (takes_devices and keys and re.fullmatch(r"[a-z]+:\d+", word)):
         return
     by_lowercase = {each.lower(): each for each in (*keys, *devices)}
-    meant = by_lowercase.get(word.lower()) or by_lowercase.get(_MEANT_KEYS.get(word.lower(), "").lower())
+    meant = by_lowercase.get(word.lower().partition(":")[0]) or by_lowercase.get(
+        _MEANT_KEYS.get(word.lower(), "").lower()
+    )
     # Another package may add a device, such as `npu`.
     is_slip = len(word) > 3 and any(is_slip_for(word, each, of_any_kind=True) for each in devices)
     if takes_devices and word.islower() and not (meant or is_slip or word == "default"):
