@@ -182,11 +182,11 @@ def test_every_aten_overload_of_torch_can_be_called(torch_python, torch_213):
     ]"""
     ((_, overloads),) = run_each(torch_python, ["import torch"], question)
     calls = [
-        f"aten.{name}{member}({', '.join(arguments)})"
+        f"torch.ops.aten.{name}{member}({', '.join(arguments)})"
         for name, overload, arguments in overloads
         for member in ("", f".{overload or 'default'}")
     ]
     calls = [each for each in calls if isinstance(parse_python(each), ast.Module)]  # `from` is no name in Python.
-    text = "\n".join(["import torch", "aten = torch.ops.aten", *calls, "aten.tril(x, wrong=1)"])
+    text = "\n".join(["import torch", *calls, "torch.ops.aten.tril(x, wrong=1)"])
     findings = findings_in(text, name="model.py", beside={YAML: (torch_213 / OPERATORS).read_text("utf-8")})
     assert [underlined(each.location) for each in findings] == ["wrong"], [each.message for each in findings]
