@@ -170,6 +170,7 @@ class CustomOperators:
     def __init__(self, files: Iterable[CustomFile]) -> None:
         self.files = list(files)
         self.declarations = [each for file in self.files for each in file.declarations]
+        self.hidden = {each for file in self.files for each in file.hidden}
         self._declarations: dict[str, list[CustomDeclaration]] = {}
         self._namespaces: dict[str, list[CustomDeclaration]] = {}
         self._owners: dict[str, list[Library]] = {}

@@ -124,7 +124,7 @@ ARGUMENTS = {
     **{"int[]": "[1]", "int[2]": "1", "SymInt[]": "(1, 2)", "SymInt[2]": "[1, 1]", "float[]?": "[2.5]"},
     **{"bool[]": "[True]", "ScalarType": "torch.half", "str[]": "['a']", "int[][]": "[[1]]"},
 }
-VALUES = "x None 1 -1 True 2.5 1j 'cpu' [] [1] (2.5,) [x] [None] ['cpu'] [[1]] torch.half".split()
+VALUES = "x None 1 -1 True 2.5 1j 'cpu' [] [1] (2.5,) [x] [None] ['cpu'] [[1]] {} torch.half x.shape x.dtype".split()
 
 
 def schema_and_call(pick):

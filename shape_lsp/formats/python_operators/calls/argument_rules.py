@@ -25,6 +25,7 @@ _TAKE_NUMBERS = (
     *("add", "sub", "subtract", "mul", "multiply", "div", "divide", "true_divide", "floor_divide"),
     *("to", "_to_copy", "copy", "_conj"),
 )
+_OF_TENSORS = {"shape": Kind.TUPLE, "dtype": Kind.DTYPE}
 _MAX_RELATED = 8
 
 
@@ -142,6 +143,8 @@ def _kind_of(use: Use, node: ast.expr) -> Kind:
     """Only what cannot have changed on the way to the call counts: a dtype, or a parameter that is never assigned."""
     reference = use.reference
     if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
+        if node.attr in _OF_TENSORS and use.is_tensor_parameter(node.value.id):
+            return _OF_TENSORS[node.attr]
         is_torch = reference.scope.find(node.value.id, reference.time) == External("torch")
         return Kind.DTYPE if is_torch and dtype_of(External(f"torch.{node.attr}")) else Kind.UNKNOWN
     return Kind.TENSOR if isinstance(node, ast.Name) and use.is_tensor_parameter(node.id) else Kind.UNKNOWN

@@ -36,10 +36,6 @@ def _is_tested_anywhere(use: Use) -> bool:
     return False
 
 
-def _may_be_unread(use: Use) -> bool:
-    return unread_sources.has_schema_in_cpp(use.project.sources, use.id.name)
-
-
 def _nearest(meant: Declaration | None) -> tuple[tuple[Location, str], ...]:
     return ((meant.location, "The nearest operator."),) if meant else ()
 
@@ -68,7 +64,9 @@ def unknown_operator(use: Use) -> Reports:
         # Several packages may fill a name like `_C`, each for its own device.
         is_complete = bool(defined) and is_owned and namespace[0] != "_" and not operators.may_hide(use.id)
     meant = next((each for each in sorted(names) if is_slip_for(name, each)), None)
-    if not (meant or is_complete) or _is_tested_anywhere(use) or use.may_have_hidden_overload or _may_be_unread(use):
+    if not (meant or is_complete) or _is_tested_anywhere(use) or use.may_have_hidden_overload:
+        return
+    if unread_sources.has_schema_in_cpp(use.project.sources, name):
         return
     meant = meant or closest(name, names)
     advice = f"Did you mean {quote(meant)}?" if meant else "Define it, or correct the name."

@@ -91,7 +91,7 @@ class Use:
     def may_have_hidden_overload(self) -> bool:
         """Code that was not followed defines something that is named like it. A wholly unknown name does not count."""
         namespace, name, _ = self.id
-        hidden = (each for file in self.project.custom_operators.files for each in file.hidden)
+        hidden = self.project.custom_operators.hidden
         return any(
             each.name != UNKNOWN and may_be(each.name, name) and may_be(each.namespace, namespace) for each in hidden
         )

@@ -24,6 +24,7 @@ class Kind(StrEnum):
     STR = "string"
     LIST = "list"
     TUPLE = "tuple"
+    DICT = "dictionary"
     TENSOR = "tensor"
     DTYPE = "dtype"
 
@@ -66,6 +67,8 @@ def value_of(node: ast.expr, kind_of: Callable[[ast.expr], Kind], depth: int = 0
         case ast.List(items) | ast.Tuple(items) if depth < _MAX_DEPTH:
             kind = Kind.LIST if isinstance(node, ast.List) else Kind.TUPLE
             return Value(kind, node, tuple(value_of(each, kind_of, depth + 1) for each in items))
+        case ast.Dict():
+            return Value(Kind.DICT, node)
         case ast.ListComp():
             return Value(Kind.LIST, node)
     return Value(kind_of(node), node)
@@ -94,8 +97,8 @@ def _refused_in_list(value: Value, type_: Type) -> Value | None:
             if refused := refused_part(item, element):
                 return refused
         return None
-    # Most lists are read by iterating, which a tensor and a string allow too.
-    if value.kind is Kind.TENSOR:
+    # Most lists are read by iterating, which a tensor, a dictionary and a string allow too.
+    if value.kind in (Kind.TENSOR, Kind.DICT):
         return value if element.text == "Tensor" else None
     if value.kind is Kind.STR:
         is_empty = not (isinstance(value.node, ast.Constant) and value.node.value)
