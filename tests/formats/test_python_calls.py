@@ -21,6 +21,11 @@ partly.define(other.schema())
 
 @torch.library.custom_op("mylib::halve", mutates_args=())
 def halve(x: Tensor) -> Tensor: ...
+
+import torchao
+torch.library.define("torchao::added", "(Tensor x) -> Tensor")
+torch.library.define("inductor::added", "(Tensor x) -> Tensor")
+torch.library.define("shared::added", "(Tensor x) -> Tensor")
 """,
     "ops.cpp": """
 TORCH_LIBRARY(TORCH_EXTENSION_NAME, m) {
@@ -77,6 +82,7 @@ MISTAKES = [
     ("a, *b = ops.join([x])", "call-results a, *b", None),
     ("ops.scales(x, 2)", "unknown-operator scales", ("scales", "scale")),
     ("ops.nothing_like_it(x)", "unknown-operator nothing_like_it", None),
+    ("torch.ops.shared.missing(x)", "unknown-operator missing", None),
     ("torch.ops.partly.knwon(x)", "unknown-operator knwon", ("knwon", "known")),
     ("torch.ops.mylip.scale(x, 2)", "unknown-operator mylip", ("mylip", "mylib")),
     ("ops.scale.out(x, 2)", "unknown-operator out", (".out", ".default")),
@@ -111,6 +117,8 @@ def test_a_mistake_gives_one_warning(body, told, change):
         "torch.ops.aten.subtract(x, 1), torch.ops.aten.add(1, 2, 3), torch.ops.aten.add.int(1, 2)",
         "torch.ops._C.quantize(x), torch.ops._C.of_another_device(x)",
         "torch.ops._C.gemm(x, x), torch.ops._C.norm(x), torch.ops.other_package.gemm(x)",
+        "torch.ops.torchao.theirs(x), torch.ops.inductor.theirs(x)",
+        "torch.ops.shared.theirs(x), torch.ops.shared.another(x)",
         "torch.ops.aten.of_a_later_release(x)",
         "try:\n    ops.scale(x)\nexcept RuntimeError:\n    pass",
         "with pytest.raises(RuntimeError):\n    ops.scale(x)",

@@ -5,7 +5,8 @@ from __future__ import annotations
 import ast
 
 from shape_lsp.formats.custom_registrations import unread_sources
-from shape_lsp.formats.python_operators.calls.operators import Use
+from shape_lsp.formats.python_operators.calls.operators import OF_PYTORCH, Use
+from shape_lsp.formats.python_operators.imports import find_module, imports_in
 from shape_lsp.formats.python_operators.registered import OperatorUse, PythonDeclaration
 from shape_lsp.model.custom_operators import UNKNOWN, is_known
 from shape_lsp.model.symbols import ATEN, Declaration
@@ -14,6 +15,8 @@ from shape_lsp.rules.rule import ERROR, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.spelling import closest, is_slip_for
 from shape_lsp.text import Location, Span
+from shape_lsp.workspace.formats import PYTHON
+from shape_lsp.workspace.sources import Sources
 
 #: The public attributes of what `custom_op` returns.
 _MEMBERS = (
@@ -33,6 +36,32 @@ def _is_tested_anywhere(use: Use) -> bool:
                 return True
         elif each.guard.is_tested or each.guard.is_caught:
             return True
+    return False
+
+
+def _is_complete(use: Use) -> bool:
+    """Whether the project's sources define all that the namespace has."""
+    operators, namespace = use.project.custom_operators, use.id.namespace
+    # Several packages may fill a name like `_C`, each for its own device.
+    if namespace in OF_PYTORCH or namespace.startswith("_") or operators.may_hide(use.id):
+        return False
+    if use.project.sources.remembered(_is_other_package, namespace):
+        return False
+    if operators.owners(namespace):
+        return True
+    # Without an owner, C++ is likely to add to another package's namespace. Several unknown names suggest that too.
+    defined = operators.in_namespace(namespace)
+    used = {each.id.name for file in operators.files for each in file.references if each.id.namespace == namespace}
+    names = {each.id.name for each in defined}
+    strangers = (each for each in used - names - {use.id.name} if not any(is_slip_for(each, one) for one in names))
+    return all(isinstance(each, PythonDeclaration) for each in defined) and not any(strangers)
+
+
+def _is_other_package(sources: Sources, name: str) -> bool:
+    """For `Sources.remembered`. A package usually gives its name to its namespace."""
+    for path in sources.containing(name, PYTHON) if name.isascii() and name.isidentifier() else ():
+        if any(each.module.partition(".")[0] == name for each in sources.remembered(imports_in, path)):
+            return find_module(sources, path, name) is None
     return False
 
 
@@ -57,12 +86,8 @@ def unknown_operator(use: Use) -> Reports:
         names = native.names() if native and use.knows_aten_overloads else set()
         is_complete = False
     else:
-        defined = operators.in_namespace(namespace)
-        names = {each.id.name for each in defined}
-        # What C++ defines differs from build to build, unless one block owns the namespace.
-        is_owned = bool(operators.owners(namespace)) or all(isinstance(each, PythonDeclaration) for each in defined)
-        # Several packages may fill a name like `_C`, each for its own device.
-        is_complete = bool(defined) and is_owned and namespace[0] != "_" and not operators.may_hide(use.id)
+        names = {each.id.name for each in operators.in_namespace(namespace)}
+        is_complete = bool(names) and _is_complete(use)
     meant = next((each for each in sorted(names) if is_slip_for(name, each)), None)
     if not (meant or is_complete) or _is_tested_anywhere(use) or use.may_have_hidden_overload:
         return
