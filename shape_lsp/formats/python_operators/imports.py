@@ -82,8 +82,9 @@ def _search_path(sources: Sources, folder: Path) -> tuple[Path, ...]:
 def _module_in(sources: Sources, base: Path, *parts: str) -> Path | None:
     if any(len(each) > _MAX_MODULE_NAME for each in parts):
         return None
-    candidates = [base.joinpath(*parts[:-1], f"{parts[-1]}.py")] if parts else []
-    candidates.append(base.joinpath(*parts, "__init__.py"))
-    found = next(filter(sources.exists, candidates), None)
-    # A link would give one file two paths.
-    return found and (real if (real := found.resolve()).is_relative_to(sources.root) else found)
+    stem = "/".join(parts)
+    names = (f"{stem}.py", f"{stem}/__init__.py") if parts else ("__init__.py",)
+    found = next(filter(sources.exists, map(base.joinpath, names)), None)
+    if found and base.name in _SOURCE_FOLDERS:  # Such a folder may hold links, which would give one file two paths.
+        return real if (real := found.resolve()).is_relative_to(sources.root) else found
+    return found

@@ -31,13 +31,15 @@ _CHAIN = re.compile(r"((?:\w++\.)*+)(\w++)(\(?)")
 #: A value that is only a dotted name, or `getattr` of one.
 _ALIAS = re.compile(r"[\s(]*+(?:getattr\(\s*+)?([\w.]++)(?!\()")
 #: An imported function is followed into yet another module only if it is called like this.
-_SUGGESTIVE = re.compile(r"(?i)regist|defin|impl|fake|meta|abstract|lib|(?:\b|_)op(?:s|erator)?(?:\b|_)")
+_SUGGESTIVE = re.compile(
+    r"register|define|Library|LIB|(?<![a-zA-Z])(?:impl|fake|meta|abstract|lib|library|op|operator)(?![a-zA-Z])|\.ops\b"
+)
 _MAX_IMPORT_DEPTH = 4
 _MAX_ROUNDS = 4
 _MAX_VALUE = 300
 _SMALL_MODULE = 10_000
 #: A wrapper has one of these in its body.
-_REGISTERS = ("library", "Library(", "define(", ".impl(", " impl(", "register_", "custom_op", "triton_op", "abstract(")
+_REGISTERS = ("library", "Library(", "define(", ".impl(", " impl(", "register_", "custom_op(", "triton_op", "abstract(")
 #: For each name, whether it may register something. Otherwise it may be an operator.
 Names = Mapping[str, bool]
 
@@ -69,7 +71,11 @@ def _may_offer(sources: Sources, path: Path | None, name: str, depth: int) -> bo
     if len(text) < _SMALL_MODULE and recognises(document):
         return True
     # One name may be defined in both branches of an `if`.
-    heads = (f"def {name}(", f"class {name}(", f"class {name}:")
+    heads = [f"def {name}("]
+    if f"class {name}" in text and document.count("library"):
+        heads += [f"class {name}(", f"class {name}:"]
+    elif f"class {name}(" in text or f"class {name}:" in text:
+        return False
     if starts := {find(each) for each in heads if each in text for find in (text.find, text.rfind)}:
         return any(_looks_telling(text, each) for each in starts)
     for each in sources.remembered(imports_in, path):
@@ -116,7 +122,7 @@ def _imported_names(sources: Sources, path: Path, depth: int) -> Names:
 def _brought_by(import_: Import, sources: Sources, document: Document, depth: int) -> dict[str, bool]:
     def offered_by(module: str, wanted: Iterable[str]) -> Names:
         other = find_module(sources, document.path, module)
-        if other and (name == "*" or any(_may_offer(sources, other, each, depth) for each in wanted)):
+        if other and (name == "*" or any(sources.remembered(_may_offer, other, each, depth) for each in wanted)):
             return sources.remembered(_own_names, other, depth)
         return {}
 
