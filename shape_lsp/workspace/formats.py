@@ -187,7 +187,7 @@ PYTHON_OPERATORS = Format(
         "python_operators.reading.read",
         "python_operators.naming.paths",
         "python_operators.serving.paths",
-        "python_operators.may_belong",
+        "python_operators.neighbours.may_belong",
     ),
 )
 FORMATS = (

@@ -19,10 +19,3 @@ def recognises(document: Document) -> bool:
     if any(map(document.count, PYTHON_OPERATORS.words)):
         return True
     return any(re.search(each, document.text) for each in _RENAMED)
-
-
-def may_belong(document: Document, sources: Sources) -> bool:
-    """A module that does not name PyTorch's functions may use the project's own, or define a kernel for a neighbour."""
-    from shape_lsp.formats.python_operators import neighbours, telling
-
-    return bool(telling.imported_names(sources, document.path)) or neighbours.may_serve_neighbour(sources, document)

@@ -1,4 +1,4 @@
-"""Whether a module that names nothing of ours may hold a kernel. Only the files around it are read to tell."""
+"""Whether a module that names nothing of ours may be ours. Only its imports and the files around it are read."""
 
 from __future__ import annotations
 
@@ -16,7 +16,12 @@ _MAX_NEIGHBOURS = 40
 _IN_IMPORT = re.compile(r"import \([^()]*+\Z")
 
 
-def may_serve_neighbour(sources: Sources, document: Document) -> bool:
+def may_belong(document: Document, sources: Sources) -> bool:
+    """It may use the project's own wrappers, or define a function that a neighbour registers."""
+    return bool(imported_names(sources, document.path)) or _may_serve_neighbour(sources, document)
+
+
+def _may_serve_neighbour(sources: Sources, document: Document) -> bool:
     """Whether a module beside this one, or one folder up, may register one of its functions."""
     functions = set(re.findall(r"[\r\n]def (\w++)", "\n" + document.text.removeprefix("\ufeff")))
     if not functions or not (document.count("torch") or document.count(".new_")):

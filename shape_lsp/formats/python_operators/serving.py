@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from shape_lsp.formats.python_operators import may_belong, naming, recognises
+from shape_lsp.formats.python_operators import naming, recognises
 from shape_lsp.formats.python_operators.file import PythonFile
+from shape_lsp.formats.python_operators.neighbours import may_belong
 from shape_lsp.formats.python_operators.reading import read
 from shape_lsp.formats.python_operators.registered import PythonDeclaration, PythonRegistration
 from shape_lsp.formats.python_operators.values import Function
