@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from shape_lsp.formats.python_operators.functions.expressions import Expressions, Write, is_none, item_of
-from shape_lsp.formats.python_operators.functions.values import NONE, NUMBER, UNKNOWN, Kind, Value, either
+from shape_lsp.formats.python_operators.functions.values import NONE, NUMBER, UNKNOWN, Kind, Value, either, view_of
 
 #: Each branch copies the variables, so a function with more is not followed.
 _MAX_VARIABLES = 500
@@ -135,8 +135,11 @@ class _Follower(Expressions):
                     before = self._assume(node.test, is_taken)
                     self._return(branch)
                     self.variables = before
-        else:
-            self.returns.append(Return(node, NONE if isinstance(node, ast.Return) else self._placed(self.value(node))))
+            return
+        value = NONE if isinstance(node, ast.Return) else self._placed(self.value(node))
+        # Answering a missing tensor with `None` is meant, and works: both stand for an undefined tensor.
+        is_passed_on = value.kind is Kind.NONE and any(each is _TESTED_NONE for each in self.variables.values())
+        self.returns.append(Return(node, UNKNOWN if is_passed_on else value))
 
     def _placed(self, value: Value) -> Value:
         if not self._is_in_with:
@@ -195,6 +198,10 @@ class _Follower(Expressions):
             case ast.Compare(ast.Name(name), [ast.Is() | ast.IsNot() as operator], [right]) if is_none(right):
                 if isinstance(operator, ast.Is) is outcome and name in before:
                     self.variables[name] = _TESTED_NONE
+            case ast.UnaryOp(ast.Not(), ast.Compare() | ast.Call() as operand):
+                self._assume(operand, not outcome)
+            case ast.Call(ast.Attribute(ast.Name(name), "is_contiguous")) if not outcome and name in before:
+                self.variables[name] = view_of(before[name], is_strided=True)
         return before
 
     def _loop(self, node: ast.For | ast.While) -> None:

@@ -13,7 +13,7 @@ from shape_lsp.formats.python_operators.functions import body_rules, gradient_ru
 from shape_lsp.formats.python_operators.functions.missing_rules import missing_fake, returns_its_inputs
 from shape_lsp.formats.python_operators.functions.pairing import Implementation, Pairing, Role
 from shape_lsp.formats.python_operators.registered import PythonDeclaration, PythonRegistration
-from shape_lsp.formats.python_operators.serving import is_checked_in_its_file, registered_elsewhere
+from shape_lsp.formats.python_operators.serving import registered_elsewhere
 from shape_lsp.formats.python_operators.values import NONE, Constant, External, Function, Value
 from shape_lsp.model.custom_operators import CustomDeclaration, is_known
 from shape_lsp.model.symbols import Declaration
@@ -70,7 +70,7 @@ def check_functions(snapshot: Snapshot, file: PythonFile, earlier: list[Result])
 
     registrations = [*file.registrations, *registered_elsewhere(project.sources, path)]
     registrations = [each for each in registrations if not is_refused(each)]
-    pairings = [each for each in _Pairer(project).pairings(registrations, file) if not is_refused(each.declaration)]
+    pairings = [each for each in _Pairer(project).pairings(registrations) if not is_refused(each.declaration)]
     served = Counter(node for node, _ in {(each.function.node, each.schema.after_name) for each in pairings})
     # One function may be registered for many keys or operators.
     found: dict[tuple[Location, str], Result] = {}
@@ -106,14 +106,11 @@ class _Pairer:
         self._project = project
         self._evaluator = Evaluator(project.sources)
 
-    def pairings(self, registrations: list[PythonRegistration], file: PythonFile) -> Iterator[Pairing]:
+    def pairings(self, registrations: list[PythonRegistration]) -> Iterator[Pairing]:
         for registration in registrations:
             role = Role.FAKE if registration.is_fake else _ROLES.get(registration.kind)
             attached, call = registration.attached, registration.call
             if not (role and attached) or call.mismatch or call.guard.is_caught:
-                continue
-            is_elsewhere = attached.module.document.path != file.document.path
-            if is_elsewhere and is_checked_in_its_file(self._project.sources, attached):
                 continue
             has_out_wrapper = self._has_out_wrapper(registration, attached)
             takes_keys = call.value("with_keyset") or Constant(False)
