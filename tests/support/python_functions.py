@@ -77,6 +77,7 @@ KERNELS = [
     ("aliased-result", kernel(ONE, "x, n=2", "first = x.T[0]\nreturn first if n == 3 else x * n")),
     ("aliased-result", kernel(TWO, "x, n=2", "y = x * n\nreturn y, y.view(-1)")),
     (None, kernel(ONE, "x, n=2", "return x.t().contiguous()")),
+    ("aliased-result", kernel(TWO, "x, n=2", "top, bottom = x.chunk(2)\nreturn top * n, bottom")),
     (None, kernel(ONE, "x, n=2", "return x[[0]]")),
     (None, kernel(ONE, "x, n=2", "return x.contiguous() if not x.is_contiguous() else x.clone()")),
     (None, kernel(ONE, "x, n=2", "if x is None:\n    return None\nreturn x * n")),

@@ -188,7 +188,11 @@ def is_none(node: ast.expr | None) -> bool:
 def item_of(sequence: Value) -> Value:
     """Any one of its items."""
     is_argument = sequence.kind in (Kind.LIST, Kind.TUPLE) and sequence.storage
-    return Value(Kind.TENSOR, sequence.storage) if is_argument else UNKNOWN
+    return (
+        Value(Kind.TENSOR, sequence.storage, is_strided=sequence.kind is Kind.TUPLE, may_be_scalar=True)
+        if is_argument
+        else UNKNOWN
+    )
 
 
 def _combined(node: ast.expr, operands: list[Value]) -> Value:

@@ -105,6 +105,10 @@ def result_of(name: str, tensor: Value, call: ast.Call, others: list[ast.expr]) 
         return UNKNOWN
     if name in _VIEWS or name in _STRIDED_VIEWS or is_in_place(name):
         return view_of(tensor, is_strided=name in _STRIDED_VIEWS)
+    if name in ("split", "chunk", "unbind", "tensor_split"):
+        return Value(Kind.TUPLE, tensor.storage if isinstance(tensor.storage, Argument) else None)
+    if name in ("as_tensor", "asarray"):
+        return tensor if is_bare else Value(Kind.TENSOR, may_be_scalar=True)
     if name in _USUAL_VIEWS:
         is_copied = tensor.is_strided or (name == "contiguous" and not is_bare)
         return tensor._replace(storage=None) if is_copied else tensor
