@@ -64,6 +64,8 @@ FAKES = [
     (None, module(TWO, "x, n=2", "both = [x.new_empty(n)]\nboth.append(x.new_empty(n))\nreturn both")),
     ("fake-reads-data", module(ONE, "x, n=2", f"assert not x.isnan().any()\n{NEW}")),
     ("fake-reads-data", module(ONE, "x, n=2", "return x[x > n]")),
+    ("fake-reads-data", module(ONE, "x, n=2", "return x.new_empty((n, x.long().sum()))")),
+    ("function-result", module(ONE, "x, n=2", "return {'y': torch.empty_like(x)}")),
     ("fake-reads-data", module(ONE, "x, n=2", "return x.new_empty(len(x.tolist()))")),
     ("fake-reads-data", module(ONE, "x, n=2", "return x.new_empty(n if x[0, 0] else 1)")),
     (None, module(ONE, "x, n=2", f"if not x.is_meta:\n    assert x.all()\n{NEW}")),

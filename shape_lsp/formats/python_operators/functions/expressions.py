@@ -14,6 +14,7 @@ from shape_lsp.syntax.schema.nodes import Argument
 #: Each needs a tensor's elements, if only to know the size of its result.
 _READS = ("item", "tolist", "numpy", "data_ptr", "equal", "allclose", "is_nonzero")
 _SIZED_BY_DATA = ("nonzero", "argwhere", "unique", "unique_consecutive", "masked_select", "bincount")
+_TAKE_SIZES = ("empty", "zeros", "ones", "new_empty", "new_zeros", "new_ones")
 _IN_PLACE_MODULES = ("torch", "torch.nn.init", "torch.nn.functional")
 
 
@@ -73,7 +74,9 @@ class Expressions:
                 return self.variables[name]
             case ast.ListComp():
                 return Value(Kind.LIST)
-            case ast.Lambda() | ast.GeneratorExp() | ast.SetComp() | ast.DictComp():
+            case ast.Dict() | ast.DictComp():
+                return Value(Kind.DICT)
+            case ast.Lambda() | ast.GeneratorExp() | ast.SetComp():
                 return UNKNOWN
         for child in ast.iter_child_nodes(node):
             if isinstance(child, ast.expr):
@@ -128,6 +131,9 @@ class Expressions:
         given = [self.value(each) for each in call.args]
         keywords = {each.arg: self.value(each.value) for each in call.keywords}
         first = given[0] if given else UNKNOWN
+        if isinstance(function, ast.Attribute) and function.attr in _TAKE_SIZES:
+            sizes = (size for each in given for size in each.items or (each,))
+            self.reads += [call] * any(each.kind is Kind.TENSOR for each in sizes)
         if isinstance(function, ast.Attribute) and receiver.kind is Kind.TENSOR:
             return self._operation(function.attr, receiver, call, call.args)
         if isinstance(function, ast.Attribute) and receiver.kind is Kind.LIST:

@@ -20,6 +20,7 @@ class Kind(StrEnum):
     SHAPE = "a shape"
     TUPLE = "a tuple"
     LIST = "a list"
+    DICT = "a dictionary"
 
 
 class Value(NamedTuple):
