@@ -51,6 +51,11 @@ def test_a_function_or_keyword_that_the_release_lacks():
     assert verdicts(CUSTOM.replace("=()", "=(), tags=()"), "2.6") == [("error", "invalid-registration")]
 
 
+def test_the_private_infer_schema_takes_its_older_arguments():
+    private = "from torch._library.infer_schema import infer_schema\n"
+    assert verdicts(private + "infer_schema(f)\ninfer_schema(f, ())", "2.4") == []
+
+
 def test_both_languages_share_their_operators():
     cpp = 'TORCH_LIBRARY_FRAGMENT(mylib, m) { m.def("op(Tensor x) -> Tensor"); }'
     assert verdicts(OP, ops_cpp=cpp) == verdicts(OP, other_cpp=cpp) == [("warning", "duplicate-operator")]

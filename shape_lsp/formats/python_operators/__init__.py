@@ -6,7 +6,6 @@ import re
 
 from shape_lsp.text import Document
 from shape_lsp.workspace.formats import PYTHON_OPERATORS
-from shape_lsp.workspace.sources import Sources
 
 #: The two modules under other names: `from torch import library`, `import torch as th`.
 _RENAMED = (

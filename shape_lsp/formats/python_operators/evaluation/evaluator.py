@@ -227,7 +227,7 @@ class Evaluator(Statements):
             case Decorator(name, receiver, given, mismatch) if arguments.positional:
                 return self._record(name, receiver, {**given, "fn": arguments.positional[0]}, mismatch)
             case External(dotted) if api := torch_library.function_named(dotted):
-                return self._call_library(api, None, arguments)
+                return self._call_library(api, None, torch_library.as_public(dotted, arguments))
             case Method(receiver, name) if api := torch_library.method_named(receiver, name):
                 return self._call_library(api, receiver, arguments)
             case External("functools.partial") if arguments.positional:

@@ -10,8 +10,10 @@ from shape_lsp.formats.python_operators.texts import Piece, Text, as_text, joine
 from shape_lsp.formats.python_operators.values import (
     NONE,
     UNKNOWN_VALUE,
+    Arguments,
     CustomOp,
     Given,
+    Items,
     LibraryObject,
     Value,
 )
@@ -70,6 +72,15 @@ def function_named(dotted: str) -> str | None:
     """Our name for one of PyTorch's functions."""
     module, _, name = dotted.rpartition(".")
     return name if module == "torch.library" and name in _PARAMETERS else _ELSEWHERE.get(dotted)
+
+
+def as_public(dotted: str, arguments: Arguments) -> Arguments:
+    """Before `infer_schema` was public, it took `mutates_args` by position too, and had a default for it."""
+    if dotted.startswith("torch.library.") or not dotted.endswith(".infer_schema") or arguments.is_open:
+        return arguments
+    mutated = arguments.positional[1] if len(arguments.positional) > 1 else Given(Items(()))
+    keywords = {"mutates_args": mutated, **dict(arguments.keywords)}
+    return Arguments(arguments.positional[:1], tuple(keywords.items()))
 
 
 def is_library_function(dotted: str) -> bool:
