@@ -7,6 +7,7 @@ import re
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from shape_lsp.cli.lookup import custom_named, near_custom
@@ -24,7 +25,7 @@ from shape_lsp.ide.overview import UnknownOperatorError
 from shape_lsp.ide.runnable import Runnable, first_that_fits, runnables_named, with_namespace
 from shape_lsp.model.symbols import ATEN, OperatorId
 from shape_lsp.syntax.problem import quote
-from shape_lsp.syntax.schema.nodes import OperatorName
+from shape_lsp.syntax.schema.nodes import OperatorName, Schema
 from shape_lsp.text import Location
 from shape_lsp.workspace.files import UserError
 from shape_lsp.workspace.snapshot import Snapshot
@@ -95,7 +96,7 @@ def _choices(options: Namespace) -> tuple[Snapshot, Sequence[Runnable | Fake]]:
     namespace, _, name = with_namespace(options.operator).rpartition("::")
     try:
         snapshot = open_project(workspace_for(options))
-        return snapshot, runnables_named(snapshot, options.operator)
+        return snapshot, runnables_named(snapshot, options.operator, partial(_fits, options.arguments))
     except UserError as error:
         refusal = error
     has_no_operators = isinstance(refusal, NoOperatorsError)
@@ -111,6 +112,14 @@ def _choices(options: Namespace) -> tuple[Snapshot, Sequence[Runnable | Fake]]:
     elif namespace == ATEN or not (has_no_operators or (namespace and operators.in_namespace(namespace))):
         raise refusal
     raise UnknownOperatorError(options.operator, near_custom(operators, id_))
+
+
+def _fits(texts: list[str], schema: Schema) -> bool:
+    try:
+        bind(schema, *_read_arguments(texts))
+    except WrongCall:
+        return False
+    return True
 
 
 def _read_arguments(texts: list[str]) -> tuple[list[Any], dict[str, Any]]:

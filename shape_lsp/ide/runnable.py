@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from shape_lsp.formats.python_operators.running.fakes import Fake, meta_function
@@ -50,10 +50,12 @@ def with_namespace(text: str) -> str:
     return re.sub(r"^torch\.ops\.(\w+)\.", r"\1::", text)
 
 
-def runnables_named(snapshot: Snapshot, text: str) -> list[Runnable | Fake]:
+def runnables_named(
+    snapshot: Snapshot, text: str, fits: Callable[[Schema], bool] = lambda schema: False
+) -> list[Runnable | Fake]:
     """For `[namespace::]name[.overload]`. Without an overload: the unnamed one, then the others.
 
-    Those with a shape function come before those with only a meta function.
+    Those with only a meta function come last. Finding them is slow, so they are left out if an earlier one `fits`.
 
     Raises UserError, with the reason, if there is none.
     """
@@ -85,6 +87,8 @@ def runnables_named(snapshot: Snapshot, text: str) -> list[Runnable | Fake]:
         # An operator that has a shape function needs no bounds.
         for binding in registry.bindings_of(operator, operators)[:1]:
             found[operator.schema.name.overload] = Runnable(namespace, operator.schema, binding.functions)
+    is_served = "." not in rest and any(fits(each.schema) for each in found.values())
+    for operator in () if is_served else overloads:
         overload = operator.schema.name.overload
         is_wanted = overload == name.overload or "." not in rest
         if (
