@@ -23,7 +23,7 @@ COMMANDS = {
     "references": "List every place that names or implements an operator.",
     "diff": "Compare the operators of two versions.",
     "coverage": "List the operators that a backend still lacks.",
-    "eval": "Run an operator's shape function.",
+    "eval": "Run an operator's shape function or fake.",
     "generate": "Write Declarations.yaml or the serialized shape registry.",
     "rule": "Explain a rule, or list all rules.",
     "server": "Run the language server over standard input and output.",

@@ -250,6 +250,8 @@ class PythonFrame(Expressions):
             return self._call_tensor_method(node, owner, name, arguments, keywords)
         if isinstance(owner, Size) and name == "numel":
             return product(owner)
+        if isinstance(owner, int) and name == "bit_length":
+            return owner.bit_length()
         if isinstance(owner, str) and (unknown := self._unknown_in(operands)) is not None:
             return unknown
         if isinstance(owner, Opaque | Constant | int | float):

@@ -22,6 +22,7 @@ _PLAIN_DECORATORS = {
 }
 _CHANGE = r"\s*(?:\[.*\]\s*\S{0,2}=(?!=)|\.(?:append|extend|insert|add|update|remove|setdefault|clear|pop)\()"
 _MOST_IMPORTS = 20
+_LINES_OF_A_SHORT_TABLE = 10
 
 
 class Namespace(Unknown):
@@ -53,15 +54,15 @@ def imported(name: str) -> Any:
 class Names:
     """For one run, which may change the lists that it is given."""
 
-    def __init__(self, evaluator: Evaluator, follows_imports: bool) -> None:
-        self._follows_imports = follows_imports
+    def __init__(self, evaluator: Evaluator, is_quick: bool) -> None:
+        self._is_quick = is_quick
         self._evaluator = evaluator
         self._constants: dict[Deferred, Any] = {}
 
     def look_up(self, name: str, scope: Scope, time: int | None, compute: Callable[[Deferred], Any]) -> Any:
         """`compute` runs the expression that is assigned to a name."""
         binding = scope.find(name, time)
-        if not self._follows_imports and isinstance(binding, static.Imported | static.ProjectModule | static.Either):
+        if self._is_quick and _is_costly(binding):
             return self.converted(name, static.UNKNOWN_VALUE)
         for _ in range(_MOST_IMPORTS):
             other = self._evaluator.scope_of(binding.module) if isinstance(binding, static.Imported) else None
@@ -118,6 +119,13 @@ class Names:
             case static.ProjectModule() | static.Class():
                 return Namespace(name, value)
         return Unknown(f"{quote(name)}, whose value is not known")
+
+
+def _is_costly(binding: static.Binding | None) -> bool:
+    """Whether it may lead to another module, or is a long constant, such as a kernel's table of tunings."""
+    if isinstance(binding, Deferred) and isinstance(binding.node, ast.Dict):
+        return (binding.node.end_lineno or 0) - binding.node.lineno > _LINES_OF_A_SHORT_TABLE
+    return isinstance(binding, static.Imported | static.ProjectModule | static.Either)
 
 
 def _variable(name: str) -> Unknown:

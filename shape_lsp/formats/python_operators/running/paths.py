@@ -13,13 +13,14 @@ from shape_lsp.formats.shape_functions.interpreter.limits import Budget, Raised
 from shape_lsp.text import Location
 
 MAX_PATHS = 64
+_MOST_QUICK_PATHS = 4
 
 
 class Path:
     """One run, from the first statement to a result."""
 
     def __init__(self, evaluator: Evaluator, budget: Budget, choices: list[bool], is_quick: bool) -> None:
-        self.names = Names(evaluator, follows_imports=not is_quick)
+        self.names = Names(evaluator, is_quick)
         self.budget = budget
         #: What each unknown condition is taken to be. Those that are not given are false.
         self.choices = choices
@@ -52,7 +53,7 @@ class Outcome(NamedTuple):
 def on_every_path(evaluator: Evaluator, budget: Budget, run: Callable[[Path], Any], is_quick: bool = False) -> Outcome:
     """The plain data that `run` gives, if that is the same on all paths that do not raise. Otherwise raises `Stop`.
 
-    A quick run reads no other module.
+    A quick run reads no other module, and takes only a few paths.
     """
     pending: list[list[bool]] = [[]]
     finished: list[tuple[Path, Any, list[str]]] = []
@@ -65,7 +66,8 @@ def on_every_path(evaluator: Evaluator, budget: Budget, run: Callable[[Path], An
         except Raised as stop:
             failures.append((stop, budget.printed))
         pending += [[*path.choices[:index], True] for index in range(given, len(path.choices))]
-        if len(pending) + len(finished) + len(failures) > MAX_PATHS or (finished and finished[-1][1] != finished[0][1]):
+        is_too_many = len(pending) + len(finished) + len(failures) > (_MOST_QUICK_PATHS if is_quick else MAX_PATHS)
+        if is_too_many or (finished and finished[-1][1] != finished[0][1]):
             raise Depends(path.conditions[max(given - 1, 0)], "The result")
     if not finished:
         failure, budget.printed = failures[0]
