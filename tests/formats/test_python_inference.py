@@ -72,6 +72,8 @@ MISTAKES = [
     (op("x: Optional[List[Tensor]]"), f"{ANNOTATION} Optional[List[Tensor]]", None),
     (op("a: 'N', b: 'N'", before="import typing\nif typing.TYPE_CHECKING:\n    N = int"), f"{ANNOTATION} 'N'", None),
     (op("a: 'N'") + "N = int\n", f"{ANNOTATION} 'N'", None),
+    (op("a: T", before="T = 'T'"), f"{ANNOTATION} T", None),
+    (op("a: T", before="T = int\n" + "T = list[T]\n" * 150), f"{ANNOTATION} T", None),
     (op("c: Config", before="class Config: ..."), f"{ANNOTATION} Config", None),
     (op("x: Tensor, n=3"), f"{ANNOTATION} n", ("n=3", "n: int=3")),
     (op(result=""), f"{ANNOTATION} op", None),

@@ -133,7 +133,9 @@ def _wrong_type(use: Use, refused: Value, argument: Argument, *, is_item: bool) 
     place = use.file.module.locate(refused.node)
     listed = Value(Kind.LIST, refused.node, (refused,))
     if not is_item and "[" in type_.text and not refused_part(listed, type_):
-        report = Report(place, f"{message} Put it in a list.")
+        report = Report(
+            place, f"{name} has the type {quote(type_.text)}, and this is one {refused.kind}. Put it in a list."
+        )
         return report.fixed_by("Put it in a list", (place, f"[{place.span.of(place.document.text)}]"), safe=False)
     advice = "Pass a value, or make it optional." if refused.kind is Kind.NONE else "Pass a value of that type."
     return Report(place, f"{message} {advice}")
@@ -175,7 +177,7 @@ def call_results(use: Use, call: ast.Call) -> Reports:
             returned = {0: "nothing", 1: "one value"}.get(count, f"{count} values")
             advice = {0: "Remove the assignment.", 1: "Assign it to one name."}.get(count, f"Write {count} names.")
             message = (
-                f"{quote(first.id.text)} returns {returned}, which cannot be unpacked into {len(target.elts)}. {advice}"
+                f"{quote(first.id.text)} returns {returned}, which cannot be unpacked into this many names. {advice}"
             )
             related = ((first.location, f"Defined as {quote(first.qualified_schema)}."),)
             yield Report(use.file.module.locate(target), message, related)

@@ -27,7 +27,7 @@ from shape_lsp.syntax.python import parse_python
 from shape_lsp.workspace.formats import PYTHON
 
 #: Aliases can make a type of any size out of a few lines.
-_MAX_PARTS = 200
+_MAX_PARTS = 100
 _SAME_AS = {
     "torch.types.Number": types.NUMBER,
     "torch._tensor.Tensor": types.TENSOR,
@@ -159,13 +159,14 @@ class Annotations:
         return UNKNOWN
 
     def _still_quoted(self, text: Text) -> PythonType:
+        self._parts_left -= _MAX_PARTS // 10  # A string may name itself, and each round takes much stack.
         try:
             return PythonType(QUOTED, (self._unquoted(text),))
         except UnreadableError:
             return PythonType(QUOTED, (UNKNOWN,))
 
     def _named(self, value: External) -> PythonType:
-        if "." not in value.name:  # A module, or what `from module import *` may have replaced.
+        if "." not in value.name:  # A module.
             return OTHER if value.name == "torch" else UNKNOWN
         name = value.name.removeprefix("builtins.").replace("typing_extensions.", "typing.")
         if name in _SAME_AS:

@@ -110,7 +110,7 @@ def out_mismatch(definition: Definition) -> Reports:
         yield Report(definition.tags_location, message)
     elif wrong:
         advice = "Make it a plain tensor." if wrong in schema.outs else "Put it after `*`, or do not mutate it."
-        message = f"{opening} mutates only keyword-only tensors, and {quote(wrong.name or '')} is none. {advice}"
+        message = f"{opening} mutates only keyword-only tensors, and {quote(wrong.name or '')} is not one. {advice}"
         yield Report(definition.locate(wrong), message, definition.tag)
     elif not _returns(definition, mutated):
         yield _wrong_results(definition, f"{opening} returns each tensor that it mutates.", mutated)
