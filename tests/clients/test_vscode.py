@@ -431,18 +431,21 @@ def use_the_python_half(window, extension, colours):
     expect(window.page.locator(".parameter-hints-widget .parameter.active")).to_have_text("int factor=2")
     keyboard.press("Escape")
 
-    window.go_to(*place_of(audio, "echo(signal, 4000"))
+    # Taken now, because VS Code saves the files of a rename a moment after it.
+    call, schema = place_of(audio, "echo(signal, 4000"), place_of(extension / "ops.cpp", "echo(")
+    window.go_to(*call)
     keyboard.press("F2")
     name = window.page.locator(".rename-box input")
     expect(name).to_be_focused()
     name.fill("reverb")
     keyboard.press("Enter")
     expect(window.line("audio.reverb(signal")).to_be_visible()
+    window.wait_until(lambda: all("reverb" in each.read_text() for each in (audio, extension / "ops.cpp")))
 
-    window.go_to(*place_of(audio, "echo(signal, 4000"))
+    window.go_to(*call)
     keyboard.press("F12")
     expect(window.active_tab).to_contain_text("ops.cpp")
-    expect(window.status_bar).to_contain_text(f"Ln {place_of(extension / 'ops.cpp', 'echo(')[0]},")
+    expect(window.status_bar).to_contain_text(f"Ln {schema[0]},")
     expect(window.line('m.impl("reverb", &echo_cpu')).to_be_visible()
 
 
