@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 from shape_lsp.formats.python_operators.evaluation.evaluator import Evaluator
 from shape_lsp.formats.python_operators.file import PythonFile
-from shape_lsp.formats.python_operators.running.fakes import Fake, fakes_of
-from shape_lsp.formats.python_operators.running.names import is_plain
+from shape_lsp.formats.python_operators.running.fakes import Fake, fakes_of, fakes_registered_by
 from shape_lsp.formats.python_operators.running.operators import run_expression
 from shape_lsp.formats.python_operators.serving import registered_elsewhere
 from shape_lsp.formats.shape_functions.file import ShapeFile
@@ -109,14 +108,8 @@ def _fakes_called(project: Project, file: PythonFile, name: str) -> list[Fake]:
     """By the name of a fake in the file, of an operator that it defines or serves, or of any after `torch.ops`."""
     operators = project.custom_operators
     registered = [*file.registrations, *registered_elsewhere(project.sources, file.document.path)]
-    if own := [
-        Fake(declaration.id.namespace, declaration.schema, each.attached)
-        for each in registered
-        if each.is_fake and each.attached and each.attached.name == name and is_plain(each.attached)
-        for declaration in operators.resolve(each)
-        if declaration.is_readable
-    ]:
-        return own
+    if own := [each for each in registered if each.is_fake and each.attached and each.attached.name == name]:
+        return fakes_registered_by(operators, own)
     namespace, _, rest = with_namespace(name).rpartition("::")
     id_ = OperatorId.parse(rest, namespace)
     if namespace:

@@ -137,6 +137,9 @@ def test_examples(tmp_path):
     write_files(tmp_path, {"ops.cpp": CPP, "sizes.py": SIZES, "ops.py": text})
     hints = inlay_hints(Workspace(Settings(), RULES).snapshot(tmp_path / "ops.py"), Span(0, len(text)))
     assert [each.label for each in hints] == list(filter(None, examples.values()))
+    write_files(tmp_path, {"ops.cpp": CPP.replace("int size", "int64_t size")})
+    hints = inlay_hints(Workspace(Settings(), RULES).snapshot(tmp_path / "ops.py"), Span(0, len(text)))
+    assert hints[0].label == "the schema of `mylib::pool` is not valid, or not known in full."
 
 
 @pytest.mark.parametrize(

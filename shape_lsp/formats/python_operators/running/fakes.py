@@ -63,11 +63,24 @@ def _fake_of(operators: CustomOperators, declaration: CustomDeclaration) -> Func
     if rival := next((each for each in rivals if not _replaces(last, each)), None):
         places = " and ".join(f"{each.location.document.path.name}:{_line_of(each)}" for each in (rival, last))
         raise UserError(f"{name} has several fakes, at {places}, and which one counts is not known.")
-    if not (last.attached and is_plain(last.attached)):
+    return _function_of(last, declaration)
+
+
+def fakes_registered_by(operators: CustomOperators, registrations: list[PythonRegistration]) -> list[Fake]:
+    """With the schema of each operator that they serve. Raises UserError if one cannot be run."""
+    pairs = [(each, declaration) for each in registrations for declaration in operators.resolve(each)]
+    if not pairs:
+        raise UserError(f"the project has no schema for {quote(registrations[0].id.qualified)}.")
+    return [Fake(one.id.namespace, one.schema, _function_of(each, one)) for each, one in pairs]
+
+
+def _function_of(fake: PythonRegistration, declaration: CustomDeclaration) -> Function:
+    name = quote(declaration.id.qualified)
+    if not (fake.attached and is_plain(fake.attached)):
         raise UserError(f"the fake of {name} is not a plain function of the project, so it cannot be run.")
     if not declaration.is_readable:
         raise UserError(f"the schema of {name} is not valid, or not known in full.")
-    return last.attached
+    return fake.attached
 
 
 def _rank(registration: Registration) -> int:
