@@ -38,13 +38,13 @@ def unsupported_annotation(prototype: Prototype) -> Reports:
     running module can evaluate.
 
     Bad:
-        @torch.library.custom_op("mylib::pad", mutates_args=())
-        def pad(x: Tensor, widths: Tuple[int, int]) -> Tensor:
-            return torch.nn.functional.pad(x, widths)
+        @torch.library.custom_op("mylib::clear_rows", mutates_args=("x",))
+        def clear_rows(x: Tensor, rows: Tuple[int, int]) -> None:
+            x[list(rows)] = 0
     Good:
-        @torch.library.custom_op("mylib::pad", mutates_args=())
-        def pad(x: Tensor, widths: List[int]) -> Tensor:
-            return torch.nn.functional.pad(x, widths)
+        @torch.library.custom_op("mylib::clear_rows", mutates_args=("x",))
+        def clear_rows(x: Tensor, rows: List[int]) -> None:
+            x[list(rows)] = 0
     """
     refused = [(each.annotated, False) for each in prototype.parameters if each.schema_type is None]
     refused += [(prototype.result, True)] if None in prototype.result_types else []
@@ -108,13 +108,13 @@ def unsupported_parameter(prototype: Prototype) -> Reports:
     devices and takes no tensor needs the parameter `device: torch.device`.
 
     Bad:
-        @torch.library.custom_op("mylib::total", mutates_args=())
-        def total(*parts: Tensor) -> Tensor:
-            return sum(parts)
+        @torch.library.custom_op("mylib::add_all", mutates_args=("total",))
+        def add_all(total: Tensor, *parts: Tensor) -> None:
+            total.add_(sum(parts))
     Good:
-        @torch.library.custom_op("mylib::total", mutates_args=())
-        def total(parts: List[Tensor]) -> Tensor:
-            return sum(parts)
+        @torch.library.custom_op("mylib::add_all", mutates_args=("total",))
+        def add_all(total: Tensor, parts: List[Tensor]) -> None:
+            total.add_(sum(parts))
     """
     arguments = prototype.node.args
     if node := arguments.vararg:
