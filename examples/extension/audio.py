@@ -12,13 +12,18 @@ def peak_cpu(signal, *, keepdim=False):
     return signal.abs().amax(-1, keepdim)
 
 
+# >>> peak_fake([2, 100], keepdim=True)
+@torch.library.register_fake("audio::peak")
+def peak_fake(signal, *, keepdim=False):
+    return signal.new_empty([*signal.shape[:-1], 1] if keepdim else signal.shape[:-1])
+
+
 # Mistake: the dispatcher leaves out an argument that has its default, so `decay` needs that default here too.
 @torch.library.register_fake("audio::echo")
 def echo_fake(signal, delay, decay):
     return torch.empty_like(signal)
 
 
-# >>> downsample_fake([2, 100], 4)
 @torch.library.register_fake("audio::downsample")
 def downsample_fake(signal, factor=2):
     torch._check(factor > 0)

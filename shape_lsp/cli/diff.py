@@ -123,6 +123,9 @@ def _custom_operators_of(side: _Side) -> CustomOperators:
     side.workspace.folders = [folder] if folder == side.place else []
     files = side.workspace.inputs().sources_in(folder).remembered(custom_operators).files
     operators = CustomOperators(each for each in files if each.document.path.is_relative_to(side.place))
+    for file in (each for each in operators.files if each.problems):
+        place = "{path}:{line}".format_map(place_of(file.at(file.problems[0].span)))
+        complain(f"in {side.name}, the operators of a file with a syntax error are not compared: {place}.", "warning")
     if unread := [each for each in operators.declarations if not each.is_readable]:
         place = "{path}:{line}".format_map(place_of(unread[0].location))
         others = f" and {len(unread) - 1} more" if unread[1:] else ""

@@ -1,12 +1,18 @@
 """`show`, `references`, `diff` and `check --since` on custom operators."""
 
 import json
+from pathlib import Path
 
 import pytest
 
+from shape_lsp.ide.inlay_hints import inlay_hints
+from shape_lsp.rules.all_rules import RULES
+from shape_lsp.text import Span
+from shape_lsp.workspace.settings import Settings
+from shape_lsp.workspace.workspace import Workspace
 from tests.cli.test_since import check, commit
 from tests.support.checking import shape_lsp, write_files
-from tests.support.extension import ATEN, BACKEND, EXTENSION, OPS
+from tests.support.extension import ATEN, BACKEND, EXTENSION, OPS, PYTHON_HALF
 
 COUNT = '  m.def("count(Tensor image) -> int", &count_pixels);\n'
 FRAGMENT = '#include "kernels.h"\nTORCH_LIBRARY_FRAGMENT(paint, m) {\n%s}\n'
@@ -165,3 +171,26 @@ def test_a_file_that_keeps_only_its_kernel_is_reported_once(tmp_path):
     commit(tmp_path, EXTENSION | {"csrc/kernels.cpp": kernel + FRAGMENT % '  m.def("old() -> ()");\n'})
     write_files(tmp_path, {"csrc/kernels.cpp": kernel})
     assert ["`paint::old` was removed" in message for _, message in breaks(tmp_path)] == [True]
+
+
+def test_show_references_and_diff_cover_python(tmp_path):
+    gradient = "def back(ctx, grad):\n    return grad, None\n\n\nsharpen.register_autograd(back)\n"
+    ops = PYTHON_HALF["paint/ops.py"] + gradient
+    commit(tmp_path, EXTENSION | PYTHON_HALF | {"paint/ops.py": ops})
+    [shown] = as_json(tmp_path, "show", "paint::sharpen")
+    functions = [*shown["kernels"], *shown["shape_sources"], shown["derivative"]]
+    assert [each["name"] for each in functions] == ["sharpen", "sharpen_fake", "back"]
+    kinds = {each["kind"] for each in as_json(tmp_path, "references", "paint::sharpen")}
+    assert kinds == {"declaration", "kernel", "fake", "backward", "function", "call"}
+
+    write_files(tmp_path, {"paint/ops.py": ops.replace("amount: float = 1.0", "amount: float")})
+    [change] = as_json(tmp_path, "diff", "HEAD", ".")
+    assert (change["name"], change["backward_compatible"]) == ("paint::sharpen", False)
+    write_files(tmp_path, {"paint/ops.py": ops + "broken("})
+    assert "syntax error are not compared: paint/ops.py:" in shape_lsp("diff", "HEAD", ".", cwd=tmp_path).stderr
+
+
+def test_the_example_of_the_extension_runs():
+    snapshot = Workspace(Settings(), RULES).snapshot(Path(__file__).parents[2] / "examples/extension/audio.py")
+    [hint] = inlay_hints(snapshot, Span(0, len(snapshot.document.text)))
+    assert "[2, 1]" in hint.label
