@@ -2,7 +2,7 @@
 # require_serial: one process reads the related files once, and reports each finding once.
 - id: shape-lsp
   name: shape-lsp
-  description: Check PyTorch's operator definitions and shape functions.
+  description: Check PyTorch's operators, and custom ones in C++ and Python.
   entry: shape-lsp check --with-related --min-severity warning
   language: python
   require_serial: true

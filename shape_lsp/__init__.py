@@ -1,3 +1,3 @@
-"""A language server and linter for the files that define PyTorch's operators. Every module here is internal."""
+"""A language server and linter for PyTorch's operators and custom ones. Every module here is internal."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

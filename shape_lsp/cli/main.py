@@ -53,7 +53,7 @@ class _Failures:
 
 def _parser(chosen: str) -> argparse.ArgumentParser:
     """Only the chosen command is imported, so that `--help` is instant and `check` loads no protocol library."""
-    parser = _Parser(prog="shape-lsp", description="Checks PyTorch's operator and shape-function files.")
+    parser = _Parser(prog="shape-lsp", description="Checks PyTorch's operators, and custom ones in C++ and Python.")
     parser.add_argument("--version", action="version", version=f"shape-lsp {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name in [chosen] if chosen in COMMANDS else COMMANDS:
