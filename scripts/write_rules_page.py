@@ -1,11 +1,17 @@
-"""Writes docs/rules.md from the rules' docstrings. A test fails when the page is out of date."""
+"""Writes docs/rules.md, and the tables of rules on the other pages, from the rules' docstrings.
 
+A page asks for a table with `<!-- rules: NAME NAME -->` and, on a later line, `<!-- end of rules -->`.
+A test fails when a page is out of date.
+"""
+
+import re
 from pathlib import Path
 
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.rules.documentation import documentation_of, markdown_of
 
 PAGE = Path(__file__).resolve().parent.parent / "docs/rules.md"
+TABLE = re.compile(r"^(<!-- rules:([^>]*)-->\n).*?^(<!-- end of rules -->)$", re.MULTILINE | re.DOTALL)
 INTRODUCTION = """\
 # Rules
 
@@ -27,5 +33,22 @@ def page() -> str:
     return "\n".join([INTRODUCTION + "".join(rows), *map(markdown_of, rules)])
 
 
+def _row(name: str) -> str:
+    # What a docstring says last about its examples means nothing without them.
+    text = documentation_of(RULES[name]).explanation.partition(" In the example")[0].replace("|", "\\|")
+    return f"| [`{name}`](rules.md#{name}) | {RULES[name].severity} | {text} |\n"
+
+
+def _table(markers: re.Match[str]) -> str:
+    start, names, end = markers.groups()
+    return f"{start}\n| Rule | Severity | Meaning |\n|---|---|---|\n{''.join(map(_row, names.split()))}\n{end}"
+
+
+def current_texts() -> dict[Path, str]:
+    others = {path: path.read_text("utf-8") for path in PAGE.parent.glob("*.md") if path != PAGE}
+    return {PAGE: page()} | {path: TABLE.sub(_table, text) for path, text in others.items() if TABLE.search(text)}
+
+
 if __name__ == "__main__":
-    PAGE.write_text(page(), "utf-8")
+    for path, text in current_texts().items():
+        path.write_text(text, "utf-8")

@@ -6,7 +6,7 @@ from pkgutil import walk_packages
 import pytest
 
 import shape_lsp
-from scripts.write_rules_page import PAGE, page
+from scripts.write_rules_page import current_texts
 from shape_lsp.rules.all_rules import RULES, all_checks
 from shape_lsp.rules.checker import KERNEL_RULES, _stopped_early
 from shape_lsp.rules.documentation import documentation_of, is_custom_cpp, is_custom_python, is_python
@@ -86,5 +86,6 @@ def test_every_check_is_in_a_list_that_runs():
     assert [check.function for check in declared - set(all_checks())] == []
 
 
-def test_the_rules_page_is_current():
-    assert PAGE.read_text("utf-8") == page(), "run scripts/write_rules_page.py"
+def test_the_rules_page_and_the_tables_of_rules_are_current():
+    for path, text in current_texts().items():
+        assert path.read_text("utf-8") == text, f"{path.name}: run scripts/write_rules_page.py"
