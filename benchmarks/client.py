@@ -17,7 +17,8 @@ _CAPABILITIES = {
     "textDocument": {
         "publishDiagnostics": {"relatedInformation": True, "versionSupport": True},
         "hover": {"contentFormat": ["markdown", "plaintext"]},
-    }
+    },
+    "window": {"workDoneProgress": True},
 }
 
 
@@ -25,6 +26,9 @@ class Client:
     def __init__(self, command: list[str]) -> None:
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._count = 0
+        #: The titles of the progress bars, by token, and those whose work is done.
+        self._titles: dict[str, str] = {}
+        self._ended: set[str] = set()
         self._request("initialize", {"processId": None, "rootUri": None, "capabilities": _CAPABILITIES})
         self._send({"method": "initialized", "params": {}})
         self._send({"method": "workspace/didChangeConfiguration", "params": {"settings": {"yaml": _PEER_SETTINGS}}})
@@ -41,12 +45,19 @@ class Client:
         assert found
         return int(found[1]) / 1024
 
-    def open(self, path: Path) -> None:
+    def has_ended(self, title: str) -> bool:
+        """Whether a progress bar has ended, as far as the messages have been read."""
+        return title in self._ended
+
+    def open_at_once(self, path: Path) -> None:
         self._count += 1
-        language = "python" if path.suffix == ".py" else "yaml"
+        language = {".py": "python", ".cpp": "cpp"}.get(path.suffix, "yaml")
         item = {"uri": path.as_uri(), "languageId": language, "version": self._count, "text": path.read_text("utf-8")}
         self._send({"method": "textDocument/didOpen", "params": {"textDocument": item}})
         self._await_diagnostics(path)
+
+    def open(self, path: Path) -> None:
+        self.open_at_once(path)
         # Lets the server finish with the files around this one.
         time.sleep(2)
         self.time_request("textDocument/hover", path, 0, 0)
@@ -101,7 +112,13 @@ class Client:
             message: Message = json.loads(stream.read(int(headers[b"Content-Length"])))
             if is_wanted(message):
                 return message
-            if message.get("method") == "workspace/configuration":
+            if message.get("method") == "$/progress":
+                token, value = message["params"]["token"], message["params"]["value"]
+                if value["kind"] == "begin":
+                    self._titles[token] = value["title"]
+                elif value["kind"] == "end":
+                    self._ended.add(self._titles[token])
+            elif message.get("method") == "workspace/configuration":
                 sections = [item.get("section") for item in message["params"]["items"]]
                 self._send(
                     {"id": message["id"], "result": [_PEER_SETTINGS if each == "yaml" else {} for each in sections]}

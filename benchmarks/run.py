@@ -1,6 +1,6 @@
 """Runs shape-lsp and its peers side by side on torch 2.13.0's files, and prints the ratios as a Markdown table.
 
-python3 scripts/run.py benchmark [--rounds N] [--checkout DIR]
+python3 scripts/run.py benchmark [--rounds N] [--checkout DIR] [--extension DIR] [--vllm DIR] [--only-projects]
 """
 
 from __future__ import annotations
@@ -15,15 +15,14 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from itertools import count, islice
 from pathlib import Path
-from typing import NamedTuple
 
 from benchmarks.client import Client
+from benchmarks.measuring import REST_SECONDS, SHAPE_LSP, Row, edits, latencies, side_by_side, spread, take
+from benchmarks.projects import extension_rows, growth_rows, vllm_rows
 from tests.support.torch_sources import OPERATORS, SHAPES, torch_tree
 
 CACHE = Path(__file__).resolve().parent.parent / ".cache"
-SHAPE_LSP = [sys.executable, "-m", "shape_lsp"]
 PARSE_AND_GROUP = """
 import sys, torchgen.gen as gen
 functions = gen.parse_native_yaml(sys.argv[1] + "/native_functions.yaml", sys.argv[1] + "/tags.yaml").native_functions
@@ -48,58 +47,6 @@ with tempfile.TemporaryDirectory() as out:
     gen_autograd_python(*paths)
     gen_annotated(*paths)
 """
-#: Long enough for our server to finish what it does when the typing stops.
-REST_SECONDS = 1.5
-
-Row = tuple[str, str, str, str]
-
-
-class Run(NamedTuple):
-    seconds: float
-    megabytes: float
-
-
-def run_process(command: list[str], folder: Path) -> Run:
-    start = time.perf_counter()
-    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{' '.join(command)} failed")
-    return Run(time.perf_counter() - start, usage.ru_maxrss / 1024)
-
-
-def side_by_side(title: str, ours: list[str], peer: list[str], folder: Path, rounds: int, inverse: bool = False) -> Row:
-    """Each round runs both, so that a slow moment of the machine slows both. The first round only warms the caches."""
-    pairs = [(run_process(ours, folder), run_process(peer, folder)) for _ in range(rounds + 1)][1:]
-    ratios = [a.seconds / b.seconds if inverse else b.seconds / a.seconds for a, b in pairs]
-
-    def summary(runs: list[Run]) -> str:
-        return f"{statistics.median(run.seconds for run in runs):.2f} s, {max(run.megabytes for run in runs):.0f} MB"
-
-    ratio = spread(ratios, "the time" if inverse else "faster")
-    return title, summary([a for a, _ in pairs]), summary([b for _, b in pairs]), ratio
-
-
-def latencies(seconds: list[float]) -> str:
-    p99 = sorted(seconds)[round(0.99 * (len(seconds) - 1))]
-    return f"{statistics.median(seconds) * 1000:.1f} ms, p99 {p99 * 1000:.0f} ms"
-
-
-def edits(client: Client, path: Path, anchor: str = "- func: ", breaking: str = ": [") -> Iterator[float]:
-    """The time of each edit. Each odd one breaks the syntax at another place, and each even one fixes it."""
-    lines = [number for number, line in enumerate(path.read_text("utf-8").split("\n")) if line.startswith(anchor)]
-    for index in count():
-        line = lines[index * 37 % len(lines)]
-        yield client.edit(path, line, len(anchor) + 2, 0, breaking)
-        yield client.edit(path, line, len(anchor) + 2, len(breaking), "")
-
-
-def take(number: int, times: Iterator[float]) -> list[float]:
-    return list(islice(times, number))
-
-
-def spread(ratios: list[float], unit: str) -> str:
-    return f"{statistics.median(ratios):.1f}x {unit} ({min(ratios):.1f} to {max(ratios):.1f})"
 
 
 def yaml_language_server() -> list[str]:
@@ -221,22 +168,32 @@ def write_tenfold(tree: Path) -> Path:
     return path
 
 
+def wheel_rows(scratch: Path, rounds: int) -> Iterator[Row]:
+    tree = Path(shutil.copytree(torch_tree("2.13.0"), scratch / "torch")).resolve()
+    tenfold = write_tenfold(tree)
+    yield from command_rows(tree, tenfold, rounds)
+    yield from server_rows(tree, tenfold, rounds)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument("--checkout", type=Path, help="a PyTorch checkout with its C++, to check and to index")
+    parser.add_argument("--extension", type=Path, help="a clone of pytorch/extension-cpp")
+    parser.add_argument("--vllm", type=Path, help="a git repository with vLLM 0.35.0")
+    parser.add_argument("--only-projects", action="store_true", help="leave out the rows about torch's own files")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         # Both sides run from compiled bytecode, as they do once installed.
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         os.environ["PYTHONPYCACHEPREFIX"] = str(Path(scratch, "bytecode"))
-        tree = Path(shutil.copytree(torch_tree("2.13.0"), Path(scratch, "torch"))).resolve()
-        tenfold = write_tenfold(tree)
         print("| Measure | shape-lsp | Peer | Ratio (lowest to highest) |\n|---|---|---|---|")
         for rows in (
-            command_rows(tree, tenfold, options.rounds),
-            server_rows(tree, tenfold, options.rounds),
+            () if options.only_projects else wheel_rows(Path(scratch), options.rounds),
             checkout_rows(options.checkout, options.rounds) if options.checkout else (),
+            extension_rows(options.extension, options.rounds) if options.extension else (),
+            vllm_rows(options.vllm, options.rounds) if options.vllm else (),
+            growth_rows(Path(scratch), options.rounds),
         ):
             for row in rows:
                 print(f"| {' | '.join(row)} |", flush=True)
