@@ -8,7 +8,8 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from shape_lsp.cli.project import NoOperatorsError, add_project_arguments, workspace_for
+from shape_lsp.cli.options import add_project_arguments
+from shape_lsp.cli.project import NoOperatorsError, workspace_for
 from shape_lsp.cli.terminal import complain, printable, shown_path
 from shape_lsp.formats.backends.coverage import KERNEL_LISTS, Coverage, coverage_of, listed_names
 from shape_lsp.formats.backends.file import BackendFile

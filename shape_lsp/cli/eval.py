@@ -12,7 +12,8 @@ from typing import Any
 
 from shape_lsp.cli.lookup import custom_named, near_custom
 from shape_lsp.cli.main import COULD_NOT_RUN
-from shape_lsp.cli.project import NoOperatorsError, add_project_arguments, open_custom, open_project, workspace_for
+from shape_lsp.cli.options import add_project_arguments
+from shape_lsp.cli.project import NoOperatorsError, open_custom, open_project, workspace_for
 from shape_lsp.cli.terminal import complain, printable, shown_path
 from shape_lsp.formats.python_operators.evaluation.evaluator import Evaluator
 from shape_lsp.formats.python_operators.running.fakes import Fake, fakes_of

@@ -8,7 +8,8 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 from shape_lsp.cli.formats import Outcome, render_full
-from shape_lsp.cli.project import add_project_arguments, open_project, workspace_for
+from shape_lsp.cli.options import add_project_arguments
+from shape_lsp.cli.project import open_project, workspace_for
 from shape_lsp.cli.terminal import complain, printable, shown_path
 from shape_lsp.formats.shape_functions.file import ShapeFile
 from shape_lsp.formats.shape_functions.staleness import stale_entries

@@ -6,9 +6,9 @@ import re
 from argparse import ArgumentParser, Namespace
 from typing import NamedTuple
 
+from shape_lsp.cli.options import add_project_arguments
 from shape_lsp.cli.project import (
     NoOperatorsError,
-    add_project_arguments,
     open_custom,
     open_project,
     with_kernels,

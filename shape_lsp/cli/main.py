@@ -12,7 +12,7 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 from shape_lsp import __version__, failures
-from shape_lsp.cli.terminal import complain, printable
+from shape_lsp.cli.terminal import complain, printable, progress
 from shape_lsp.workspace.files import UserError
 
 COULD_NOT_RUN = 2
@@ -75,6 +75,8 @@ def main(arguments: list[str]) -> int:
     except UserError as error:
         complain(str(error))
         return COULD_NOT_RUN
+    finally:
+        progress.erase()
 
 
 def run() -> NoReturn:

@@ -1,12 +1,12 @@
-"""What the commands share: the options that choose a project, and opening it."""
+"""What the commands share: opening the project that the options choose."""
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
 
-from shape_lsp.cli.terminal import complain
+from shape_lsp.cli.terminal import complain, progress
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.workspace.backend_files import backend_files_around
 from shape_lsp.workspace.custom_files import custom_operators
@@ -20,15 +20,12 @@ from shape_lsp.workspace.snapshot import Snapshot
 from shape_lsp.workspace.workspace import Workspace
 
 
-def add_project_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--root", metavar="DIR", help="the checkout, site-packages or folder with the related files")
-    parser.add_argument("--torch-version", metavar="RELEASE", help="use the built-in tables of 2.13, legacy, ...")
-
-
 def workspace_for(options: Namespace) -> Workspace:
     given = {name: getattr(options, name.replace("-", "_"), None) for name in SETTING_NAMES}
     overrides = parse_settings({name: value for name, value in given.items() if value is not None}, Path.cwd(), RULES)
-    return Workspace(overrides, RULES)
+    workspace = Workspace(overrides, RULES)
+    workspace.parses.sources.progress = progress.step("Searching")
+    return workspace
 
 
 class NoOperatorsError(UserError):
@@ -100,7 +97,10 @@ class Indexes:
         if tree not in self._current:
             self._current.add(tree)
             like = self._like._indexes.get(tree) if self._like else None
-            self._indexes.setdefault(tree, KernelIndex(tree, self._current_files, like)).refresh_at_once()
+            index = self._indexes.setdefault(tree, KernelIndex(tree, self._current_files, like))
+            index.refresh_at_once(
+                progress.step("Indexing")
+            )
         return snapshot.with_kernels(self._indexes[tree])
 
     def expire(self) -> None:

@@ -8,14 +8,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from shape_lsp.cli.project import Indexes
+from shape_lsp.cli.terminal import progress
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.rules.checker import Checker, Finding, finding_of, shown
 from shape_lsp.rules.comparing import Mark, marks_of, new_among
-from shape_lsp.workspace.custom_files import all_paths, has_telling_word
+from shape_lsp.workspace.custom_files import all_paths
 from shape_lsp.workspace.files import UserError
 from shape_lsp.workspace.formats import SOURCE_SUFFIXES, has_known_name, has_known_path
 from shape_lsp.workspace.git import GitRevision
 from shape_lsp.workspace.snapshot import Snapshot
+from shape_lsp.workspace.source_tree import has_telling_word
 from shape_lsp.workspace.workspace import Workspace
 
 
@@ -55,7 +57,7 @@ class Since:
                 with suppress(UserError):
                     was_ours = revision.tracks(path) and has_telling_word(revision, path)
                     if was_ours or any(each.by_content for each in inputs.formats_of(inputs.files.read(path))):
-                        return all_paths(inputs.sources_in(revision.top))
+                        return all_paths(inputs.sources_in(revision.top), progress.step("Reading"))
         return []
 
     def _left_behind(self, path: Path) -> Iterator[Path]:

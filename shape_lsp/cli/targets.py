@@ -11,10 +11,13 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
-from shape_lsp.workspace.custom_files import all_paths, has_telling_word
+from shape_lsp.cli.terminal import progress
+from shape_lsp.cli.unrelated import is_any_source
+from shape_lsp.workspace.custom_files import all_paths
 from shape_lsp.workspace.files import UserError, read_document, resolve
-from shape_lsp.workspace.formats import FORMATS, KERNELS, SOURCE_SUFFIXES, has_known_name, has_known_path
+from shape_lsp.workspace.formats import FORMATS, KERNELS, SOURCE_SUFFIXES, has_known_name
 from shape_lsp.workspace.snapshot import Snapshot
+from shape_lsp.workspace.source_tree import has_telling_word
 from shape_lsp.workspace.workspace import Workspace
 
 _STDIN = "-"
@@ -32,7 +35,8 @@ class Targets:
         self.paths = dict(self._given(complain))
         inputs = workspace.inputs()
         for folder in workspace.folders:
-            self._add(path for path in all_paths(inputs.sources_in(folder)) if path.is_relative_to(folder))
+            found = all_paths(inputs.sources_in(folder), progress.step("Reading"))
+            self._add(path for path in found if path.is_relative_to(folder))
 
     def is_in_folders(self, path: Path) -> bool:
         return any(map(path.is_relative_to, self._workspace.folders))
@@ -77,7 +81,7 @@ class Targets:
                 self._workspace.folders.append(path)
                 found = map(resolve, find_files(path, complain))
                 yield from ((each, False) for each in found if not self._is_unreadable_and_unrelated(each))
-            elif not (is_from_hook and _is_any_source(path)):
+            elif not (is_from_hook and is_any_source(path)):
                 yield path, True
             elif not self._is_unreadable_and_unrelated(path):
                 # A hook passes every source that was changed, and most are not ours.
@@ -99,11 +103,6 @@ class Targets:
         except UserError:
             return files.exists(path) and not has_telling_word(files.storage, path)
         return False
-
-
-def _is_any_source(path: Path) -> bool:
-    """Only its content can tell whether it is ours."""
-    return path.name.endswith(SOURCE_SUFFIXES) and not (has_known_name(path.name) or has_known_path(path.as_posix()))
 
 
 def _has_place_in_pytorch(path: Path) -> bool:

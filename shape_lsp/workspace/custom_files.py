@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from shape_lsp.model.custom_operators import CustomFile, CustomOperators
-from shape_lsp.workspace.files import Storage
 from shape_lsp.workspace.formats import CONTENT_FORMATS, Format, load
-from shape_lsp.workspace.source_tree import Progress, words_in
+from shape_lsp.workspace.source_tree import Progress, ignore_progress
 from shape_lsp.workspace.sources import Sources
 
 
@@ -35,7 +33,8 @@ def custom_operators(sources: Sources) -> CustomOperators:
     return CustomOperators(filter(None, files))
 
 
-def all_paths(sources: Sources) -> list[Path]:
+def all_paths(sources: Sources, progress: Progress = ignore_progress) -> list[Path]:
+    read_all(sources, progress)
     return [path for format_ in CONTENT_FORMATS for path in paths_of(sources, format_)]
 
 
@@ -64,16 +63,7 @@ def read_all(sources: Sources, progress: Progress) -> None:
     sources.remembered(custom_operators)
     for format_ in CONTENT_FORMATS:
         paths_of(sources, format_)
-
-
-def has_telling_word(storage: Storage, path: Path) -> bool:
-    """For a file that need not be UTF-8, or may be too large. False if it cannot be opened."""
-    try:
-        words = words_in(storage.read_bytes(path))
-    except OSError:
-        return False
-    formats = (each for each in CONTENT_FORMATS if re.search(each.language.suffix, path.name))
-    return any(word.encode() in words for each in formats for word in each.words)
+    progress(1, len(naming))
 
 
 def _naming(sources: Sources, format_: Format) -> Iterable[Path]:

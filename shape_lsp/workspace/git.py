@@ -13,7 +13,7 @@ from pathlib import Path
 from shape_lsp.text import Document
 from shape_lsp.workspace.files import Disk, UserError, repository_of, resolve
 
-_REGULAR_FILE = b"100"
+_REGULAR_FILE = "100"
 _RENAMED_SHARE = 0.5
 _SHA1_DIGITS = 40
 #: A hook is started with these. They would lead git to the hook's repository, whatever folder it is asked about.
@@ -48,21 +48,25 @@ class GitRevision(Disk):
         """`A...B` is the commit where the two have parted. Before the first commit, `HEAD` has no files."""
         super().__init__()
         self.top = _top_of(folder)
-        self._blobs: dict[Path, str] = {}
-        self._folders: dict[Path, dict[str, bool]] = {}
+        # Keyed by text, since a `Path` for each file of a repository would double the time of a hook.
+        self._blobs: dict[str, str] = {}
+        self._folders: dict[str, dict[str, bool]] = {}
         self._submodules: dict[Path, str] = {}
         self._former_lines: dict[Path, set[bytes]] = {}
         self._add(self.top, _listing(self.top, revision))
 
     def _add(self, top: Path, listing: bytes) -> None:
-        for line in listing.split(b"\0")[:-1]:
-            mode, kind, name, relative = line.replace(b"\t", b" ", 1).split(b" ", 3)
-            path = top / os.fsdecode(relative)
-            self._folders.setdefault(path.parent, {})[path.name] = kind != b"blob"
+        prefix = str(top).rstrip(os.sep) + os.sep
+        for line in os.fsdecode(listing).replace("/", os.sep).split("\0")[:-1]:
+            about, _, relative = line.partition("\t")
+            mode, kind, name = about.split(" ")
+            path = prefix + relative
+            folder, _, child = path.rpartition(os.sep)
+            self._folders.setdefault(folder, {})[child] = kind != "blob"
             if mode.startswith(_REGULAR_FILE):
-                self._blobs[path] = name.decode()
-            elif kind == b"commit":
-                self._submodules[path] = name.decode()
+                self._blobs[path] = name
+            elif kind == "commit":
+                self._submodules[Path(path)] = name
 
     def _enter_submodules(self, path: Path) -> None:
         """Those on the way to a path. One that is not checked out, or lacks its commit, stays empty."""
@@ -72,13 +76,13 @@ class GitRevision(Disk):
                     self._add(folder, _listing(folder, commit))
 
     def tracks(self, path: Path) -> bool:
-        if path not in self._blobs:
+        if str(path) not in self._blobs:
             self._enter_submodules(path)
-        return path in self._blobs
+        return str(path) in self._blobs
 
     def stamp(self, path: Path) -> Hashable:
         if self.tracks(path):
-            return self._blobs[path]
+            return self._blobs[str(path)]
         stamp = super().stamp(path)
         if stamp is None or self._is_from_disk(path):
             return stamp
@@ -89,7 +93,7 @@ class GitRevision(Disk):
         path = path if self.tracks(path) else resolve(path)
         if not self.tracks(path):
             return super().read_bytes(path)
-        blob = self._blobs[path]
+        blob = self._blobs[str(path)]
         with suppress(OSError):
             if super().stamp(path):
                 data = super().read_bytes(path)
@@ -99,7 +103,7 @@ class GitRevision(Disk):
 
     def children(self, folder: Path) -> dict[str, bool]:
         self._enter_submodules(folder)
-        tracked = self._folders.get(folder, {})
+        tracked = self._folders.get(str(folder).rstrip(os.sep), {})
         others = {name: is_folder for name, is_folder in super().children(folder).items() if name not in tracked}
         return tracked | {name: is_folder for name, is_folder in others.items() if self._is_from_disk(folder / name)}
 
@@ -115,7 +119,10 @@ class GitRevision(Disk):
 
     @cached_property
     def _deleted(self) -> set[Path]:
-        return {path for path in self._blobs if not os.path.lexists(path)}
+        # Listing each folder is quicker than asking for each file. But a disk may ignore case, so that only narrows.
+        folders = self._folders.items()
+        missing = (folder + os.sep + name for folder, names in folders for name in names.keys() - _names_in(folder))
+        return {Path(path) for path in missing if path in self._blobs and not os.path.lexists(path)}
 
     def former_path(self, document: Document) -> Path | None:
         """Git would see a rename only once it is staged. As for git, half of the file must have stayed."""
@@ -129,6 +136,13 @@ class GitRevision(Disk):
         scores = ((_share(lines, self._former_lines[path]), path.name == document.path.name, path) for path in gone)
         share, _, path = max(scores, default=(0, False, None))
         return path if share >= _RENAMED_SHARE else None
+
+
+def _names_in(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder + os.sep)  # noqa: PTH208 (makes no `Path`)
+    except OSError:
+        return []
 
 
 def _top_of(folder: Path) -> Path:

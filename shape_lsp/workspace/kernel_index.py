@@ -21,6 +21,7 @@ from shape_lsp.text import Document, Location, Span
 from shape_lsp.workspace.files import Files
 from shape_lsp.workspace.formats import ATEN_SOURCES
 from shape_lsp.workspace.processes import map_on_all_cores
+from shape_lsp.workspace.source_tree import Progress, ignore_progress
 
 _SUFFIXES = (".cpp", ".cc", ".cu", ".mm", ".hip", *backends.HEADERS)
 #: What these define is not linked into the library, or not C++ yet.
@@ -75,13 +76,15 @@ class KernelIndex:
                 yield progress
                 deadline = time.perf_counter() + _SECONDS_PER_SLICE
 
-    def refresh_at_once(self) -> None:
+    def refresh_at_once(self, progress: Progress = ignore_progress) -> None:
         """For a command, which has nothing else to do meanwhile and can use all cores."""
         new = {path: stamp for path in self._source_files() if path not in self._files and (stamp := self._stamp(path))}
         texts = {path: self._read(path) for path in new}
         known = {file.version: file.found for file in self._like._files.values()} if self._like else {}
         unknown = [text for text in texts.values() if hash(text) not in known]
-        known.update(zip(map(hash, unknown), map_on_all_cores(kernels_in, unknown), strict=True))
+        for done, (text, found) in enumerate(zip(unknown, map_on_all_cores(kernels_in, unknown), strict=True), 1):
+            known[hash(text)] = found
+            progress(done / len(unknown), len(unknown))
         for path, text in texts.items():
             self._remember(path, _File(new[path], known[hash(text)], hash(text)))
             self.is_complete = False

@@ -10,13 +10,13 @@ from string import ascii_letters, digits
 from typing import NamedTuple
 
 from shape_lsp.workspace.files import Storage, repository_of
-from shape_lsp.workspace.formats import SOURCE_SUFFIXES, Language
+from shape_lsp.workspace.formats import CONTENT_FORMATS, SOURCE_SUFFIXES, Language
 
 _IN_WORDS = (ascii_letters + digits + "_.").encode()
 _BLANK_OUTSIDE_WORDS = bytes(byte if byte in _IN_WORDS else ord(" ") for byte in range(256))
 _FILES_PER_REPORT = 50
 _INSTALLED = ("site-packages", "dist-packages")
-#: Is told the share of some work that is done, and how many files the work is about.
+#: Is told the share of some work that is done, and how many files the work is about. The last share is 1.
 Progress = Callable[[float, int], None]
 
 
@@ -27,6 +27,16 @@ def ignore_progress(share: float, count: int) -> None:
 def words_in(data: bytes) -> bytes:
     """Each word once. Without its zero bytes, a file in UTF-16 shows its words too."""
     return b" ".join(set(data.translate(_BLANK_OUTSIDE_WORDS, b"\0").split()))
+
+
+def has_telling_word(storage: Storage, path: Path) -> bool:
+    """For a file that need not be UTF-8, or may be too large. False if it cannot be opened."""
+    try:
+        words = words_in(storage.read_bytes(path))
+    except OSError:
+        return False
+    formats = (each for each in CONTENT_FORMATS if re.search(each.language.suffix, path.name))
+    return any(word.encode() in words for each in formats for word in each.words)
 
 
 class Scope(NamedTuple):
@@ -106,6 +116,7 @@ def read_tree(
         elif stamp is not None:
             with suppress(OSError):
                 entries[path] = _Entry(stamp, words_in(storage.read_bytes(path)))
+    progress(1, len(paths))
     return previous if previous and entries == known else SourceTree(entries)
 
 

@@ -7,7 +7,7 @@ import re
 from array import array
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, islice
 from pathlib import Path
 
 from shape_lsp.syntax.python import parse_newer_python, span_of
@@ -60,11 +60,18 @@ class Module:
 
     def words_in(self, node: ast.stmt | ast.expr) -> list[str]:
         """Those in comments and strings too."""
+        return _WORD.findall(self.document.text, *self._lines_of(node))
+
+    def first_words(self, node: ast.stmt, count: int) -> list[str]:
+        """A statement may be a table of thousands of lines."""
+        return [each[0] for each in islice(_WORD.finditer(self.document.text, *self._lines_of(node)), count)]
+
+    def _lines_of(self, node: ast.stmt | ast.expr) -> tuple[int, int]:
         first, last = node.lineno, node.end_lineno or node.lineno
         start, end = self._line_starts[first - 1], self._line_starts[last]
         if first == last and end - start > _LONG_LINE:  # Many statements may share it.
             start, end = span_of(self.document, node)
-        return _WORD.findall(self.document.text, start, end)
+        return start, end
 
     @cached_property
     def _line_starts(self) -> Sequence[int]:

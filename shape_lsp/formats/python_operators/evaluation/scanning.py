@@ -228,7 +228,7 @@ class Scanning(Expressions):
         for each in ast.walk(node.args):
             if isinstance(each, ast.arg):
                 inner.bind(each.arg, Unknown(from_parameter=True))
-        is_expected = self.guard.is_caught or "raises" in " ".join(scope.module.words_in(self.statement)[:3]).lower()
+        is_expected = self.guard.is_caught or "raises" in " ".join(scope.module.first_words(self.statement, 3)).lower()
         with self.guarded(self.guard.under(node)._replace(may_never_run=True, is_caught=is_expected)):
             self._scan(node.body, inner, {})
 
