@@ -240,7 +240,8 @@ def _needs_operators(snapshot: Snapshot, findings: list[Finding]) -> bool:
         return False
     if format_.language is YAML and settings.enables(_OPERATORS_NOT_FOUND):  # A comment may have silenced it.
         return any(each.rule == _OPERATORS_NOT_FOUND for each in findings)
-    return settings.enables("unknown-operator") and any(file.references for file in snapshot.parsed)
+    listing = (snapshot.project.parse(snapshot.document, each) for each in snapshot.formats if not each.by_content)
+    return settings.enables("unknown-operator") and any(file.references for file in listing)
 
 
 def _left_and_fixed(before: list[Finding], after: list[Finding]) -> tuple[list[Finding], list[Finding]]:

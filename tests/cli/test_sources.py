@@ -78,3 +78,15 @@ def test_a_wrong_kernel_is_shown_once_whichever_files_are_checked(tmp_path, argu
     kernel = FILES["cpu/halve.h"].replace("int64_t", "double")
     commit(tmp_path, {"ops.cpp": FILES["ops.cpp"], "cpu/register.cpp": FILES["cpu/register.cpp"], "halve.h": kernel})
     assert findings(tmp_path, *arguments) == [(path, "kernel-signature")]
+
+
+def test_a_registration_beside_a_backends_class_needs_no_operator_file(tmp_path):
+    member = "at::Tensor other(const at::Tensor& x) { return XLANativeFunctions::abs(x); }\n"
+    write_files(tmp_path, FILES | {"cpu/register.cpp": FILES["cpu/register.cpp"] + member})
+    assert shape_lsp("check", cwd=tmp_path).returncode == 0
+
+
+def test_an_operator_with_its_kernel_in_cpp_is_not_asked_for_a_fake(tmp_path):
+    define = 'import torch\n\ntorch.library.define("demo::halve", "(Tensor x, int n) -> Tensor")\n'
+    write_files(tmp_path, FILES | {"ops.cpp": "", "ops.py": define})
+    assert findings(tmp_path) == []

@@ -64,7 +64,8 @@ def missing_fake(declaration: PythonDeclaration, project: Project) -> Reports:
     operators = project.custom_operators
     if not lacks_fake(operators, declaration):
         return
-    kernels = [each for each in _registrations(operators, declaration) if each.kind == Registration.kind]
+    in_python = (each for each in _registrations(operators, declaration) if isinstance(each, PythonRegistration))
+    kernels = [each for each in in_python if each.kind == Registration.kind]
     if kernels and _stands_alone(operators, declaration) and not _may_hide_fake(operators, declaration):
         name = quote(declaration.id.text)
         message = f"{name} has no fake, so `torch.compile` cannot trace it. Add one with `register_fake`."
