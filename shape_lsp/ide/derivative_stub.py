@@ -37,7 +37,11 @@ def file_lacking_derivative(project: Project, declaration: NativeDeclaration) ->
         return None
     for file in files:
         around = Surroundings(project, file.document.path)
-        if around.is_whole and schema.name.name not in around.handwritten and not is_exempt(schema, around.release):
+        if (
+            around.is_whole
+            and schema.name.name not in around.tables.manual_autograd
+            and not is_exempt(schema, around.tables)
+        ):
             return file
     return None
 

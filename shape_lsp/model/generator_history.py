@@ -44,11 +44,23 @@ GENERATOR_HISTORY: dict[str, dict[str, Any]] = {
     },
     "2.0": {"results": f"{_FOUR},Tensor,Tensor {_FOUR},int,int,int,int,Tensor"},
     "2.1": {
+        "without_derivative": """__and__ __iand__ __ilshift__ __ior__ __irshift__ __ixor__ __lshift__ __or__ __rshift__
+            __xor__ _coalesced_ _nested_tensor_size _nested_tensor_strides _sobol_engine_draw _sobol_engine_ff
+            _sobol_engine_initialize_state_ _sobol_engine_scramble_ allclose argmax argmin argsort bucketize empty_like
+            full_like isin isinf isnan isneginf isposinf logical_and logical_not logical_or logical_xor new_empty
+            new_empty_strided new_full new_ones new_zeros ones_like quantize_per_channel quantize_per_tensor rand_like
+            randn_like record_stream searchsorted signbit zeros_like""",
+        "foreach_without_formula": """_foreach_addcdiv/Tensor _foreach_addcmul/Tensor _foreach_copy/
+            _foreach_maximum/Scalar _foreach_maximum/ScalarList _foreach_minimum/Scalar _foreach_minimum/ScalarList""",
+        "foreach_with_fewer_arguments": """_foreach_add/Scalar _foreach_add/ScalarList _foreach_sub/Scalar
+            _foreach_sub/ScalarList""",
+        "foreach_of_inplace": "_foreach_zero_",
         "skipped_names": "-_nested_tensor_offsets",
         "results": f"Stream {_FOUR},int,int,Tensor,Tensor,Tensor -{_FOUR},int,int,int,int,Tensor",
         "argument_types": "DeviceIndex",
     },
     "2.2": {
+        "without_derivative": "_nested_tensor_storage_offsets",
         "skipped_names": "-_nested_view_from_buffer -_nested_view_from_buffer_copy -_nested_view_from_buffer_copy_out",
         "results": f"{_FOUR},SymInt,SymInt,Tensor,Tensor,Tensor -{_FOUR},int,int,Tensor,Tensor,Tensor",
     },
@@ -59,6 +71,9 @@ GENERATOR_HISTORY: dict[str, dict[str, Any]] = {
         "has_dummy_category": True,
     },
     "2.4": {
+        "foreach_of_any_count": """_foreach_add.Scalar _foreach_add.ScalarList _foreach_add_.Scalar
+            _foreach_add_.ScalarList _foreach_sub.Scalar _foreach_sub.ScalarList _foreach_sub_.Scalar
+            _foreach_sub_.ScalarList""",
         "skipped_names": "_batch_norm_no_update _batch_norm_with_update _batch_norm_with_update_out _foreach_copy",
         "stubs_compare_results": True,
     },

@@ -33,6 +33,14 @@ class GeneratorTables(NamedTuple):
     #: The types of the arguments with which a view can be replayed.
     view_arguments: Words = frozenset()
     replays_view_lists: bool = False
+    #: The operators that have no gradient.
+    without_derivative: Words = frozenset()
+    #: "base overload" pairs of in-place `_foreach_` operators.
+    foreach_without_formula: Words = frozenset()
+    foreach_with_fewer_arguments: Words = frozenset()
+    #: These may follow the formula of an in-place operator, or of one with more arguments.
+    foreach_of_inplace: Words = frozenset()
+    foreach_of_any_count: Words = frozenset()
 
 
 @cache
@@ -93,6 +101,21 @@ def _traces(source: str) -> dict[str, Any]:
     return {"manual_autograd": by_hand}
 
 
+def _variable_type(source: str) -> dict[str, Any]:
+    return {
+        "without_derivative": read_definition(source, "DONT_REQUIRE_DERIVATIVE"),
+        "foreach_without_formula": read_definition(source, "_foreach_ops_without_differentiability_info"),
+        "foreach_with_fewer_arguments": read_definition(source, "_foreach_ops_with_different_arity"),
+    }
+
+
+def _autograd_api(source: str) -> dict[str, Any]:
+    return {
+        "foreach_of_inplace": read_definition(source, "_foreach_with_inplace_ref"),
+        "foreach_of_any_count": read_definition(source, "_skip_argument_len_check"),
+    }
+
+
 def _stubs(source: str) -> dict[str, Any]:
     return {"stubs_compare_results": bool(re.search(r"\[tuple_name\] [=!]= tuple_def", source))}
 
@@ -102,7 +125,9 @@ SOURCES: dict[str, Callable[[str], dict[str, Any]]] = {
     "tools/autograd/gen_python_functions.py": _bindings,
     "tools/autograd/gen_inplace_or_view_type.py": _views,
     "tools/autograd/gen_trace_type.py": _traces,
+    "tools/autograd/gen_variable_type.py": _variable_type,
     "tools/pyi/gen_pyi.py": _stubs,
+    "torchgen/api/autograd.py": _autograd_api,
     "torchgen/api/python.py": _python_api,
 }
 

@@ -86,14 +86,7 @@ class Release(NamedTuple):
     #: "operator argument" pairs that may use a Python keyword.
     keyword_exceptions: Words = frozenset()
 
-    # The tables of the autograd generator.
-    without_derivative: Words = frozenset()
-    #: "base overload" pairs of in-place `_foreach_` operators.
-    foreach_without_formula: Words = frozenset()
-    foreach_with_fewer_arguments: Words = frozenset()
-    #: These may follow the formula of an in-place operator, or of one with more arguments.
-    foreach_of_inplace: Words = frozenset()
-    foreach_of_any_count: Words = frozenset()
+    # How the autograd generator reads formulas. Its lists of names are in `GeneratorTables`.
     foreach_follows_formulas: bool = False
     formulas_need_symint: bool = False
 

@@ -73,18 +73,7 @@ HISTORY: dict[str, dict[str, Any]] = {
         "view_copy_needs_kernel": True,
     },
     "2.1": {
-        "without_derivative": """__and__ __iand__ __ilshift__ __ior__ __irshift__ __ixor__ __lshift__ __or__ __rshift__
-            __xor__ _coalesced_ _nested_tensor_size _nested_tensor_strides _sobol_engine_draw _sobol_engine_ff
-            _sobol_engine_initialize_state_ _sobol_engine_scramble_ allclose argmax argmin argsort bucketize empty_like
-            full_like isin isinf isnan isneginf isposinf logical_and logical_not logical_or logical_xor new_empty
-            new_empty_strided new_full new_ones new_zeros ones_like quantize_per_channel quantize_per_tensor rand_like
-            randn_like record_stream searchsorted signbit zeros_like""",
         "foreach_follows_formulas": True,
-        "foreach_without_formula": """_foreach_addcdiv/Tensor _foreach_addcmul/Tensor _foreach_copy/
-            _foreach_maximum/Scalar _foreach_maximum/ScalarList _foreach_minimum/Scalar _foreach_minimum/ScalarList""",
-        "foreach_with_fewer_arguments": """_foreach_add/Scalar _foreach_add/ScalarList _foreach_sub/Scalar
-            _foreach_sub/ScalarList""",
-        "foreach_of_inplace": "_foreach_zero_",
         "types": "DeviceIndex",
         "dispatch_key_names": f"""MTIA {_keys(_FUNCTIONALITIES, "MTIA")} FuncTorchBatched FuncTorchGradWrapper
             FuncTorchBatchedDecomposition FuncTorchVmapMode""",
@@ -98,7 +87,6 @@ HISTORY: dict[str, dict[str, Any]] = {
         "functionalizes_implicit_views": False,
     },
     "2.2": {
-        "without_derivative": "_nested_tensor_storage_offsets",
         "tags": "pt2_compliant_tag",
         "dispatch_key_names": "BatchedNestedTensor Conjugate Dense Negative NestedTensor",
         "dtypes": "Float8_e4m3fnuz Float8_e5m2fnuz",
@@ -115,9 +103,6 @@ HISTORY: dict[str, dict[str, Any]] = {
         "executorch_wants_one_variant": True,
     },
     "2.4": {
-        "foreach_of_any_count": """_foreach_add.Scalar _foreach_add.ScalarList _foreach_add_.Scalar
-            _foreach_add_.ScalarList _foreach_sub.Scalar _foreach_sub.ScalarList _foreach_sub_.Scalar
-            _foreach_sub_.ScalarList""",
         "dispatch_key_names": "AutocastCPU AutocastCUDA MAIA PythonDispatcher PythonTLSSnapshot -ORT",
         "functionals_without_out": "_sink_tokens",
     },

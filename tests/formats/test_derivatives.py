@@ -3,11 +3,12 @@
 import pytest
 
 from shape_lsp.formats.derivatives.file import DerivativeFile
-from shape_lsp.formats.derivatives.surroundings import release_with_tables
 from shape_lsp.ide.refactoring.editing import applied
+from shape_lsp.model.generator_tables import builtin_tables
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.rules.checker import Checker
 from shape_lsp.text import Document
+from shape_lsp.workspace.generators import find_tables
 from shape_lsp.workspace.settings import Settings
 from shape_lsp.workspace.workspace import Workspace
 from tests.formats.mutations import derivative_mutations, invented_derivatives
@@ -125,7 +126,7 @@ def compare_with_generator(tree, pairs, release):
 
 def test_the_built_in_tables_are_those_of_the_generator(version):
     project = Workspace(Settings(), RULES).snapshot(torch_tree(version) / OPERATORS_IN_WHEEL).project
-    assert tuple(release_with_tables(project)) == tuple(project.release)
+    assert find_tables(project) == builtin_tables(project.release)
 
 
 def test_the_shipped_file_has_no_finding(version):

@@ -8,13 +8,13 @@ from shape_lsp.formats.derivatives.derivative import Derivative
 from shape_lsp.model.cpp.names import function_name
 from shape_lsp.model.families import Operator
 from shape_lsp.model.file import OperatorFile
-from shape_lsp.model.release import Release
+from shape_lsp.model.generator_tables import GeneratorTables
 from shape_lsp.syntax.schema.nodes import Kind, Schema, Signature
 
 
-def is_exempt(schema: Schema, release: Release) -> bool:
+def is_exempt(schema: Schema, tables: GeneratorTables) -> bool:
     """Whether the generator lists an operator as one that has no gradient."""
-    return not release.without_derivative.isdisjoint((schema.name.base, function_name(schema)))
+    return not tables.without_derivative.isdisjoint((schema.name.base, function_name(schema)))
 
 
 def owner_of(derivative: Derivative, operators: OperatorFile) -> Operator | None:

@@ -7,8 +7,6 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from shape_lsp.formats.formula_helpers.file import Helper, HelperFile
-from shape_lsp.model.release import Release
-from shape_lsp.model.vocabulary import read_definition
 from shape_lsp.syntax.cpp.tokens import without_comments
 from shape_lsp.text import Document
 from shape_lsp.workspace.files import UserError
@@ -16,16 +14,6 @@ from shape_lsp.workspace.formats import DERIVATIVES_IN_TREE
 from shape_lsp.workspace.generators import find_tables
 from shape_lsp.workspace.project import Project
 
-#: The generator's tables, and the field of `Release` that each fills.
-_VARIABLE_TYPE_TABLES = (
-    ("DONT_REQUIRE_DERIVATIVE", "without_derivative"),
-    ("_foreach_ops_without_differentiability_info", "foreach_without_formula"),
-    ("_foreach_ops_with_different_arity", "foreach_with_fewer_arguments"),
-)
-_MATCHING_TABLES = (
-    ("_foreach_with_inplace_ref", "foreach_of_inplace"),
-    ("_skip_argument_len_check", "foreach_of_any_count"),
-)
 #: In a checkout, and in a wheel.
 _INCLUDE_FOLDERS = ("aten/src", "", "torch/include")
 #: Those whose headers the generated code includes, directly or not.
@@ -37,24 +25,6 @@ _HEADER_FOLDERS = (
 _TENSOR_HEADERS = ("ATen/core/TensorBase.h", "ATen/templates/TensorBody.h", "ATen/core/TensorBody.h")
 
 
-def release_with_tables(project: Project) -> Release:
-    """The project's release, with the tables of the tree's own autograd generator where it has one."""
-    release, tree = project.release, project.tree
-    if tree is None:
-        return release
-    scripts = [(tree / place).with_name("gen_variable_type.py") for place in DERIVATIVES_IN_TREE]
-    for paths, tables in ((scripts, _VARIABLE_TYPE_TABLES), ([tree / "torchgen/api/autograd.py"], _MATCHING_TABLES)):
-        for script in _readable(project, paths)[:1]:
-            release = release._replace(**_read_tables(script.text, tables))  # type: ignore[arg-type]
-    return release
-
-
-@lru_cache(maxsize=16)
-def _read_tables(source: str, tables: tuple[tuple[str, str], ...]) -> dict[str, frozenset[str]]:
-    """One that cannot be found is left out, so the built-in one applies."""
-    return {field: found for name, field in tables if (found := read_definition(source, name))}
-
-
 def helpers_named(project: Project, name: str) -> list[Helper]:
     return [each for header in project.files_of(HelperFile) for each in header.helpers.get(name, [])]
 
@@ -62,9 +32,7 @@ def helpers_named(project: Project, name: str) -> list[Helper]:
 class Surroundings:
     def __init__(self, project: Project, path: Path) -> None:
         self.project = project
-        self.release = release_with_tables(project)
-        #: The operators whose autograd kernels are written by hand, and not from their derivatives.
-        self.handwritten = find_tables(project).manual_autograd
+        self.tables = find_tables(project)
         tree, operators = project.tree, project.operators
         #: It stands in PyTorch's tree. Another project's file is compiled with headers that are not known.
         self.is_in_tree = tree is not None and any(path == tree / place for place in DERIVATIVES_IN_TREE)

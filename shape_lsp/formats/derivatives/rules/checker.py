@@ -89,7 +89,7 @@ class DerivativeChecker(FileChecker):
     def _forget_changed(self, around: Surroundings) -> None:
         operators = around.project.operators
         headers = [each.document for each in around.headers] + around.tensor_headers
-        shared = tuple(around.release), around.handwritten, headers
+        shared = tuple(around.project.release), around.tables, headers
         if shared != self._shared or operators is None:
             self._called = {}
         if shared != self._shared:

@@ -9,7 +9,7 @@ from shape_lsp.formats.derivatives.rules.saving import strides_of
 from shape_lsp.formats.derivatives.surroundings import Surroundings
 from shape_lsp.model.families import Operator
 from shape_lsp.model.file import OperatorFile
-from shape_lsp.model.release import Release
+from shape_lsp.model.generator_tables import GeneratorTables
 from shape_lsp.rules.rule import ERROR, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Kind, OperatorName, Type
@@ -45,7 +45,7 @@ def foreach_derivative(file: DerivativeFile, around: Surroundings) -> Reports:
         - name: scale(Tensor self, Scalar factor) -> Tensor
           self: grad * factor
     """
-    operators, release = around.project.operators, around.release
+    operators, release = around.project.operators, around.project.release
     if not (operators and around.is_whole and release.foreach_follows_formulas) or file.problems:
         return
     # An entry that names no operator may be the one that is meant, and has its own error.
@@ -53,7 +53,7 @@ def foreach_derivative(file: DerivativeFile, around: Surroundings) -> Reports:
         return
     for base in operators.bases_starting(_PREFIX):
         inplaces = (each for each in operators.group(base).operators if each.kind is Kind.INPLACE)
-        found = (_mistake(each, file, operators, release) for each in inplaces if not each.is_only_composite)
+        found = (_mistake(each, file, operators, around) for each in inplaces if not each.is_only_composite)
         if report := next(filter(None, found), None):
             name = OperatorName(base.rpartition(_PREFIX)[2])
             if not (
@@ -70,7 +70,7 @@ def _is_misnamed(name: OperatorName, file: DerivativeFile, operators: OperatorFi
     return any(each.name.base == name.base or name.base not in file.by_base for each in strays)
 
 
-def _mistake(foreach: Operator, file: DerivativeFile, operators: OperatorFile, release: Release) -> Report | None:
+def _mistake(foreach: Operator, file: DerivativeFile, operators: OperatorFile, around: Surroundings) -> Report | None:
     name, related = foreach.schema.name, ((foreach.at_name(), "The `_foreach_` operator."),)
     single, listed = name.base.rpartition(_PREFIX)[2], f"{name.base} {name.overload}"
     if name.base in file.by_base and (own := derivatives_in_force(name.base, file.by_base, operators).get(foreach)):
@@ -79,12 +79,12 @@ def _mistake(foreach: Operator, file: DerivativeFile, operators: OperatorFile, r
         )
         return Report(file.at_name(own), message, related)
     namesakes = [(each, owner) for each in file.by_base.get(single, []) if (owner := owner_of(each, operators))]
-    derivative, owner = _model_of(foreach, namesakes, release) or (None, None)
-    if derivative is None and listed in release.foreach_without_formula:
+    derivative, owner = _model_of(foreach, namesakes, around.tables) or (None, None)
+    if derivative is None and listed in around.tables.foreach_without_formula:
         return None
     items = [_item(each.type) for each in foreach.schema.inputs]
     types = [each.type.text for each in owner.schema.inputs] if owner else []
-    count = min(len(items), len(types)) if listed in release.foreach_with_fewer_arguments else None
+    count = min(len(items), len(types)) if listed in around.tables.foreach_with_fewer_arguments else None
     if derivative is None or items[:count] != types[:count]:
         nearest = derivative or next((each for each, _ in namesakes), None)
         message = (
@@ -98,21 +98,21 @@ def _mistake(foreach: Operator, file: DerivativeFile, operators: OperatorFile, r
             file.in_derivative(derivative, flags.span), f"{sharing}, and has no result. Remove this list.", related
         )
     for formula in derivative.formulas:
-        if formula.key.value == "self" and (span := strides_of("self", formula, release)):
+        if formula.key.value == "self" and (span := strides_of("self", formula, around.project.release)):
             message = f"{sharing}, and an in-place operator cannot save the strides of `self`. Do without them."
             return Report(file.in_formula(derivative, formula, span), message, related)
     return None
 
 
 def _model_of(
-    foreach: Operator, namesakes: list[tuple[Derivative, Operator]], release: Release
+    foreach: Operator, namesakes: list[tuple[Derivative, Operator]], tables: GeneratorTables
 ) -> tuple[Derivative, Operator] | None:
     """The first that roughly fits. The generator takes it, and compares the types exactly only then."""
     candidates = [each for each in namesakes if each[1].kind is Kind.FUNCTIONAL]
-    if foreach.name in release.foreach_of_inplace:
+    if foreach.name in tables.foreach_of_inplace:
         candidates += namesakes
     # A release without this table never compares the counts.
-    takes_any_count = not release.foreach_of_any_count or foreach.name in release.foreach_of_any_count
+    takes_any_count = not tables.foreach_of_any_count or foreach.name in tables.foreach_of_any_count
     ours = [each.type for each in foreach.schema.inputs]
     for derivative, owner in candidates:
         theirs = [each.type for each in owner.schema.inputs]

@@ -110,7 +110,7 @@ def self_in_generated_variant(subject: Subject) -> Reports:
 def formula_of_exempt_operator(subject: Subject) -> Reports:
     formulas = _backward(subject)
     for variant in subject.generated_for if formulas else ():
-        if variant.schema.returns and is_exempt(variant.schema, subject.release):
+        if variant.schema.returns and is_exempt(variant.schema, subject.surroundings.tables):
             message = (
                 f"{quote(variant.name)} is listed in `DONT_REQUIRE_DERIVATIVE` of gen_variable_type.py, so this formula "
                 "would never run. Remove one of the two."

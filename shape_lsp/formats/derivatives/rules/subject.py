@@ -26,7 +26,7 @@ class Subject:
         self.file = file
         self.derivative = derivative
         self.surroundings = surroundings
-        self.release = surroundings.release
+        self.release = surroundings.project.release
         self.operators = operators = surroundings.project.operators
         self.owner = owner_of(derivative, operators) if operators else None
         #: How many derivatives above it name no operator.
@@ -80,7 +80,8 @@ class Subject:
     def generated_for(self) -> list[Operator]:
         """The served variants for which the generator writes an autograd kernel. Most mistakes stop it only then."""
         has_formulas = any(self.differentiated(table) for table in self.derivative.tables)
-        automatic = [each for each in self.served if function_name(each.schema) not in self.surroundings.handwritten]
+        handwritten = self.surroundings.tables.manual_autograd
+        automatic = [each for each in self.served if function_name(each.schema) not in handwritten]
         return [each for each in automatic if has_formulas or not each.is_only_composite]
 
     @property
