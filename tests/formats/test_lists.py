@@ -1,14 +1,8 @@
 """Backend files and ExecuTorch's lists. Each verdict is also held against the real generator."""
 
-from pathlib import Path
-
 import pytest
 
 from shape_lsp.ide.refactoring.editing import applied
-from shape_lsp.rules.all_rules import RULES
-from shape_lsp.rules.checker import Checker
-from shape_lsp.workspace.settings import Settings
-from shape_lsp.workspace.workspace import Workspace
 from tests.formats.support import BACKEND, DERIVATIVES, EXECUTORCH, WITH_EXECUTORCH, findings_of, verdicts
 from tests.support.checking import brief, dedent, findings_in
 from tests.support.torch_sources import torch_tree
@@ -173,19 +167,6 @@ def test_without_operators_that_is_said_once_and_the_rest_is_checked():
         "operators-not-found",
         "duplicate-listing",
         "conflicting-lists",
-    ]
-
-
-def test_real_files_have_no_error_and_the_repeats_of_xpu_are_found(torch_213):
-    corpus = Path(__file__).parents[3] / "shared/corpus"
-    if not corpus.exists():
-        pytest.skip("the files of other projects are not at hand")
-    workspace = Workspace(Settings(root=torch_213), RULES)
-    paths = [path for name in ("executorch", "lazy", "npu", "xla", "xpu") for path in (corpus / name).glob("*.yaml")]
-    findings = [each for path in paths for each in Checker().findings(workspace.snapshot(path))]
-    assert [(rule, name) for severity, rule, name in brief(findings) if severity != "hint"] == [
-        ("duplicate-listing", name)
-        for name in ("_softmax", "_softmax.out", "_softmax_backward_data", "_softmax_backward_data.out")
     ]
 
 

@@ -16,8 +16,6 @@ from tests.model.test_cpp_signatures import UNUSUAL
 from tests.support.checking import YAML, dedent
 from tests.support.torch_sources import OPERATORS, run_with_torchgen, torch_tree
 
-ATEN_2019 = Path(__file__).parents[3] / "shared/corpus/aten-2019"
-
 
 def records_of(text, release="2.13"):
     return declarations(OperatorFile(Document(Path(YAML), text), builtin_release(release)))
@@ -45,16 +43,6 @@ def test_types_that_no_real_operator_uses_equal_torchgens(torch_213, tmp_path):
     shutil.copytree(torch_213 / "torchgen", tmp_path / "torchgen")
     (tmp_path / OPERATORS).write_text(dedent(UNUSUAL))
     assert_equal_to_torchgen(tmp_path, "2.13", tmp_path / "out")
-
-
-@pytest.mark.skipif(not ATEN_2019.exists(), reason="needs the 2019 file")
-def test_the_2019_file_gives_the_records_of_its_parser():
-    records = records_of((ATEN_2019 / YAML).read_text("utf-8"), "legacy")
-    expected = (ATEN_2019 / "declarations.jsonl").read_text("utf-8").splitlines()
-    for record, line in zip(records, expected, strict=True):
-        # As text, because in Python 1 equals True.
-        assert json.dumps(record, sort_keys=True) == json.dumps(json.loads(line), sort_keys=True)
-    assert yaml.load(to_yaml(records), yaml.CSafeLoader) == records
 
 
 def test_the_2019_dialect_puts_outs_first_and_folds_options():

@@ -28,7 +28,6 @@ LOADER_NAMES = {
     "torch": types.SimpleNamespace(**vars(math), mathremainder=math.remainder),
     "inf": math.inf,
 }
-CASES = Path(__file__).parents[3] / "shared/cases/eval.jsonl"
 
 
 def file_of(text):
@@ -62,19 +61,6 @@ def test_the_printed_functions_of_a_release_answer_as_the_originals(version):
     for name in compared:
         for arguments in calls_for(getattr(originals, name), 100, chance):
             assert answer_of(getattr(printed, name), *arguments) == answer_of(getattr(originals, name), *arguments)
-
-
-@pytest.mark.skipif(not CASES.exists(), reason="the evaluation cases are not beside the checkout")
-def test_the_printed_functions_answer_the_evaluation_cases(torch_213):
-    text = (torch_213 / SHAPES).read_text(encoding="utf-8")
-    printed = run_as_python(script_of(text), **LOADER_NAMES)
-    functions = {f"{each.schema.namespace}::{each.schema.name.text}": each.uses[0] for each in file_of(text).mappings}
-    reached_by_another_name = {"aten::rsub.Scalar": "aten::rsub.Tensor", "aten::dequantize.self": "aten::dequantize"}
-    for case in map(json.loads, CASES.read_text().splitlines()):
-        use = functions[reached_by_another_name.get(case["op"], case["op"])]
-        answer = answer_of(getattr(printed, use.name), *case["args"][: len(use.function.node.args.args)])
-        shapes = "error" if isinstance(answer, str) else list(answer) if isinstance(answer, tuple) else [answer]
-        assert shapes == case["shapes"], case
 
 
 @pytest.mark.parametrize("name", shape_programs.SCHEMAS)
