@@ -98,9 +98,7 @@ class Indexes:
             self._current.add(tree)
             like = self._like._indexes.get(tree) if self._like else None
             index = self._indexes.setdefault(tree, KernelIndex(tree, self._current_files, like))
-            index.refresh_at_once(
-                progress.step("Indexing")
-            )
+            index.refresh_at_once(progress.step("Indexing"))
         return snapshot.with_kernels(self._indexes[tree])
 
     def expire(self) -> None:

@@ -154,11 +154,6 @@ class PythonRegistration(Registration):
         """It is the function that a `custom_op` or `triton_op` is made of."""
         return self.call.name in ("custom_op", "triton_op")
 
-    @property
-    def follows_by_itself(self) -> bool:
-        """A rename needs no edit here: an object or another reference stands for the name."""
-        return self.spelling is None
-
     def has_overload_of(self, declaration: Declaration) -> bool:
         return self.is_for_packet or super().has_overload_of(declaration)
 
@@ -200,11 +195,6 @@ class OperatorUse(Reference):
         #: Where this expression spells the namespace and the overload, if it does.
         self.namespace_location: Location | None = None
         self.overload_location: Location | None = None
-
-    @property
-    def follows_by_itself(self) -> bool:
-        """A rename needs no edit here: an alias stands for the name."""
-        return not self.is_spelled and self.overload_location is None
 
     def has_overload_of(self, declaration: Declaration) -> bool:
         return self.is_packet or super().has_overload_of(declaration)

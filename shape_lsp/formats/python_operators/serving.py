@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from shape_lsp.formats.python_operators import naming, recognises
+from shape_lsp.formats.python_operators import naming
 from shape_lsp.formats.python_operators.file import PythonFile
-from shape_lsp.formats.python_operators.neighbours import may_belong
 from shape_lsp.formats.python_operators.reading import read
-from shape_lsp.formats.python_operators.registered import PythonDeclaration, PythonRegistration
-from shape_lsp.formats.python_operators.values import Function
+from shape_lsp.formats.python_operators.registered import PythonRegistration
 from shape_lsp.workspace.sources import Sources
 
 
@@ -18,22 +16,10 @@ def paths(sources: Sources) -> tuple[Path, ...]:
     return tuple(sources.remembered(_registering_files))
 
 
-def is_checked_in_its_file(sources: Sources, function: Function) -> bool:
-    """False if nothing tells that its file is ours. A finding about it then stands at the registration."""
-    document = function.module.document
-    return recognises(document) or may_belong(document, sources)
-
-
 def registered_elsewhere(sources: Sources, path: Path) -> list[PythonRegistration]:
     """The other files' registrations of this file's functions."""
     registrations = (each for file in _users(sources, path) for each in file.registrations)
     return [each for each in registrations if each.attached and each.attached.module.document.path == path]
-
-
-def defined_elsewhere(sources: Sources, path: Path) -> list[PythonDeclaration]:
-    """The other files' definitions that are made of this file's functions."""
-    definitions = (each for file in _users(sources, path) for each in file.definitions)
-    return [each for each in definitions if each.function and each.function.module.document.path == path]
 
 
 def _users(sources: Sources, path: Path) -> list[PythonFile]:

@@ -132,10 +132,6 @@ class Function(NamedTuple):
             found.append(Parameter(type_, name, span, end))
         return found
 
-    def parameter_types(self) -> tuple[str, ...]:
-        """Cheaper than `parameters`, since it finds no places."""
-        return self.parameter_list()[0]
-
     def parameter_list(self) -> tuple[tuple[str, ...], tuple[str, ...], tuple[int, ...]]:
         """The types, the names, and the indices of the parameters that have a default."""
         return _listed(tuple([token.text for token in self.listed]))
