@@ -51,7 +51,11 @@ def _described(project: Project, served: Sequence[tuple[Declaration, Registratio
 
 def _schema(declaration: Declaration) -> str:
     block = code_block(declaration.qualified_schema, "text")
-    return block if declaration.schema.after_name else f"{block}\n\nIts schema is computed, or has a mistake."
+    return (
+        block
+        if declaration.schema.after_name
+        else f"{block}\n\nIts schema is only known at run time, or its definition has a mistake."
+    )
 
 
 def _signature(declaration: Declaration, registration: Registration | None) -> str:

@@ -167,7 +167,7 @@ def _shape_notes(project: Project, declaration: NativeDeclaration, sources: list
 def _heading(source: ShapeSource) -> str:
     heading = f"**{source.kind.label}** {inline_code(source.name)}, {address(source.location)}"
     if source.twin_of:
-        heading += f"; as the in-place twin of {inline_code(source.twin_of)}"
+        heading += f"; as the in-place variant of {inline_code(source.twin_of)}"
     if source.kind in TORCHSCRIPT_KINDS:
         heading += f"{',' if source.twin_of else ';'} mapped at {address(source.registered_at)}"
     if source.conditions:

@@ -72,7 +72,7 @@ def torchscript_sources(project: Project, declaration: NativeDeclaration) -> lis
 def other_means(operator: Operator) -> str | None:
     """A sentence on how the entry itself provides for its shapes, if it does."""
     if operator.is_implicit:
-        return "It decomposes implicitly, so its shapes follow from the operators that it calls."
+        return "It is CompositeImplicitAutograd, so its shapes follow from the operators that it calls."
     if operator.is_structured:
         return "It is structured, so a meta function in C++ computes its shapes."
     if "Meta" in operator.dispatch_keys:

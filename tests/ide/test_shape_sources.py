@@ -123,9 +123,12 @@ def test_definitions(word, expected):
 @pytest.mark.parametrize(
     ("word", "phrase"),
     [
-        ("func: mix_.Tensor", "as the in-place twin of `mix.Tensor`, mapped at `symbolic_shape_registry_util.cpp:2`"),
+        (
+            "func: mix_.Tensor",
+            "as the in-place variant of `mix.Tensor`, mapped at `symbolic_shape_registry_util.cpp:2`",
+        ),
         ("func: mix.Tensor", "**Meta function** `meta_mix`, `_meta_registrations.py:7`"),
-        ("func: mix_.Scalar", "It decomposes implicitly"),
+        ("func: mix_.Scalar", "It is CompositeImplicitAutograd"),
         ("func: drop_", "No shape function, meta function or decomposition"),
         ("def aten〇mix", "- func: mix.Tensor(Tensor self, Tensor other) -> Tensor"),
         ("upstream_shape_functions.broadcast", "def broadcast(a, b): ..."),

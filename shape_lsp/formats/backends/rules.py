@@ -257,14 +257,14 @@ def conflicting_lists(file: BackendFile, project: Project) -> Reports:
     for listing in file.references:
         if listing.key == "autograd" and (other := forward.pop(group_of(listing.name), None)):
             clash = "It is also" if other.name == listing.name else f"Its variant {quote(other.name)} is"
-            message = f"{quote(listing.name)} cannot stand under `autograd`. {clash} under `{other.key}`; keep all variants in one of the two."
+            message = f"{quote(listing.name)} cannot be listed under `autograd`. {clash} under `{other.key}`; keep all variants in one of the two."
             yield Report(listing.location, message, ((other.location, f"Under `{other.key}`."),))
 
 
 @rule("composite-loses-autograd", HINT)
 def composite_loses_autograd(file: BackendFile, project: Project) -> Reports:
     """A CompositeImplicitAutograd operator has no formula: autograd follows the operators that it calls. A backend's
-    own kernel replaces those calls, and so has no gradient unless it stands under `autograd`.
+    own kernel replaces those calls, and so has no gradient unless it is listed under `autograd`.
 
     Given:
         - func: halve(Tensor self) -> Tensor

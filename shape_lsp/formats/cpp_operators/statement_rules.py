@@ -35,7 +35,7 @@ def _rewritten(file: CppFile, statement: Statement, report: Report, part: Span, 
 
 @rule("invalid-registration", ERROR)
 def invalid_registration(file: CppFile, statement: Statement, release: Release) -> Reports:
-    """A call or a block does not have the arguments that it needs: a comma parts the literals of one schema, `def` has
+    """A call or a block does not have the arguments that it needs: a comma splits the literals of one schema, `def` has
     only a name and no kernel to infer the schema from, or `impl` has no kernel.
 
     Bad:
@@ -83,7 +83,7 @@ def _stray_comma(file: CppFile, statement: Statement) -> Report:
     first, second = statement.call.arguments[:2]
     before, after, text = first[-1], second[0], file.document.text
     comma = re.compile(r"\s*+,").match(text, before.span.end) if before.is_written and after.is_written else None
-    message = "This comma parts the schema into two arguments. A comma of the schema goes inside the quotes."
+    message = "This comma splits the schema into two arguments. A comma of the schema goes inside the quotes."
     if comma is None:
         return Report(file.at(after.span), message)
     report = Report(file.at(Span(comma.end() - 1, comma.end())), message)

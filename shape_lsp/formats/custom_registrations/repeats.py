@@ -110,7 +110,7 @@ def duplicate_library(file: CustomFile, project: Project) -> Reports:
 
     for library, repeat in _repeats(file.libraries, lambda each: each.namespace, elsewhere, file, project):
         outcome = "PyTorch refuses the second" if repeat.is_certain else f"{_IF_BOTH}PyTorch refuses the second"
-        message = f"The namespace {quote(library.namespace)} has another library. {outcome}. Make one a fragment."
+        message = f"Another library also defines {quote(library.namespace)}. {outcome}. Make one a `FRAGMENT`."
         report = Report(library.location, message, ((repeat.first, "The other library."),), not repeat.is_certain)
         if library.as_fragment:
             report = report.fixed_by("Make it a fragment", library.as_fragment, safe=repeat.is_certain)

@@ -47,7 +47,7 @@ def unreachable_kernel(file: CustomFile, project: Project) -> Reports:
             continue
         if not any(each.has_unknown_kernels and each.document.count(kernel.id.name) for each in operators.files):
             message = (
-                f"{quote(kernel.id.text)} takes no tensor, so no call reaches its kernel for "
+                f"{quote(kernel.id.text)} takes no tensor, so PyTorch never dispatches to its kernel for "
                 f"{quote(kernel.dispatch_key or '')}. Register it for `CompositeExplicitAutograd`."
             )
             yield Report(kernel.location, message, ((declarations[0].location, "The operator."),))

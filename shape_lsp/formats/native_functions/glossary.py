@@ -31,7 +31,7 @@ TAGS = {
     "pointwise": "Each element of the result depends only on the matching elements of the broadcast inputs.",
     "reduction": "Combines the elements along some dimensions.",
     "inplace_view": "Changes a tensor's sizes or strides in place, and not its data.",
-    "view_copy": "The twin of a view that returns a copy.",
+    "view_copy": "The variant of a view operator that returns a copy.",
     "nondeterministic_seeded": "Draws random numbers.",
     "nondeterministic_bitwise": "May give slightly different results from run to run.",
     "dynamic_output_shape": "The shape of the result depends on the inputs' data.",

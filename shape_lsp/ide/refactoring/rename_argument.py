@@ -66,7 +66,7 @@ def _rename_derivative(editor: Editor, file: DerivativeFile, derivative: Derivat
     if renames and derivative.chunk.parsed.anchors:
         raise UserError(
             f"The derivative of {quote(derivative.schema.name.text)} has a YAML anchor, through which the rename "
-            "could reach another operator. Write its aliases out and remove it."
+            "could change another operator. Write its aliases out and remove it."
         )
     words = spellings(derivative.schema, renames)
     used = {word.text for scalar in cpp_in(derivative) for word in free_words(scalar.value)}

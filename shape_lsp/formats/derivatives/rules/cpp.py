@@ -165,7 +165,7 @@ def _advice_on_variable(
             None,
         )
     if name in ("grad", "grads"):
-        return "A forward formula reads tangents, such as `self_t`.", None
+        return "A forward formula has no gradients. Use an input's tangent, such as `self_t`.", None
     if name == "grad_input_mask":
         return "Only a backward formula for several arguments has it. Remove it.", None
     meant = closest(name, variables)

@@ -74,7 +74,7 @@ def formula_is_no_string(subject: Subject) -> Reports:
         for formula in table:
             key, value = formula.key, formula.value
             if value.type == "list" and key.value == DIFFERENTIABILITY:
-                yield Report(subject.at(key), f"`{DIFFERENTIABILITY}` stands beside `dispatch`, not inside it.")
+                yield Report(subject.at(key), f"`{DIFFERENTIABILITY}` goes beside `dispatch`, not inside it.")
             elif value.type == "list" and closest(key.value, [DIFFERENTIABILITY]):
                 report = Report(subject.at(key), f"A formula is a string. Did you mean `{DIFFERENTIABILITY}`?")
                 yield report.replaced_by(DIFFERENTIABILITY, safe=False)
@@ -160,7 +160,9 @@ def derivative_mismatch(subject: Subject) -> Reports:
     wanted = schema_to_repeat(operator.schema)
     if scalar.value == wanted:
         if subject.owner is None:
-            message = f"The generator files a derivative under the functional or in-place variant, and {quote(operator.name)} has neither."
+            message = (
+                f"A derivative belongs to the functional or in-place variant, and {quote(operator.name)} has neither."
+            )
             yield Report(file.at_name(derivative), message)
         return
 

@@ -99,7 +99,7 @@ def _mistake(foreach: Operator, file: DerivativeFile, operators: OperatorFile, a
         )
     for formula in derivative.formulas:
         if formula.key.value == "self" and (span := strides_of("self", formula, around.project.release)):
-            message = f"{sharing}, and an in-place operator cannot save the strides of `self`. Do without them."
+            message = f"{sharing}, and an in-place operator cannot save the strides of `self`. Write the formula without them."
             return Report(file.in_formula(derivative, formula, span), message, related)
     return None
 

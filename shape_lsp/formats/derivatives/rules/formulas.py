@@ -93,7 +93,7 @@ def _forward(subject: Subject, formula: Formula, table: list[Formula]) -> Report
     message = None
     if bare := _uses([formula], *singles):
         name = bare[0].text
-        message = f"A forward formula says which {quote(name)} it means: {quote(name + '_p')} for the value, or {quote(name + '_t')} for the tangent."
+        message = f"{quote(name)} is ambiguous in a forward formula. Write {quote(name + '_p')} for its value, or {quote(name + '_t')} for its tangent."
         yield Report(_at(subject, bare[0]), message).replaced_by(name + "_p", safe=False)
         return
     if formula.text == "auto_element_wise":
@@ -110,7 +110,9 @@ def _forward(subject: Subject, formula: Formula, table: list[Formula]) -> Report
         candidates = _differentiable_inputs(subject, table)
         is_one_list = len(candidates) == 1 and _is_list(subject, candidates[0])
         if candidates and not is_one_list and _differentiable_results(subject, table):
-            message = "This reads no tangent `x_t` of an input that has a backward formula."
+            message = (
+                "A forward formula must use the tangent (such as `self_t`) of an input that has a backward formula."
+            )
     if message:
         yield Report(subject.at(formula.value), f"{message} Change the formula, or remove it.")
 

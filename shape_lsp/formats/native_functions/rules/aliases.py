@@ -74,7 +74,7 @@ def mixed_returns(entry: Entry, schema: Schema) -> Reports:
     """
     written = [result for result in schema.returns if result.is_write]
     if written and len(written) < len(schema.returns):
-        message = "A return that is written to cannot stand beside one that is not. Stop returning this one."
+        message = "Either all returns are mutable (`!`) or none is. Stop returning this one."
         yield Report(entry.in_schema(written[0].span), message)
     elif listed := next((result for result in written if result.type.text == "Tensor[]"), None):
         yield Report(entry.in_schema(listed.span), "A list that is written to is not returned. Write `()`.")
@@ -107,7 +107,7 @@ def _shared_alias_report(entry: Entry, sharing: list[Argument], accepted: bool) 
 
 @rule("shared-alias", ERROR, breaks=Breaks.SCHEMA)
 def shared_alias(entry: Entry, schema: Schema) -> Reports:
-    """A return aliases at most one argument. The generator checks this only in a family with a functional and an out
+    """A return aliases at most one argument. The generator checks this only for an operator with a functional and an out
     variant; elsewhere it is a warning.
 
     Bad:

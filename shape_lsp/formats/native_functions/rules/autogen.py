@@ -57,7 +57,7 @@ def impossible_out(family: Family) -> Reports:
 
 @rule("autogen-mismatch", ERROR)
 def autogen_mismatch(family: Family) -> Reports:
-    """In a family with a functional and an out variant, `autogen` names exactly the variants that are not written.
+    """For an operator with a functional and an out variant, `autogen` names exactly the variants that are not written.
 
     Bad:
         - func: trim.dim(Tensor self, int dim) -> Tensor

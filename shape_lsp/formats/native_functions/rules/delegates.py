@@ -153,11 +153,11 @@ def delegate_mismatch(family: Family) -> Reports:
             continue
         related = ((out.entry.at_key("structured") if out.is_structured else out.at_name(), "The out variant."),)
         if member.is_generated:
-            message = f"A structured family has no generated variants. Write {quote(member.name)} out, with {quote(f'{DELEGATE}: {out.name}')}."
+            message = f"A structured operator has no generated variants. Write {quote(member.name)} out, with {quote(f'{DELEGATE}: {out.name}')}."
         elif out.is_structured:
-            message = f"The out variant of this family is structured, so this one delegates to it. Write {quote(f'{DELEGATE}: {out.name}')}."
+            message = f"The out variant is structured, so this variant must delegate to it. Write {quote(f'{DELEGATE}: {out.name}')}."
         else:
-            message = f"The out variant of this family, {quote(out.name)}, is not structured. Make it so and delegate to it, or stop delegating."
+            message = f"The out variant, {quote(out.name)}, is not structured. Make it so and delegate to it, or stop delegating."
         yield Report(
             member.at_name() if member.is_generated else member.entry.at_value(DELEGATE),
             message,

@@ -238,7 +238,7 @@ def conflicting_composites(entry: Entry) -> Reports:
 
 @rule("factory-without-dispatch", ERROR, breaks=Breaks.ENTRY)
 def factory_without_dispatch(entry: Entry, schema: Schema) -> Reports:
-    """A factory (`new_*`, `*_like`, or tensor options with no tensor) does not get the default implicit kernel.
+    """A factory (`new_*`, `*_like`, or tensor options with no tensor) does not get the default CompositeImplicitAutograd kernel.
 
     Bad:
         - func: halves_like(Tensor self) -> Tensor
@@ -257,7 +257,7 @@ def factory_without_dispatch(entry: Entry, schema: Schema) -> Reports:
             fix = (
                 None if "dispatch" in entry.values else add_key(entry, f"dispatch:\n  {EXPLICIT}: {kernel}", safe=False)
             )
-            message = f"A factory names its kernel. Add `dispatch:` with {quote(f'{EXPLICIT}: {name}')}."
+            message = f"A factory function gets no default kernel. Add `dispatch:` with {quote(f'{EXPLICIT}: {name}')}."
             yield Report(entry.at_name(), message, fix=fix)
 
 
@@ -309,7 +309,7 @@ def _namespace(kernel: Kernel) -> str:
 
 @rule("kernel-namespace", ERROR)
 def kernel_namespace(family: Family) -> Reports:
-    """The kernels of an entry share one namespace, at most two deep. In a family with an out variant the generator
+    """The kernels of an entry share one namespace, at most two deep. For an operator with an out variant the generator
     looks only at that one, so on the others it is a warning.
 
     Bad:

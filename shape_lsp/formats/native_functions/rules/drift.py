@@ -99,7 +99,7 @@ def _report(family: Family, partner: Family, accepted: bool) -> Reports:
             member.at_name(), message, tuple((each.at_name(), "Another variant.") for each in model.written), accepted
         )
     elif difference := variant_difference(member.schema, reference.schema):
-        message = f"This {member.kind} variant has drifted from its {reference.kind} one: {difference.message}"
+        message = f"This {member.kind} variant differs from its {reference.kind} one: {difference.message}"
         related = ((reference.at(difference.other_span), f"The {reference.kind} variant, {quote(reference.name)}."),)
         yield Report(
             member.at(difference.span),

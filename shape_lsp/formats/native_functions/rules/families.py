@@ -53,7 +53,7 @@ def others(family: Family, member: Operator) -> Related:
 
 @rule("missing-functional", ERROR)
 def missing_functional(family: Family) -> Reports:
-    """An out variant with kernels, and any family of two or more, needs its functional variant.
+    """An out variant with kernels, and any operator with two or more variants, needs its functional variant.
 
     Bad:
         - func: halve.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
@@ -110,7 +110,7 @@ def no_tensor_result(family: Family) -> Reports:
         cause = "tags" if base.is_implicit and "core" in base.entry.tags else "dispatch"
         kind = "MUTABLE" if base.kind is Kind.MUTABLE else "FUNCTIONAL"
         message = (
-            f"An operator {'tagged `core`' if cause == 'tags' else 'with kernels'} must return a tensor. Return one, make it implicit, "
+            f"An operator {'tagged `core`' if cause == 'tags' else 'with kernels'} must return a tensor. Return one, make it CompositeImplicitAutograd, "
             f"or add it to {kind}_OPS_THAT_CANNOT_GET_AN_OUT_VARIANT in torchgen."
         )
         yield Report(
@@ -234,7 +234,7 @@ def functional_suffix_missing(family: Family) -> Reports:
 
 @rule("aliasing-functional", ERROR)
 def aliasing_functional(family: Family) -> Reports:
-    """The functional variant of a family returns new tensors, so a view has no out variant.
+    """A functional variant returns new tensors, so a view has no out variant.
 
     Bad:
         - func: flip_view(Tensor(a) self) -> Tensor(a)
@@ -263,7 +263,7 @@ def aliasing_functional(family: Family) -> Reports:
         yield Report(entry.at(tag), message, others(family, aliasing[0]), fix=remove_tag(entry, tag.text, safe=False))
         return
     for member in aliasing[:1]:
-        message = f"{quote(member.name)} aliases its input, so it cannot have an out variant. Remove this one, or give it to a `_copy` twin."
+        message = f"{quote(member.name)} aliases its input, so it cannot have an out variant. Remove this one, or give it to a `_copy` variant."
         yield Report(out.at_name(), message, ((member.at(member.schema.returns_span), "The alias."),))
 
 

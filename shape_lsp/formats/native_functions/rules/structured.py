@@ -161,7 +161,7 @@ def structured_name_qualified(entry: Entry) -> Reports:
 
 @rule("unsupported-in-structured", ERROR)
 def unsupported_in_structured(family: Family) -> Reports:
-    """A structured family has no Meta or composite kernel on its out variant, no manual registration, no mutable variant,
+    """A structured operator has no Meta or composite kernel on its out variant, no manual registration, no mutable variant,
     no tensor options, only plain Tensor outs, and no list of Scalars or optional list of SymInts.
 
     Bad:
@@ -186,7 +186,9 @@ def unsupported_in_structured(family: Family) -> Reports:
     is_unused = out.dispatch_keys.isdisjoint(family.name_group.release.structured_keys)
     unwritable = [report._replace(accepted=is_unused) for report in _unwritable(family, out)]
     for report in [*_forbidden_kernels(out.entry), *unwritable]:
-        yield report._replace(related=((out.entry.at_key("structured"), "The family is structured."), *report.related))
+        yield report._replace(
+            related=((out.entry.at_key("structured"), "The out variant is structured."), *report.related)
+        )
 
 
 def _forbidden_kernels(entry: Entry) -> Reports:
@@ -204,7 +206,7 @@ def _unwritable(family: Family, out: Operator) -> Reports:
             message = "Structured kernels are registered by the generator. Remove this line."
             yield Report(member.entry.at_key("manual_kernel_registration"), message)
         if member.kind is Kind.MUTABLE:
-            message = "A structured family cannot have a variant that writes to other inputs than `self`. Make it unstructured."
+            message = "A structured operator cannot have a variant that writes to other inputs than `self`. Make it unstructured."
             yield Report(member.at_name(), message)
         if member.schema.options:
             message = "A structured operator cannot take the tensor options. Remove them, or make it unstructured."

@@ -77,7 +77,7 @@ def inplace_view_without_view(views: ViewSet) -> Reports:
 
 @rule("view-clash", ERROR)
 def view_clash(views: ViewSet) -> Reports:
-    """The generator reads `f_copy` as the twin of `f`. With the same arguments, exactly one of the two is a view.
+    """The generator reads `f_copy` as the copy variant of `f`. With the same arguments, exactly one of the two is a view.
 
     Bad:
         - func: halve(Tensor self) -> Tensor
@@ -94,9 +94,9 @@ def view_clash(views: ViewSet) -> Reports:
         if first is not operator:
             plain, twin = sorted((first, operator), key=lambda each: len(each.schema.name.base))
             if plain.is_view:
-                message = f"{quote(twin.name)} counts as the copying twin of {quote(plain.name)}, so it cannot be a view too. Remove its annotations."
+                message = f"{quote(twin.name)} counts as the copy variant of {quote(plain.name)}, so it cannot be a view too. Remove its annotations."
             else:
-                message = f"{quote(twin.name)} counts as the copying twin of {quote(plain.name)}, which is not annotated as a view. Annotate that, or rename one."
+                message = f"{quote(twin.name)} counts as the copy variant of {quote(plain.name)}, which is not annotated as a view. Annotate that, or rename one."
             yield Report(twin.at_name(), message, ((plain.at_name(), "The other."),))
             return
 
@@ -114,7 +114,7 @@ def _drifted_twin(views: ViewSet, view: Operator) -> Operator | None:
 
 @rule("missing-view-copy", ERROR)
 def missing_view_copy(views: ViewSet) -> Reports:
-    """A view with kernels has a twin named `*_copy` that takes the same arguments and returns a copy.
+    """A view with kernels has a variant named `*_copy` that takes the same arguments and returns a copy.
 
     Bad:
         - func: flip_view(Tensor(a) self) -> Tensor(a)
@@ -134,7 +134,7 @@ def missing_view_copy(views: ViewSet) -> Reports:
         return
     twin = _drifted_twin(views, view)
     if twin and (difference := variant_difference(twin.schema, view.schema)):
-        message = f"This twin has drifted from its view: {difference.message}"
+        message = f"This copy variant differs from its view: {difference.message}"
         yield Report(twin.at(difference.span), message, ((view.at(difference.other_span), "The view."),))
     else:
         base = view.schema.name.base
@@ -143,13 +143,13 @@ def missing_view_copy(views: ViewSet) -> Reports:
             if base.endswith("_inverse") and views.name_group.release.inverse_views
             else f"{base}_copy"
         )
-        message = f"A view with kernels needs a twin that copies. Add {quote(name)}, with the same arguments and the tag `view_copy`."
+        message = f"A view with kernels needs a variant that returns a copy. Add {quote(name)}, with the same arguments and the tag `view_copy`."
         yield Report(view.at_name(), message, ((view.entry.at_key("dispatch"), "The kernels."),))
 
 
 @rule("invalid-view-copy", ERROR)
 def invalid_view_copy(views: ViewSet) -> Reports:
-    """The twin of a view is named `*_copy` or `*_scatter` and is tagged `view_copy`. A `*_copy` twin has a
+    """The copy variant of a view is named `*_copy` or `*_scatter` and is tagged `view_copy`. A `*_copy` has a
     CompositeExplicitAutogradNonFunctional kernel, which the generator writes.
 
     Bad:
@@ -171,19 +171,19 @@ def invalid_view_copy(views: ViewSet) -> Reports:
     if not twin.schema.name.base.endswith(("_copy", "_scatter")) or view.schema.name.base != view_root(
         twin.schema.name.base, release
     ):
-        message = f"This takes the arguments of the view {quote(view.name)}, so it counts as its twin. Name the view `f` and the twin `f_copy`."
+        message = f"This takes the arguments of the view {quote(view.name)}, so it counts as its copy variant. Name the view `f` and this `f_copy`."
         yield Report(twin.at_name(), message, related)
     elif "view_copy" not in entry.tags:
         yield Report(
             entry.at_key("tags"),
-            f"{quote(twin.name)} is the twin of a view. Add the tag `view_copy`.",
+            f"{quote(twin.name)} is the copy variant of a view. Add the tag `view_copy`.",
             related,
             fix=add_tag(entry, "view_copy", safe=True),
         )
     elif twin.schema.name.base == f"{view.schema.name.name}_copy" and release.view_copy_needs_kernel:
         kernel = None if twin.is_generated else entry.kernel(NON_FUNCTIONAL)
         if kernel is None:
-            message = f"The generator writes the kernel of a view's twin under one key. Use {quote(f'{NON_FUNCTIONAL}: {twin.schema.name.name}')}."
+            message = f"The generator writes the kernel of a view's copy variant under one key. Use {quote(f'{NON_FUNCTIONAL}: {twin.schema.name.name}')}."
             yield Report(
                 entry.at(entry.kernels[0].key) if entry.kernels else twin.at_name(), message, related
             ).replaced_by(NON_FUNCTIONAL if len(entry.kernels) == 1 else None, safe=False)
@@ -196,7 +196,7 @@ def invalid_view_copy(views: ViewSet) -> Reports:
 @rule("invalid-view", ERROR)
 def invalid_view(views: ViewSet) -> Reports:
     """A view aliases its first argument, a Tensor, and no other, and returns one `Tensor` or `Tensor[]`. Without kernels
-    or a twin the generator does not insist, which makes a second alias a warning.
+    or a copy variant the generator does not insist, which makes a second alias a warning.
 
     Bad:
         - func: view_like(Tensor(a) self, Tensor(b) other) -> Tensor(a)
@@ -212,14 +212,14 @@ def invalid_view(views: ViewSet) -> Reports:
         return
     results = [result.type.text for result in view.schema.returns]
     if twin and twin.schema.name.base == f"{view.schema.name.name}_copy" and results not in (["Tensor"], ["Tensor[]"]):
-        message = "A view with a `_copy` twin returns one `Tensor` or one `Tensor[]`. Change the returns of both."
-        yield Report(view.at(view.schema.returns_span), message, ((twin.at_name(), "The twin."),))
+        message = "A view with a `_copy` variant returns one `Tensor` or one `Tensor[]`. Change the returns of both."
+        yield Report(view.at(view.schema.returns_span), message, ((twin.at_name(), "The copy variant."),))
         return
     if twin and bool(twin.schema.options) != bool(view.schema.options):
         # The view's kernel calls its twin, and the twin's generated kernel calls the view.
         odd, other = (view, twin) if view.schema.options else (twin, view)
         is_called = not view.is_implicit or odd is view
-        message = f"{quote(other.name)} does not take the tensor options. A view and its twin take the same arguments."
+        message = f"{quote(other.name)} does not take the tensor options. A view and its copy variant take the same arguments."
         yield Report(odd.at(span_over(odd.schema.options)), message, ((other.at_name(), "The other."),), not is_called)
         return
     for member in filter(None, (view, views.inplace)):
@@ -261,7 +261,7 @@ def _alias_report(member: Operator, accepted: bool) -> Report | None:
 
 @rule("inplace-view-kernels", ERROR)
 def inplace_view_kernels(views: ViewSet) -> Reports:
-    """If a view is implicit, so is its in-place form.
+    """If a view is CompositeImplicitAutograd, so is its in-place form.
 
     Bad:
         - func: flip_view(Tensor(a) self) -> Tensor(a)
@@ -320,5 +320,5 @@ def view_copy_without_view(views: ViewSet) -> Reports:
         kernel, name = twin.entry.kernel(NON_FUNCTIONAL), twin.schema.name.name
         # A kernel of another name is written by hand.
         if kernel and kernel.name.value in (name, f"{name}_symint", twin.name.replace(".", "_")) and not is_drifted:
-            message = f"No view {quote(twin.schema.name.base.removesuffix('_copy'))} takes these arguments, so this twin's kernel is not generated. Add the view."
+            message = f"No view {quote(twin.schema.name.base.removesuffix('_copy'))} takes these arguments, so the kernel of this copy variant is not generated. Add the view."
             yield Report(twin.entry.at(twin.entry.tags["view_copy"]), message)

@@ -202,7 +202,7 @@ def reads_data(pairing: Pairing) -> Reports:
         node = pairing.body.reads[0]
         message = (
             f"{pairing.subject} needs a tensor's elements for {shown(node)}, and a fake's tensors have none. "
-            "Go by shapes, or take a size from `torch.library.get_ctx().new_dynamic_size()`."
+            "Use only shapes, or get a data-dependent size from `torch.library.get_ctx().new_dynamic_size()`."
         )
         yield pairing.report(node, message)
 

@@ -224,4 +224,4 @@ def _miscounts(function: Implementation, name: str, length: int) -> Iterator[ast
 
 
 def _advice(node: ast.expr, length: int) -> str:
-    return "This index is past the end." if isinstance(node, ast.Subscript) else f"Unpack {length}."
+    return "This index is past the end." if isinstance(node, ast.Subscript) else f"Unpack exactly {length}."

@@ -143,7 +143,9 @@ def missing_default(pairing: Pairing) -> Reports:
         return
     spelling = Spelling(pairing.function.document.text)
     wanted = listed(f"{own.name}={spelling.default(argument) or argument.default}" for argument, own in lacking)
-    message = f"{pairing.subject} fails when an argument equals its default, since it is then left out. Write {wanted}."
+    message = (
+        f"{pairing.subject} fails when an argument equals its default, since PyTorch then omits it. Write {wanted}."
+    )
     report = pairing.report(lacking[0][1].node, message)
     # Only calls that failed before can notice a new default, unless the fix also moves a parameter.
     is_safe = meant_parameters(pairing) == dict(pairing.bound)

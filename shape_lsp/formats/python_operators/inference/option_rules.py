@@ -162,7 +162,7 @@ def missing_device(definition: Definition) -> Reports:
     if not any(each.type.base in ("Tensor", "Any") or each.parameter[:2] == ("device", "Device") for each in arguments):
         other = next((each for each in arguments if each.type.base == "Device"), None)
         message = (
-            "An operator with `device_types` and no tensor learns its device from a parameter. "
+            "An operator with `device_types` and no tensor takes its device from a parameter. "
             f"{'Write this one as' if other else 'Add'} `device: torch.device`, or remove `device_types`."
         )
         yield Report(definition.locate(other) if other else given.location, message)

@@ -148,7 +148,7 @@ def shape_irregular_loop(file: ShapeFile, operators: OperatorFile | None) -> Rep
 
 @rule("shape-unused-function", HINT)
 def shape_unused_function(file: ShapeFile, operators: OperatorFile | None) -> Reports:
-    """No mapping reaches a function, so PyTorch never compiles or calls it. It is not checked either.
+    """No mapping uses a function, directly or through calls, so PyTorch never compiles or calls it. It is not checked either.
 
     Bad:
         def shape(self: list[int]):
@@ -159,7 +159,7 @@ def shape_unused_function(file: ShapeFile, operators: OperatorFile | None) -> Re
         add_shape_compute_mapping("aten::halve(Tensor self) -> Tensor", shape)
     """
     for function in unused_functions(file, program_of(file).module):
-        message = f"No mapping reaches {quote(function.name)}. Pass it to `add_shape_compute_mapping`, or remove it."
+        message = f"No mapping uses {quote(function.name)}. Pass it to `add_shape_compute_mapping`, or remove it."
         yield Report(function.name_location, message)
 
 

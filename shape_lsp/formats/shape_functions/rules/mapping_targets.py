@@ -63,13 +63,13 @@ def mapping_other_overload(file: MappingFile, project: Project) -> Reports:
     for mapping, (reached, named) in misnamed.items():
         rival = repeats.get(mapping) or next((later for later, first in repeats.items() if first is mapping), None)
         related: Related = (
-            (reached.at_name(), "The overload that it reaches."),
+            (reached.at_name(), "The overload that it matches."),
             (named.at_name(), "The overload that it names."),
         )
-        message = f"This has the signature of {quote(reached.name)}, so it reaches that and not {quote(named.name)}."
+        message = f"This has the signature of {quote(reached.name)}, so PyTorch applies it to that and not to {quote(named.name)}."
         if rival:
             related += ((rival.literal, "The other mapping."),)
-            message += f" Another mapping reaches it too, and only the later counts. Write `{mapping_string(named)}`."
+            message += f" Another mapping matches it too, and only the later counts. Write `{mapping_string(named)}`."
         else:
             message += f" Write {quote(reached.name)} as the name, or else `{mapping_string(named)}`."
         report = Report(mapping.locate(mapping.schema.name_span), message, related)
@@ -78,7 +78,7 @@ def mapping_other_overload(file: MappingFile, project: Project) -> Reports:
 
 @rule("mapping-duplicate", WARNING)
 def mapping_duplicate(file: MappingFile, project: Project) -> Reports:
-    """Two mappings in one file reach the same operator. PyTorch keeps the later one, and says nothing.
+    """Two mappings in one file match the same operator. PyTorch keeps the later one, and says nothing.
 
     Bad:
         add_shape_compute_mapping("aten::halve(Tensor self) -> Tensor", same)
@@ -115,7 +115,7 @@ def mapping_drift(file: MappingFile, project: Project) -> Reports:
             first = next(
                 (each for each in changes if _essence(each.span.of(written)) != _essence(each.text)), changes[0]
             )
-            message = f"This still reaches {quote(operator.name)}, but differs from its schema. Write `{wanted}`."
+            message = f"This still matches {quote(operator.name)}, but differs from its schema. Write `{wanted}`."
             report = Report(mapping.locate(shown_span(first, written)), message, ((operator.at_name(), "The schema."),))
             yield with_schema_of(report, mapping, operator, safe=True)
 

@@ -100,7 +100,7 @@ def mapping_without_namespace(file: MappingFile, project: Project) -> Reports:
         if not schema.problems and not schema.namespace and not _unknown_type(schema, operators):
             overloads = candidates(schema, operators) if operators else []
             meant = same_signature(schema, overloads)
-            message = f"Without its namespace this reaches no operator. Write {quote('aten::' + schema.name.text)}."
+            message = f"Without its namespace this matches no operator. Write {quote('aten::' + schema.name.text)}."
             related = ((meant.at_name(), "The operator."),) if meant else ()
             report = Report(mapping.locate(schema.name_span), message, related)
             insertion = Edit(Span(schema.name_span.start, schema.name_span.start), "aten::")

@@ -131,7 +131,7 @@ def _parameters(compiled: Compiled, schema: schemas.Schema, module: Module) -> I
     if misplaced and not any(arguments[at].span == each.part for at, _ in misplaced for each in wrong_types):
         position, node = misplaced[0]
         message = (
-            f"Parameters go by position, so {quote(node.arg)} gets the argument {quote(arguments[position].name or '')}"
+            f"Arguments go by position, so {quote(node.arg)} gets the argument {quote(arguments[position].name or '')}"
             f" of {operator}. Make it parameter {places[node.arg] + 1}, or rename it."
         )
         name = compiled.locate(Region.of_keyword(node, node.arg))
@@ -154,7 +154,7 @@ def _parameter_types(compiled: Compiled, schema: schemas.Schema, module: Module)
         location = compiled.locate(node.annotation or node)
         if any(later.name == node.arg for later in arguments[position + 1 :]):
             # The parameters after it are out of place for the same reason.
-            message += " Parameters go by position: put one for it here."
+            message += " Arguments go by position: put a parameter for it here."
             yield Mismatch(MismatchKind.PARAMETER_TYPE, compiled.locate(node), message, argument.span)
             return
         annotation = "Any" if argument.type.base in _OPAQUE else str(given)
