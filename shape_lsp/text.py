@@ -206,3 +206,14 @@ class Document:
 class Location(NamedTuple):
     document: Document
     span: Span
+
+
+def joined_edits(edits: list[Edit]) -> list[Edit]:
+    """Edits that touch become one, since the order of two insertions at one place is not defined."""
+    joined: list[Edit] = []
+    for edit in edits:
+        if joined and joined[-1].span.end == edit.span.start:
+            last = joined.pop()
+            edit = Edit(Span(last.span.start, edit.span.end), last.text + edit.text)
+        joined.append(edit)
+    return joined

@@ -17,6 +17,7 @@ from shape_lsp.cli.terminal import complain, printable, shown_path, wants_colour
 from shape_lsp.rules.checker import Finding
 from shape_lsp.rules.rule import ERROR, HINT, WARNING, Severity
 from shape_lsp.syntax.line_diff import hunks
+from shape_lsp.syntax.problem import counted
 from shape_lsp.text import Location
 from shape_lsp.workspace.files import repository_of
 
@@ -69,14 +70,10 @@ def _headline(finding: Finding) -> str:
     return f"{paint(f'{finding.severity}[{finding.rule}]', _COLOURS[finding.severity])}: {printable(finding.message)}"
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
-
-
 def _summary(outcome: Outcome) -> str:
     counts = Counter(finding.severity for finding in outcome.findings)
-    found = ", ".join(_count(counts[severity], severity) for severity in Severity if counts[severity])
-    summary = f"Found {found or 'nothing'} in {_count(len(outcome.files), 'file')}."
+    found = ", ".join(counted(counts[severity], severity) for severity in Severity if counts[severity])
+    summary = f"Found {found or 'nothing'} in {counted(len(outcome.files), 'file')}."
     fixes = Counter(finding.fix.is_safe for finding in outcome.findings if finding.fix and finding.fix.is_automatic)
     for is_safe, options in ((True, "--fix"), (False, "--fix --unsafe-fixes")):
         if fixes[is_safe]:
@@ -174,7 +171,7 @@ def _github_overflow(findings: list[Finding]) -> str:
     if max(counts.values(), default=0) <= _GITHUB_ANNOTATIONS:
         return ""
     hidden = {severity: counts[severity] + (severity is HINT) - _GITHUB_ANNOTATIONS for severity in Severity}
-    more = ", ".join(_count(number, f"more {severity}") for severity, number in hidden.items() if number > 0)
+    more = ", ".join(counted(number, f"more {severity}") for severity, number in hidden.items() if number > 0)
     return f"::notice title=shape-lsp::This step's log has {more}. GitHub shows {_GITHUB_ANNOTATIONS} of each level.\n"
 
 

@@ -20,7 +20,7 @@ from shape_lsp.ide.shape_style import Style, parameter_name
 from shape_lsp.model.families import Operator
 from shape_lsp.model.file import NativeDeclaration
 from shape_lsp.syntax.python import span_of
-from shape_lsp.text import Document, Edit, Span
+from shape_lsp.text import Document, Edit, Span, joined_edits
 from shape_lsp.workspace.project import Project
 
 _CALL = "add_shape_compute_mapping"
@@ -37,17 +37,9 @@ def shape_stub(project: Project, declaration: NativeDeclaration) -> Change | Non
     document, style = file.document, Style(file)
     name = _free_name(operator, style.module)
     function, mapping = _function(name, operator, style), _mapping(name, operator, file, style)
-    edits = _joined([*style.imports(), *_placed(file, function, mapping)])
+    edits = joined_edits([*style.imports(), *_placed(file, function, mapping)])
     start = document.edited(edits).text.rindex(document.line_end.join(function)) + len("def ")
     return Change("Add a shape function", {document: edits}, reveal=(document, Span(start, start + len(name))))
-
-
-def _joined(edits: list[Edit]) -> list[Edit]:
-    """In a file of nothing but imports, the new import and the function start at one place."""
-    first, *others = edits
-    if others and first.span.end == others[0].span.start:
-        return [Edit(Span(first.span.start, others[0].span.end), first.text + others[0].text), *others[1:]]
-    return edits
 
 
 def _needs_function(project: Project, declaration: NativeDeclaration) -> bool:

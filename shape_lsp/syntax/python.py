@@ -156,3 +156,7 @@ def end_of_function(text: str, start: int, limit: int) -> int:
     while len(lines) > 1 and lines[-1].lstrip()[:1] in ("", "#"):
         lines.pop()
     return start + len("".join(lines).rstrip())
+
+
+def is_none(node: ast.expr | None) -> bool:
+    return isinstance(node, ast.Constant) and node.value is None

@@ -7,8 +7,9 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from shape_lsp.formats.python_operators.functions.expressions import Expressions, Write, is_none, item_of
+from shape_lsp.formats.python_operators.functions.expressions import Expressions, Write, item_of
 from shape_lsp.formats.python_operators.functions.values import NONE, NUMBER, UNKNOWN, Kind, Value, either, view_of
+from shape_lsp.syntax.python import is_none
 
 #: Each branch copies the variables, so a function with more is not followed.
 _MAX_VARIABLES = 500

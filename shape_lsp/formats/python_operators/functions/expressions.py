@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from shape_lsp.formats.python_operators.functions import values
 from shape_lsp.formats.python_operators.functions.values import NONE, NUMBER, SHAPE, UNKNOWN, Kind, Value, either
-from shape_lsp.syntax.python import root_name
+from shape_lsp.syntax.python import is_none, root_name
 from shape_lsp.syntax.schema.nodes import Argument
 
 #: Each needs a tensor's elements, if only to know the size of its result.
@@ -185,10 +185,6 @@ class Expressions:
         for name, each in self.variables.items():
             if each.kind is Kind.LIST and each.items is not None:
                 self.variables[name] = Value(Kind.LIST)
-
-
-def is_none(node: ast.expr | None) -> bool:
-    return isinstance(node, ast.Constant) and node.value is None
 
 
 def item_of(sequence: Value) -> Value:

@@ -191,7 +191,3 @@ def droppable_arguments(schema: Schema) -> set[Argument]:
 def listed(names: Iterable[str | None]) -> str:
     *others, last = (quote(each or "") for each in names)
     return f"{', '.join(others)} and {last}" if others else last
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import ast
 
-from shape_lsp.formats.python_operators.functions.expressions import is_none
-from shape_lsp.formats.python_operators.functions.pairing import Implementation, Pairing, Parameter, counted, listed
+from shape_lsp.formats.python_operators.functions.pairing import Implementation, Pairing, Parameter, listed
 from shape_lsp.formats.python_operators.functions.rewriting import aligned, meant_parameters, stray_parameter
 from shape_lsp.formats.python_operators.functions.spelling import NOT_LITERAL, Spelling, default_of, literal
 from shape_lsp.rules.rule import WARNING, Report, Reports, rule
-from shape_lsp.syntax.problem import quote
+from shape_lsp.syntax.problem import counted, quote
+from shape_lsp.syntax.python import is_none
 from shape_lsp.syntax.schema.nodes import Argument
 
 _DTYPE_ALIASES = {

@@ -10,7 +10,7 @@ from shape_lsp.formats.python_operators.functions.pairing import Implementation,
 from shape_lsp.formats.python_operators.functions.spelling import Spelling, parameter_name
 from shape_lsp.syntax.python import parse_python, span_of
 from shape_lsp.syntax.schema.nodes import Argument
-from shape_lsp.text import Document, Edit, Location, Span
+from shape_lsp.text import Document, Edit, Location, Span, joined_edits
 
 Edits = list[tuple[Location, str]]
 #: Parameters that are left over from an `autograd.Function` or a class.
@@ -149,7 +149,7 @@ def _rewritten(document: Document, items: list[Span], wanted: list[str]) -> list
             if "#" in span.of(text):
                 return []
             edits.append(Edit(span, separator.join(new)))
-    edits = _joined(edits)
+    edits = joined_edits(edits)
     # The source may have been cut wrongly, and a parameter without a default cannot follow one that has it.
     tree = parse_python(f"def _({', '.join(wanted)}): pass")
     if not isinstance(tree, ast.Module):
@@ -164,14 +164,3 @@ def _appended(text: str, end: int, new: list[str], separator: str) -> list[Edit]
         return [Edit(Span(end, end), separator + separator.join(new))]
     added = Edit(Span(comment.end(), comment.end()), separator[1:] + separator.join(new) + comment[1])
     return [added] if comment[1] else [Edit(Span(end, end), ","), added]
-
-
-def _joined(edits: list[Edit]) -> list[Edit]:
-    """Edits that touch become one, since the order of two insertions at one place is not defined."""
-    joined: list[Edit] = []
-    for edit in edits:
-        if joined and joined[-1].span.end == edit.span.start:
-            last = joined.pop()
-            edit = Edit(Span(last.span.start, edit.span.end), last.text + edit.text)
-        joined.append(edit)
-    return joined

@@ -23,6 +23,7 @@ from shape_lsp.formats.shape_functions.script.types import (
     without_none,
 )
 from shape_lsp.formats.shape_functions.script.values import Meaning, Value
+from shape_lsp.syntax.python import is_none
 
 _TESTABLE = ("bool", "int", "float", "list", "str", "dict", "Tensor", "unknown")
 
@@ -124,7 +125,7 @@ def _comparison(checker: Evaluator, node: ast.Compare) -> Condition:
     if isinstance(operator, ast.Is | ast.IsNot):
         test = _identity(node.left, left.type, right_node, right.type)
         return test if isinstance(operator, ast.Is) else test.negated()
-    if isinstance(operator, ast.Eq | ast.NotEq) and _is_none(right_node) and left.type != UNKNOWN:
+    if isinstance(operator, ast.Eq | ast.NotEq) and is_none(right_node) and left.type != UNKNOWN:
         identity = ast.Is() if isinstance(operator, ast.Eq) else ast.IsNot()
         meant = code_of(ast.Compare(node.left, [identity], [right_node]))
         # One comparison in a chain has the span of the whole chain, so it cannot be rewritten there.
@@ -137,17 +138,13 @@ def _comparison(checker: Evaluator, node: ast.Compare) -> Condition:
     return _plain(type_=BOOL if isinstance(operator, ast.NotIn) else type_)
 
 
-def _is_none(node: ast.expr) -> bool:
-    return isinstance(node, ast.Constant) and node.value is None
-
-
 def _identity(left_node: ast.expr, left: Type, right_node: ast.expr, right: Type) -> Condition:
     if UNKNOWN in (left, right):
         return _plain(is_uncertain=True)
     if NONE in (left, right) and not is_optional(left) and not is_optional(right):
         return _plain(known=left == right)
     for subject, type_, other in ((left_node, left, right_node), (right_node, right, left_node)):
-        if isinstance(subject, ast.Name) and _is_none(other):
+        if isinstance(subject, ast.Name) and is_none(other):
             return Condition({}, {subject.id: without_none(type_)})
     return _plain()
 

@@ -28,7 +28,7 @@ from shape_lsp.formats.shape_functions.script.types import (
     union_of,
 )
 from shape_lsp.model.file import OperatorFile
-from shape_lsp.syntax.problem import quote
+from shape_lsp.syntax.problem import counted, quote
 from shape_lsp.syntax.schema import nodes as schemas
 from shape_lsp.text import Location, Span
 
@@ -104,10 +104,6 @@ def _located(uses: list[tuple[Mapping, Location, list[Mismatch]]]) -> Iterator[M
                 yield mismatch._replace(related=((mapping.locate(mismatch.part), "The schema."),))
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
-
-
 def _parameters(compiled: Compiled, schema: schemas.Schema, module: Module) -> Iterator[Mismatch]:
     facts, operator = compiled.facts, quote(schema.name.text)
     nodes, arguments = facts.survey.parameters, schema.arguments
@@ -116,8 +112,8 @@ def _parameters(compiled: Compiled, schema: schemas.Schema, module: Module) -> I
         unmatched = [node for node in nodes if node.arg not in names]
         extra = unmatched[0] if len(unmatched) == len(nodes) - len(arguments) else nodes[len(arguments)]
         message = (
-            f"{quote(compiled.function.name)} has {_counted(len(nodes), 'parameter')}, but {operator} has only "
-            f"{_counted(len(arguments), 'argument')}. Remove {quote(extra.arg)}."
+            f"{quote(compiled.function.name)} has {counted(len(nodes), 'parameter')}, but {operator} has only "
+            f"{counted(len(arguments), 'argument')}. Remove {quote(extra.arg)}."
         )
         yield Mismatch(
             MismatchKind.PARAMETER_COUNT, compiled.locate(extra), message, schema.name_span, stops_loading=True
@@ -179,7 +175,7 @@ def _results(compiled: Compiled, schema: schemas.Schema) -> Iterator[Mismatch]:
     place = declared or returned
     members = result.members if result.name == "tuple" else (result,)
     if len(members) != len(wanted):
-        message = f"{operator} has {_counted(len(wanted), 'result')}, but this gives `{result}`. "
+        message = f"{operator} has {counted(len(wanted), 'result')}, but this gives `{result}`. "
         message += f"Return a tuple of {len(wanted)} on every path." if len(wanted) > 1 else "Return one value."
         stops_loading = len(wanted) > 1 and result.name != "tuple"
         yield Mismatch(MismatchKind.RESULT_COUNT, compiled.locate(place), message, schema.returns_span, stops_loading)
