@@ -23,7 +23,7 @@ _SITE_FOLDERS = (
 )
 
 
-@lru_cache(maxsize=1)  # A check asks again for each source of a project.
+@lru_cache(maxsize=2)  # A check asks again for each source of a project, and for its base revision.
 def installed_torch(files: Files) -> Path | None:
     """The folder that holds `torch/` and `torchgen/`: a site-packages, or the checkout of an editable install.
 

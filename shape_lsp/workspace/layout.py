@@ -41,7 +41,7 @@ def find_layout(files: Files, path: Path, format_: Format, root: Path | None) ->
     return Layout(_tree_of(path, sorted(map(Path, format_.places), key=lambda place: -len(place.parts))), None)
 
 
-@lru_cache(maxsize=1)  # A check asks again for each source of a folder.
+@lru_cache(maxsize=2)  # A check asks again for each source of a folder, and for its base revision.
 def _layout_above(files: Files, start: Path) -> Layout | None:
     for folder in folders_up_from(start):
         for place in OPERATORS_IN_TREE:

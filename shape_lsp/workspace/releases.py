@@ -20,7 +20,7 @@ _VERSION_FILES = {
 }
 
 
-@lru_cache(maxsize=1)  # A check asks again for each of a checkout's sources.
+@lru_cache(maxsize=2)  # A check asks again for each of a checkout's sources, and for its base revision.
 def find_release(files: Files, tree: Path | None, operators: Document) -> Release | None:
     """None means a release between 2019 and 1.13, which is not supported."""
     folder = operators.path.parent
