@@ -13,3 +13,11 @@ MAX_DEPTH = 50
 MAX_ALIASES = 1_000
 MAX_ALIASED_NODES = 500
 MAX_FINDINGS = 5_000
+#: In all the `TORCH_LIBRARY` blocks of one source.
+MAX_BLOCK_TOKENS = 300_000
+#: How many characters one source may read as macros' arguments and write as expansions. Real files need about a tenth.
+EXPANSION_BUDGET = 1_000_000
+MAX_MACRO_DEPTH = 32
+#: For one question about Python, or one statement or function of a file.
+MAX_PYTHON_STEPS = 100_000
+MAX_WRAPPER_DEPTH = 10

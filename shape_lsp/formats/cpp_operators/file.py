@@ -27,6 +27,7 @@ from shape_lsp.model.symbols import OperatorId
 from shape_lsp.syntax.cpp.expansion import extent
 from shape_lsp.syntax.cpp.functions import Function
 from shape_lsp.syntax.cpp.scanner import scan
+from shape_lsp.syntax.problem import Problem
 from shape_lsp.syntax.schema.jit import parse_jit_schema
 from shape_lsp.text import Document, Location, Span
 from shape_lsp.workspace.sources import Sources
@@ -192,9 +193,14 @@ def read(sources: Sources, path: Path) -> CppFile | None:
     if document is None:
         return None
     stretches: list[Stretch] = []
+    problems: list[Problem] = []
     is_read = not is_template(document.text)
     if is_read and may_register(document, sources):
-        stretches = list(Finder(document.text, VisibleMacros(sources, path)).stretches())
+        finder = Finder(document.text, VisibleMacros(sources, path))
+        stretches, problems = list(finder.stretches()), list(finder.problems())
     file = CppFile(document, stretches)
+    file.problems += problems
     file.hidden += hidden_outside_blocks(document.text, is_read)
+    if problems:
+        file.hidden.append(OperatorId(UNKNOWN, UNKNOWN, ""))
     return file

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from shape_lsp.formats.cpp_operators.headers import VisibleMacros
-from shape_lsp.limits import MAX_DEPTH
+from shape_lsp.limits import MAX_BLOCK_TOKENS, MAX_DEPTH
 from shape_lsp.syntax.cpp.directives import ELSE_KEYWORDS, IF_KEYWORDS, Branch, Conditionals, parse_directive
 from shape_lsp.syntax.cpp.expansion import Expander, PlacedToken
 from shape_lsp.syntax.cpp.tokens import COMMENT, COMMENT_STARTS, DIRECTIVE, LITERAL, TOKEN
+from shape_lsp.syntax.problem import Fault, Problem
 from shape_lsp.text import Span
 
 BLOCK_WORD = "TORCH_LIBRARY"
@@ -52,10 +53,21 @@ class Finder:
         self._saved: list[tuple[_Nesting, _Nesting | None]] = []
         self._expander = Expander(iter(self._next_token, None), macros.find)
         self._makes_blocks: dict[str, bool] = {}
+        self._tokens_left = MAX_BLOCK_TOKENS
+        self._cut_at: Span | None = None
+
+    def problems(self) -> Iterator[Problem]:
+        """What the limits have kept out of the stretches so far."""
+        if span := self._expander.stopped_at:
+            message = "This macro is too large or too deep to expand, so what it registers is not checked. Simplify it."
+            yield Problem(Fault.LIMIT, span, message)
+        if self._cut_at:
+            message = f"The check stops here, after {MAX_BLOCK_TOKENS:,} tokens of registrations. Split the file."
+            yield Problem(Fault.LIMIT, self._cut_at, message)
 
     def stretches(self) -> Iterator[Stretch]:
         inner, outer = re.compile(_INNER_MARK).search, re.compile(_OUTER_MARK).search
-        while match := (inner if self._depth else outer)(self._text, self._offset):
+        while not self._cut_at and (match := (inner if self._depth else outer)(self._text, self._offset)):
             word, self._offset = match[0], match.end()
             if word[0] == "#":
                 self._directive(match)
@@ -94,6 +106,10 @@ class Finder:
         tokens: list[PlacedToken] = []
         depth = 0
         for token in self._expander:
+            self._tokens_left -= 1
+            if self._tokens_left < 0:
+                self._cut_at = token.span
+                break
             tokens.append(token)
             # A block that is still being typed, or whose head stands in several branches, ends at the next head.
             is_head = BLOCK_WORD in token.text and re.fullmatch(OPENER, token.text)

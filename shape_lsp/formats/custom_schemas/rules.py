@@ -276,6 +276,7 @@ def unbound_return_alias(declaration: CustomDeclaration, release: Release) -> Re
 
 
 SCHEMA: Checks[[CustomDeclaration, Release]] = Checks(
+    Check(partial(_as_parsed, Fault.LIMIT), "limit-exceeded", ERROR),
     Check(partial(_as_parsed, Fault.SYNTAX), "schema-syntax", ERROR),
     Check(partial(_as_parsed, Fault.NAME), "invalid-operator-name", ERROR),
     Check(partial(_as_parsed, Fault.KEYWORD), "reserved-argument-name", ERROR),

@@ -20,10 +20,13 @@ from shape_lsp.formats.python_operators.registered import Inference, LibraryCall
 from shape_lsp.formats.python_operators.texts import Text, as_text, joined, known_text
 from shape_lsp.formats.python_operators.uses import uses_in
 from shape_lsp.formats.python_operators.values import NONE, UNKNOWN_VALUE, CustomOp, Function, Operators, Value
+from shape_lsp.limits import MAX_SCHEMA_LENGTH
 from shape_lsp.model.custom_operators import UNKNOWN, Library, is_known
 from shape_lsp.model.symbols import ATEN, OperatorId
+from shape_lsp.syntax.problem import Fault, Problem
 from shape_lsp.syntax.python import may_be_newer_python, syntax_problem
 from shape_lsp.syntax.schema.jit import parse_jit_schema
+from shape_lsp.syntax.schema.parser import too_long
 from shape_lsp.text import Location
 from shape_lsp.workspace.sources import Sources
 
@@ -57,7 +60,11 @@ def read(sources: Sources, path: Path) -> PythonFile | None:
     file.uses = uses_in(evaluator, module)
     if module.error and not may_be_newer_python(module.document, module.error):
         file.problems.append(syntax_problem(module.document, module.error))
-    if module.error or evaluator.gave_up:
+    if evaluator.gave_up_at:
+        line = module.document.line_span(evaluator.gave_up_at.lineno - 1)
+        message = "This code is too long or too deep to follow, so its operators are not all checked. Split it up."
+        file.problems.append(Problem(Fault.LIMIT, line, message))
+    if module.error or evaluator.gave_up_at:
         file.not_understood += 1
         if re.search(r"define|custom_op|triton_op", module.document.text) or telling.imported_names(sources, path):
             file.hidden.append(_ANY_OPERATOR)
@@ -140,6 +147,9 @@ class _Reader:
         written = call.value("schema") if call.name in ("custom_op", "triton_op", "define") else name.rest
         inference = self._inference(call, written, places)
         text = None if inference or written is None else joined([name.spelling, written])
+        if isinstance(written, Text) and text and len(written.value) > max(MAX_SCHEMA_LENGTH, len(text.value)):
+            # It is too long even to be joined with its name.
+            self.file.problems += [each._replace(span=location.span) for each in too_long(written.value).problems]
         string = text.string_in(location) if text and text.is_known else None
         if inference:
             rest = inference.function and inferred_schema(inference, self.evaluator)

@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from shape_lsp.limits import EXPANSION_BUDGET, MAX_MACRO_DEPTH
 from shape_lsp.syntax.cpp.directives import Branch
-from shape_lsp.syntax.cpp.macros import EXPANSION_BUDGET, Macro
+from shape_lsp.syntax.cpp.macros import Macro
 from shape_lsp.syntax.cpp.tokens import TOKEN, is_name
 from shape_lsp.text import Span
 
 #: Stands for a macro that differs between builds.
 UNDECIDED = Macro(None, "")
-_MAX_DEPTH = 32
 _TOKEN_COST = 4
 
 
@@ -57,6 +57,8 @@ class Expander:
         #: The tokens that come before the next of `_tokens`, last first.
         self.pending: list[PlacedToken] = []
         self.budget = EXPANSION_BUDGET
+        #: The first use of a macro that a limit left unexpanded.
+        self.stopped_at: Span | None = None
         self._depth = 0
 
     def __iter__(self) -> Iterator[PlacedToken]:
@@ -64,12 +66,18 @@ class Expander:
             macro = self._find(token) if is_name(token.text) and token.text not in token.macros else None
             if macro is None:
                 yield token
-            elif macro is UNDECIDED or self.budget < 0 or self._depth > _MAX_DEPTH or len(token.macros) > _MAX_DEPTH:
-                yield token._replace(text=f"{{{token.text}}}", is_known=False)
+            elif macro is UNDECIDED:
+                yield _unknown(token)
+            elif self.budget < 0 or max(self._depth, len(token.macros)) > MAX_MACRO_DEPTH:
+                yield self._given_up(token)
             elif (arguments := [] if macro.parameters is None else self._arguments()) is None:
                 yield token
             else:
                 self.pending += reversed(self._substituted(token, macro, arguments))
+
+    def _given_up(self, use: PlacedToken) -> PlacedToken:
+        self.stopped_at = self.stopped_at or use.span
+        return _unknown(use)
 
     def _take(self) -> PlacedToken | None:
         return self.pending.pop() if self.pending else next(self._tokens, None)
@@ -124,14 +132,14 @@ class Expander:
                 part[0] = part[0]._replace(follows_space=follows_space if index else use.follows_space)
             result += part
         if self.budget < 0:
-            return [use._replace(text=f"{{{use.text}}}", is_known=False)]
+            return [self._given_up(use)]
         return [each._replace(macros=each.macros | macros if each.macros else macros) for each in result]
 
     def _expanded(self, argument: list[PlacedToken]) -> list[PlacedToken]:
         inner = Expander(iter(argument), self._find)
         inner.budget, inner._depth = self.budget, self._depth + 1
         tokens = [each._replace(is_scanned=self._find(each) is None) for each in inner]
-        self.budget = inner.budget
+        self.budget, self.stopped_at = inner.budget, self.stopped_at or inner.stopped_at
         return tokens
 
 
@@ -150,11 +158,13 @@ def _values(parameters: list[str], arguments: list[list[PlacedToken]]) -> dict[s
     return values
 
 
+def _unknown(token: PlacedToken) -> PlacedToken:
+    return token._replace(text=f"{{{token.text}}}", is_known=False)
+
+
 def _in_doubt(token: PlacedToken) -> PlacedToken:
     """A name in capitals may be a macro that a compiler flag sets, unless `#` or `##` got it as it was written."""
-    if token.is_scanned and looks_like_macro(token.text):
-        return token._replace(text=f"{{{token.text}}}", is_known=False)
-    return token
+    return _unknown(token) if token.is_scanned and looks_like_macro(token.text) else token
 
 
 def _pasted(left: PlacedToken, right: PlacedToken, use: PlacedToken) -> PlacedToken:

@@ -5,12 +5,11 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from shape_lsp.limits import EXPANSION_BUDGET
 from shape_lsp.syntax.cpp.directives import Directive
 from shape_lsp.syntax.cpp.tokens import COMMENT, LITERAL, NAME, without_comments
 from shape_lsp.text import Span
 
-#: How many characters one file may read as arguments and write as expansions. Real files need about a tenth.
-EXPANSION_BUDGET = 1_000_000
 #: What an expansion costs beyond its characters. Without it, macros with tiny bodies could double for seconds.
 _OVERHEAD = 100
 _DEFINITION = rf"(?s)\s*({NAME})(?:\(([^()]*)\))?(.*)"

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from shape_lsp.limits import MAX_DEPTH
+from shape_lsp.limits import EXPANSION_BUDGET, MAX_DEPTH, MAX_MACRO_DEPTH
 from shape_lsp.syntax.cpp import tokens
 from shape_lsp.syntax.cpp.aliases import Alias, declared_alias
 from shape_lsp.syntax.cpp.directives import ELSE_KEYWORDS, IF_KEYWORDS, Branch, Conditionals, Directive, parse_directive
 from shape_lsp.syntax.cpp.functions import Function, declared_type, defined_function, opened_namespaces
-from shape_lsp.syntax.cpp.macros import EXPANSION_BUDGET, Macro, Macros
+from shape_lsp.syntax.cpp.macros import Macro, Macros
 from shape_lsp.syntax.cpp.sources import Origin, Source, SourceToken
 from shape_lsp.text import Span
 
@@ -21,7 +21,6 @@ _SKIPPED = tokens.COMMENT_STARTS + tokens.LITERAL_STARTS
 _SKIPPED_FIRST = frozenset(start[0] for start in _SKIPPED)
 #: Makes a token in half the time that its class takes.
 _token = partial(tuple.__new__, SourceToken)
-_MAX_MACRO_DEPTH = 32
 #: How many arguments of a macro are traced into its expansion.
 _MAX_ARGUMENTS = 32
 #: A head is cut to this many tokens, so that a long list without a `;` costs no more than a short one.
@@ -136,7 +135,7 @@ class _Scanner:
                 if self.statements is not None:
                     self._keep_statement(state.head)
                 state.end_declaration()
-            elif word in macros and word not in source.active and len(source.active) < _MAX_MACRO_DEPTH:
+            elif word in macros and word not in source.active and len(source.active) < MAX_MACRO_DEPTH:
                 offset, expansion = self._expand(SourceToken(word, start, source))
                 yield from expansion
             else:

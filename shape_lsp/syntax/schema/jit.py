@@ -8,18 +8,21 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import lru_cache
 
+from shape_lsp.limits import MAX_SCHEMA_LENGTH
 from shape_lsp.syntax.problem import Fault, Problem, quote
 from shape_lsp.syntax.schema.jit_grammar import Builder, RefusedError, parse_tree
 from shape_lsp.syntax.schema.jit_mistakes import read_as_meant
 from shape_lsp.syntax.schema.jit_usual import USUAL_NAME, usual_schema
 from shape_lsp.syntax.schema.nodes import Schema
-from shape_lsp.syntax.schema.parser import NO_PARENTHESES, unreadable
+from shape_lsp.syntax.schema.parser import NO_PARENTHESES, too_long, unreadable
 from shape_lsp.text import Span
 
 
 @lru_cache(maxsize=1024)
 def parse_jit_schema(text: str) -> Schema:
     """The schema, with a problem for each mistake that PyTorch refuses. Unknown type names are left to the rules."""
+    if len(text) > MAX_SCHEMA_LENGTH:
+        return too_long(text)
     schema = _name_alone(text) if USUAL_NAME.fullmatch(text) else usual_schema(text) or _by_grammar(text)
     schema.problems = sorted([*schema.problems, *_reserved_overload(schema), *_late_required(schema)], key=_start)
     return schema

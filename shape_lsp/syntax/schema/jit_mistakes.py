@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 
-from shape_lsp.limits import MAX_SCHEMA_LENGTH
 from shape_lsp.syntax.problem import NO_BREAK_SPACE, Fault, Problem, quote
 from shape_lsp.syntax.schema.arguments import Role, explain_item, read_leniently
 from shape_lsp.syntax.schema.jit_grammar import Builder, RefusedError, name_of, parse_tree
@@ -34,8 +33,6 @@ _INTEGER_WORDS = r"(?:(?:const|unsigned|signed|long|short) +)+(?:int|long|short|
 
 def read_as_meant(text: str, refusal: Problem) -> Schema:
     """As much of the schema as can be read. `refusal` is where the grammar gave up, and speaks if nothing else does."""
-    if len(text) > MAX_SCHEMA_LENGTH:
-        return unreadable(text, [refusal])
     reader = _Reader(text)
     schema = reader.schema(refusal)
     schema.problems = list(dict.fromkeys(reader.problems)) or [refusal]

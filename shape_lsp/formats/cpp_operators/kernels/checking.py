@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 from shape_lsp.formats.cpp_operators.file import CppFile
 from shape_lsp.formats.cpp_operators.kernels.pairing import Pairing, pairing_of
 from shape_lsp.formats.cpp_operators.kernels.resolving import Kernel, kernel_of, kernels_of, kernels_written_in
@@ -39,6 +41,6 @@ def _with_others(project: Project, kernel: Kernel) -> tuple[Pairing, list[Pairin
     """Its pairing, and those of all kernels of its operator."""
     registration, own = kernel.registration, pairing_of(project, kernel)
     named = project.custom_operators.references_named(registration.id.name)
-    same = [each for each in named if isinstance(each, Registration) and each.id == registration.id]
-    kernels = filter(None, (kernel_of(project.sources, each) for each in same[:_MAX_KERNELS]))
+    same = (each for each in named if isinstance(each, Registration) and each.id == registration.id)
+    kernels = filter(None, (kernel_of(project.sources, each) for each in islice(same, _MAX_KERNELS)))
     return own, [own if each is kernel else pairing_of(project, each) for each in kernels]

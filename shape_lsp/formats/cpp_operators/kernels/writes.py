@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from itertools import islice
 
 from shape_lsp.syntax.cpp.tokens import COMMENT, DIRECTIVE, LITERAL
 from shape_lsp.text import Span
@@ -18,6 +19,8 @@ _IN_PLACE = r"(?!(?:requires_grad|detach|rename|share_memory)_)[a-z]\w{0,50}(?<=
 _DATA = r"\s*+(?:\.|->)\s*+(?:template\s++)?(?:(?:mutable_)?data_ptr|accessor)\s*+<[\w\s:,]{1,50}+>\s*+\(\s*+\)"
 #: Each may cost a search through the body.
 _MAX_USES = 100
+#: With more, it is not worth making sure that the name keeps its meaning.
+_MAX_MENTIONS = 5_000
 _LIBRARY = r"(?:at|torch|torch::stable)::"
 
 
@@ -32,8 +35,9 @@ def _without_text(body: str) -> str:
 def first_write(body: str, name: str) -> Span | None:
     """Where a parameter is written to. None if its name may mean another tensor."""
     code = _without_text(body)
-    uses = [each for each in re.finditer(rf"{re.escape(name)}\b", code) if _is_variable(code, each.start())]
-    if any(_is_set(code, each) for each in uses):
+    mentions = (each for each in re.finditer(rf"{re.escape(name)}\b", code) if _is_variable(code, each.start()))
+    uses = [*islice(mentions, _MAX_MENTIONS)]
+    if next(mentions, None) or any(_is_set(code, each) for each in uses):
         return None
     return next((Span(*each.span()) for each in uses[:_MAX_USES] if _is_write(code, each)), None)
 

@@ -45,11 +45,10 @@ from shape_lsp.formats.python_operators.values import (
     Value,
     now,
 )
+from shape_lsp.limits import MAX_PYTHON_STEPS, MAX_WRAPPER_DEPTH
 from shape_lsp.workspace.sources import Sources
 
-_MAX_DEPTH = 10
-#: For one question, or one statement or function of a file. All of a file gets this, and a share for each character.
-_STEPS = 100_000
+#: All of a file gets the steps of one statement, and this share.
 _STEPS_PER_CHARACTER = 2
 #: An event takes much longer to check than to find.
 _STEPS_PER_EVENT = 50
@@ -85,8 +84,8 @@ class Evaluator(Statements):
     def __init__(self, sources: Sources) -> None:
         super().__init__(sources)
         self.events: list[Event] = []
-        #: Some code was too long or too deeply nested to follow.
-        self.gave_up = False
+        #: The first statement or function of the file that was too long or too deeply nested to follow.
+        self.gave_up_at: ast.stmt | ast.expr | None = None
         self._scopes: dict[Path, Scope | None] = {}
         self._sites: list[Site] = []
         self._given: dict[ast.expr, list[Given]] = {}
@@ -105,10 +104,10 @@ class Evaluator(Statements):
         return self._answer(partial(self.force, given.binding))
 
     def add_import(self, statement: ast.stmt, scope: Scope) -> None:
-        self._attempt(partial(self.run, [statement], scope), _STEPS)
+        self._attempt(partial(self.run, [statement], scope), MAX_PYTHON_STEPS)
 
     def _answer(self, question: Callable[[], Value]) -> Value:
-        self.steps_left = _STEPS
+        self.steps_left = MAX_PYTHON_STEPS
         try:
             return question()
         except (OutOfStepsError, RecursionError):
@@ -118,24 +117,24 @@ class Evaluator(Statements):
         """Fills `events` and `mentions`: first with what an import does, then with what each function would do."""
         self.module, self.is_muted = module, False
         scope = self._scopes[module.document.path] = Scope(module)
-        budget = _STEPS + _STEPS_PER_CHARACTER * len(module.document.text)
+        budget = MAX_PYTHON_STEPS + _STEPS_PER_CHARACTER * len(module.document.text)
         for statement in module.tree.body:
-            budget -= self._attempt(partial(self.run, [statement], scope), budget)
+            budget -= self._attempt(partial(self.run, [statement], scope), budget, statement)
         for function in self.functions:
             if self.is_worth_a_look(function.node, module):
-                budget -= self._attempt(partial(self._read_alone, function), budget)
+                budget -= self._attempt(partial(self._read_alone, function), budget, function.node)
         # A wrapper that was read on its own may have been called by a later function.
         self.events = [each for each in self.events if not (each.entry and each.entry.node in self._called)]
         self.is_muted = True
         return scope
 
-    def _attempt(self, work: Callable[[], object], budget: int) -> int:
+    def _attempt(self, work: Callable[[], object], budget: int, node: ast.stmt | ast.expr | None = None) -> int:
         """Returns the steps that it took."""
-        self.steps_left = allowed = min(budget, _STEPS)
+        self.steps_left = allowed = min(budget, MAX_PYTHON_STEPS)
         try:
             work()
         except (OutOfStepsError, RecursionError):
-            self.gave_up = True
+            self.gave_up_at = self.gave_up_at or node
         return allowed - self.steps_left
 
     def _read_alone(self, function: Function) -> None:
@@ -267,7 +266,11 @@ class Evaluator(Statements):
 
     def _follow(self, function: Function, arguments: Arguments) -> Value:
         node = function.node
-        if self.depth >= _MAX_DEPTH or sum(each.node is node for each in self._followed) > 1:
+        if sum(each.node is node for each in self._followed) > 1:
+            return self._call_unknown(UNKNOWN_VALUE, arguments)
+        if self.depth >= MAX_WRAPPER_DEPTH:
+            if node in self.registering and self._sites and not self.is_muted:
+                self.gave_up_at = self.gave_up_at or self._sites[0].node
             return self._call_unknown(UNKNOWN_VALUE, arguments)
         if function.receiver:
             arguments = arguments._replace(positional=(Given(function.receiver), *arguments.positional))
@@ -341,7 +344,7 @@ class _Outliner(Evaluator):
 
     def outline(self, module: Module) -> Scope:
         scope = Scope(module)
-        self._attempt(partial(self.run, module.tree.body, scope), _STEPS)
+        self._attempt(partial(self.run, module.tree.body, scope), MAX_PYTHON_STEPS)
         return scope
 
 
