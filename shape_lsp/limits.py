@@ -21,3 +21,5 @@ MAX_MACRO_DEPTH = 32
 #: For one question about Python, or one statement or function of a file.
 MAX_PYTHON_STEPS = 100_000
 MAX_WRAPPER_DEPTH = 10
+#: In one file. Each search for the name that was meant reads all names.
+MAX_UNKNOWN_NAMES = 500

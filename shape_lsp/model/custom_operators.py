@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from shape_lsp.limits import MAX_OVERLOADS
 from shape_lsp.model.parsed_file import ParsedFile, first_at
 from shape_lsp.model.release_runtime import ALL_RUNTIME_TYPES
 from shape_lsp.model.symbols import Declaration, OperatorId, Reference, Symbol
 from shape_lsp.syntax.cpp.directives import Branch
+from shape_lsp.syntax.problem import Fault, Problem, quote
 from shape_lsp.syntax.schema.nodes import Schema
 from shape_lsp.syntax.source_string import SourceString
 from shape_lsp.text import Document, Location, Span
@@ -142,6 +145,18 @@ class CustomFile(ParsedFile):
         self.not_understood = 0
         #: It registers kernels under names that are computed.
         self.has_unknown_kernels = False
+        self._namesakes: Counter[tuple[str, str]] = Counter()
+
+    def admits(self, item: CustomDeclaration | Registration) -> bool:
+        """Counts one more. Rules compare those of one name with each other, so there is a limit to them."""
+        key = item.id.name, item.kind if isinstance(item, Registration) else ""
+        self._namesakes[key] += 1
+        if self._namesakes[key] == MAX_OVERLOADS + 1:
+            message = f"{quote(item.id.name)} is registered more than {MAX_OVERLOADS} times. The rest are not checked."
+            self.problems.append(Problem(Fault.LIMIT, item.location.span, f"{message} Use other names."))
+            self.hidden.append(OperatorId(UNKNOWN, item.id.name, ""))
+            self.has_unknown_kernels = True
+        return self._namesakes[key] <= MAX_OVERLOADS
 
     @cached_property
     def kernels(self) -> list[Registration]:

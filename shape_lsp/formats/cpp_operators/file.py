@@ -181,11 +181,11 @@ class CppFile(CustomFile):
                 self.hidden.append(statement.id._replace(name=statement.id.name or UNKNOWN))
             return
         location = self.at(statement.span_of("id"))
-        if statement.is_def:
-            self.declarations.append(declaration := CppDeclaration(statement, location))
+        if statement.is_def and self.admits(declaration := CppDeclaration(statement, location)):
+            self.declarations.append(declaration)
             self.not_understood += not declaration.has_known_text
-        if statement.kernel or not statement.is_def:
-            self.registrations.append(CppRegistration(statement, location))
+        if (statement.kernel or not statement.is_def) and self.admits(kernel := CppRegistration(statement, location)):
+            self.registrations.append(kernel)
 
 
 def read(sources: Sources, path: Path) -> CppFile | None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from shape_lsp.limits import MAX_OVERLOADS
@@ -23,8 +22,6 @@ from shape_lsp.workspace.project import Project
 
 Item = TypeVar("Item", Library, CustomDeclaration, Registration)
 _IF_BOTH = "If both are loaded, "
-#: How many earlier items that it may meet are searched for one that it is certain to.
-_MAX_COMPARED = 20
 
 
 class _Repeat(NamedTuple):
@@ -47,8 +44,7 @@ def _repeats(
         if UNKNOWN in namespace:
             continue
         earlier = seen.setdefault(identity(item), [])
-        met = (_Repeat(each.location, each.branches == item.branches) for each in earlier if _may_meet(each, item))
-        found = [*islice(met, _MAX_COMPARED)]
+        found = [_Repeat(each.location, each.branches == item.branches) for each in earlier if _may_meet(each, item)]
         # A namespace from a compiler flag may be another in each file.
         if not earlier and is_known(namespace) and _is_unconditional(item):
             others = (each for each in elsewhere(item) if identity(each) == identity(item) and _is_unconditional(each))

@@ -12,5 +12,6 @@ REGISTRATIONS: Checks[[CustomFile, Project]] = Checks(
     repeats.defined_twice,
     repeats.second_kernel,
     unknown.registered_for_nothing,
+    unknown.too_many_unknown,
     unreachable.unreachable_kernel,
 )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from shape_lsp.formats.custom_registrations import unread_sources
+from shape_lsp.limits import MAX_UNKNOWN_NAMES
 from shape_lsp.model.custom_operators import UNKNOWN, CustomDeclaration, CustomFile, Registration, is_known
 from shape_lsp.model.symbols import ATEN, Declaration
 from shape_lsp.rules.rule import ERROR, Report, Reports, rule
@@ -14,12 +15,32 @@ from shape_lsp.syntax.spelling import closest, is_slip_for
 from shape_lsp.text import Location
 from shape_lsp.workspace.project import Project
 
-#: Each search for a name that was meant reads all names, so a file gets only so many.
-_MAX_SEARCHES = 200
-
 
 @rule("unknown-operator", ERROR)
 def registered_for_nothing(file: CustomFile, project: Project) -> Reports:
+    reported: set[object] = set()
+    for kernel in _unresolved(file, project)[:MAX_UNKNOWN_NAMES]:
+        report = _of_aten(kernel, project) if kernel.id.namespace == ATEN else _of_project(kernel, project)
+        if report and report.place not in reported and not _may_be_defined(kernel, project):
+            reported.add(report.place)
+            yield report._replace(accepted=True)
+
+
+@rule("limit-exceeded", ERROR)
+def too_many_unknown(file: CustomFile, project: Project) -> Reports:
+    unresolved = _unresolved(file, project) if len(file.references) > MAX_UNKNOWN_NAMES else []
+    # Kernels for the operators of another package have nothing to be compared with.
+    namespaces = {ATEN, *(each.id.namespace for each in project.custom_operators.declarations)} if unresolved else ()
+    if first := next((each for each in unresolved[MAX_UNKNOWN_NAMES:] if each.id.namespace in namespaces), None):
+        yield unknown_names_stop_at(first.location)
+
+
+def unknown_names_stop_at(place: Location) -> Report:
+    message = f"After {MAX_UNKNOWN_NAMES} operators that nothing defines, no more are looked for. Split the file."
+    return Report(place, message)
+
+
+def _unresolved(file: CustomFile, project: Project) -> list[Registration]:
     named = [each for each in file.references if isinstance(each, Registration) and each.is_by_name]
     named = [
         each
@@ -29,16 +50,8 @@ def registered_for_nothing(file: CustomFile, project: Project) -> Reports:
     own = {each.id for each in file.declarations}
     named = [each for each in named if each.id not in own]
     if not named or not project.sources.is_complete:
-        return
-    reported: set[object] = set()
-    unresolved = [
-        each for each in named if not project.custom_operators.resolve(each) and not _is_native(each, project)
-    ]
-    for kernel in unresolved[:_MAX_SEARCHES]:
-        report = _of_aten(kernel, project) if kernel.id.namespace == ATEN else _of_project(kernel, project)
-        if report and report.place not in reported and not _may_be_defined(kernel, project):
-            reported.add(report.place)
-            yield report._replace(accepted=True)
+        return []
+    return [each for each in named if not project.custom_operators.resolve(each) and not _is_native(each, project)]
 
 
 def _may_be_defined(kernel: Registration, project: Project) -> bool:

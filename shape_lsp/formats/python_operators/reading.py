@@ -160,6 +160,8 @@ class _Reader:
         declaration = PythonDeclaration(name.id, schema, location, call, name.spelling, string, inference)
         declaration.has_known_text = value is not None and name.is_known
         declaration.guard = self._guard(call)
+        if name.is_known and not self.file.admits(declaration):
+            return
         self.file.definitions.append(declaration)
         if not name.is_known:
             self._hide(name.id._replace(name=name.id.name or UNKNOWN))
@@ -188,7 +190,7 @@ class _Reader:
         if (setup := call.value("setup_context")) and setup != NONE:
             attached.append((registered.SETUP_CONTEXT, "", setup))
         argument = operator_argument(call)
-        for operator in _operators(argument.value if argument else call.receiver, kind):
+        for operator in _operators(argument.value if argument else call.receiver, kind, set()):
             if isinstance(operator, Operators):
                 name = None
                 id_ = operator.id
@@ -214,7 +216,8 @@ class _Reader:
                 registration.guard = call.order if registration.is_definition else self._guard(call)
                 registration.is_for_packet = isinstance(operator, Operators) and len(operator.names) == 2
                 registration.namespace_location = self._namespace_location(name)
-                self.file.registrations.append(registration)
+                if self.file.admits(registration):
+                    self.file.registrations.append(registration)
 
     def _namespace_location(self, name: Name | None) -> Location | None:
         pieces = name.namespace.pieces if name else ()
@@ -222,10 +225,12 @@ class _Reader:
         return place if place and place.document is self.file.document else None
 
 
-def _operators(value: Value | None, kind: str) -> Iterator[Value]:
-    """The tables take lists of operators too."""
+def _operators(value: Value | None, kind: str, seen: set[int]) -> Iterator[Value]:
+    """The tables take lists of operators too. Each list is read once, as lists of lists can double it without end."""
     items = items_of(value) if value and kind in (registered.META_FUNCTION, registered.DECOMPOSITION) else None
     if items is None:
         yield value or UNKNOWN_VALUE
-    for each in items or ():
-        yield from _operators(each, kind)
+    elif id(value) not in seen:
+        seen.add(id(value))
+        for each in items:
+            yield from _operators(each, kind, seen)
