@@ -33,6 +33,10 @@ CASES = {
     "many kernels for nothing": (cpp(numbered('m.impl("f@", &f);\n', 600)), LIMIT),
     "many calls of nothing": (python(numbered("torch.ops.a.f@()\n", 600)), LIMIT),
     "long function": (python("def f():\n" + numbered('    lib.define("f@() -> ()")\n', 2_000)), LIMIT),
+    "long function without operators": (
+        python("def f(ops):\n    for _ in range(900):\n" + "        x = ops\n" * 200),
+        REACHED,
+    ),
     "chain of wrappers": (
         python("def f0(s): lib.define(s)\n" + numbered("def f@next(s): f@(s)\n", 30) + 'f30("f() -> ()")'),
         LIMIT,
@@ -53,5 +57,6 @@ def test_it_does_not_pass_for_clean(tmp_path, case):
     (name, text), rule = CASES[case]
     (tmp_path / name).write_text(text)
     run = capped_check(tmp_path / name)
-    assert (run.returncode, run.stderr) == (1, "")
+    assert run.returncode == 1
+    assert all(": note: " in line for line in run.stderr.splitlines())
     assert {each["rule"] for each in json.loads(run.stdout)} & {LIMIT, rule} == {rule}

@@ -19,6 +19,7 @@ from shape_lsp.syntax.cpp.expansion import UNDECIDED, PlacedToken
 from shape_lsp.syntax.cpp.macros import Macro, definition_in
 from shape_lsp.syntax.cpp.tokens import COMMENT, DIRECTIVE, LITERAL
 from shape_lsp.text import Span, common_length
+from shape_lsp.workspace.files import resolve
 from shape_lsp.workspace.sources import Sources
 
 #: PyTorch's own, which are read as they stand, even in a project that has their definitions.
@@ -74,7 +75,7 @@ def _resolve(sources: Sources, folder: Path, name: str) -> Path | None:
     for part in parts:
         beside = beside.parent if part == ".." else beside / part
     if beside.is_relative_to(sources.root) and sources.exists(beside):
-        return beside
+        return resolve(beside)  # A link back to its own folder would give it ever new names.
     ending = tuple(part for part in parts if part != "..")
     fitting = [each for each in sources.named(parts[-1]) if each.parts[-len(ending) :] == ending]
     return max(fitting, key=lambda each: common_length(each.parts, folder.parts), default=None)

@@ -64,7 +64,7 @@ def read(sources: Sources, path: Path) -> PythonFile | None:
         line = module.document.line_span(evaluator.gave_up_at.lineno - 1)
         message = "This code is too long or too deep to follow, so its operators are not all checked. Split it up."
         file.problems.append(Problem(Fault.LIMIT, line, message))
-    if module.error or evaluator.gave_up_at:
+    if module.error or evaluator.gave_up or evaluator.gave_up_at:
         file.not_understood += 1
         if re.search(r"define|custom_op|triton_op", module.document.text) or telling.imported_names(sources, path):
             file.hidden.append(_ANY_OPERATOR)

@@ -84,7 +84,9 @@ class Evaluator(Statements):
     def __init__(self, sources: Sources) -> None:
         super().__init__(sources)
         self.events: list[Event] = []
-        #: The first statement or function of the file that was too long or too deeply nested to follow.
+        #: Some code was too long or too deeply nested to follow.
+        self.gave_up = False
+        #: The first such code that registers or names an operator. Other code loses no check.
         self.gave_up_at: ast.stmt | ast.expr | None = None
         self._scopes: dict[Path, Scope | None] = {}
         self._sites: list[Site] = []
@@ -134,8 +136,20 @@ class Evaluator(Statements):
         try:
             work()
         except (OutOfStepsError, RecursionError):
-            self.gave_up_at = self.gave_up_at or node
+            self.gave_up = True
+            if not self.gave_up_at and isinstance(node, ast.stmt) and self._is_about_operators(node):
+                self.gave_up_at = node
         return allowed - self.steps_left
+
+    def _is_about_operators(self, node: ast.stmt) -> bool:
+        assert self.module
+        if node in self.registering:
+            return True
+        scope = self._scopes[self.module.document.path]
+        if scope and self.may_register(node, self.module.words_in(node), scope):
+            return True
+        document, span = self.module.locate(node)
+        return re.compile(r"\btorch\.ops\.\w++\.\w").search(document.text, *span) is not None
 
     def _read_alone(self, function: Function) -> None:
         assert not isinstance(function.node, ast.Lambda)
