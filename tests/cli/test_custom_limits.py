@@ -34,7 +34,7 @@ CASES = {
     "many calls of nothing": (python(numbered("torch.ops.a.f@()\n", 600)), LIMIT),
     "long function": (python("def f():\n" + numbered('    lib.define("f@() -> ()")\n', 2_000)), LIMIT),
     "long function without operators": (
-        python("def f(ops):\n    for _ in range(900):\n" + "        x = ops\n" * 200),
+        python("def f(ops):\n    ops\n" + "    pass;pass;pass;pass\n" * 26_000),
         REACHED,
     ),
     "chain of wrappers": (

@@ -19,6 +19,7 @@ from shape_lsp.formats.python_operators.evaluation.statements import Statements
 from shape_lsp.formats.python_operators.guards import Guard
 from shape_lsp.formats.python_operators.imports import find_module
 from shape_lsp.formats.python_operators.modules import Module, module_at
+from shape_lsp.formats.python_operators.telling import METHODS
 from shape_lsp.formats.python_operators.texts import Text, as_text, known_text
 from shape_lsp.formats.python_operators.values import (
     NONE,
@@ -143,12 +144,13 @@ class Evaluator(Statements):
 
     def _is_about_operators(self, node: ast.stmt) -> bool:
         assert self.module
-        if node in self.registering:
-            return True
-        scope = self._scopes[self.module.document.path]
-        if scope and self.may_register(node, self.module.words_in(node), scope):
-            return True
         document, span = self.module.locate(node)
+        scope = self._scopes[document.path]
+        if node in self.registering or (scope and self.may_register(node, self.module.words_in(node), scope)):
+            # That is only a suspicion, which any use of `torch._library` raises.
+            words = "|".join(sorted({*METHODS, "custom_op", "triton_op"}))
+            if self.events or re.search(rf"\b(?:{words})\(", document.text):
+                return True
         return re.compile(r"\btorch\.ops\.\w++\.\w").search(document.text, *span) is not None
 
     def _read_alone(self, function: Function) -> None:
