@@ -27,6 +27,10 @@ CASES = {
     "long type in Python": (python(f'lib.define("f(int{"[]" * 100_000} x) -> ()")'), LIMIT),
     "macro bomb": (cpp("M40", "#define M0 x;\n" + numbered("#define M@next M@ M@\n", 40)), LIMIT),
     "chain of macros": (cpp("M40", "#define M0 x;\n" + numbered("#define M@next M@\n", 40)), LIMIT),
+    "chain of macros around a block": (
+        cpp("", "#define M0 TORCH_LIBRARY(b, m) {}\n" + numbered("#define M@next M@\n", 100) + "M100\n"),
+        LIMIT,
+    ),
     "long block": (cpp(";" * 5_000_000), LIMIT),
     "nested braces": (cpp("{" * 10_000 + "}" * 10_000), REACHED),
     "many overloads": (cpp(numbered('m.def("f.o@() -> ()"); m.impl("f.p@", &f);\n', 2_000)), LIMIT),

@@ -12,7 +12,7 @@ from shape_lsp.rules.checker import Checker
 from shape_lsp.rules.fixing import fixed
 from shape_lsp.text import Document, Span
 from tests.ide.test_every_position import EXAMPLES, half_typed, places_at
-from tests.support.checking import FOLDER, shape_lsp, workspace_of, write_files
+from tests.support.checking import FOLDER, brief, findings_in, shape_lsp, workspace_of, write_files
 
 EXAMPLE = {each.name: each.read_text("utf-8") for each in sorted((EXAMPLES / "extension").glob("*.*"))}
 #: Its operators are made by macros and wrappers from other files.
@@ -126,6 +126,11 @@ def test_a_saved_file_has_the_findings_and_fixes_of_the_clean_one(files, saved):
     assert seen(workspace_of(variant), Checker()) == clean
     for name in files:
         assert fixed_text(variant, name) == saved(fixed_text(files, name))
+
+
+def test_a_bom_is_no_part_of_the_first_function():
+    text = 'at::Tensor f() {}\nTORCH_LIBRARY(a, m) { m.def("f() -> int", &f); }\n'
+    assert brief(findings_in("\ufeff" + text, name="ops.cpp")) == [("error", "kernel-signature", "at::Tensor")]
 
 
 @each_project

@@ -133,7 +133,7 @@ def test_a_double_quote_would_end_the_generated_string():
         ("Tensor[] a=[]", False),
         ("SymBool a=False", False),
         ("int a=9223372036854775808", False),
-        ("int a=" + "9" * 5000, False),
+        ("int a=" + "9" * 4500, False),
         ("(" * 2000 + "int" + ")" * 2000 + " a", False),
     ],
     ids=lambda value: str(value)[:40],
@@ -205,7 +205,7 @@ def test_a_bare_return_gives_no_shape():
 
 @pytest.mark.parametrize(
     ("default", "fits"),
-    [("0" * 5000 + "1", True), (str(-(2**63)), True), (str(2**63), False), ("9" * 5000, False)],
+    [("0" * 4500 + "1", True), (str(-(2**63)), True), (str(2**63), False), ("9" * 4500, False)],
     ids=["zeros", "smallest", "too large", "far too large"],
 )
 def test_an_integer_default_has_64_bits(default, fits):

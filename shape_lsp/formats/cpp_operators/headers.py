@@ -124,7 +124,8 @@ class VisibleMacros:
                 if word in each.body:
                     return True
                 names += sorted(set(re.findall(r"\b[A-Z_][A-Z0-9_]+\b", each.body)) - seen)
-        return False
+        # Where the search stops early, the expansion decides, or says that it cannot.
+        return bool(names) and any(macro and word in macro.body for each in self._own.values() for macro, _ in each)
 
     def _every_definition(self, name: str) -> list[Macro]:
         own = [macro for macro, _ in self._own.get(name, []) if macro]

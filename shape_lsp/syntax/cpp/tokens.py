@@ -23,8 +23,8 @@ LITERAL = rf"{STRING}|'(?:\\.[^'\r\n]{{0,8}}|[^'\\\r\n])'"
 _INNER_LITERAL = LITERAL.replace("(?P<", "(?P<inner_").replace("(?P=", "(?P=inner_")
 #: With its comments, and the lines that continue it.
 DIRECTIVE = rf"#(?:{CONTINUATION}|{COMMENT}|{_INNER_LITERAL}|[^\r\n])*+"
-#: Any token or comment. Of the operators with two characters, only `::` and `->` are one token.
-TOKEN = rf'(?!R")[\w$]++|::|->|{COMMENT}|R?(?:{LITERAL})|{DIRECTIVE}|[^\s\\]'
+#: Any token or comment. Of the operators with two characters, only `::` and `->` are one token. A BOM is none.
+TOKEN = rf'(?!R")[\w$]++|::|->|{COMMENT}|R?(?:{LITERAL})|{DIRECTIVE}|[^\s\\\ufeff]'
 
 COMMENT_STARTS = ("//", "/*")
 LITERAL_STARTS = ('"', 'R"', "'")

@@ -5,6 +5,7 @@ It takes more types than torchgen does, and fewer defaults. The language is in g
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -21,7 +22,8 @@ from shape_lsp.text import Span
 @lru_cache(maxsize=1024)
 def parse_jit_schema(text: str) -> Schema:
     """The schema, with a problem for each mistake that PyTorch refuses. Unknown type names are left to the rules."""
-    if len(text) > MAX_SCHEMA_LENGTH:
+    # A string is one token, and costs little however long it is.
+    if len(text) > MAX_SCHEMA_LENGTH and len(re.sub(r'="[^"\\\']*+"', "", text)) > MAX_SCHEMA_LENGTH:
         return too_long(text)
     schema = _name_alone(text) if USUAL_NAME.fullmatch(text) else usual_schema(text) or _by_grammar(text)
     schema.problems = sorted([*schema.problems, *_reserved_overload(schema), *_late_required(schema)], key=_start)
@@ -44,7 +46,7 @@ def _by_grammar(text: str) -> Schema:
     try:
         parse_tree(text, "name")
     except RefusedError:
-        return read_as_meant(text, problem)
+        return read_as_meant(text, problem) if len(text) <= MAX_SCHEMA_LENGTH else unreadable(text, [problem])
     return _name_alone(text)
 
 
