@@ -5,6 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from shape_lsp.cli.terminal import complain, progress
 from shape_lsp.rules.all_rules import RULES
@@ -13,11 +14,13 @@ from shape_lsp.workspace.custom_files import custom_operators
 from shape_lsp.workspace.files import Files, UserError, repository_of, resolve
 from shape_lsp.workspace.formats import OPERATORS_IN_TREE, OPERATORS_NAME
 from shape_lsp.workspace.installed import installed_torch
-from shape_lsp.workspace.kernel_index import KernelIndex
 from shape_lsp.workspace.layout import operators_under
 from shape_lsp.workspace.settings import SETTING_NAMES, find_settings, parse_settings
 from shape_lsp.workspace.snapshot import Snapshot
 from shape_lsp.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from shape_lsp.workspace.kernel_index import KernelIndex
 
 
 def workspace_for(options: Namespace) -> Workspace:
@@ -95,6 +98,8 @@ class Indexes:
         if tree is None:
             return snapshot
         if tree not in self._current:
+            from shape_lsp.workspace.kernel_index import KernelIndex  # Most runs need no index, nor its C++ scanner.
+
             self._current.add(tree)
             like = self._like._indexes.get(tree) if self._like else None
             index = self._indexes.setdefault(tree, KernelIndex(tree, self._current_files, like))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import subprocess
 from collections.abc import Hashable
@@ -178,6 +177,8 @@ def _is_unborn(top: Path) -> bool:
 
 
 def _is_blob(data: bytes, name: str) -> bool:
+    import hashlib  # It loads OpenSSL, which a search through folders does not need.
+
     algorithm = "sha1" if len(name) == _SHA1_DIGITS else "sha256"
     return hashlib.new(algorithm, b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest() == name
 

@@ -6,6 +6,7 @@ from collections.abc import Container
 from copy import copy
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from shape_lsp.model.custom_operators import CustomFile
 from shape_lsp.model.entry import Entry, Place
@@ -16,8 +17,10 @@ from shape_lsp.text import Document, Location
 from shape_lsp.workspace.custom_files import dependents_of
 from shape_lsp.workspace.files import Files, Storage, UserError
 from shape_lsp.workspace.formats import ATEN_SOURCES, FORMATS, NATIVE_FUNCTIONS, load
-from shape_lsp.workspace.kernel_index import KernelIndex
 from shape_lsp.workspace.project import File, Inputs, Project
+
+if TYPE_CHECKING:
+    from shape_lsp.workspace.kernel_index import KernelIndex
 
 
 class Snapshot:

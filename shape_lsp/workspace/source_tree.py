@@ -6,14 +6,12 @@ import re
 from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from string import ascii_letters, digits
 from typing import NamedTuple
 
 from shape_lsp.workspace.files import Storage, repository_of
 from shape_lsp.workspace.formats import CONTENT_FORMATS, SOURCE_SUFFIXES, Language
 
-_IN_WORDS = (ascii_letters + digits + "_.").encode()
-_BLANK_OUTSIDE_WORDS = bytes(byte if byte in _IN_WORDS else ord(" ") for byte in range(256))
+_BLANK_OUTSIDE_WORDS = re.sub(rb"[^\w.]", b" ", bytes(range(256)))
 _FILES_PER_REPORT = 50
 _INSTALLED = ("site-packages", "dist-packages")
 #: Is told the share of some work that is done, and how many files the work is about. The last share is 1.

@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from shape_lsp.text import Document
 from shape_lsp.workspace.formats import ATEN_SOURCES, KERNELS
-from shape_lsp.workspace.kernel_index import is_indexed
-from shape_lsp.workspace.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from shape_lsp.workspace.snapshot import Snapshot
 
 
 def recognises(document: Document) -> bool:
     """By its place: a kernel in the wrong namespace has no word that tells."""
     _, found, below = document.path.as_posix().rpartition(f"/{ATEN_SOURCES}/")
-    return bool(found) and is_indexed(below)
+    if not found:
+        return False
+    from shape_lsp.workspace.kernel_index import is_indexed  # A hook asks about every source that was changed.
+
+    return is_indexed(below)
 
 
 def aten_sources(snapshot: Snapshot) -> list[Path]:

@@ -20,12 +20,12 @@ from shape_lsp.rules.engine import Checks, FileChecker, Result
 from shape_lsp.rules.problems import PROBLEMS
 from shape_lsp.rules.rule import ERROR, Breaks
 from shape_lsp.workspace.formats import OPERATORS_IN_CHECKOUT
-from shape_lsp.workspace.kernel_index import KernelIndex
 from shape_lsp.workspace.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from shape_lsp.formats.native_functions.rules.breaking import AgainstBase
     from shape_lsp.formats.native_functions.rules.later_generators import LaterGenerators
+    from shape_lsp.workspace.kernel_index import KernelIndex
 
 ByRoot = dict[str, list[Entry]]
 #: Only the entries that have any.
