@@ -113,7 +113,7 @@ class Project:
         found = self.sources.remembered(custom_operators)
         own = [cast(CustomFile, self.parse(self._document, each)) for each in self._formats if each.by_content]
         # A file that git ignores is part of its project only when it is the one being checked.
-        unlisted = [each for each in own if each not in found.files]
+        unlisted = [each for each in own if found.file_at(self._document.path) is not each]
         return CustomOperators(found.files + unlisted) if any(map(_has_symbols, unlisted)) else found
 
     @property

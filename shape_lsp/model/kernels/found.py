@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from shape_lsp.model.kernels.wanted import Head
 from shape_lsp.syntax.cpp.directives import Branch
 from shape_lsp.text import Span
+
+if TYPE_CHECKING:  # The rules of operator files need only `Role`.
+    from shape_lsp.model.kernels.wanted import Head
 
 
 class Role(Enum):

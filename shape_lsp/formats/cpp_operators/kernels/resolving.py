@@ -193,10 +193,23 @@ def places_of(sources: Sources, registration: Registration) -> list[Location]:
 def kernels_written_in(sources: Sources, path: Path) -> list[Kernel]:
     """Those of any file's registrations that are defined or declared in this one."""
     names = sources.remembered(function_names, path)
-    paths = sources.remembered(naming.paths)
-    registering = [each for each in paths if each == path or not names.isdisjoint(sources.remembered(_names, each))]
+    by_name = sources.remembered(_registering_by_name)
+    own = [path] if path in sources.remembered(_registering) else []
+    registering = sorted({*own, *(each for name in names for each in by_name.get(name, ()))})
     kernels = (kernel for each in registering for kernel in sources.remembered(kernels_of, each).values())
     return [each for each in kernels if path in each.paths]
+
+
+def _registering(sources: Sources) -> frozenset[Path]:
+    return frozenset(sources.remembered(naming.paths))
+
+
+def _registering_by_name(sources: Sources) -> dict[str, list[Path]]:
+    found: dict[str, list[Path]] = {}
+    for path in sources.remembered(naming.paths):
+        for name in sources.remembered(_names, path):
+            found.setdefault(name, []).append(path)
+    return found
 
 
 def _names(sources: Sources, path: Path) -> frozenset[str]:

@@ -41,7 +41,8 @@ from shape_lsp.workspace.sources import Sources
 _FORWARDING = ("getattr", "hasattr", "partial")
 _WORDS_OF_CALLS = frozenset({*telling.METHODS, "library", "_library"})
 _LIBRARY_CALL = re.compile(
-    rf"\.(?:_?library\.(?!get_ctx|wrap_triton|opcheck)|(?:define|impl)\(|_?register_(?:{'|'.join(telling.REGISTERED)})\b)"
+    r"\.(?:_?library\.(?!get_ctx|wrap_triton|opcheck|fake_class_registry)"
+    rf"|(?:define|impl)\(|_?register_(?:{'|'.join(telling.REGISTERED)})\b)"
 )
 
 
