@@ -5,6 +5,8 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import logging
+import sys
+import threading
 import time
 from collections.abc import Callable
 
@@ -24,6 +26,10 @@ _IDLE_SECONDS = 3.0
 _REST_FACTOR = 30
 #: Fewer files are read before a progress bar could be.
 _WORTH_SHOWING = 200
+#: After each look at the disk, a check waits this long for the reading thread to let it go on. The default is 5 ms.
+_SWITCH_SECONDS = 0.0002
+#: The event loop may have stopped for good.
+_MAX_GIVING_WAY_SECONDS = 1.0
 
 logger = logging.getLogger(__name__)
 
@@ -45,6 +51,7 @@ class SourceIndexer:
         self._on_change = on_change
         self._watches: dict[Scope, _Watch] = {}
         self._cache.on_wanted = self._start
+        sys.setswitchinterval(_SWITCH_SECONDS)
         # Of `HEAD`, only the open files are compared.
         workspace.parses.base.sources.on_wanted = lambda _: None
 
@@ -91,6 +98,10 @@ class SourceIndexer:
         def tell(share: float, count: int) -> None:
             if known.tree is None:
                 loop.call_soon_threadsafe(self._show, watch, share, count)
+            # Threads share one interpreter, so this one rests while the event loop checks an edit.
+            is_idle = threading.Event()
+            loop.call_soon_threadsafe(is_idle.set)
+            is_idle.wait(_MAX_GIVING_WAY_SECONDS)
 
         try:
             newer = await asyncio.to_thread(_read, scope, known, self._workspace.files(), tell)
