@@ -16,6 +16,7 @@ Answer = TypeVar("Answer")
 Arguments = TypeVarTuple("Arguments")
 #: A function, and its arguments after the `Sources`.
 _Question = tuple[Callable[..., Any], tuple[Hashable, ...]]
+_NOT_ASKED = object()
 
 
 class _Remembered(NamedTuple):
@@ -75,11 +76,14 @@ class Sources:
         return cast(Answer, answer)
 
     def _answer(self, question: _Question) -> object:
-        if question not in self._answers:
+        # One look-up, since hashing paths is most of the time that an edit spends on the other files.
+        answer = self._answers.get(question, _NOT_ASKED)
+        if answer is _NOT_ASKED:
             function, arguments = question
             is_about_files = function in _ABOUT_FILES
-            self._answers[question] = function(self, *arguments) if is_about_files else self._current(question).answer
-        return self._answers[question]
+            answer = function(self, *arguments) if is_about_files else self._current(question).answer
+            self._answers[question] = answer
+        return answer
 
     def _current(self, question: _Question) -> _Remembered:
         known = self._memory.get(question)
