@@ -190,7 +190,7 @@ class _Session:
 
     def _snapshot(self, path: Path) -> Snapshot:
         """Indexing the C++ takes seconds, so an operator file that is checked alone gets it only on request."""
-        snapshot = Snapshot(self._inputs or self.workspace.inputs(), path).checked_with(self.targets.paths)
+        snapshot = self.targets.snapshot(self._inputs or self.workspace.inputs(), path)
         settings, wants_kernels = snapshot.settings, False
         is_in_project = self.options.with_related or self.targets.is_in_folders(path)
         if KERNELS in snapshot.formats or (NATIVE_FUNCTIONS in snapshot.formats and is_in_project):

@@ -77,6 +77,8 @@ class Since:
             base = snapshot.base
             if base and snapshot.kernels and base.is_in_aten:
                 base = self._indexes.with_kernels(base)
+            if base and not snapshot.has_custom:
+                base = base.without_custom()
             if base and snapshot.is_checked_with_sources:
                 base = base.with_sources()
             self._old[key] = self._marks(base.checked_with(snapshot.checked_too)) if base else []

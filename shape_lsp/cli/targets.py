@@ -16,6 +16,7 @@ from shape_lsp.cli.unrelated import is_any_source
 from shape_lsp.workspace.custom_files import all_paths
 from shape_lsp.workspace.files import UserError, read_document, resolve
 from shape_lsp.workspace.formats import FORMATS, KERNELS, SOURCE_SUFFIXES, has_known_name
+from shape_lsp.workspace.project import Inputs
 from shape_lsp.workspace.snapshot import Snapshot
 from shape_lsp.workspace.source_tree import has_telling_word
 from shape_lsp.workspace.workspace import Workspace
@@ -33,6 +34,8 @@ class Targets:
         self.stdin: tuple[Path, bytes] | None = None
         #: Each file, and whether the user chose it by name.
         self.paths = dict(self._given(complain))
+        #: Those that only a list of operators leads to. Their own custom operators are not checked.
+        self.for_lists: set[Path] = set()
         inputs = workspace.inputs()
         for folder in workspace.folders:
             found = all_paths(inputs.sources_in(folder), progress.step("Reading"))
@@ -48,20 +51,30 @@ class Targets:
             # An entry may have lost its kernel.
             if KERNELS in snapshot.formats and (operators := snapshot.project.modern_operators):
                 self._add([operators.document.path])
-            self._add(snapshot.dependents)
+            self._add(snapshot.dependents, snapshot)
         if with_related or self._workspace.folders:
             for snapshot in self._snapshots([path for path in self.paths if not KERNELS.has_path(path.as_posix())]):
-                self._add(path for path in map(resolve, snapshot.sources) if with_related or self.is_in_folders(path))
+                sources = map(resolve, snapshot.sources)
+                self._add((path for path in sources if with_related or self.is_in_folders(path)), snapshot)
 
-    def _add(self, paths: Iterable[Path]) -> None:
+    def snapshot(self, inputs: Inputs, path: Path) -> Snapshot:
+        snapshot = Snapshot(inputs, path).checked_with(self.paths)
+        return snapshot.without_custom() if path in self.for_lists and snapshot.formats[1:] else snapshot
+
+    def _add(self, paths: Iterable[Path], origin: Snapshot | None = None) -> None:
+        is_for_list = origin is not None and not origin.has_custom
         for path in paths:
+            if not is_for_list:
+                self.for_lists.discard(path)
+            elif path not in self.paths:
+                self.for_lists.add(path)
             self.paths.setdefault(path, False)
 
     def _snapshots(self, paths: list[Path]) -> Iterator[Snapshot]:
         inputs = self._workspace.inputs()
         for path in paths:
             with contextlib.suppress(UserError):  # Checking the file will report it.
-                yield Snapshot(inputs, path)
+                yield self.snapshot(inputs, path)
 
     def _given(self, complain: Callable[[str], None]) -> Iterator[tuple[Path, bool]]:
         options = self._options

@@ -84,16 +84,17 @@ class Publisher:
         self._later(_PAUSE_SECONDS, self._refresh_all)
 
     def _refresh_all(self) -> None:
-        """Checks the open files, and those that depend on an open operator file."""
-        queue = list(self._documents.buffers)
+        """Checks the open files, and those that depend on one of them."""
+        queue = [(uri, True) for uri in self._documents.buffers]
         queued = set(self._workspace.open)
         needed = set(queued)
         notices: set[str] = set()
         shown: set[str] = set()
-        for uri in queue:
-            if snapshot := self._check(uri, notices):
-                dependents = snapshot.dependents
-                queue += [self._documents.uri_on_disk(each) for each in dependents if each not in queued]
+        for uri, with_custom in queue:
+            if snapshot := self._check(uri, notices, with_custom=with_custom):
+                dependents = snapshot.dependents if uri in self._documents.buffers else []
+                uris = [self._documents.uri_on_disk(each) for each in dependents if each not in queued]
+                queue += [(each, snapshot.has_custom) for each in uris]
                 queued.update(dependents)
                 needed.update(dependents, filter(None, [snapshot.project.operators_path]))
                 shown.add(uri)
@@ -108,10 +109,12 @@ class Publisher:
         self._checker.retain(needed)
         self._later(_IDLE_SECONDS, gc.collect)
 
-    def _check(self, uri: str, notices: set[str], always: bool = False) -> Snapshot | None:
+    def _check(self, uri: str, notices: set[str], always: bool = False, with_custom: bool = True) -> Snapshot | None:
         """Publishes the findings of a file that is ours."""
         try:
             snapshot = self._documents.snapshot(uri)
+            if snapshot and not with_custom:
+                snapshot = snapshot.without_custom()
             if snapshot and snapshot.formats:
                 notices.update(snapshot.notices)
                 self._publish(uri, self._indexer.with_kernels(snapshot), always)

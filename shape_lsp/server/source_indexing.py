@@ -57,7 +57,7 @@ class SourceIndexer:
 
     async def with_sources(self, snapshot: Snapshot) -> Snapshot:
         """The same texts, once their project has been read."""
-        if not any(each.by_content for each in snapshot.formats) or snapshot.project.sources.is_complete:
+        if not snapshot.has_custom or snapshot.project.sources.is_complete:
             return snapshot
         for scope, watch in list(self._watches.items()):
             if scope.root == snapshot.project.sources.root:

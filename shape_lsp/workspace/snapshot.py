@@ -67,6 +67,18 @@ class Snapshot:
         snapshot.is_checked_with_sources = True
         return snapshot
 
+    @property
+    def has_custom(self) -> bool:
+        """Whether it is checked as a file of custom operators."""
+        return any(each.by_content for each in self.formats)
+
+    def without_custom(self) -> Snapshot:
+        """For a file that is checked on behalf of a list of operators. Its custom operators would cost an index."""
+        snapshot = copy(self)
+        snapshot.formats = tuple(each for each in self.formats if not each.by_content)
+        vars(snapshot).pop("parsed", None)
+        return snapshot
+
     def checked_with(self, paths: Container[Path]) -> Snapshot:
         snapshot = copy(self)
         snapshot.checked_too = paths
@@ -93,7 +105,7 @@ class Snapshot:
     @property
     def release_name(self) -> str | None:
         """Of the release that the file is checked against. None if it has no operators to be checked against."""
-        is_checked = self.project.has_operators or any(each.by_content for each in self.formats)
+        is_checked = self.project.has_operators or self.has_custom
         return self.project.release.name if is_checked else None
 
     @cached_property

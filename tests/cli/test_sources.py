@@ -90,3 +90,14 @@ def test_an_operator_with_its_kernel_in_cpp_is_not_asked_for_a_fake(tmp_path):
     define = 'import torch\n\ntorch.library.define("demo::halve", "(Tensor x, int n) -> Tensor")\n'
     write_files(tmp_path, FILES | {"ops.cpp": "", "ops.py": define})
     assert findings(tmp_path) == []
+
+
+def test_a_hook_on_an_operator_file_leaves_the_custom_operators_of_its_dependents_alone(tmp_path):
+    meta = (
+        'import torch\ntorch.library.define("demo::f", "(double x) -> ()")\n@register_meta(aten.havle)\ndef f(): ...\n'
+    )
+    write_files(
+        tmp_path, {"native_functions.yaml": "- func: halve(Tensor self) -> Tensor\n", "_meta_registrations.py": meta}
+    )
+    for arguments, count in ((("--with-related", "native_functions.yaml"), 1), ((), 2)):
+        assert [path for path, _ in findings(tmp_path, *arguments)].count("_meta_registrations.py") == count

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.support.checking import write_files
+from tests.support.checking import YAML, write_files
 from tests.support.editor import start_editor
 
 FILES = {
@@ -45,3 +45,18 @@ async def test_a_new_file_on_disk_is_noticed(project):
         await editor.diagnostics(registration, ["unknown-operator"])
         write_files(project, {"more.cc": FILES["ops.cpp"].replace("halve", "third").replace("(demo", "_FRAGMENT(demo")})
         await editor.diagnostics(registration, [])
+
+
+async def test_an_open_operator_file_leaves_the_custom_operators_of_its_dependents_alone(tmp_path):
+    meta = """
+        import torch
+        torch.library.define("demo::f", "(double x) -> ()")
+        @register_meta(aten.havle)
+        def meta_halve(self): ...
+    """
+    write_files(tmp_path, {YAML: "- func: halve(Tensor self) -> Tensor\n", "_meta_registrations.py": meta})
+    async with start_editor() as editor:
+        editor.open(tmp_path / YAML)
+        await editor.diagnostics(tmp_path / "_meta_registrations.py", ["registration-unknown-operator"])
+        editor.open(tmp_path / "_meta_registrations.py")
+        await editor.until(lambda: len(editor.client.diagnostics[(tmp_path / "_meta_registrations.py").as_uri()]) == 2)
