@@ -130,14 +130,17 @@ def server_rows(tree: Path, tenfold: Path, rounds: int) -> Iterator[Row]:
     yield "Edit of a tenfold file, against the real one", times[0], times[1], spread(ratios, "the time")
 
 
-def whole_tree_row(checkout: Path, rounds: int) -> Row:
+def whole_tree_rows(checkout: Path, rounds: int) -> Iterator[Row]:
     # A real tree may have findings.
-    ours, peer = [*SHAPE_LSP, "check", "--exit-zero", "."], [sys.executable, "-c", RUN_GENERATORS]
-    return side_by_side("`check` of a whole checkout, against its generators", ours, peer, checkout, rounds)
+    check, peer = [*SHAPE_LSP, "check", "--exit-zero"], [sys.executable, "-c", RUN_GENERATORS]
+    related = [*check, "--with-related", "aten/src/ATen/native/native_functions.yaml"]
+    title = "`check` of a checkout's operators and all their related files, against its generators"
+    yield side_by_side(title, related, peer, checkout, rounds)
+    yield side_by_side("`check` of the whole checkout, against its generators", [*check, "."], peer, checkout, rounds)
 
 
 def checkout_rows(checkout: Path, rounds: int) -> Iterator[Row]:
-    yield whole_tree_row(checkout, max(rounds // 5, 1))
+    yield from whole_tree_rows(checkout, max(rounds // 5, 1))
     path = checkout.resolve() / "aten/src/ATen/native/native_functions.yaml"
     with Client([*SHAPE_LSP, "server"]) as client:
         client.open(path)
