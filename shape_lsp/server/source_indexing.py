@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import gc
 import logging
 import sys
 import threading
@@ -90,6 +91,7 @@ class SourceIndexer:
                 await asyncio.wait_for(watch.is_due.wait(), max(_IDLE_SECONDS, _REST_FACTOR * seconds))
         watch.is_read.set()
         del self._watches[scope]
+        gc.unfreeze()
 
     async def _refresh(self, scope: Scope, known: Known, watch: _Watch) -> float:
         """How long it took to find that nothing has changed, or else 0."""
@@ -114,6 +116,9 @@ class SourceIndexer:
                 watch.bar = None
         if newer is known:
             return time.monotonic() - started
+        if known.tree is None:
+            # A collection that walked the whole index would hold up the typing for seconds.
+            gc.freeze()
         self._cache.known[scope] = newer
         self._on_change()
         return 0
