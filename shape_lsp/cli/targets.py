@@ -59,14 +59,18 @@ class Targets:
 
     def snapshot(self, inputs: Inputs, path: Path) -> Snapshot:
         snapshot = Snapshot(inputs, path).checked_with(self.paths)
-        return snapshot.without_custom() if path in self.for_lists and snapshot.formats[1:] else snapshot
+        return snapshot.without_custom() if path in self.for_lists else snapshot
 
     def _add(self, paths: Iterable[Path], origin: Snapshot | None = None) -> None:
         is_for_list = origin is not None and not origin.has_custom
+        files = self._workspace.files()
         for path in paths:
             if not is_for_list:
                 self.for_lists.discard(path)
             elif path not in self.paths:
+                with contextlib.suppress(UserError):  # Checking the file will report it.
+                    if all(each.by_content for each in self._workspace.parses.formats_of(files.read(path))):
+                        continue
                 self.for_lists.add(path)
             self.paths.setdefault(path, False)
 
