@@ -25,7 +25,6 @@ from shape_lsp.workspace.formats import (
     YAML,
     is_for_another_generator,
 )
-from shape_lsp.workspace.project import Inputs
 from shape_lsp.workspace.snapshot import Snapshot
 from shape_lsp.workspace.writing import encode_like, stored_bytes, write_atomically
 
@@ -42,8 +41,7 @@ def check(options: Namespace) -> int:
         for done, path in enumerate(session.targets.paths):
             progress.show("Fixing", done / len(session.targets.paths), len(session.targets.paths))
             session.attempt(session.fix, path)
-        session.indexes.expire()
-        session.workspace.parses.sources.expire(session.workspace.storage)
+        session.read_again()
     if not options.diff:
         session.check_all()
     if options.output_format == "lintrunner" and not (options.fix or options.diff):
@@ -61,8 +59,6 @@ class _Session:
         self.workspace = workspace_for(options)
         self.checker = Checker()
         self.indexes = Indexes(self.workspace.files)
-        #: While nothing changes, the files of a check share their look-ups.
-        self._inputs: Inputs | None = None
         self.files: list[Path] = []
         self.findings: list[Finding] = []
         #: Those that `rewrites` would do away with, where they are kept apart.
@@ -80,6 +76,8 @@ class _Session:
             self.since = since.Since(options.since, given, self.workspace, self.indexes)
             targets.paths = self.since.targets(targets.paths, self.workspace.folders)
         targets.add_related()
+        #: Until a file is fixed, the snapshots share their look-ups.
+        self._inputs = self.workspace.inputs()
 
     def attempt(self, action: Callable[..., None], *arguments: object) -> None:
         """Trouble with one file leaves the others to be checked."""
@@ -104,8 +102,21 @@ class _Session:
         elif rewrite.before != rewrite.after:
             write_atomically(path, rewrite.after)
             complain(f"{shown_path(path)}: fixed.", "note")
+            self._inputs = self.workspace.inputs()
         if self.options.diff or is_piped:
+            self._assume(path, rewrite)
+
+    def _assume(self, path: Path, rewrite: Rewrite) -> None:
+        """From now on the file counts as fixed, though it is not written."""
+        if rewrite.before != rewrite.after:
             self.workspace.open[path] = decode(rewrite.after, path)
+            self._inputs = self.workspace.inputs()
+
+    def read_again(self) -> None:
+        """After fixes, which the indexes have not seen."""
+        self.indexes.expire()
+        self.workspace.parses.sources.expire(self.workspace.storage)
+        self._inputs = self.workspace.inputs()
 
     def _propose(self, path: Path, rewrite: Rewrite) -> None:
         if rewrite.before != rewrite.after:
@@ -123,17 +134,13 @@ class _Session:
         return Rewrite(before, encode_like(before, document.text))
 
     def check_all(self) -> None:
-        self._inputs = self.workspace.inputs()
         paths = self.targets.paths
         for done, (path, is_named) in enumerate(paths.items()):
             progress.show("Checking", done / len(paths), len(paths))
             self.attempt(self.check, path, is_named)
-        self._inputs = None
 
     def check(self, path: Path, is_named: bool) -> None:
         snapshot = self._snapshot(path)
-        if self.options.with_related or self.targets.is_in_folders(path):
-            snapshot = snapshot.with_sources()
         for notice in snapshot.notices:
             self._note_trouble(notice)
         if reason := _why_skipped(snapshot):
@@ -178,7 +185,7 @@ class _Session:
         for path in dict.fromkeys(each.location.document.path for each in self.findings if each.fix):
             self.attempt(lambda path: self._propose(path, self._rewrite(path)), path)
             if path in self.rewrites:
-                self.workspace.open[path] = decode(self.rewrites[path].after, path)
+                self._assume(path, self.rewrites[path])
         if not self.rewrites:
             return
         self.indexes.expire()
@@ -190,10 +197,9 @@ class _Session:
 
     def _snapshot(self, path: Path) -> Snapshot:
         """Indexing the C++ takes seconds, so an operator file that is checked alone gets it only on request."""
-        snapshot = self.targets.snapshot(self._inputs or self.workspace.inputs(), path)
+        snapshot = self.targets.snapshot(self._inputs, path)
         settings, wants_kernels = snapshot.settings, False
-        is_in_project = self.options.with_related or self.targets.is_in_folders(path)
-        if KERNELS in snapshot.formats or (NATIVE_FUNCTIONS in snapshot.formats and is_in_project):
+        if KERNELS in snapshot.formats or (NATIVE_FUNCTIONS in snapshot.formats and snapshot.extent.has_sources):
             wants_kernels = snapshot.is_in_aten and any(map(settings.enables, KERNEL_RULES))
         elif NATIVE_FUNCTIONS in snapshot.formats:
             wants_kernels = any(map(settings.asks_for, KERNEL_RULES))

@@ -34,7 +34,7 @@ class Since:
         self._current = workspace
         self._indexes = Indexes(self._workspace.files, like=indexes)
         self._checker = Checker()
-        self._old: dict[tuple[Path, bool], list[Mark]] = {}
+        self._old: dict[Path, list[Mark]] = {}
 
     def targets(self, given: dict[Path, bool], folders: list[Path]) -> dict[Path, bool]:
         """With the files that a deleted one leaves behind in its place. No list of changed files names those."""
@@ -72,17 +72,13 @@ class Since:
 
     def _old_marks(self, snapshot: Snapshot) -> list[Mark]:
         """The base is checked in the same way as the file, or the difference in the checks would pass for new."""
-        key = snapshot.document.path, snapshot.is_checked_with_sources
-        if key not in self._old:
+        path = snapshot.document.path
+        if path not in self._old:
             base = snapshot.base
             if base and snapshot.kernels and base.is_in_aten:
                 base = self._indexes.with_kernels(base)
-            if base and not snapshot.has_custom:
-                base = base.without_custom()
-            if base and snapshot.is_checked_with_sources:
-                base = base.with_sources()
-            self._old[key] = self._marks(base.checked_with(snapshot.checked_too)) if base else []
-        return self._old[key]
+            self._old[path] = self._marks(base) if base else []
+        return self._old[path]
 
     def _marks(self, base: Snapshot) -> list[Mark]:
         """With those that `--fix` takes up unseen, so that it leaves the old ones alone."""

@@ -17,7 +17,7 @@ from shape_lsp.workspace.custom_files import all_paths
 from shape_lsp.workspace.files import UserError, read_document, resolve
 from shape_lsp.workspace.formats import FORMATS, KERNELS, SOURCE_SUFFIXES, has_known_name
 from shape_lsp.workspace.project import Inputs
-from shape_lsp.workspace.snapshot import Snapshot
+from shape_lsp.workspace.snapshot import Extent, Snapshot
 from shape_lsp.workspace.source_tree import has_telling_word
 from shape_lsp.workspace.workspace import Workspace
 
@@ -58,19 +58,15 @@ class Targets:
                 self._add((path for path in sources if with_related or self.is_in_folders(path)), snapshot)
 
     def snapshot(self, inputs: Inputs, path: Path) -> Snapshot:
-        snapshot = Snapshot(inputs, path).checked_with(self.paths)
-        return snapshot.without_custom() if path in self.for_lists else snapshot
+        has_sources = self._options.with_related or self.is_in_folders(path)
+        return Snapshot(inputs, path, Extent(path not in self.for_lists, has_sources, self.paths))
 
     def _add(self, paths: Iterable[Path], origin: Snapshot | None = None) -> None:
         is_for_list = origin is not None and not origin.has_custom
-        files = self._workspace.files()
         for path in paths:
             if not is_for_list:
                 self.for_lists.discard(path)
             elif path not in self.paths:
-                with contextlib.suppress(UserError):  # Checking the file will report it.
-                    if all(each.by_content for each in self._workspace.parses.formats_of(files.read(path))):
-                        continue
                 self.for_lists.add(path)
             self.paths.setdefault(path, False)
 

@@ -16,7 +16,7 @@ def shown_from(snapshot: Snapshot, result: Result, registration: Location, label
     place, path = snapshot.locate(result.report.place), snapshot.document.path
     if place.document.path == path:
         return result
-    if registration.document.path != path or place.document.path in snapshot.checked_too:
+    if registration.document.path != path or place.document.path in snapshot.extent.files:
         return None
     ignores = find_ignores(snapshot.of(place.document.path)) if place.document.count("shape-lsp:") else []
     if any(each.rule == result.check.name and each.target.touches(place.span.start) for each in ignores):

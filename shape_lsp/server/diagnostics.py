@@ -23,7 +23,7 @@ from shape_lsp.server.protocol import Protocol
 from shape_lsp.server.published import Published
 from shape_lsp.workspace.files import UserError
 from shape_lsp.workspace.heads import Heads
-from shape_lsp.workspace.snapshot import Snapshot
+from shape_lsp.workspace.snapshot import Extent, Snapshot
 from shape_lsp.workspace.workspace import Workspace
 
 _SEVERITIES = {
@@ -112,9 +112,7 @@ class Publisher:
     def _check(self, uri: str, notices: set[str], always: bool = False, with_custom: bool = True) -> Snapshot | None:
         """Publishes the findings of a file that is ours."""
         try:
-            snapshot = self._documents.snapshot(uri)
-            if snapshot and not with_custom:
-                snapshot = snapshot.without_custom()
+            snapshot = self._documents.snapshot(uri, Extent(has_custom=with_custom))
             if snapshot and snapshot.formats:
                 notices.update(snapshot.notices)
                 self._publish(uri, self._indexer.with_kernels(snapshot), always)

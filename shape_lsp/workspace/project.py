@@ -52,9 +52,12 @@ class Inputs(NamedTuple):
         """Those of the project that a folder belongs to."""
         return self.parses.sources.sources(self.files, folder, self.folders)
 
-    def formats_of(self, document: Document) -> tuple[Format, ...]:
+    def formats_of(self, document: Document, with_custom: bool = True) -> tuple[Format, ...]:
         """Those that recognise it, or else those whose other files lead to it."""
-        if found := self.parses.formats_of(document):
+        found = self.parses.formats_of(document)
+        if not with_custom:
+            return tuple(each for each in found if not each.by_content)
+        if found:
             return found
         for format_, finders in CONTENT_FORMATS.items():
             if re.search(format_.language.suffix, document.path.name):

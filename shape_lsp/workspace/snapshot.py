@@ -6,7 +6,7 @@ from collections.abc import Container
 from copy import copy
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from shape_lsp.model.custom_operators import CustomFile
 from shape_lsp.model.entry import Entry, Place
@@ -23,21 +23,32 @@ if TYPE_CHECKING:
     from shape_lsp.workspace.kernel_index import KernelIndex
 
 
+class Extent(NamedTuple):
+    """How much the check of a file takes in."""
+
+    #: False if it is checked on behalf of a list of operators. Its custom operators would cost an index.
+    has_custom: bool = True
+    #: The check takes in the file's `sources`, so its own rules may read them too.
+    has_sources: bool = False
+    #: All files that the check reports on. A mistake in one of those is left to that file.
+    files: Container[Path] = ()
+
+
+ALONE = Extent()
+
+
 class Snapshot:
     """A value: later edits do not reach it. To try out a change, make another with `edited`."""
 
-    def __init__(self, inputs: Inputs, path: Path, kernels: KernelIndex | None = None) -> None:
+    def __init__(self, inputs: Inputs, path: Path, extent: Extent = ALONE, kernels: KernelIndex | None = None) -> None:
         """Raises UserError if the file itself cannot be read."""
         self._inputs = inputs
+        self.extent = extent
         self.document = inputs.files.read(path)
         #: Empty for a file that is not ours.
-        self.formats = inputs.formats_of(self.document)
+        self.formats = inputs.formats_of(self.document, extent.has_custom)
         #: The index of the checkout's C++, if one is at hand. It alone is no value: the server fills it as it goes.
         self.kernels = kernels
-        #: The check takes in the file's `sources`, so its own rules may read them too.
-        self.is_checked_with_sources = False
-        #: The files that the same check reports on. A mistake in one of those is left to that file.
-        self.checked_too: Container[Path] = ()
         self.settings = inputs.overrides
         #: Trouble with the settings or the operator file. The snapshot makes do without them.
         self.notices: list[str] = []
@@ -55,34 +66,17 @@ class Snapshot:
     def edited(self, *documents: Document) -> Snapshot:
         """The same file, with these texts in the place of their files'."""
         files = self._inputs.files.with_documents(*documents)
-        return Snapshot(self._inputs._replace(files=files), self.document.path, self.kernels)
+        return Snapshot(self._inputs._replace(files=files), self.document.path, self.extent, self.kernels)
 
     def with_kernels(self, kernels: KernelIndex | None) -> Snapshot:
         snapshot = copy(self)
         snapshot.kernels = kernels
         return snapshot
 
-    def with_sources(self) -> Snapshot:
-        snapshot = copy(self)
-        snapshot.is_checked_with_sources = True
-        return snapshot
-
     @property
     def has_custom(self) -> bool:
         """Whether it is checked as a file of custom operators."""
         return any(each.by_content for each in self.formats)
-
-    def without_custom(self) -> Snapshot:
-        """For a file that is checked on behalf of a list of operators. Its custom operators would cost an index."""
-        snapshot = copy(self)
-        snapshot.formats = tuple(each for each in self.formats if not each.by_content)
-        vars(snapshot).pop("parsed", None)
-        return snapshot
-
-    def checked_with(self, paths: Container[Path]) -> Snapshot:
-        snapshot = copy(self)
-        snapshot.checked_too = paths
-        return snapshot
 
     @cached_property
     def base(self) -> Snapshot | None:
@@ -92,9 +86,11 @@ class Snapshot:
         if storage is None:
             return None
         former = inputs._replace(files=_base_files(storage, inputs.files), parses=inputs.parses.base, base_of=None)
+        # A base that is checked in another way would make the difference in the checks pass for a change.
+        extent = self.extent._replace(has_custom=self.has_custom)
         try:
             path = storage.former_path(self.document)
-            return Snapshot(former, path) if path else None
+            return Snapshot(former, path, extent) if path else None
         except UserError:
             return None
 

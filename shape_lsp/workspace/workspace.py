@@ -10,7 +10,7 @@ from shape_lsp.workspace.files import Disk, Files, Storage
 from shape_lsp.workspace.parses import Parses
 from shape_lsp.workspace.project import BaseOf, Inputs
 from shape_lsp.workspace.settings import Settings
-from shape_lsp.workspace.snapshot import Snapshot
+from shape_lsp.workspace.snapshot import ALONE, Extent, Snapshot
 
 
 class Workspace:
@@ -37,9 +37,9 @@ class Workspace:
         """As they are now."""
         return Files(self.storage, self.open)
 
-    def snapshot(self, path: Path) -> Snapshot:
+    def snapshot(self, path: Path, extent: Extent = ALONE) -> Snapshot:
         """Raises UserError if the file itself cannot be read."""
-        return Snapshot(self.inputs(), path)
+        return Snapshot(self.inputs(), path, extent)
 
     def inputs(self) -> Inputs:
         """As they are now. Snapshots that share them share their look-ups."""

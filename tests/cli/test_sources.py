@@ -101,3 +101,14 @@ def test_a_hook_on_an_operator_file_leaves_the_custom_operators_of_its_dependent
     )
     for arguments, count in ((("--with-related", "native_functions.yaml"), 1), ((), 2)):
         assert [path for path, _ in findings(tmp_path, *arguments)].count("_meta_registrations.py") == count
+
+
+def test_a_hook_on_an_operator_file_fixes_nothing_that_it_would_not_show(tmp_path):
+    meta = 'import torch\ntorch.library.define("demo::f", "(double x) -> ()")\n@register_meta(aten.halve)\ndef f(self): ...\n'
+    write_files(
+        tmp_path, {"native_functions.yaml": "- func: halve(Tensor self) -> Tensor\n", "_meta_registrations.py": meta}
+    )
+    shape_lsp("check", "--fix", "--unsafe-fixes", "--with-related", "native_functions.yaml", cwd=tmp_path)
+    assert (tmp_path / "_meta_registrations.py").read_text() == meta
+    shape_lsp("check", "--fix", "--unsafe-fixes", cwd=tmp_path)
+    assert "(float x)" in (tmp_path / "_meta_registrations.py").read_text()

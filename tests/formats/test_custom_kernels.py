@@ -12,6 +12,7 @@ from shape_lsp.rules.checker import Checker
 from shape_lsp.rules.fixing import fixed
 from shape_lsp.syntax.schema.jit import parse_jit_schema
 from shape_lsp.text import Document
+from shape_lsp.workspace.snapshot import Extent
 from tests.support.checking import FOLDER, brief, findings_in, shape_lsp, workspace_of, write_files
 
 SCALE = "scale(Tensor x, int n) -> Tensor"
@@ -232,7 +233,7 @@ def test_a_mistake_is_shown_once_whatever_is_checked(tmp_path):
 
 def findings_by_file(workspace):
     return {
-        path.name: brief(Checker().findings(workspace.snapshot(path).checked_with(workspace.open)))
+        path.name: brief(Checker().findings(workspace.snapshot(path, Extent(files=workspace.open))))
         for path in workspace.open
     }
 

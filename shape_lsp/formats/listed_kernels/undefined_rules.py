@@ -15,7 +15,7 @@ from shape_lsp.workspace.snapshot import Snapshot
 
 @rule("missing-kernel", WARNING)
 def undefined_kernel(file: ExecuTorchFile, snapshot: Snapshot) -> Reports:
-    kernels = kernels_of(file, snapshot.operators) if snapshot.is_checked_with_sources else []
+    kernels = kernels_of(file, snapshot.operators) if snapshot.extent.has_sources else []
     sources = other_sources(snapshot, snapshot, ExecuTorchSource, "native") if kernels else []
     defined = {(function.scope, function.name.text) for each in sources for function in each.scanned.functions}
     names = {name for _, name in defined}
