@@ -1,4 +1,7 @@
 import ast
+import re
+import subprocess
+import sys
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -21,3 +24,10 @@ def test_no_modules_import_each_other_in_a_circle():
         for name, path in paths.items()
     }
     assert set(TopologicalSorter(graph).static_order()) == set(paths)
+
+
+def test_the_server_starts_without_the_languages_of_custom_operators():
+    code = "import sys, shape_lsp.server.handlers; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], cwd=PACKAGE.parent, text=True).split()
+    assert "shape_lsp.ide.hover" in modules
+    assert [each for each in modules if re.match(r"shape_lsp.formats.(cpp|python)_operators", each)] == []

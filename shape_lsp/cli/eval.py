@@ -15,16 +15,15 @@ from shape_lsp.cli.main import COULD_NOT_RUN
 from shape_lsp.cli.options import add_project_arguments
 from shape_lsp.cli.project import NoOperatorsError, open_custom, open_project, workspace_for
 from shape_lsp.cli.terminal import complain, printable, shown_path
-from shape_lsp.formats.python_operators.evaluation.evaluator import Evaluator
 from shape_lsp.formats.python_operators.running.fakes import Fake, fakes_of
 from shape_lsp.formats.shape_functions.file import ShapeFile
-from shape_lsp.formats.shape_functions.interpreter.arguments import WrongCall, bind, read_literal
+from shape_lsp.formats.shape_functions.interpreter.arguments import WrongCall, bind, first_that_fits, read_literal
 from shape_lsp.formats.shape_functions.interpreter.limits import Budget, Stop, Unsupported
 from shape_lsp.formats.shape_functions.interpreter.program import Program
 from shape_lsp.formats.shape_functions.interpreter.results import shapes_from
 from shape_lsp.ide.overview import UnknownOperatorError
-from shape_lsp.ide.runnable import Runnable, first_that_fits, runnables_named, with_namespace
-from shape_lsp.model.symbols import ATEN, OperatorId
+from shape_lsp.ide.runnable import Runnable, runnables_named
+from shape_lsp.model.symbols import ATEN, OperatorId, with_namespace
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import OperatorName, Schema
 from shape_lsp.text import Location
@@ -61,7 +60,7 @@ def run(options: Namespace) -> int:
     try:
         if isinstance(chosen, Fake):
             budgets.append(Budget())
-            outcome = chosen.run(Evaluator(snapshot.project.sources), budgets[0], positional, named)
+            outcome = chosen.run(snapshot.project.sources, budgets[0], positional, named)
             answers, skipped = [outcome.value], outcome.skipped
         else:
             program = Program(snapshot.project.files_of(ShapeFile))

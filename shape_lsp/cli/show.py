@@ -10,13 +10,10 @@ from typing import Any
 from shape_lsp.cli.formats import place_of
 from shape_lsp.cli.lookup import add_operator_arguments, look_up
 from shape_lsp.cli.terminal import printable
-from shape_lsp.formats.python_operators.registered import BACKWARD, DECOMPOSITION, FAKE, META_FUNCTION, SETUP_CONTEXT
 from shape_lsp.ide.overview import CppFunction, Overview, kind_label, overview
 from shape_lsp.ide.registrations import (
     code_of,
     definitions_of,
-    function_name,
-    key_label,
     needed_signature,
     registrations_of,
 )
@@ -26,11 +23,8 @@ from shape_lsp.model.file import NativeDeclaration
 from shape_lsp.text import Location
 from shape_lsp.workspace.project import Project
 
-#: Where a custom operator's registrations are shown, by their kind. All others are kernels.
-_SECTIONS = {
-    **dict.fromkeys((FAKE, META_FUNCTION, DECOMPOSITION), "Shapes"),
-    **dict.fromkeys((BACKWARD, SETUP_CONTEXT), "Derivative"),
-}
+#: Where a custom operator's registrations are shown.
+_SECTIONS = {"values": "Kernels", "shapes": "Shapes", "gradients": "Derivative"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -85,8 +79,8 @@ def _custom_lines(project: Project, declaration: CustomDeclaration) -> Iterator[
     sections = {"C++": _custom_signatures(declaration), "Kernels": [], "Shapes": [], "Derivative": []}
     for each in registrations_of(project, [declaration]):
         definition = next(iter(definitions_of(project, each)), None)
-        sections[_SECTIONS.get(each.kind, "Kernels")] += [
-            f"{key_label(each)}: {function_name(each) or '(unnamed)'}{_address(definition)}",
+        sections[_SECTIONS[each.computes]] += [
+            f"{each.label}: {each.function_name or '(unnamed)'}{_address(definition)}",
             f"  registered at{_address(each.location)}",
         ]
     yield declaration.qualified_schema
@@ -100,7 +94,7 @@ def _custom_signatures(declaration: CustomDeclaration) -> list[str]:
 
 def _registered(project: Project, declaration: CustomDeclaration, registration: Registration) -> CppFunction:
     definition = next(iter(definitions_of(project, registration)), None)
-    return CppFunction([], function_name(registration), needed_signature(declaration, registration), definition)
+    return CppFunction([], registration.function_name, needed_signature(declaration, registration), definition)
 
 
 def _section_lines(sections: dict[str, list[str]]) -> Iterator[str]:
@@ -148,7 +142,7 @@ def _custom_record(project: Project, declaration: CustomDeclaration) -> dict[str
     registrations = registrations_of(project, [declaration])
 
     def attached(registration: Registration) -> dict[str, Any]:
-        return {"name": function_name(registration), "location": place_of(code_of(project, registration)[0])}
+        return {"name": registration.function_name, "location": place_of(code_of(project, registration)[0])}
 
     kernels = [
         {
@@ -169,10 +163,8 @@ def _custom_record(project: Project, declaration: CustomDeclaration) -> dict[str
         "signatures": _custom_signatures(declaration),
         "meta": None,
         "kernels": kernels,
-        "shape_sources": [
-            {"kind": each.kind, **attached(each)} for each in registrations if _SECTIONS.get(each.kind) == "Shapes"
-        ],
-        "derivative": next((attached(each) for each in registrations if each.kind == BACKWARD), None),
+        "shape_sources": [{"kind": each.kind, **attached(each)} for each in registrations if each.computes == "shapes"],
+        "derivative": next((attached(each) for each in registrations if each.computes == "gradients"), None),
         "lacks_derivative": False,
         "backends": [],
     }

@@ -7,10 +7,10 @@ from enum import Enum, auto
 from itertools import accumulate
 from typing import NamedTuple
 
-from shape_lsp.formats.python_operators.functions.missing_rules import missing_fake
+from shape_lsp.formats.custom_features import features_of
 from shape_lsp.ide.derivative_stub import derivative_stub
-from shape_lsp.ide.fake_stub import fake_stub
 from shape_lsp.ide.proposals import Change
+from shape_lsp.ide.refactoring.editing import reason_to_leave
 from shape_lsp.ide.refactoring.propagate import update_the_rest
 from shape_lsp.ide.shape_stub import shape_stub
 from shape_lsp.ide.variants import variant_fixes
@@ -21,6 +21,7 @@ from shape_lsp.rules.ignores import comment_mark, item_at, unused_ignore
 from shape_lsp.rules.resolving import resolve_fix
 from shape_lsp.syntax.line_diff import changed_lines
 from shape_lsp.text import Document, Edit, Span
+from shape_lsp.workspace.formats import CONTENT_FORMATS
 from shape_lsp.workspace.snapshot import Snapshot
 
 
@@ -60,9 +61,13 @@ def _fake_actions(snapshot: Snapshot, offset: int, findings: list[Finding]) -> l
     document, file = snapshot.document, snapshot.file(CustomFile)
     line = document.line_span(document.line_of(offset))
     declared = [each for each in (file.declarations if file else ()) if each.location.span.overlaps(line)]
-    finding = next((each for each in findings if each.rule == missing_fake.name), None)
-    changes = (fake_stub(snapshot.project, each) for each in declared[:1])
-    return [Action(Purpose.FIX if finding else Purpose.REFACTOR, each, finding) for each in changes if each]
+    stubs = (features_of(each).fake_stub(snapshot.project, one) for one in declared[:1] for each in CONTENT_FORMATS)
+    found = []
+    for stub in (each for each in stubs if each and not reason_to_leave(each.document)):
+        finding = next((each for each in findings if each.rule == stub.rule), None)
+        change = Change("Add a fake", {stub.document: stub.edits}, reveal=(stub.document, stub.unfinished))
+        found.append(Action(Purpose.FIX if finding else Purpose.REFACTOR, change, finding))
+    return found
 
 
 def _additions(snapshot: Snapshot, offset: int) -> list[Change]:

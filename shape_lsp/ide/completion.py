@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from shape_lsp.formats.python_operators.completion import is_on_operators
-from shape_lsp.formats.python_operators.file import PythonFile
+from shape_lsp.formats.custom_features import features_in
 from shape_lsp.model.completion import Completion
 from shape_lsp.workspace.formats import load
 from shape_lsp.workspace.snapshot import Snapshot
@@ -16,8 +15,6 @@ def completions(snapshot: Snapshot, offset: int) -> list[Completion]:
 
 def needs_project(snapshot: Snapshot, offset: int) -> bool:
     """Whether completion and signature help should wait until the project is read, which holds up other servers."""
-    return (
-        bool(snapshot.file(PythonFile))
-        and not snapshot.project.sources.is_complete
-        and is_on_operators(snapshot, offset)
-    )
+    if not snapshot.has_custom or snapshot.project.sources.is_complete:
+        return False
+    return features_in(snapshot).is_typing_operator(snapshot, offset)

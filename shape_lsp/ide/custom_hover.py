@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from shape_lsp.ide.markdown import address, code_block, inline_code, plain
-from shape_lsp.ide.registrations import code_of, function_name, key_label, needed_signature, registrations_of
+from shape_lsp.ide.registrations import code_of, needed_signature, registrations_of
 from shape_lsp.model.custom_operators import Registration
 from shape_lsp.model.symbols import Declaration
 from shape_lsp.workspace.project import Project
@@ -66,8 +66,8 @@ def _signature(declaration: Declaration, registration: Registration | None) -> s
 def _kernels(project: Project, registrations: list[Registration]) -> str:
     items = []
     for each in registrations[:_MOST_KERNELS]:
-        name = f"{inline_code(name)}, " if (name := function_name(each)) else ""
-        items.append(f"**{plain(key_label(each))}** {name}{address(code_of(project, each)[0])}")
+        name = f"{inline_code(name)}, " if (name := each.function_name) else ""
+        items.append(f"**{plain(each.label)}** {name}{address(code_of(project, each)[0])}")
     return " · ".join(items + _and_more(len(registrations) - _MOST_KERNELS))
 
 

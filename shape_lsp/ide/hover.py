@@ -10,7 +10,6 @@ from shape_lsp.formats.decorators.file import DecoratedFile
 from shape_lsp.formats.derivatives.file import FormulaWord
 from shape_lsp.formats.listing import Listing
 from shape_lsp.formats.native_functions import glossary
-from shape_lsp.formats.python_operators.registered import OperatorUse
 from shape_lsp.formats.shape_functions.mappings import Definition, Mapping
 from shape_lsp.formats.shape_functions.registry import Registry
 from shape_lsp.ide.cursor import declarations_of, helpers_of, symbol_at
@@ -21,7 +20,7 @@ from shape_lsp.ide.overview import kind_label, other_variants
 from shape_lsp.ide.registrations import KernelName
 from shape_lsp.ide.shape_sources import TORCHSCRIPT_KINDS, ShapeSource, SourceKind, other_means, shape_sources
 from shape_lsp.model.cpp.signatures import function_signatures, meta_signature, method_signatures
-from shape_lsp.model.custom_operators import CustomDeclaration, CustomFile, Registration
+from shape_lsp.model.custom_operators import CALL, CustomDeclaration, CustomFile, Registration
 from shape_lsp.model.families import Operator
 from shape_lsp.model.file import Delegate, NativeDeclaration, OperatorFile
 from shape_lsp.model.parts import Part, Role
@@ -58,7 +57,7 @@ def hover(snapshot: Snapshot, offset: int) -> Hover | None:
             paragraphs = describe_registrations(project, [registration])
         case KernelName(registrations):
             paragraphs = describe_registrations(project, registrations)
-        case OperatorUse() as use if use.id.namespace != ATEN:
+        case Reference() as use if use.kind == CALL and use.id.namespace != ATEN:
             paragraphs = describe_call(project, declarations_of(snapshot, use))
         case Reference() as reference:
             for helper in helpers_of(snapshot, reference):

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from shape_lsp.formats.python_operators.running.fakes import Fake, meta_function
 from shape_lsp.formats.shape_functions.file import ShapeFile
-from shape_lsp.formats.shape_functions.interpreter.arguments import WrongCall, bind
 from shape_lsp.formats.shape_functions.jit_only import is_jit_name
 from shape_lsp.formats.shape_functions.mappings import Definition, ShapeFunction
 from shape_lsp.formats.shape_functions.matching import same_signature
@@ -16,6 +14,7 @@ from shape_lsp.formats.shape_functions.registry import Registry
 from shape_lsp.formats.shape_functions.tables import TableFile
 from shape_lsp.model.families import Operator
 from shape_lsp.model.file import NativeDeclaration, OperatorFile
+from shape_lsp.model.symbols import with_namespace
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import OperatorName, Schema
 from shape_lsp.syntax.spelling import did_you_mean
@@ -40,14 +39,6 @@ class Runnable(NamedTuple):
                 raise UserError(f"{self.schema.name.text}: {function} is not defined in {SHAPES_NAME}.")
             functions.append(definition)
         return functions
-
-
-Choice = TypeVar("Choice", bound=Runnable | Fake)
-
-
-def with_namespace(text: str) -> str:
-    """An operator may be spelled as in Python too: `torch.ops.aten.mm.default`."""
-    return re.sub(r"^torch\.ops\.(\w+)\.", r"\1::", text)
 
 
 def runnables_named(
@@ -103,19 +94,6 @@ def runnables_named(
     if name.overload in found:
         return [found[name.overload]]
     raise UserError(_why_none(text, name, overloads, list(found.values()), operators, registry))
-
-
-def first_that_fits(choices: Sequence[Choice], positional: list[Any], named: dict[str, Any]) -> Choice:
-    """Raises WrongCall if none does."""
-    complaints = []
-    for choice in choices:
-        try:
-            bind(choice.schema, positional, named)
-        except WrongCall as error:
-            complaints.append(f"{choice.schema.name.text}: {error}")
-        else:
-            return choice
-    raise WrongCall(" ".join(complaints))
 
 
 def _outside_the_yaml(

@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from shape_lsp.formats.python_operators.completion import operator_call_at
-from shape_lsp.formats.python_operators.file import PythonFile
+from shape_lsp.formats.custom_features import features_in
 from shape_lsp.formats.shape_functions.completion import MAPPING_STRING, typed_before
 from shape_lsp.formats.shape_functions.file import ShapeFile
 from shape_lsp.model.custom_operators import CustomFile
@@ -27,7 +26,7 @@ class SignatureHelp(NamedTuple):
 
 def signature_help(snapshot: Snapshot, offset: int) -> SignatureHelp | None:
     """In a mapping, the overloads of its name. In an entry, the other variants, whose arguments it has to repeat."""
-    if found := snapshot.file(PythonFile) and operator_call_at(snapshot, offset):
+    if found := features_in(snapshot).call_at(snapshot, offset):
         return _in_call(*found)
     if snapshot.file(CustomFile) and not snapshot.file(ShapeFile):
         return None

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from shape_lsp.limits import MAX_OVERLOADS
 from shape_lsp.model.parsed_file import ParsedFile, first_at
@@ -21,6 +21,8 @@ from shape_lsp.text import Document, Location, Span
 
 #: A part of a name of which nothing is known.
 UNKNOWN = "{?}"
+#: The kind of a reference that names an operator in order to call it.
+CALL = "call"
 _KEY_ALIASES = {
     "": "CompositeImplicitAutograd",
     "DefaultBackend": "CompositeExplicitAutograd",
@@ -110,6 +112,7 @@ class Registration(Reference, Conditional):
     """Attaches a function to an operator: an `impl`, a fake or a gradient. `function` is its name at this place."""
 
     kind = "impl"
+    computes: Literal["values", "shapes", "gradients"] = "values"
     #: Empty if it has none, and None if it is unknown.
     dispatch_key: str | None = None
     #: Where its library is given the namespace, if the name has none.
@@ -130,6 +133,18 @@ class Registration(Reference, Conditional):
     @property
     def table_key(self) -> str | None:
         return None if self.dispatch_key is None else table_key_of(self.dispatch_key)
+
+    @property
+    def function_name(self) -> str:
+        """Empty for a lambda, or another expression that names no function."""
+        return self.function.span.of(self.function.document.text) if self.function else ""
+
+    @property
+    def label(self) -> str:
+        """What tells it from the operator's other registrations."""
+        if self.kind != Registration.kind:
+            return self.kind
+        return "unknown key" if self.dispatch_key is None else self.dispatch_key or "any key"
 
 
 class CustomFile(ParsedFile):

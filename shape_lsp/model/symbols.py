@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -32,6 +33,11 @@ class OperatorId(NamedTuple):
     def qualified(self) -> str:
         """`aten::add.Tensor`"""
         return f"{self.namespace}::{self.text}"
+
+
+def with_namespace(text: str) -> str:
+    """An operator may be spelled as in Python too: `torch.ops.aten.mm.default`."""
+    return re.sub(r"^torch\.ops\.(\w+)\.", r"\1::", text)
 
 
 class Declaration:

@@ -51,7 +51,7 @@ SOURCE_SUFFIXES = (".py", *(f".{each}" for each in _CPP_SUFFIXES))
 class ByContent(NamedTuple):
     """For a format whose files have any name, and whose meaning depends on the project's other sources.
 
-    Each field is the dotted path of a function. All but the last are `Sources.remembered`.
+    Each field is a dotted path. The first three are functions for `Sources.remembered`.
     """
 
     #: From `Sources` and a path to a `CustomFile`, or None if the file cannot be read.
@@ -63,6 +63,8 @@ class ByContent(NamedTuple):
     #: From a document that is not recognised, and `Sources`, to whether it may be among those paths. Every unrelated
     #: file passes through it, so it has to say no quickly, without `Sources.named` or `Sources.containing`.
     may_belong: str
+    #: A subclass of `custom_features.Features`, for the editor and the commands. A check does not load it.
+    features: str
 
 
 class Format(NamedTuple):
@@ -163,6 +165,7 @@ CPP_OPERATORS = Format(
         "cpp_operators.naming.paths",
         "cpp_operators.kernels.resolving.serving",
         "cpp_operators.may_belong",
+        "cpp_operators.features.CppFeatures",
     ),
 )
 PYTHON_OPERATORS = Format(
@@ -188,6 +191,7 @@ PYTHON_OPERATORS = Format(
         "python_operators.naming.paths",
         "python_operators.serving.paths",
         "python_operators.neighbours.may_belong",
+        "python_operators.features.PythonFeatures",
     ),
 )
 FORMATS = (

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from shape_lsp.formats.python_operators.half_typed import mended
+from shape_lsp.formats.python_operators.half_typed import parsable
 from shape_lsp.ide.actions import actions
 from shape_lsp.ide.completion import completions
 from shape_lsp.ide.hover import hover
@@ -66,7 +66,7 @@ def test_half_typed_python_with_custom_operators():
         text, cut = half_typed(files["audio.py"], chance)
         snapshot = workspace_of({**files, "audio.py": text}).snapshot(FOLDER / "audio.py")
         for offset in (cut, max(cut - 4, 0), chance.randint(0, len(text))) if snapshot.formats else ():
-            whole = mended(snapshot, offset)
+            whole = parsable(snapshot, offset)
             assert [each.start() for each in re.finditer("\n", text)] == [
                 each.start() for each in re.finditer("\n", whole.document.text[: len(text)])
             ]

@@ -7,7 +7,7 @@ import re
 from shape_lsp.formats.custom_registrations.completion import namespaces_in, schemas_in, with_rest
 from shape_lsp.formats.custom_schemas.completion import complete_schema
 from shape_lsp.formats.python_operators.evaluation import torch_library
-from shape_lsp.formats.python_operators.half_typed import may_lead_to, meaning_at, mended
+from shape_lsp.formats.python_operators.half_typed import may_lead_to, meaning_at, parsable
 from shape_lsp.formats.python_operators.keys import KEYS_OF_DEVICES
 from shape_lsp.formats.python_operators.names import OPERATOR_PARAMETERS, WITH_LIBRARY
 from shape_lsp.formats.python_operators.texts import as_text
@@ -43,7 +43,7 @@ def completions(snapshot: Snapshot, offset: int) -> list[Completion]:
     return []
 
 
-def is_on_operators(snapshot: Snapshot, offset: int) -> bool:
+def is_typing_operator(snapshot: Snapshot, offset: int) -> bool:
     """Whether the project's operators may bear on what is being typed. It goes by the text alone."""
     call, string, *_ = typed_before(snapshot.document.text, offset)
     if call and string and re.search(_NAMING_CALLEE, call.callee):
@@ -75,7 +75,7 @@ def _operators_named(snapshot: Snapshot, name: str, offset: int) -> tuple[Projec
     """With the project as it would be if the file parsed, so that the file's own operators are in it."""
     if not name or not may_lead_to(snapshot, name, {"ops"}):
         return None
-    whole = mended(snapshot, offset)
+    whole = parsable(snapshot, offset)
     meaning = meaning_at(whole, name, offset)
     return (whole.project, meaning) if isinstance(meaning, Operators) else None
 
@@ -116,7 +116,7 @@ def _keywords(call: OpenCall, schemas: list[Schema], span: Span) -> list[Complet
 def _in_string(snapshot: Snapshot, call: OpenCall, string: OpenString, offset: int) -> list[Completion]:
     if not (re.search(_NAMING_CALLEE, call.callee) or may_lead_to(snapshot, call.callee, {"library", "custom_op"})):
         return []
-    whole = mended(snapshot, offset)
+    whole = parsable(snapshot, offset)
     function, library = _library_function(whole, call, offset)
     parameter, release = _parameter(function, call), snapshot.project.release
     if parameter == "schema":

@@ -21,7 +21,7 @@ _MOST_ALIASES = 4
 _ALIAS = re.compile(r"^[ \t]*+(\w++)(?::[^=\n]*+| *+)= *+(?:\(\s*+)?(.*+)|(?<![\w.])([\w.]++) as (\w++)", re.MULTILINE)
 
 
-def mended(snapshot: Snapshot, offset: int) -> Snapshot:
+def parsable(snapshot: Snapshot, offset: int) -> Snapshot:
     """With blanks for the statements that do not parse. The dotted name at the cursor stays, and so does every offset.
 
     It is for hover and the like. Findings and edits must come from the real text.

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from shape_lsp.formats.python_operators.evaluation.operations import items_of
-from shape_lsp.formats.python_operators.registered import LibraryCall
+from shape_lsp.formats.python_operators.registered import EVERY_DEVICE, LibraryCall
 from shape_lsp.formats.python_operators.texts import known_text
 from shape_lsp.formats.python_operators.values import NONE
 
-EVERY_DEVICE = "CompositeExplicitAutograd"
 #: The devices that have a dispatch key.
 KEYS_OF_DEVICES = {
     **{each.lower(): each for each in ("CPU", "CUDA", "HIP", "XLA", "MPS", "IPU", "XPU", "HPU", "VE", "MTIA", "MAIA")},

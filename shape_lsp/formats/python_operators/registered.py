@@ -9,7 +9,7 @@ from typing import NamedTuple
 from shape_lsp.formats.python_operators.guards import Guard
 from shape_lsp.formats.python_operators.texts import Text, known_text
 from shape_lsp.formats.python_operators.values import Function, LibraryObject, Mismatch, Scope, Value
-from shape_lsp.model.custom_operators import CustomDeclaration, Registration
+from shape_lsp.model.custom_operators import CALL, CustomDeclaration, Registration
 from shape_lsp.model.symbols import Declaration, OperatorId, Reference
 from shape_lsp.syntax.schema.nodes import Schema
 from shape_lsp.syntax.source_string import SourceString
@@ -26,6 +26,9 @@ DECOMPOSITION = "decomposition"
 VMAP = "vmap"
 AUTOCAST = "autocast"
 TORCH_DISPATCH = "torch-dispatch"
+
+#: The key of a kernel that is registered without naming a device.
+EVERY_DEVICE = "CompositeExplicitAutograd"
 
 
 class Argument(NamedTuple):
@@ -122,6 +125,10 @@ class PythonRegistration(Registration):
     ) -> None:
         super().__init__(id_, location)
         self.kind = kind
+        if kind in (FAKE, META_FUNCTION, DECOMPOSITION):
+            self.computes = "shapes"
+        elif kind in (BACKWARD, SETUP_CONTEXT):
+            self.computes = "gradients"
         self.call = call
         #: What it attaches, whatever that is.
         self.given = given
@@ -154,6 +161,11 @@ class PythonRegistration(Registration):
         """It is the function that a `custom_op` or `triton_op` is made of."""
         return self.call.name in ("custom_op", "triton_op")
 
+    @property
+    def label(self) -> str:
+        is_everywhere = self.kind == KERNEL and self.is_definition and self.dispatch_key == EVERY_DEVICE
+        return "any device" if is_everywhere else super().label
+
     def has_overload_of(self, declaration: Declaration) -> bool:
         return self.is_for_packet or super().has_overload_of(declaration)
 
@@ -164,7 +176,7 @@ class PythonRegistration(Registration):
 class OperatorUse(Reference):
     """`torch.ops.ns.name`, an alias of it, or the object that `custom_op` returned. It need not be called."""
 
-    kind = "call"
+    kind = CALL
 
     def __init__(
         self,

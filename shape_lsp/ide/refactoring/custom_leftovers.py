@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from shape_lsp.formats.python_operators.file import PythonFile
+from shape_lsp.formats.custom_features import features_for, features_of
 from shape_lsp.ide.refactoring.leftovers import sentence
 from shape_lsp.model.custom_operators import is_known
 from shape_lsp.text import Document, Edit, Location, Span
-from shape_lsp.workspace.formats import ANY_CPP, PYTHON, Language
+from shape_lsp.workspace.formats import CONTENT_FORMATS, Language
 from shape_lsp.workspace.project import Project
 
 
@@ -40,31 +40,21 @@ def left_in_project(
 
 def _mentions(project: Project, namespaces: Collection[str], name: str) -> Iterator[Location]:
     known = "|".join(map(re.escape, namespaces))
-    scope = known if all(map(is_known, namespaces)) else r"\w++"
+    possible = known if all(map(is_known, namespaces)) else r"\w++"
     word = rf"(?P<name>{re.escape(name)})\b"
-    patterns = {
-        # A variable that holds a namespace is mostly called `ops`.
-        PYTHON: rf"(?:\b(?:{scope})::|\}}::|\b(?:{known}|ops)\.){word}",
-        ANY_CPP: rf'"(?:{scope})::{word}',
-    }
-    for language, qualified in patterns.items():
-        for document in sources_naming(project, name, language):
+    for format_ in reversed(CONTENT_FORMATS):  # Python has most of the callers, and a long list is cut short.
+        qualified = f"(?:{features_of(format_).namespace_pattern(known, possible)}){word}"
+        for document in sources_naming(project, name, format_.language):
             matches = (re.finditer(each, document.text) for each in (qualified, rf"""["']{word}["']"""))
             yield from (Location(document, Span(*match.span("name"))) for each in matches for match in each)
 
 
 def _computed(project: Project, namespaces: Collection[str], name: str) -> Iterator[Location]:
-    """`f"mylib::{name}"`, `"mylib::" + name` and `getattr(torch.ops.mylib, name)`."""
-    start = r"""(?P<start>\w*+)(?:\{|%s|["']\s*+\+)"""
-    scope = "|".join(map(re.escape, namespaces))
-    patterns = (
-        rf"\b(?:{scope})::{start}",
-        rf"""attr\(\s*+torch\.ops\.(?:{scope}),\s*+(?:f?["']{start}|\w++(?!["']))""",
-    )
+    known = "|".join(map(re.escape, namespaces))
     # Only these can hand a name to PyTorch, and a namespace is often in every module of its project.
-    for document in (each.document for each in project.custom_operators.files if isinstance(each, PythonFile)):
-        matches = (match for each in patterns for match in re.finditer(each, document.text))
-        yield from (Location(document, Span(*each.span())) for each in matches if name.startswith(each["start"] or ""))
+    for document in (each.document for each in project.custom_operators.files):
+        found = features_for(document).computed_names(document, known)
+        yield from (Location(document, span) for span, start in found if name.startswith(start))
 
 
 def _lines(project: Project, places: Iterable[Location]) -> list[str]:

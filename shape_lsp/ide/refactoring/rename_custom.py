@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import keyword
-import re
 from collections import Counter
 from typing import NamedTuple
 
+from shape_lsp.formats.custom_features import features_for
 from shape_lsp.ide.cursor import declarations_of
 from shape_lsp.ide.proposals import Change
 from shape_lsp.ide.refactoring.custom_leftovers import (
@@ -17,11 +17,10 @@ from shape_lsp.ide.refactoring.custom_leftovers import (
 from shape_lsp.ide.refactoring.editing import Editor
 from shape_lsp.model.custom_operators import CustomDeclaration, CustomFile, CustomOperators
 from shape_lsp.model.symbols import OperatorId, Reference
-from shape_lsp.syntax.cpp.tokens import TOKEN
 from shape_lsp.syntax.problem import quote
 from shape_lsp.text import Location, Span
 from shape_lsp.workspace.files import UserError
-from shape_lsp.workspace.formats import ANY_CPP, PYTHON
+from shape_lsp.workspace.formats import CONTENT_FORMATS
 from shape_lsp.workspace.snapshot import Snapshot
 
 Named = CustomDeclaration | Reference
@@ -58,16 +57,7 @@ def custom_name_at(snapshot: Snapshot, offset: int) -> CustomName | None:
 def _edits(named: Named, name: CustomName, new_name: str) -> list[tuple[Location, str]]:
     new = name.changed(named.id, new_name)
     edits = named.renamed(named.id, new) if isinstance(named, Reference) else named.renamed(new)
-    return [] if any(_is_word_of_cpp(place) for place, _ in edits) else edits
-
-
-def _is_word_of_cpp(place: Location) -> bool:
-    """A macro that makes a string of a word mostly names the kernel with it too."""
-    document, span = place
-    if not re.search(ANY_CPP.suffix, document.path.name):
-        return False
-    token = next((each for each in re.finditer(TOKEN, document.text) if each.end() >= span.end), None)
-    return token is not None and token[0].isidentifier()
+    return edits if all(features_for(place.document).can_rename(place) for place, _ in edits) else []
 
 
 def rename_custom(snapshot: Snapshot, name: CustomName, new_name: str) -> Change:
@@ -78,8 +68,8 @@ def rename_custom(snapshot: Snapshot, name: CustomName, new_name: str) -> Change
         return Change(title, {})
     if not project.sources.is_complete:
         raise UserError("The project's sources have not been read yet. Try again in a moment.")
-    for document in sources_naming(project, name.id.name, PYTHON):
-        if (file := project.custom_operators.file_at(document.path)) and file.problems:
+    for document in (each for one in CONTENT_FORMATS for each in sources_naming(project, name.id.name, one.language)):
+        if (file := project.custom_operators.file_at(document.path)) and features_for(document).has_syntax_error(file):
             raise UserError(
                 f"{document.path.name} has a syntax error that may hide a use of {quote(old_name)}. Fix it first."
             )

@@ -6,7 +6,7 @@ import asyncio
 
 from lsprotocol import types
 
-from shape_lsp.formats.python_operators.half_typed import mended
+from shape_lsp.formats.custom_features import features_in
 from shape_lsp.ide.cursor import symbol_at
 from shape_lsp.ide.hover import hover
 from shape_lsp.ide.inlay_hints import inlay_hints
@@ -25,9 +25,9 @@ _FORMATS = list(types.MarkupKind)
 def register(session: Session) -> None:
     documents = session.documents
 
-    def mended_cursor(params: AtPosition) -> Cursor | None:
+    def parsable_cursor(params: AtPosition) -> Cursor | None:
         cursor = session.cursor(params)
-        return cursor and cursor._replace(snapshot=mended(*cursor))
+        return cursor and cursor._replace(snapshot=features_in(cursor.snapshot).parsable(*cursor))
 
     async def with_sources(cursor: Cursor | None) -> Cursor | None:
         """Only our own tokens wait for the project to be read: the editor holds up other servers' answers for ours."""
@@ -37,14 +37,14 @@ def register(session: Session) -> None:
 
     async def indexed_cursor(params: AtPosition) -> Cursor | None:
         """The snapshot is taken first, so that edits which arrive during the wait do not move the position."""
-        cursor = await with_sources(mended_cursor(params))
+        cursor = await with_sources(parsable_cursor(params))
         if cursor and leads_to_cpp(*cursor):
             await session.indexer.wait_for(cursor.snapshot.project.tree)
         return cursor
 
     @session.feature(types.TEXT_DOCUMENT_HOVER)
     async def on_hover(params: types.HoverParams) -> types.Hover | None:
-        if (cursor := await with_sources(mended_cursor(params))) and (found := hover(*cursor)):
+        if (cursor := await with_sources(parsable_cursor(params))) and (found := hover(*cursor)):
             # The formats come in the order that the client prefers.
             formats = [
                 each for each in capability(session, "text_document.hover.content_format") or () if each in _FORMATS
@@ -68,7 +68,7 @@ def register(session: Session) -> None:
 
     @session.feature(types.TEXT_DOCUMENT_REFERENCES)
     async def on_references(params: types.ReferenceParams) -> list[types.Location] | None:
-        if (cursor := await with_sources(mended_cursor(params))) is None:
+        if (cursor := await with_sources(parsable_cursor(params))) is None:
             return or_null(params.text_document, [])
         snapshot, operators = cursor.snapshot, operators_at(*cursor)
         if any(isinstance(each, NativeDeclaration) for each in operators):

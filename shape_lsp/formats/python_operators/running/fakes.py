@@ -21,6 +21,7 @@ from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Schema
 from shape_lsp.workspace.files import UserError
 from shape_lsp.workspace.project import Project
+from shape_lsp.workspace.sources import Sources
 
 
 class Fake(NamedTuple):
@@ -28,7 +29,10 @@ class Fake(NamedTuple):
     schema: Schema
     function: Function
 
-    def run(self, evaluator: Evaluator, budget: Budget, positional: list[Any], named: dict[str, Any]) -> Outcome:
+    def run(self, sources: Sources, budget: Budget, positional: list[Any], named: dict[str, Any]) -> Outcome:
+        return self.run_with(Evaluator(sources), budget, positional, named)
+
+    def run_with(self, evaluator: Evaluator, budget: Budget, positional: list[Any], named: dict[str, Any]) -> Outcome:
         return run_operator(evaluator, budget, self.function, self.schema, bind(self.schema, positional, named))
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ast
 import warnings
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, Protocol, TypeVar
 
 from shape_lsp.formats.shape_functions.interpreter.limits import MAX_LENGTH
 from shape_lsp.formats.shape_functions.matching import runtime_type
@@ -47,6 +47,14 @@ class DtypeName(str):
     """`float16` or `torch.float16`"""
 
 
+class HasSchema(Protocol):
+    @property
+    def schema(self) -> Schema: ...
+
+
+Choice = TypeVar("Choice", bound=HasSchema)
+
+
 def read_literal(text: str) -> Any:
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -69,6 +77,19 @@ def literal_of(node: ast.expr) -> Any:
         return ast.literal_eval(node)
     except (ValueError, TypeError, OverflowError, RecursionError, MemoryError):
         raise WrongCall(f"{shown(node)} {_NO_LITERAL}") from None
+
+
+def first_that_fits(choices: Sequence[Choice], positional: list[Any], named: dict[str, Any]) -> Choice:
+    """Raises WrongCall if none does."""
+    complaints = []
+    for choice in choices:
+        try:
+            bind(choice.schema, positional, named)
+        except WrongCall as error:
+            complaints.append(f"{choice.schema.name.text}: {error}")
+        else:
+            return choice
+    raise WrongCall(" ".join(complaints))
 
 
 def bind(schema: Schema, positional: list[Any], named: dict[str, Any]) -> list[Any]:

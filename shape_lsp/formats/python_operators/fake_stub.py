@@ -1,17 +1,16 @@
-"""The code action that starts a fake for a custom operator."""
+"""Writes the start of a fake for a custom operator."""
 
 from __future__ import annotations
 
 import ast
 from typing import NamedTuple
 
+from shape_lsp.formats.custom_features import Stub
 from shape_lsp.formats.python_operators.file import PythonFile
-from shape_lsp.formats.python_operators.functions.missing_rules import lacks_fake
+from shape_lsp.formats.python_operators.functions.missing_rules import lacks_fake, missing_fake
 from shape_lsp.formats.python_operators.functions.pairing import droppable_arguments
 from shape_lsp.formats.python_operators.functions.spelling import Spelling, parameter_name
 from shape_lsp.formats.python_operators.registered import FAKE, PythonDeclaration, PythonRegistration
-from shape_lsp.ide.proposals import Change
-from shape_lsp.ide.refactoring.editing import reason_to_leave
 from shape_lsp.model.custom_operators import CustomDeclaration, CustomOperators, is_known
 from shape_lsp.syntax.python import span_of
 from shape_lsp.syntax.schema.nodes import Argument, Schema
@@ -30,12 +29,12 @@ class _Home(NamedTuple):
     is_tested: bool = False
 
 
-def fake_stub(project: Project, declaration: CustomDeclaration) -> Change | None:
+def fake_stub(project: Project, declaration: CustomDeclaration) -> Stub | None:
     if not (project.sources.is_complete and is_known(declaration.id.qualified)):
         return None
     operators = project.custom_operators
     home = _home(operators, declaration) if lacks_fake(operators, declaration) else None
-    if home is None or reason_to_leave(home.file.document):
+    if home is None:
         return None
     document = home.file.document
     imports = [] if Spelling(document.text).torch else [_torch_import(home.file)]
@@ -51,8 +50,8 @@ def fake_stub(project: Project, declaration: CustomDeclaration) -> Change | None
     stub = document.line_end * (2 if indent else 3) + document.line_end.join(indent + each for each in lines)
     end = document.line_span(document.line_of(span_of(document, home.after).end)).end
     stub_end = end + len(stub) + sum(len(each.text) for each in imports)
-    reveal = Span(stub_end - len(lines[-1].lstrip()), stub_end)
-    return Change("Add a fake", {document: [*imports, Edit(Span(end, end), stub)]}, reveal=(document, reveal))
+    last_line = Span(stub_end - len(lines[-1].lstrip()), stub_end)
+    return Stub(document, [*imports, Edit(Span(end, end), stub)], last_line, missing_fake.name)
 
 
 def _home(operators: CustomOperators, declaration: CustomDeclaration) -> _Home | None:
