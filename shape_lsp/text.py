@@ -207,6 +207,16 @@ class Location(NamedTuple):
     document: Document
     span: Span
 
+    @property
+    def line_number(self) -> int:
+        """Of its start, counted from 1 as people do."""
+        return self.document.line_of(self.span.start) + 1
+
+    @property
+    def short_address(self) -> str:
+        """`ops.cpp:12`"""
+        return f"{self.document.path.name}:{self.line_number}"
+
 
 def joined_edits(edits: list[Edit]) -> list[Edit]:
     """Edits that touch become one, since the order of two insertions at one place is not defined."""

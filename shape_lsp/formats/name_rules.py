@@ -5,6 +5,7 @@ from __future__ import annotations
 from shape_lsp.model.families import Operator
 from shape_lsp.model.file import OperatorFile
 from shape_lsp.model.parsed_file import ParsedFile
+from shape_lsp.model.symbols import without_namespace
 from shape_lsp.rules.rule import HINT, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import OperatorName
@@ -44,7 +45,7 @@ def is_unknown(name: str, operators: OperatorFile) -> bool:
 
 def unknown_operator_report(name: str, place: Location, operators: OperatorFile, earlier_misses: int) -> Report:
     message = f"There is no operator {quote(name)} in {operators.document.path.name}."
-    text = name.rpartition("::")[2]
+    text = without_namespace(name)
     # `add_out` is the C++ name of `add.out`.
     written = OperatorName(text if "." in text else text.replace("_out", ".out", 1))
     same = same_operator(written, operators)

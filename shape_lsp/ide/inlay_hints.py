@@ -50,7 +50,7 @@ def inlay_hints(snapshot: Snapshot, span: Span) -> list[InlayHint]:
                 label = outcome(example["code"].strip(), budget)
             except Stop as stop:
                 own = next((each for each in stop.traceback if each.document.path == snapshot.document.path), None)
-                label = f"line {own.document.line_of(own.span.start) + 1}: {stop.summary}" if own else stop.summary
+                label = f"line {own.line_number}: {stop.summary}" if own else stop.summary
             if label and budget.printed:
                 label += f" · printed: {' | '.join(budget.printed)}"
             steps_left -= budget.spent

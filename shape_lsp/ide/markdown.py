@@ -60,9 +60,9 @@ def inline_code(text: str) -> str:
 
 def address(location: Location) -> str:
     """A link to a file and a line. An `__init__.py`, of which `torch/_refs` has several, comes with its package."""
-    document, path = location.document, location.document.path
+    path = location.document.path
     name = f"{path.parent.name}/{path.name}" if path.name == "__init__.py" else path.name
-    line = document.line_of(location.span.start) + 1
+    line = location.line_number
     # `as_uri` escapes the brackets and spaces that would end the link.
     return f"[{inline_code(f'{name}:{line}')}]({path.absolute().as_uri()}#L{line})"
 

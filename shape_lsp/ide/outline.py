@@ -8,6 +8,7 @@ from shape_lsp.formats.shape_functions.file import ShapeFile
 from shape_lsp.model.custom_operators import CustomFile
 from shape_lsp.model.file import OperatorFile
 from shape_lsp.model.parts import Part, Role, annotation_span
+from shape_lsp.model.symbols import without_namespace
 from shape_lsp.text import Location, Span
 from shape_lsp.workspace.snapshot import Snapshot
 
@@ -71,7 +72,7 @@ def _custom_operators(snapshot: Snapshot, containing: str) -> list[OutlineItem]:
 def _plain_names(symbol: OutlineItem) -> tuple[str, str]:
     """Without its overload, and without its namespace too."""
     name = symbol.name.lower().partition(".")[0]
-    return name, name.rpartition("::")[2]
+    return name, without_namespace(name)
 
 
 def folds(snapshot: Snapshot) -> list[tuple[int, int]]:

@@ -9,6 +9,7 @@ from shape_lsp.formats.custom_features import features_in
 from shape_lsp.formats.shape_functions.completion import MAPPING_STRING, typed_before
 from shape_lsp.formats.shape_functions.file import ShapeFile
 from shape_lsp.model.custom_operators import CustomFile
+from shape_lsp.model.symbols import without_namespace
 from shape_lsp.syntax.python_cursor import OpenCall
 from shape_lsp.syntax.schema.nodes import OperatorName, Schema
 from shape_lsp.syntax.schema.parser import split_at_commas
@@ -35,7 +36,7 @@ def signature_help(snapshot: Snapshot, offset: int) -> SignatureHelp | None:
     is_past_arguments = ") ->" in arguments or arguments.count(")") > arguments.count("(")
     if not (opening and snapshot.operators) or is_past_arguments:
         return None
-    name = OperatorName(written.rpartition("::")[2])
+    name = OperatorName(without_namespace(written))
     if snapshot.file(ShapeFile):
         operators = snapshot.operators.overloads(name)
     else:

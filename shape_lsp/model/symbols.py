@@ -35,6 +35,11 @@ class OperatorId(NamedTuple):
         return f"{self.namespace}::{self.text}"
 
 
+def without_namespace(name: str) -> str:
+    """Of an operator, or of a function in C++."""
+    return name.rpartition("::")[2]
+
+
 def with_namespace(text: str) -> str:
     """An operator may be spelled as in Python too: `torch.ops.aten.mm.default`."""
     return re.sub(r"^torch\.ops\.(\w+)\.", r"\1::", text)

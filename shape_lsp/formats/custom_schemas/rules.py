@@ -7,8 +7,9 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import TypeVar
 
 from shape_lsp.formats.native_functions.rules.defaults import suitable_values, suits
 from shape_lsp.formats.native_functions.rules.legacy_types import replacement_default, replacement_type
@@ -25,7 +26,8 @@ from shape_lsp.syntax.spelling import advise, closest
 from shape_lsp.text import Location, Span
 
 #: The dispatcher marks the arguments that it looks at in the bits of one word.
-MAX_ARGUMENTS = 64
+_MAX_ARGUMENTS = 64
+Item = TypeVar("Item")
 
 
 def _report(
@@ -218,12 +220,18 @@ def required_after_default(declaration: CustomDeclaration, release: Release) -> 
             yield _report(declaration, argument.name_span, problem.message)
 
 
+def surplus_arguments(arguments: Sequence[Item]) -> Iterator[tuple[Item, str]]:
+    """If the dispatcher cannot take so many: the first beyond its limit, and the message."""
+    if (count := len(arguments)) > _MAX_ARGUMENTS:
+        limit = f"An operator takes at most {_MAX_ARGUMENTS} arguments"
+        yield arguments[_MAX_ARGUMENTS], f"{limit}, and this one has {count}. Pass some as a list."
+
+
 @rule("schema-syntax", ERROR)
 def too_many_arguments(declaration: CustomDeclaration, release: Release) -> Reports:
     arguments = declaration.schema.arguments
-    if len(arguments) > MAX_ARGUMENTS:
-        message = f"An operator takes at most {MAX_ARGUMENTS} arguments, and this one has {len(arguments)}. Pass some as a list."
-        yield _report(declaration, arguments[MAX_ARGUMENTS].span, message)
+    for first, message in surplus_arguments(arguments):
+        yield _report(declaration, first.span, message)
 
 
 @rule("default-type-mismatch", WARNING)

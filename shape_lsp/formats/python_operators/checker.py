@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
-
+from shape_lsp.formats.custom_registrations.checker import CustomChecker
 from shape_lsp.formats.custom_registrations.rules import REGISTRATIONS
 from shape_lsp.formats.custom_schemas.classes import CLASSES
 from shape_lsp.formats.custom_schemas.rules import SCHEMA
@@ -14,12 +13,12 @@ from shape_lsp.formats.python_operators.inference.checking import INFERENCE, che
 from shape_lsp.formats.python_operators.rules.checking import check_registrations
 from shape_lsp.formats.python_operators.rules.lists import LIBRARY_CALL, MODULE, UNREAD
 from shape_lsp.formats.python_operators.running.rules import FAKE_RESULTS, check_fake_results
-from shape_lsp.rules.engine import Checks, FileChecker, Result
+from shape_lsp.rules.engine import Result
 from shape_lsp.rules.problems import PROBLEMS
 from shape_lsp.workspace.snapshot import Snapshot
 
 
-class PythonChecker(FileChecker):
+class PythonChecker(CustomChecker):
     checks = (
         PROBLEMS,
         UNREAD,
@@ -34,12 +33,6 @@ class PythonChecker(FileChecker):
         FAKE_RESULTS,
     )
 
-    @classmethod
-    def all_lists(cls) -> tuple[Checks[Any], ...]:
-        from shape_lsp.formats.custom_registrations.breaking import BROKEN
-
-        return (*cls.checks, BROKEN)
-
     def check(self, snapshot: Snapshot) -> list[Result]:
         file = snapshot.file(PythonFile)
         assert file
@@ -49,8 +42,4 @@ class PythonChecker(FileChecker):
         results += check_registrations(file, snapshot.project)
         results += check_inference(file, snapshot.project) + check_calls(file, snapshot.project)
         results += check_functions(snapshot, file, results) + check_fake_results(snapshot, file)
-        if base := snapshot.base:
-            from shape_lsp.formats.custom_registrations.breaking import BROKEN
-
-            results += BROKEN.run(file, snapshot, base)
-        return results
+        return results + self.breaking_changes(snapshot, file)

@@ -65,6 +65,10 @@ class LibraryCall(NamedTuple):
         return self.arguments[name].value if name in self.arguments else None
 
     @property
+    def makes_custom_op(self) -> bool:
+        return self.name in ("custom_op", "triton_op")
+
+    @property
     def library(self) -> LibraryObject | None:
         library = self.value("lib") or self.receiver
         return library if isinstance(library, LibraryObject) else None
@@ -104,7 +108,7 @@ class PythonDeclaration(CustomDeclaration):
 
     @property
     def is_custom_op(self) -> bool:
-        return self.call.name in ("custom_op", "triton_op")
+        return self.call.makes_custom_op
 
     @property
     def function(self) -> Function | None:
@@ -159,7 +163,7 @@ class PythonRegistration(Registration):
     @property
     def is_definition(self) -> bool:
         """It is the function that a `custom_op` or `triton_op` is made of."""
-        return self.call.name in ("custom_op", "triton_op")
+        return self.call.makes_custom_op
 
     @property
     def label(self) -> str:

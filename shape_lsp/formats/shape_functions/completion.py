@@ -7,6 +7,7 @@ import re
 from shape_lsp.formats.shape_functions.matching import mapping_string
 from shape_lsp.model.completion import Completion
 from shape_lsp.model.families import Operator
+from shape_lsp.model.symbols import without_namespace
 from shape_lsp.syntax.schema.nodes import OperatorName
 from shape_lsp.text import Span
 from shape_lsp.workspace.snapshot import Snapshot
@@ -27,7 +28,7 @@ def completions(snapshot: Snapshot, offset: int) -> list[Completion]:
         return []
     typed, quote = string["typed"], string[1]
     # While the namespace is being finished, no name has been begun.
-    begun = "" if typed == "aten:" else re.split(r"[.(]", typed.rpartition("::")[2])[0]
+    begun = "" if typed == "aten:" else re.split(r"[.(]", without_namespace(typed))[0]
     document = snapshot.document
     rest = document.text[offset : document.line_span(document.line_of(offset)).end]
     span = Span(string.start("typed"), offset + max(rest.find(quote), 0))

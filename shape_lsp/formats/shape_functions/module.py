@@ -141,5 +141,5 @@ def line_of_mappings(file: ShapeFile) -> dict[ShapeFunction, int]:
     for mapping in file.mappings:
         for use in mapping.uses:
             if use.function and use.function not in lines:
-                lines[use.function] = file.document.line_of(use.location.span.start) + 1
+                lines[use.function] = use.location.line_number
     return lines

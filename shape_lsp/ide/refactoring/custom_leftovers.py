@@ -13,10 +13,6 @@ from shape_lsp.workspace.formats import CONTENT_FORMATS, Language
 from shape_lsp.workspace.project import Project
 
 
-def place_of(location: Location) -> str:
-    return f"{location.document.path.name}:{location.document.line_of(location.span.start) + 1}"
-
-
 def sources_naming(project: Project, name: str, language: Language) -> Iterator[Document]:
     return filter(None, map(project.sources.read, project.sources.containing(name, language)))
 

@@ -9,11 +9,7 @@ from typing import NamedTuple
 from shape_lsp.formats.custom_features import features_for
 from shape_lsp.ide.cursor import declarations_of
 from shape_lsp.ide.proposals import Change
-from shape_lsp.ide.refactoring.custom_leftovers import (
-    left_in_project,
-    place_of,
-    sources_naming,
-)
+from shape_lsp.ide.refactoring.custom_leftovers import left_in_project, sources_naming
 from shape_lsp.ide.refactoring.editing import Editor
 from shape_lsp.model.custom_operators import CustomDeclaration, CustomFile, CustomOperators
 from shape_lsp.model.symbols import OperatorId, Reference
@@ -110,7 +106,7 @@ def _refuse_if_taken(operators: CustomOperators, name: CustomName, places: list[
     for new in dict.fromkeys(name.changed(each.id, new_name) for each in places):
         for other in operators.overloads(new.namespace, new.name):
             if not name.is_overload or other.id.overload == new_name:
-                raise UserError(f"{quote(other.id.qualified)} is taken: {place_of(other.location)} defines it.")
+                raise UserError(f"{quote(other.id.qualified)} is taken: {other.location.short_address} defines it.")
 
 
 def _refuse_unless_whole(old: Snapshot, new: Snapshot, name: CustomName, places: list[Named], new_name: str) -> None:
@@ -124,10 +120,12 @@ def _refuse_unless_whole(old: Snapshot, new: Snapshot, name: CustomName, places:
     ids = {each.id for each in places}
     if stuck := next((each for each in _all(after.files) if each.id in ids), None):
         reason = "takes the name from a macro, a variable or a function. Write it out there first"
-        raise UserError(f"{refusal}: {place_of(stuck.location)} {reason}.")
+        raise UserError(f"{refusal}: {stuck.location.short_address} {reason}.")
     lost = expected - found
     if other := next((each for each in _all(before.files) if each.id in lost and each not in renamed), None):
-        raise UserError(f"{refusal}: {quote(other.id.qualified)} at {place_of(other.location)} would change with it.")
+        raise UserError(
+            f"{refusal}: {quote(other.id.qualified)} at {other.location.short_address} would change with it."
+        )
     raise UserError(f"{refusal}: not every place could be read with {quote(new_name)} in it. Choose another name.")
 
 

@@ -10,7 +10,7 @@ from shape_lsp.model.cpp.spellings import spellings_of
 from shape_lsp.syntax.cpp.tokens import TOKEN
 from shape_lsp.syntax.cpp.types import spell_type
 
-_QUALIFIED_NAME = r"(?:::)?[A-Za-z_$][\w$]*(?:::[\w$]+)*"
+QUALIFIED_NAME = r"(?:::)?[A-Za-z_$][\w$]*(?:::[\w$]+)*"
 _MAX_ALIAS_DEPTH = 8
 _MAX_LENGTH = 1000
 # Left out on purpose, because they are `int64_t` on some platforms: `long` alone, `ptrdiff_t`, `ssize_t`.
@@ -67,9 +67,9 @@ class TypeNames:
             alias = self._aliases.get(match[0].removeprefix("::")) or self._aliases.get(name)
             if not self._namespaces.issuperset(namespaces) or not (alias or name in self._types):
                 unknown.append(name)
-            return re.sub(_QUALIFIED_NAME, plain, alias) if alias else name
+            return re.sub(QUALIFIED_NAME, plain, alias) if alias else name
 
-        resolved = re.sub(_QUALIFIED_NAME, plain, re.sub(r"\blong long( int)?\b", "long_long", type_))
+        resolved = re.sub(QUALIFIED_NAME, plain, re.sub(r"\blong long( int)?\b", "long_long", type_))
         words = [token[0] for token in re.finditer(TOKEN, resolved)]
         # `spell_type` moves only the outermost `const`.
         spelled = re.sub(r"(?<=[<,])( ?)(\w+) const\b", r"\1const \2", spell_type(words))
@@ -85,7 +85,7 @@ def without_aliases(type_: str, aliases: Mapping[str, str]) -> str:
         return "$" if meant.endswith(("&", "*")) and match[0] != match.string else meant
 
     for _ in range(_MAX_ALIAS_DEPTH if aliases else 0):
-        before, type_ = type_, re.sub(_QUALIFIED_NAME, written_out, type_)
+        before, type_ = type_, re.sub(QUALIFIED_NAME, written_out, type_)
         if type_ == before or len(type_) > _MAX_LENGTH:
             break
     return type_

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from shape_lsp.model.entry import EXPLICIT, IMPLICIT, NON_FUNCTIONAL, UFUNC_BACKENDS, Entry
 from shape_lsp.model.families import Operator
+from shape_lsp.model.symbols import without_namespace
 from shape_lsp.syntax.schema.nodes import Schema
 
 
@@ -29,7 +30,7 @@ def kernel_name(operator: Operator, dispatch_key: str) -> str | None:
         name = meta_name(schema) if schema.outs else function_name(schema)
         return name + ("_symint" if schema.takes("SymInt") else "") if dispatch_key == EXPLICIT else None
     if kernel := entry.kernel(dispatch_key):
-        return kernel.name.value.rpartition("::")[2]
+        return without_namespace(kernel.name.value)
     if dispatch_key not in entry.dispatch_keys:
         return None
     if dispatch_key in UFUNC_BACKENDS:

@@ -17,6 +17,7 @@ from shape_lsp.model.families import Family, NameGroup, Operator
 from shape_lsp.model.file import OperatorFile
 from shape_lsp.model.kernels.found import Role
 from shape_lsp.model.kernels.wanted import Wanted
+from shape_lsp.model.symbols import without_namespace
 from shape_lsp.syntax.schema.nodes import Kind
 from shape_lsp.syntax.yaml.nodes import items_of
 
@@ -34,7 +35,7 @@ class Expected(NamedTuple):
 
     @property
     def bare_name(self) -> str:
-        return self.name.rpartition("::")[2]
+        return without_namespace(self.name)
 
     @property
     def namespace(self) -> tuple[str, ...]:
@@ -101,7 +102,7 @@ class ExpectedKernels:
 
 
 def names_in(entry: Entry) -> set[str]:
-    names = {name.value.rpartition("::")[2] for _, name in entry.table_lines}
+    names = {without_namespace(name.value) for _, name in entry.table_lines}
     if entry.schema and entry.is_implicit and not entry.has_table:
         names.add(function_name(entry.schema))
     if entry.schema and entry.delegate is not None:
@@ -125,7 +126,7 @@ def _expected(operator: Operator, family: Family) -> Iterator[Expected]:
             else:
                 parameters = impl_parameters(operator) if role is Role.IMPL else meta_parameters(operator)
             written = tuple(Parameter(_as_written(type_, name), *rest) for type_, *rest in parameters)  # type: ignore[arg-type]
-            wanted = Wanted(name.rpartition("::")[2], result, written, type_names)
+            wanted = Wanted(without_namespace(name), result, written, type_names)
             yield Expected(name, role, wanted, operator, family, place, tuple(keys))
 
     if entry.is_implicit and not entry.has_table:

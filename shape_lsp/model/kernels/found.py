@@ -5,6 +5,7 @@ from __future__ import annotations
 from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple
 
+from shape_lsp.model.symbols import without_namespace
 from shape_lsp.syntax.cpp.directives import Branch
 from shape_lsp.text import Span
 
@@ -48,7 +49,7 @@ class Definition(NamedTuple):
 
     @property
     def bare_name(self) -> str:
-        return self.name.rpartition("::")[2]
+        return without_namespace(self.name)
 
     @property
     def parameters(self) -> tuple[str, ...]:

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from shape_lsp.formats.cpp_operators.headers import header, included_paths
 from shape_lsp.formats.cpp_operators.kernels.outline import Declared, Scope, function_names, outline, type_names
+from shape_lsp.model.cpp.equality import QUALIFIED_NAME
 from shape_lsp.model.kernels.wanted import Head
 from shape_lsp.syntax.cpp.tokens import UNKNOWN
 from shape_lsp.workspace.formats import ANY_CPP
 from shape_lsp.workspace.sources import Sources
 
-_QUALIFIED_NAME = r"(?:::)?[A-Za-z_$][\w$]*(?:::[\w$]+)*"
 #: What these declare is known, even in a project that has their headers.
 _LIBRARIES = (("at",), ("c10",), ("torch",), ("std",), ("torch", "stable"), ("torch", "headeronly"))
 _BUILT_IN = frozenset(("const", "void", "bool", "int", "long", "unsigned", "float", "double", "int64_t", "size_t"))
@@ -83,7 +83,7 @@ def _written_out(sources: Sources, path: Path, scope: Scope, type_: str, depth: 
         is_merged = first.endswith(("&", "*")) and match[0] != type_
         return UNKNOWN if others or is_merged else first
 
-    expanded = re.sub(_QUALIFIED_NAME, meaning, type_)
+    expanded = re.sub(QUALIFIED_NAME, meaning, type_)
     return expanded if len(expanded) <= _MAX_LENGTH else UNKNOWN
 
 

@@ -9,6 +9,7 @@ from shape_lsp.formats.native_functions.rules.keys import is_in_doubt
 from shape_lsp.formats.native_functions.rules.types import other_releases
 from shape_lsp.model.entry import COMPOSITES, EXPLICIT, IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL, Entry, Kernel
 from shape_lsp.model.families import Family
+from shape_lsp.model.symbols import without_namespace
 from shape_lsp.rules.rule import ERROR, HINT, WARNING, Breaks, Dialect, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Kind, Schema
@@ -287,7 +288,7 @@ def symint_kernel_without_symint(entry: Entry, schema: Schema) -> Reports:
     for kernel in entry.kernels:
         is_structured = entry.is_structured and kernel.key.text in release.structured_keys
         if (
-            "_symint" in kernel.name.value.rpartition("::")[2]
+            "_symint" in without_namespace(kernel.name.value)
             and not is_structured
             and entry.kernel(kernel.key.text) is kernel
         ):

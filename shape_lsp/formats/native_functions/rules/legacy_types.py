@@ -6,6 +6,7 @@ import re
 
 from shape_lsp.formats.native_functions.rules.defaults import default_refusal, list_items, suits
 from shape_lsp.model.entry import Entry
+from shape_lsp.model.symbols import without_namespace
 from shape_lsp.rules.rule import ERROR, Breaks, Dialect, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Argument, Schema
@@ -144,7 +145,7 @@ def replacement_default(argument: Argument) -> str | None:
         return None if written == "Mean" else "Mean"
     if number := re.fullmatch(r"(-?\d+\.\d*(?:e-?\d+)?|-?\d+e-?\d+)f|(-?\d+)(?:LL|L|u)", written):
         return number[1] or number[2]
-    replacement = _DEFAULTS.get(written.rpartition("::")[2])
+    replacement = _DEFAULTS.get(without_namespace(written))
     return replacement if replacement != written else None
 
 

@@ -12,6 +12,7 @@ from shape_lsp.formats.native_functions.rules.out_arguments import is_written_as
 from shape_lsp.formats.native_functions.rules.tensor_options import span_over
 from shape_lsp.model.entry import IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL, Entry
 from shape_lsp.model.families import Family, Operator
+from shape_lsp.model.symbols import without_namespace
 from shape_lsp.rules.rule import ERROR, WARNING, Breaks, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Kind, Schema
@@ -156,7 +157,7 @@ def structured_name_qualified(entry: Entry) -> Reports:
             if "::" in name:
                 yield Report(
                     entry.at_value(key), f"`{key}` takes no namespace. Write {quote(name.rpartition('::')[2])}."
-                ).replaced_by(name.rpartition("::")[2], safe=True)
+                ).replaced_by(without_namespace(name), safe=True)
 
 
 @rule("unsupported-in-structured", ERROR)

@@ -9,6 +9,7 @@ from shape_lsp.formats.native_functions.rules.tensor_options import span_over
 from shape_lsp.model.difference import distance, shared_parameters, variant_difference
 from shape_lsp.model.entry import IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL, Entry
 from shape_lsp.model.families import Operator, ViewSet, view_root
+from shape_lsp.model.symbols import without_namespace
 from shape_lsp.rules.rule import ERROR, WARNING, Breaks, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import Kind, Schema
@@ -187,7 +188,7 @@ def invalid_view_copy(views: ViewSet) -> Reports:
             yield Report(
                 entry.at(entry.kernels[0].key) if entry.kernels else twin.at_name(), message, related
             ).replaced_by(NON_FUNCTIONAL if len(entry.kernels) == 1 else None, safe=False)
-        elif twin.name == "view_copy" and kernel.name.value.rpartition("::")[2] != "view_copy_symint":
+        elif twin.name == "view_copy" and without_namespace(kernel.name.value) != "view_copy_symint":
             yield Report(
                 entry.at(kernel.name), "The generator writes this kernel under a fixed name. Write `view_copy_symint`."
             ).replaced_by("view_copy_symint", safe=True)

@@ -42,7 +42,7 @@ def check_inference(file: PythonFile, project: Project) -> list[Result]:
 def _inference_of(call: LibraryCall, release: Release) -> Inference | None:
     if call.name == "infer_schema":
         function = call.value("prototype_function")
-    elif call.name in ("custom_op", "triton_op"):
+    elif call.makes_custom_op:
         ignores_schema = call.name == "triton_op" and not release.triton_op_uses_schema
         function = call.value("fn") if ignores_schema or call.value("schema") in (None, NONE) else None
     else:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 
-from shape_lsp.formats.custom_schemas.rules import MAX_ARGUMENTS
+from shape_lsp.formats.custom_schemas.rules import surplus_arguments
 from shape_lsp.formats.python_operators.inference import types
 from shape_lsp.formats.python_operators.inference.schemas import Annotated, Parameter, Prototype, written
 from shape_lsp.formats.python_operators.inference.substitutes import substitute
@@ -190,9 +190,8 @@ def unusable_name(prototype: Prototype) -> Reports:
 
 @rule("unsupported-parameter", ERROR)
 def too_many_parameters(prototype: Prototype) -> Reports:
-    if (count := len(prototype.parameters)) > MAX_ARGUMENTS:
-        message = f"An operator takes at most {MAX_ARGUMENTS} arguments, and this one has {count}. Pass some as a list."
-        yield Report(name_of(prototype, prototype.parameters[MAX_ARGUMENTS].node), message)
+    for first, message in surplus_arguments(prototype.parameters):
+        yield Report(name_of(prototype, first.node), message)
 
 
 FUNCTION: Checks[[Prototype]] = Checks(

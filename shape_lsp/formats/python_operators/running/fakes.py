@@ -65,7 +65,7 @@ def _fake_of(operators: CustomOperators, declaration: CustomDeclaration) -> Func
     last = written[-1]
     rivals = (each for each in written if each.function != last.function)
     if rival := next((each for each in rivals if not _replaces(last, each)), None):
-        places = " and ".join(f"{each.location.document.path.name}:{_line_of(each)}" for each in (rival, last))
+        places = " and ".join(each.location.short_address for each in (rival, last))
         raise UserError(f"{name} has several fakes, at {places}, and which one counts is not known.")
     return _function_of(last, declaration)
 
@@ -102,19 +102,15 @@ def _replaces(later: PythonRegistration, earlier: PythonRegistration) -> bool:
     return later.location.document.path == earlier.location.document.path and not later.guard
 
 
-def _line_of(registration: Registration) -> int:
-    return registration.location.document.line_of(registration.location.span.start) + 1
-
-
 def meta_function(project: Project, declaration: Declaration) -> Fake | None:
     """The function of PyTorch's that `register_meta` decorates. One that a helper makes is not found."""
     for use in project.index.uses_of(declaration):
         place = use.function if use.kind == META else None
         if place and (scope := Evaluator(project.sources).scope_at(place.document.path)):
-            line = place.document.line_of(place.span.start) + 1
             for node in _functions(scope.module.tree.body):
                 function = Function(node, scope.module, scope, now(), is_wrapped=True)
-                if node.lineno == line and "register_meta" in decorator_names(function) and is_plain(function):
+                is_here = node.lineno == place.line_number
+                if is_here and "register_meta" in decorator_names(function) and is_plain(function):
                     return Fake(declaration.id.namespace, declaration.schema, function)
     return None
 

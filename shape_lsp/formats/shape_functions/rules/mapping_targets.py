@@ -90,7 +90,7 @@ def mapping_duplicate(file: MappingFile, project: Project) -> Reports:
     misnamed = _misnamed(file, project) if repeats else {}
     for mapping, first in repeats.items():
         if mapping not in misnamed and first not in misnamed:
-            line = first.literal.document.line_of(first.literal.span.start) + 1
+            line = first.literal.line_number
             message = f"This replaces the mapping of {quote(first.schema.name.text)} on line {line}. Keep one of them."
             yield Report(mapping.locate(mapping.schema.name_span), message, ((first.literal, "The earlier one."),))
 
