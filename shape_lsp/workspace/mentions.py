@@ -1,4 +1,4 @@
-"""Searches a tree's C++ and Python for the places that name operators: `"aten::add"`, and `aten.add`."""
+"""Searches a tree's C++ and Python for the places that name operators: `"aten::add"`, `aten.add` and `torch.add`."""
 
 from __future__ import annotations
 
@@ -16,6 +16,12 @@ _SUFFIXES = (".py", ".cpp", ".cc", ".cu", ".cuh", ".h", ".hpp", ".mm")
 _QUOTED = r""""(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+'"""
 _PYTHON = rf"""(?P<comment>#[^\r\n]*)|(?P<quote>'''|\"\"\")(?:\\.|[^\\])*?(?P=quote)|{_QUOTED}"""
 _CPP = rf"""(?P<comment>//[^\r\n]*|/\*.*?\*/|\d'\w)|R"(?P<mark>\w*)\(.*?\)(?P=mark)"|{_QUOTED}"""
+#: What stands before an operator's name in Python: its namespace, or the owner of its generated function or method.
+_OWNER = re.compile(
+    r"""(?:(?<!\w)(?:aten|torch|_VF|_nn|_linalg|_special|_fft|_sparse|_nested|Tensor|_?TensorBase)\."""
+    r"""|\b(?:add_docstr_all\(|(?:get|has)attr\((?:\w+\.)*aten,)\s*["']|(?<!\w)aten::)\Z"""
+)
+_LONGEST_OWNER = 60
 
 
 def mentions(files: Files, tree: Path, names: Collection[str], with_attributes: bool = False) -> list[Location]:
@@ -24,7 +30,6 @@ def mentions(files: Files, tree: Path, names: Collection[str], with_attributes: 
     Nothing is remembered, so this may run beside the thread that takes the editor's changes.
     """
     bare = {name.partition(".")[0] for name in names}
-    marks = [f"aten{joint}{name}".encode() for name in bare for joint in ("::", ".")[: 1 + with_attributes]]
     found: list[Location] = []
     for path in _sources(files, tree) if names else ():
         try:
@@ -32,7 +37,8 @@ def mentions(files: Files, tree: Path, names: Collection[str], with_attributes: 
             data = files.storage.read_bytes(path) if data is None and files.storage.stamp(path) else data
         except OSError:
             continue
-        if data and len(data) <= MAX_FILE_BYTES and any(mark in data for mark in marks):
+        prefix = "" if with_attributes and path.suffix == ".py" else "aten::"
+        if data and len(data) <= MAX_FILE_BYTES and any((prefix + name).encode() in data for name in bare):
             document = files.overlay.get(path) or Document(path, data.decode("utf-8-sig", "replace"))
             found += (Location(document, span) for span in _spans(document, names, bare, with_attributes))
     return found
@@ -50,27 +56,29 @@ def _spans(document: Document, names: Collection[str], bare: set[str], with_attr
     text, is_python = document.text, document.path.suffix == ".py"
     either = "|".join(map(re.escape, bare))
     candidates = [
-        match
-        for match in re.finditer(rf"aten(?<!\waten)(::|\.)({either})\b(?:\.(\w+))?", text)
-        if _is_one_of(match, names)
+        (owner, match)
+        for match in re.finditer(rf"({either})\b(?:\.(\w+))?", text)
+        if (owner := _OWNER.search(text, max(match.start() - _LONGEST_OWNER, 0), match.start()))
+        and _is_one_of(owner[0], match, names)
     ]
     tokens = re.finditer(_PYTHON if is_python else _CPP, text, re.DOTALL)
     token = next(tokens, None) if candidates else None
-    for match in candidates:
-        while token and token.end() <= match.start():
+    for owner, match in candidates:
+        while token and token.end() <= owner.start():
             token = next(tokens, None)
-        around = token if token and token.start() < match.start() else None
-        if match[1] == "::":
+        around = token if token and token.start() < owner.start() else None
+        if owner[0] == "aten::":
             if around and not around["comment"]:
-                yield Span(*match.span())
+                yield Span(owner.start(), match.end())
         elif with_attributes and is_python and not around:
-            yield Span(*match.span())
+            yield Span(owner.start(), match.end())
 
 
-def _is_one_of(match: re.Match[str], names: Collection[str]) -> bool:
-    joint, name, overload = match.groups()
-    if overload:
+def _is_one_of(owner: str, match: re.Match[str], names: Collection[str]) -> bool:
+    name, overload = match.groups()
+    # `aten.add.overloads()` and `aten.add.__name__` ask about all overloads.
+    if overload and owner.startswith("aten") and overload != "overloads" and not overload.startswith("__"):
         return (name if overload == "default" else f"{name}.{overload}") in names
     # In a schema, the first word is a type. In a graph's text, it is a value such as `%x`.
-    is_schema = joint == "::" and re.compile(r"\((?:[A-Za-z*]|\) ->)").match(match.string, match.end())
+    is_schema = owner == "aten::" and re.compile(r"\((?:[A-Za-z*]|\) ->)").match(match.string, match.end())
     return name in names or not is_schema

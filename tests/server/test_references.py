@@ -86,7 +86,7 @@ async def test_a_rename_says_what_it_left(tmp_path):
     assert [each.new_text for each in edit.changes[(tmp_path / "tools/autograd/derivatives.yaml").as_uri()]] == [
         "boost"
     ]
-    for left in ("`gain_cpu`", "`meta_gain`", "torch/onnx.py:2", "Uses in Python: torch/_meta_registrations.py:3."):
+    for left in ("`gain_cpu`", "`meta_gain`", "torch/onnx.py:2", "`import torch`: torch/_meta_registrations.py:3."):
         assert left in message
 
 
@@ -107,3 +107,25 @@ def test_update_the_rest_says_what_it_left_once_it_is_applied(tmp_path, has_lite
         message = wire.receive("window/showMessage")["params"]["message"]
     for left in ("`gain_cpu`", "`meta_gain`", "derivatives.yaml:2", "torch/csrc/pass.cpp:3,4"):
         assert left in message
+
+
+async def test_a_rename_names_first_what_stops_the_import(tmp_path):
+    uses = {
+        "torch/_torch_docs.py": 'add_docstr(torch.gain, """torch.gain(x)""")\nmytorch.gain, torch.gainful, torch.again\n',
+        "torch/_tensor_docs.py": 'add_docstr_all(\n    "gain_", "")\n',
+        "torch/_decomp/__init__.py": "def core_aten_decompositions():\n    return [aten.gain]\naten.gain.overloads()\n",
+        "torch/nn/functional.py": 'gain = torch._C._nn.gain\nop = getattr(torch.ops.aten, "gain")\n',
+        **{f"test/test_{number}.py": "aten.gain(x)\n" for number in range(30)},
+    }
+    operators = write_files(tmp_path, TREE | uses) / YAML
+    async with start_editor() as editor:
+        editor.open(operators)
+        await editor.client.text_document_rename_async(types.RenameParams(**editor.at(operators, "gain"), new_name="b"))
+        listed = editor.client.messages[-1].message.partition("may stop `import torch`: ")[2].split(", ")
+    assert listed[:5] == [
+        "torch/_meta_registrations.py:3",
+        "torch/_tensor_docs.py:1",
+        "torch/_torch_docs.py:1",
+        "torch/_decomp/__init__.py:2,3",
+        "torch/nn/functional.py:1,2",
+    ]

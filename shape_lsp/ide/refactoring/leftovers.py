@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from shape_lsp.formats.decorators.file import DECOMPOSITION, META
 from shape_lsp.formats.shape_functions.file import ShapeFile
@@ -58,20 +59,25 @@ def mapping_files(project: Project) -> list[str]:
 
 
 def left_in_sources(project: Project, names: list[str], skipped: list[str], rename: Change | None = None) -> list[str]:
-    """Searches the whole tree, so an editor must not wait for it in line. A rename also breaks `aten.name`."""
+    """Searches the whole tree, so an editor must not wait for it in line. A rename also breaks Python's uses."""
     edits = {document.path: each for document, each in rename.edits.items()} if rename else {}
     found = mentions(project.files, project.tree, names, with_attributes=bool(rename)) if project.tree else []
     listed: dict[str, dict[str, list[str]]] = {}
-    for document, span in found:
+    for document, span in sorted(found, key=lambda each: _urgency(each.document.path, project.tree)):
         is_edited = any(edit.span.overlaps(span) for edit in edits.get(document.path, ()))
         if not is_edited and str(document.path) not in skipped and project.tree:
-            title = "Strings" if "::" in span.of(document.text) else "Uses in Python"
+            title = "Strings" if "::" in span.of(document.text) else "Uses in Python, which may stop `import torch`"
             path = document.path.relative_to(project.tree).as_posix()
             listed.setdefault(title, {}).setdefault(path, []).append(str(document.line_of(span.start) + 1))
     return [
         sentence(title, [f"{path}:{','.join(dict.fromkeys(lines))}" for path, lines in places.items()])
         for title, places in listed.items()
     ]
+
+
+def _urgency(path: Path, tree: Path | None) -> tuple[bool, int]:
+    """The list is cut short, so it starts with the top of the package, which `import torch` runs."""
+    return not (tree and path.is_relative_to(tree / "torch")), len(path.parts)
 
 
 def _cpp_functions(snapshot: Snapshot, file: OperatorFile, operators: list[Operator]) -> tuple[list[str], list[str]]:
