@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from shape_lsp.cli.project import Indexes
-from shape_lsp.cli.terminal import progress
+from shape_lsp.cli.terminal import complain, progress
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.rules.checker import Checker, Finding, finding_of, shown
 from shape_lsp.rules.comparing import Mark, marks_of, new_among
@@ -35,6 +35,8 @@ class Since:
         self._indexes = Indexes(self._workspace.files, like=indexes)
         self._checker = Checker()
         self._old: dict[Path, list[Mark]] = {}
+        self._name = revision
+        self._told: set[str] = set()
 
     def targets(self, given: dict[Path, bool], folders: list[Path]) -> dict[Path, bool]:
         """With the files that a deleted one leaves behind in its place. No list of changed files names those."""
@@ -68,7 +70,13 @@ class Since:
                 yield snapshot.operators.document.path
 
     def new(self, snapshot: Snapshot, findings: list[Finding]) -> list[Finding]:
-        return new_among(snapshot, findings, self._old_marks(snapshot)) if findings else []
+        new = new_among(snapshot, findings, self._old_marks(snapshot)) if findings else []
+        # No failure, since the change may be the very one that repairs the file.
+        for notice in snapshot.base_notices:
+            if notice not in self._told and notice not in snapshot.notices:
+                self._told.add(notice)
+                complain(f"at `{self._name}`: {notice} So old findings may pass for new, and breaks go unseen.", "note")
+        return new
 
     def _old_marks(self, snapshot: Snapshot) -> list[Mark]:
         """The base is checked in the same way as the file, or the difference in the checks would pass for new."""

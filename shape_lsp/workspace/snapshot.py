@@ -56,6 +56,8 @@ class Snapshot:
             self.settings = inputs.settings_for(path) if self.formats else self.settings
         except UserError as error:
             self.notices.append(str(error))
+        #: Why `base` could not be read, once it has been asked for.
+        self.base_notices: list[str] = []
         self.project = Project(inputs, self.document, self.formats, self.settings)
         self.notices += self.project.unread
 
@@ -90,9 +92,12 @@ class Snapshot:
         extent = self.extent._replace(has_custom=self.has_custom)
         try:
             path = storage.former_path(self.document)
-            return Snapshot(former, path, extent) if path else None
-        except UserError:
+            base = Snapshot(former, path, extent) if path else None
+        except UserError as error:
+            self.base_notices.append(str(error))
             return None
+        self.base_notices += base.notices if base else []
+        return base
 
     @property
     def operators(self) -> OperatorFile | None:

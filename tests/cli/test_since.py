@@ -152,3 +152,16 @@ def test_an_unchanged_crlf_checkout_costs_no_process_for_each_file(tmp_path, mon
     assert found(tmp_path, "b") == []
     commands = (tmp_path / "trace").read_text()
     assert ("ls-tree" in commands, "cat-file" in commands) == (True, False)
+
+
+@pytest.mark.parametrize("text", [OLD, CLEAN])
+@pytest.mark.parametrize("broken", [YAML, "shape-lsp.toml"])
+def test_a_base_that_cannot_be_read_is_told(tmp_path, broken, text):
+    files = {YAML: text, "shape-lsp.toml": ""}
+    commit(tmp_path, files | {broken: b"# caf\xe9\n" + files[broken].encode()})
+    write_files(tmp_path, files)
+    run = check(tmp_path)
+    (note,) = run.stderr.splitlines()
+    assert note.startswith("shape-lsp: note: at `HEAD`: ")
+    assert broken in note
+    assert run.returncode == (text == OLD and broken == YAML)
