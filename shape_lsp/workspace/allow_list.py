@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterator
 from datetime import date
 from functools import lru_cache
+from itertools import chain
 from math import comb
 from typing import NamedTuple
 
@@ -24,13 +25,21 @@ class _Item(NamedTuple):
     name: str
     last_day: date
     arguments: str | None
+    line: int
 
 
 class AllowList:
     def __init__(self, source: str, today: date) -> None:
         module = parse_python(source)
         nodes = list(ast.walk(module)) if isinstance(module, ast.Module) else []
-        self._items = [item for item in _items_in(nodes) if item.last_day >= today]
+        rows = {row: _item(row) for row in _rows_in(nodes)}
+        self._items = [item for item in rows.values() if item and item.last_day >= today]
+        self._expired = [item for item in rows.values() if item and item.last_day < today]
+        self._unread = [
+            f"The row on line {row.lineno} is not a pattern and a valid date." for row in rows if not rows[row]
+        ]
+        if not isinstance(module, ast.Module):
+            self._unread.append("That script has a syntax error.")
         #: Later scripts excuse no operator that is tagged `core`.
         self.protects_core = any("core" in _identifier(node).lower().split("_") for node in nodes)
         self._answers: dict[str, bool] = {}
@@ -41,6 +50,19 @@ class AllowList:
             item = next((each for each in self._items if _is_found(each.name, schema)), None)
             self._answers[schema] = item is not None and (item.arguments is None or _is_found(item.arguments, schema))
         return self._answers[schema]
+
+    def obstacle(self, schema: str) -> str | None:
+        """What may have kept a row from excusing it."""
+        for item in self._items:
+            for pattern in filter(None, (item.name, item.arguments)):
+                if not _compiled(pattern):
+                    return f"The pattern on line {item.line} is invalid, and excuses nothing."
+                if _may_be_slow(pattern, len(schema)):
+                    return f"The pattern on line {item.line} could take too long, and was not tried."
+        expired = (
+            f"The row on line {each.line} has expired." for each in self._expired if _is_found(each.name, schema)
+        )
+        return next(chain(expired, self._unread), None)
 
 
 def find_allow_list(project: Project) -> AllowList | None:
@@ -58,7 +80,7 @@ def _identifier(node: ast.AST) -> str:
     return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
 
 
-def _items_in(nodes: list[ast.AST]) -> Iterator[_Item]:
+def _rows_in(nodes: list[ast.AST]) -> Iterator[ast.expr]:
     for node in nodes:
         match node:
             case (
@@ -66,7 +88,7 @@ def _items_in(nodes: list[ast.AST]) -> Iterator[_Item]:
                 | ast.AnnAssign(ast.Name("ALLOW_LIST"), _, ast.List(rows) | ast.Tuple(rows))
                 | ast.AugAssign(ast.Name("ALLOW_LIST"), _, ast.List(rows) | ast.Tuple(rows))
             ):
-                yield from filter(None, map(_item, rows))
+                yield from rows
 
 
 def _item(row: ast.expr) -> _Item | None:
@@ -79,19 +101,23 @@ def _item(row: ast.expr) -> _Item | None:
                 arguments = ast.literal_eval(rest[0]) if rest else None
             except (ValueError, TypeError, OverflowError):
                 return None
-            return _Item(name, last_day, arguments) if isinstance(arguments, str | None) else None
+            return _Item(name, last_day, arguments, row.lineno) if isinstance(arguments, str | None) else None
     return None
 
 
 def _is_found(pattern: str, text: str) -> bool:
     """A pattern that is invalid, or could take too long, finds nothing."""
-    if _may_be_slow(pattern, len(text)):
-        return False
+    compiled = None if _may_be_slow(pattern, len(text)) else _compiled(pattern)
+    return bool(compiled and compiled.search(text))
+
+
+@lru_cache(maxsize=4096)
+def _compiled(pattern: str) -> re.Pattern[str] | None:
     try:
         with warnings.catch_warnings(action="ignore"):
-            return re.search(pattern, text) is not None
+            return re.compile(pattern)
     except (re.error, OverflowError, RecursionError):
-        return False
+        return None
 
 
 @lru_cache(maxsize=4096)

@@ -109,6 +109,25 @@ def test_the_allow_list(tmp_path, rows, is_excused):
     assert breaks(edit(BLUR)) == ([] if is_excused else [("tint", "blur")])
 
 
+@pytest.mark.parametrize(
+    ("rows", "ending"),
+    [
+        ('("aten::tint(", date(9999, 1, 1))', "The pattern on line 2 is invalid, and excuses nothing."),
+        ('("tint", date(9999, 1, 1), "*")', "The pattern on line 2 is invalid, and excuses nothing."),
+        ('("(ti)+", date(9999, 1, 1))', "The pattern on line 2 could take too long, and was not tried."),
+        ('("tint", date(2020, 1, 1))', "The row on line 2 has expired."),
+        ('("tint", date(9999, 13, 1))', "The row on line 2 is not a pattern and a valid date."),
+        ("(((", "That script has a syntax error."),
+        ('("other", date(2020, 1, 1))', "compatibility.py."),
+    ],
+)
+def test_a_row_that_excuses_nothing_is_named(tmp_path, rows, ending):
+    edit = editing(tmp_path, TINT + BLUR, OPERATORS_IN_CHECKOUT)
+    write_files(tmp_path, {SCRIPT: f"import datetime\nALLOW_LIST = [{rows}]\n"})
+    (finding,) = (each for each in Checker().findings(edit(BLUR)) if each.rule == RULE)
+    assert finding.message.endswith(ending)
+
+
 def test_an_ignore_comment_is_unused_only_with_a_base(tmp_path):
     text = f"# shape-lsp: ignore[{RULE}]\n{BLUR}"
     assert [each.rule for each in Checker().findings(editing(tmp_path, text)(text))] == ["unused-ignore"]

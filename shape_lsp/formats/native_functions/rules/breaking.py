@@ -60,9 +60,11 @@ def explain_break(
         message = f"{quote(name)} was removed, which breaks its callers. {kept}."
     if allowed is None:
         return message
-    if allowed.excuses(f"{namespace}::{old.text[old.name_span.start :]}"):
+    schema = f"{namespace}::{old.text[old.name_span.start :]}"
+    if allowed.excuses(schema):
         return None
-    return f"{message} If the break is meant, add it to `ALLOW_LIST` in check_forward_backward_compatibility.py."
+    message += " If the break is meant, add it to `ALLOW_LIST` in check_forward_backward_compatibility.py."
+    return f"{message} {obstacle}" if (obstacle := allowed.obstacle(schema)) else message
 
 
 BROKEN = Checks(breaking_change)
