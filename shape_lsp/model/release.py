@@ -47,6 +47,7 @@ class Release(NamedTuple):
 
     #: Those functions of `torch.library` that not every release has.
     library_functions: Words = frozenset()
+    takes_allow_override: bool = False
     #: A second kernel for one key, or a second fake, replaces the first rather than being refused.
     replaces_python_kernels: bool = False
 

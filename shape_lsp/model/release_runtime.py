@@ -58,9 +58,14 @@ RUNTIME: dict[str, dict[str, str | bool]] = {
     },
     "2.6": {"library_functions": "triton_op"},
     "2.7": {"library_functions": "register_autocast", "infers_builtin_lists": True, "annotations_see_module": True},
-    "2.8": {"replaces_python_kernels": True, "custom_op_keywords": "tags", "keeps_one_tuples": True},
+    "2.8": {"custom_op_keywords": "tags", "keeps_one_tuples": True, "takes_allow_override": True},
     "2.10": {"has_opaque_types": True},
-    "2.13": {"cpp_dispatch_keys": "-Named", "string_dispatch_keys": "-Named", "runtime_types": "-Dimname"},
+    "2.13": {
+        "cpp_dispatch_keys": "-Named",
+        "string_dispatch_keys": "-Named",
+        "runtime_types": "-Dimname",
+        "replaces_python_kernels": True,
+    },
     "2.14": {"triton_op_uses_schema": True, "refuses_surplus_gradients": True},
 }
 

@@ -40,8 +40,25 @@ def test_what_torch_imports_is_no_error(text, rule):
 def test_older_releases_refuse_a_second_kernel_or_fake():
     kernels = OP + 2 * 'lib.impl("op", f, "CPU")\n'
     fakes = OP + 'lib.impl("op", f, "Meta")\nlibrary.register_fake("mylib::op", f)'
-    assert verdicts(kernels, "2.6") == verdicts(fakes, "2.6") == [("error", "conflicting-kernels")]
+    for release in ("2.6", "2.8", "2.12"):
+        assert verdicts(kernels, release) == verdicts(fakes, release) == [("error", "conflicting-kernels")]
+    assert verdicts(fakes.removesuffix(")") + ", allow_override=True)", "2.12") == []
     assert verdicts(fakes) == []
+
+
+@pytest.mark.parametrize(
+    ("call", "last_without", "first_with"),
+    [
+        ('register_vmap("mylib::op", f)', "2.4", "2.5"),
+        ('register_torch_dispatch("mylib::op", Tensor, f)', "2.4", "2.5"),
+        ('register_autocast("mylib::op", "cuda", torch.half)', "2.6", "2.7"),
+        ('register_fake("mylib::op", f, allow_override=True)', "2.7", "2.8"),
+    ],
+)
+def test_the_release_that_brought_a_function_or_keyword(call, last_without, first_with):
+    refusal = "error", "invalid-registration"
+    assert refusal in verdicts(f"{OP}library.{call}", last_without)
+    assert refusal not in verdicts(f"{OP}library.{call}", first_with)
 
 
 def test_a_function_or_keyword_that_the_release_lacks():

@@ -122,6 +122,9 @@ def too_new(file: PythonFile, call: LibraryCall, release: Release) -> Reports:
         )
     elif call.name == "custom_op" and "tags" in call.arguments and "tags" not in release.custom_op_keywords:
         yield Report(call.arguments["tags"].location, f"In {release.title}, `custom_op` takes no `tags`. Remove them.")
+    elif "allow_override" in call.arguments and not release.takes_allow_override:
+        message = f"In {release.title}, {title_of(call)} takes no `allow_override`. Remove it."
+        yield Report(call.arguments["allow_override"].location, message)
 
 
 @rule("invalid-registration", ERROR)
