@@ -81,6 +81,9 @@ class Project:
         self._documents: dict[Format, list[Document]] = {}
         self._parsed: dict[tuple[Path, Format], ParsedFile] = {}
         layout = find_layout(self.files, document.path, formats[0], settings.root) if formats else Layout(None, None)
+        if layout == Layout(None, None) and formats[1:] and formats[-1].by_content:
+            # It has a format of PyTorch's own too, but stands outside PyTorch.
+            layout = find_layout(self.files, document.path, formats[-1], settings.root)
         #: The checkout or wheel that the operators belong to.
         self.tree = layout.tree
         self.operators_path = layout.operators

@@ -86,3 +86,12 @@ def test_a_file_that_cannot_be_read_is_named_and_passed_over(tmp_path):
     write_files(tmp_path, {OPERATORS: ENTRY, TABLE: b"\xff"})
     sources = Workspace(Settings(), RULES).snapshot(tmp_path / OPERATORS).project
     assert sources.files_of(TableFile) == [] and "not UTF-8" in sources.unread[0]
+
+
+def test_meta_functions_beside_custom_operators_use_the_installed_torch(tmp_path, monkeypatch, no_torch):
+    write_files(tmp_path / "venv" / SITE, {OPERATORS: ENTRY, "torch/version.py": "__version__ = '2.5.1'"})
+    write_files(tmp_path, {"ops.py": "import torch\n@register_meta(torch.ops.mylib.f)\ndef f(x): ...\n"})
+    monkeypatch.setenv("VIRTUAL_ENV", str(tmp_path / "venv"))
+    snapshot = Workspace(Settings(), RULES).snapshot(tmp_path / "ops.py")
+    assert snapshot.file(DecoratedFile)
+    assert snapshot.release_name == "2.5"
