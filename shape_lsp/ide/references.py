@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from shape_lsp.formats.decorators.file import DECOMPOSITION
 from shape_lsp.formats.mlir.file import MlirFile
+from shape_lsp.formats.python_operators.registered import OperatorUse
 from shape_lsp.formats.shape_functions.mappings import Definition
 from shape_lsp.formats.shape_functions.registry import Registry
 from shape_lsp.ide.cursor import declarations_of, symbol_at
@@ -16,6 +17,7 @@ from shape_lsp.ide.registrations import definitions_of, registrations_of
 from shape_lsp.model.custom_operators import CustomFile, Registration
 from shape_lsp.model.file import NativeDeclaration
 from shape_lsp.model.symbols import ATEN, Declaration
+from shape_lsp.syntax.python import span_of
 from shape_lsp.text import Location, Span
 from shape_lsp.workspace.mentions import mentions
 from shape_lsp.workspace.project import Project
@@ -59,13 +61,22 @@ def uses_of(snapshot: Snapshot, declarations: Sequence[Declaration]) -> list[Use
 
 def registered_uses(project: Project, declarations: Sequence[Declaration]) -> list[Use]:
     """The places in the project's C++ and Python that name the operators, and the functions registered there."""
-    named = (each for declaration in declarations for each in project.custom_operators.references_to(declaration))
+    named = [each for declaration in declarations for each in project.custom_operators.references_to(declaration)]
+    registered = {each.location for each in named if isinstance(each, Registration)}
+    named = [each for each in named if not (isinstance(each, OperatorUse) and _is_operand(each, registered))]
     functions = (
         Use("kernel" if each.kind == Registration.kind else "function", place)
         for each in registrations_of(project, declarations)
         for place in definitions_of(project, each)
     )
     return [*(Use(each.kind, each.extent) for each in named), *dict.fromkeys(functions)]
+
+
+def _is_operand(use: OperatorUse, registered: set[Location]) -> bool:
+    """In `op.register_fake` and `register_fake(op)`, `op` is a part of the registration, and no call."""
+    document = use.location.document
+    whole = span_of(document, use.node)
+    return any(each.document is document and each.span.overlaps(whole) for each in registered)
 
 
 def strings_naming(project: Project, declarations: Sequence[Declaration], known: list[Location]) -> list[Use]:

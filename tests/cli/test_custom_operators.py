@@ -194,3 +194,18 @@ def test_the_example_of_the_extension_runs():
     snapshot = Workspace(Settings(), RULES).snapshot(Path(__file__).parents[2] / "examples/extension/audio.py")
     [hint] = inlay_hints(snapshot, Span(0, len(snapshot.document.text)))
     assert "[2, 1]" in hint.label
+
+
+def test_the_operand_of_a_registration_is_no_call(tmp_path):
+    source = """
+        import torch
+        @torch.library.custom_op("paint::dim", mutates_args=())
+        def dim(x: torch.Tensor) -> torch.Tensor: return x * 0.5
+        @dim.register_fake
+        def _(x): return torch.empty_like(x)
+        dim.register_autograd(lambda ctx, grad: dim(grad))
+        torch.library.register_vmap(torch.ops.paint.dim.default, rule)
+    """
+    found = as_json(write_files(tmp_path, {"ops.py": source}), "references", "paint::dim")
+    assert [(each["line"], each["column"]) for each in found if each["kind"] == "call"] == [(6, 41)]
+    assert {"fake", "backward", "vmap"} <= {each["kind"] for each in found}
