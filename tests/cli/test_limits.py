@@ -90,7 +90,7 @@ CASES = {
     "long mapping": (
         PYTHON,
         lambda: 'from x import f\nadd_shape_compute_mapping("aten::f(int' + "[]" * 100_000 + ' x) -> ()", f)',
-        None,
+        "limit-exceeded",
     ),
     "large Python": (PYTHON, lambda: "x=[1,2]\n" * 1_100_000 + MAPPED, "limit-exceeded"),
     "large torch-mlir file": (MLIR, lambda: "x=[1,2]\n" * 1_100_000, "limit-exceeded"),

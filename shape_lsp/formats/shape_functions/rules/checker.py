@@ -21,6 +21,7 @@ MAPPINGS = Checks(
     mapping_targets.mapping_duplicate,
     mapping_targets.mapping_drift,
     mappings.mapping_syntax,
+    mappings.mapping_too_long,
     mappings.mapping_without_namespace,
     mappings.mapping_mismatch,
     mappings.mapping_unknown_operator,

@@ -23,7 +23,7 @@ from shape_lsp.model.difference import Difference, Parameter, Parameters, distan
 from shape_lsp.model.families import Operator
 from shape_lsp.model.file import OperatorFile
 from shape_lsp.rules.rule import ERROR, WARNING, Report, Reports, rule
-from shape_lsp.syntax.problem import quote
+from shape_lsp.syntax.problem import Fault, quote
 from shape_lsp.syntax.schema.nodes import Argument, OperatorName, Schema
 from shape_lsp.syntax.spelling import closest, did_you_mean, similar
 from shape_lsp.text import Edit, Span
@@ -48,6 +48,8 @@ def mapping_syntax(file: MappingFile, project: Project) -> Reports:
     """
     for mapping in file.mappings:
         schema = mapping.schema
+        if _is_too_long(schema):
+            continue
         if schema.problems:
             problem = schema.problems[0]
             report = Report(mapping.locate(problem.span), problem.message)
@@ -65,6 +67,18 @@ def mapping_syntax(file: MappingFile, project: Project) -> Reports:
             what = "double quote" if uncopied == '"' else "line break"
             message = f"PyTorch's generator copies this {what} into a C++ string unescaped, which ends it. {advice}"
             yield Report(mapping.locate(Span(at, at + 1)), message, accepted=True)
+
+
+@rule("limit-exceeded", ERROR)
+def mapping_too_long(file: MappingFile, project: Project) -> Reports:
+    for mapping in file.mappings:
+        if _is_too_long(mapping.schema):
+            problem = mapping.schema.problems[0]
+            yield Report(mapping.locate(problem.span), problem.message)
+
+
+def _is_too_long(schema: Schema) -> bool:
+    return any(each.fault is Fault.LIMIT for each in schema.problems)
 
 
 def _unknown_type(schema: Schema, operators: OperatorFile | None) -> Argument | None:
