@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, TypeVarTuple, cast
 
@@ -14,9 +14,18 @@ from shape_lsp.workspace.source_tree import Progress, Scope, SourceTree, ignore_
 
 Answer = TypeVar("Answer")
 Arguments = TypeVarTuple("Arguments")
-#: A function, and its arguments after the `Sources`.
-_Question = tuple[Callable[..., Any], tuple[Hashable, ...]]
 _NOT_ASKED = object()
+
+
+class _Question:
+    """There is one for each function and arguments, so it goes by identity. Hashing its paths would slow each edit."""
+
+    __slots__ = ("arguments", "function")
+
+    def __init__(self, function: Callable[..., Any], arguments: tuple[object, ...]) -> None:
+        self.function = function
+        #: Those after the `Sources`.
+        self.arguments = arguments
 
 
 class _Remembered(NamedTuple):
@@ -25,12 +34,17 @@ class _Remembered(NamedTuple):
     asked: dict[_Question, object]
 
 
+class _Memory(NamedTuple):
+    """Outlives the `Sources` that fill it."""
+
+    questions: dict[tuple[object, ...], _Question]
+    latest: dict[_Question, _Remembered]
+
+
 class Sources:
     """A value, like the `Files` that it reads. The project is listed only when `named` or `containing` is asked."""
 
-    def __init__(
-        self, files: Files, root: Path, tree: Callable[[], SourceTree | None], memory: dict[_Question, _Remembered]
-    ) -> None:
+    def __init__(self, files: Files, root: Path, tree: Callable[[], SourceTree | None], memory: _Memory) -> None:
         self.files = files
         self.root = root
         self._get_tree = tree
@@ -69,34 +83,43 @@ class Sources:
 
         So it must read files through `self` alone, and never need its own answer. Nobody may change that answer.
         """
-        question = cast(_Question, (function, arguments))
+        key = function, arguments
+        question = self._memory.questions.get(key)
+        if question is None:
+            question = self._memory.questions[key] = _Question(function, arguments)
         answer = self._answer(question)
         if self._asked:
             self._asked[-1][question] = answer
         return cast(Answer, answer)
 
     def _answer(self, question: _Question) -> object:
-        # One look-up, since hashing paths is most of the time that an edit spends on the other files.
         answer = self._answers.get(question, _NOT_ASKED)
         if answer is _NOT_ASKED:
-            function, arguments = question
-            is_about_files = function in _ABOUT_FILES
-            answer = function(self, *arguments) if is_about_files else self._current(question).answer
+            if question.function in _ABOUT_FILES:
+                answer = question.function(self, *question.arguments)
+            else:
+                known = self._memory.latest.get(question)
+                answer = known.answer if known and self._still_holds(known) else self._work_out(question)
             self._answers[question] = answer
         return answer
 
-    def _current(self, question: _Question) -> _Remembered:
-        known = self._memory.get(question)
-        if known and all((now := self._answer(each)) is then or now == then for each, then in known.asked.items()):
-            return known
-        function, arguments = question
+    def _still_holds(self, known: _Remembered) -> bool:
+        for question, then in known.asked.items():
+            if self._answers.get(question, _NOT_ASKED) is not then:
+                now = self._answer(question)
+                if now is not then and now != then:
+                    return False
+        return True
+
+    def _work_out(self, question: _Question) -> object:
         asked: dict[_Question, object] = {}
         self._asked.append(asked)
         try:
-            known = self._memory[question] = _Remembered(function(self, *arguments), asked)
+            answer = question.function(self, *question.arguments)
         finally:
             self._asked.pop()
-        return known
+        self._memory.latest[question] = _Remembered(answer, asked)
+        return answer
 
     def _read(self, path: Path) -> Document | None:
         try:
@@ -131,13 +154,13 @@ class Known:
 
     def __init__(self) -> None:
         self.tree: SourceTree | None = None
-        self._memory: dict[_Question, _Remembered] = {}
+        self._memory = _Memory({}, {})
         self._latest: Sources | None = None
 
     def with_tree(self, tree: SourceTree) -> Known:
         """A copy, which another thread may fill."""
         newer = Known()
-        newer.tree, newer._memory = tree, self._memory.copy()
+        newer.tree, newer._memory = tree, _Memory(self._memory.questions.copy(), self._memory.latest.copy())
         return newer
 
     def sources(self, files: Files, scope: Scope, tree: Callable[[], SourceTree | None]) -> Sources:
