@@ -6,7 +6,8 @@ import asyncio
 import gc
 import json
 import logging
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from typing import Any, cast
 
 from lsprotocol import types
@@ -23,7 +24,8 @@ from shape_lsp.server.protocol import Protocol
 from shape_lsp.server.published import Published
 from shape_lsp.workspace.files import UserError
 from shape_lsp.workspace.heads import Heads
-from shape_lsp.workspace.snapshot import Extent, Snapshot
+from shape_lsp.workspace.project import Inputs
+from shape_lsp.workspace.snapshot import ALONE, Extent, Snapshot
 from shape_lsp.workspace.workspace import Workspace
 
 _SEVERITIES = {
@@ -39,6 +41,8 @@ _PAUSE_SECONDS = 0.15
 _IDLE_SECONDS = 1.0
 #: Polled, because editors watch only their own folders, and Neovim on Linux not even those.
 _POLL_SECONDS = 1.0
+#: In a large project, a poll is followed by a rest this many times as long.
+_REST_FACTOR = 50
 
 logger = logging.getLogger(__name__)
 
@@ -62,7 +66,7 @@ class Publisher:
 
     def schedule(self, edited: Buffer | None = None) -> None:
         self._edited.update([edited.uri] if edited else [])
-        self._later(_SETTLE_SECONDS, self._refresh_edited if self._edited else self._refresh_all)
+        self._later(_SETTLE_SECONDS, self._refresh_edited if self._edited else self._start_refresh)
 
     def _later(self, seconds: float, action: Callable[[], object]) -> None:
         """Takes the place of whatever was waiting."""
@@ -71,33 +75,49 @@ class Publisher:
         self._timer = asyncio.get_running_loop().call_later(seconds, action)
 
     def watch_disk(self, heads: Heads) -> None:
+        started = time.thread_time()
         if self._workspace.storage.has_changed() | heads.have_moved():
             self._indexer.sources.hurry()
             self.schedule()
-        asyncio.get_running_loop().call_later(_POLL_SECONDS, self.watch_disk, heads)
+        rest = max(_POLL_SECONDS, _REST_FACTOR * (time.thread_time() - started))
+        asyncio.get_running_loop().call_later(rest, self.watch_disk, heads)
 
     def _refresh_edited(self) -> None:
+        inputs = self._workspace.inputs()
         for uri in self._edited & self._documents.buffers.keys():
             # A file that is closed and opened again starts its versions anew, so it is always answered.
-            self._check(uri, set(), always=True)
+            self._check(uri, inputs, set(), always=True)
         self._edited.clear()
-        self._later(_PAUSE_SECONDS, self._refresh_all)
+        self._later(_PAUSE_SECONDS, self._start_refresh)
 
-    def _refresh_all(self) -> None:
-        """Checks the open files, and those that depend on one of them."""
-        queue = [(uri, True) for uri in self._documents.buffers]
+    def _start_refresh(self) -> None:
+        """One file at a time, with requests answered in between. Any change cancels the rest, and starts anew."""
+        steps = self._refresh_all(self._workspace.inputs())
+
+        def step() -> None:
+            if next(steps, None):
+                self._later(_SETTLE_SECONDS, step)
+            else:
+                self._later(_IDLE_SECONDS, gc.collect)
+
+        step()
+
+    def _refresh_all(self, inputs: Inputs) -> Iterator[str]:
+        """Checks the open files, and those that depend on one of them. Yields each URI when it is done."""
+        queue = [(uri, ALONE) for uri in self._documents.buffers]
         queued = set(self._workspace.open)
         needed = set(queued)
         notices: set[str] = set()
         shown: set[str] = set()
-        for uri, with_custom in queue:
-            if snapshot := self._check(uri, notices, with_custom=with_custom):
+        for uri, extent in queue:
+            if snapshot := self._check(uri, inputs, notices, extent):
                 dependents = snapshot.dependents if uri in self._documents.buffers else []
                 uris = [self._documents.uri_on_disk(each) for each in dependents if each not in queued]
-                queue += [(each, snapshot.has_custom) for each in uris]
+                queue += [(each, Extent(has_custom=snapshot.has_custom)) for each in uris]
                 queued.update(dependents)
                 needed.update(dependents, filter(None, [snapshot.project.operators_path]))
                 shown.add(uri)
+            yield uri
         self._releases = {uri: name for uri, name in self._releases.items() if uri in self._documents.buffers}
         for uri in self._published.keys() - shown:
             del self._published[uri]
@@ -107,12 +127,13 @@ class Publisher:
         self._notices = notices
         self._workspace.parses.retain(needed)
         self._checker.retain(needed)
-        self._later(_IDLE_SECONDS, gc.collect)
 
-    def _check(self, uri: str, notices: set[str], always: bool = False, with_custom: bool = True) -> Snapshot | None:
+    def _check(
+        self, uri: str, inputs: Inputs, notices: set[str], extent: Extent = ALONE, always: bool = False
+    ) -> Snapshot | None:
         """Publishes the findings of a file that is ours."""
         try:
-            snapshot = self._documents.snapshot(uri, Extent(has_custom=with_custom))
+            snapshot = self._documents.snapshot(uri, inputs, extent)
             if snapshot and snapshot.formats:
                 notices.update(snapshot.notices)
                 self._publish(uri, self._indexer.with_kernels(snapshot), always)

@@ -12,6 +12,7 @@ from pygls.uris import to_fs_path
 
 from shape_lsp.text import Document, Encoding, Location, Position, Span
 from shape_lsp.workspace.files import resolve
+from shape_lsp.workspace.project import Inputs
 from shape_lsp.workspace.snapshot import ALONE, Extent, Snapshot
 from shape_lsp.workspace.workspace import Workspace
 
@@ -53,13 +54,14 @@ class Documents:
         path = written_path(uri)
         return next((each for each in self.buffers.values() if written_path(each.uri) == path), None)
 
-    def snapshot(self, uri: str, extent: Extent = ALONE) -> Snapshot | None:
+    def snapshot(self, uri: str, inputs: Inputs | None = None, extent: Extent = ALONE) -> Snapshot | None:
         """None for a document that is not a file. Raises UserError if the file cannot be read."""
+        inputs = inputs or self._workspace.inputs()
         if buffer := self.buffer(uri):
-            snapshot = self._workspace.snapshot(buffer.document.path, extent)
+            snapshot = Snapshot(inputs, buffer.document.path, extent)
             return snapshot if snapshot.document is buffer.document else snapshot.edited(buffer.document)
         path = written_path(uri)
-        return self._workspace.snapshot(resolve(path), extent) if path else None
+        return Snapshot(inputs, resolve(path), extent) if path else None
 
     def uri_of(self, document: Document) -> str:
         buffer = self._holder(document)

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.checking import YAML, write_files
 from tests.support.editor import start_editor
+from tests.support.wire import connect
 
 FILES = {
     "ops.cpp": 'TORCH_LIBRARY(demo, m) {\n  m.def("halve(Tensor x, int n) -> Tensor");\n}\n',
@@ -60,3 +61,19 @@ async def test_an_open_operator_file_leaves_the_custom_operators_of_its_dependen
         await editor.diagnostics(tmp_path / "_meta_registrations.py", ["registration-unknown-operator"])
         editor.open(tmp_path / "_meta_registrations.py")
         await editor.until(lambda: len(editor.client.diagnostics[(tmp_path / "_meta_registrations.py").as_uri()]) == 2)
+
+
+def test_a_request_is_answered_before_all_dependents_are_checked(tmp_path):
+    # Their diagnostics fill the pipe, so the server cannot finish before the request is sent.
+    kernels = "".join(f'  m.impl("gone_{number}", &halve);\n' for number in range(100))
+    users = {f"user_{number:02}.cpp": f"TORCH_LIBRARY_IMPL(demo, CPU, m) {{\n{kernels}}}\n" for number in range(30)}
+    subprocess.run(["git", "init", "-q"], cwd=write_files(tmp_path, {"ops.cpp": FILES["ops.cpp"], **users}), check=True)
+    uri = (tmp_path / "ops.cpp").as_uri()
+    with connect({}) as wire:
+        wire.open(uri, FILES["ops.cpp"])
+        wire.receive("user_00.cpp")
+        assert wire.request("textDocument/hover", **wire.at(uri, "halve"))
+        assert len({each["uri"] for each in wire.sent("textDocument/publishDiagnostics")}) < len(users)
+        # An edit takes the place of that round, and the next one still comes to every file.
+        wire.change(uri, FILES["ops.cpp"].replace("halve", "third"), 2)
+        assert len(wire.receive("user_29.cpp")["params"]["diagnostics"]) == 100
