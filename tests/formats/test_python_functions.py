@@ -75,6 +75,24 @@ def test_the_fixes_of_a_body():
     assert "torch.empty((n, 1), device=x.device)" in fixed(module(ONE, "x, n=2", "return torch.empty((n, 1))"))[0]
 
 
+@pytest.mark.parametrize(
+    ("keys", "result", "rules"),
+    [
+        (["CPU"], "x * 2", []),
+        (["CPU", "SparseCPU", "Autograd"], "x * 2", []),
+        (["BackendSelect"], "x * 2", []),
+        (["CUDA"], "torch.zeros_like(x)", ["fake-device"]),
+        (["CUDA"], "torch.zeros(x.shape, dtype=x.dtype)", []),
+        (["CPU", "CUDA"], "x * 2", ["fake-device"]),
+        (["CompositeExplicitAutograd"], "x * 2", ["fake-device"]),
+    ],
+)
+def test_a_fake_needs_no_device_if_the_kernels_return_on_the_cpu(keys, result, rules):
+    text = module("(Tensor x) -> Tensor", "x", "return torch.empty(x.shape, dtype=x.dtype)")
+    text += "".join(f'torch.library.impl("mylib::op", "{key}", lambda x: {result})\n' for key in keys)
+    assert [each.rule for each in findings(text)] == rules
+
+
 def test_an_unknown_decorator_hides_the_function():
     assert findings("from other import wrap\n" + module(ONE, "x", "pass").replace("def op", "@wrap\ndef op")) == []
 

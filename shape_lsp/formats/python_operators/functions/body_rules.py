@@ -234,15 +234,20 @@ def default_device(pairing: Pairing) -> Reports:
             return torch.empty(x.shape[0], dtype=x.dtype, device=x.device)
     """
     tensors = [own.name for argument, own in pairing.bound if argument.type.text == "Tensor"]
-    if pairing.role is not Role.FAKE or not tensors:
+    if pairing.role is not Role.FAKE or not tensors or pairing.may_return_on_cpu:
         return
-    results = [value for each in pairing.body.returns for _, value in _tensors(each.node, each.value)]
-    calls = list(dict.fromkeys(each.allocation for each in results if each.allocation))
-    # Beside results on the inputs' device, one on the CPU is likely to be meant.
-    if calls and all(each.allocation or each.kind is Kind.NONE for each in results):
+    if calls := allocations_without_device(pairing):
         keyword = f"device={tensors[0]}.device"
         message = f"{pairing.subject} makes its result on the default device, not the inputs'. Add {quote(keyword)}."
         yield _with_keyword(pairing, pairing.report(calls[0].func, message), calls, keyword)
+
+
+def allocations_without_device(pairing: Pairing) -> list[ast.Call]:
+    """Empty unless all results are made so. Beside results on the inputs' device, one on the CPU is likely meant."""
+    results = [value for each in pairing.body.returns for _, value in _tensors(each.node, each.value)]
+    if not all(each.allocation or each.kind is Kind.NONE for each in results):
+        return []
+    return list(dict.fromkeys(each.allocation for each in results if each.allocation))
 
 
 def _with_keyword(pairing: Pairing, report: Report, calls: list[ast.Call], keyword: str) -> Report:

@@ -15,7 +15,7 @@ from shape_lsp.formats.python_operators.functions.pairing import Implementation,
 from shape_lsp.formats.python_operators.registered import PythonDeclaration, PythonRegistration
 from shape_lsp.formats.python_operators.serving import registered_elsewhere
 from shape_lsp.formats.python_operators.values import NONE, Constant, External, Function, Value
-from shape_lsp.model.custom_operators import CustomDeclaration, is_known
+from shape_lsp.model.custom_operators import CustomDeclaration, Registration, is_known
 from shape_lsp.model.symbols import Declaration
 from shape_lsp.rules.elsewhere import shown_from
 from shape_lsp.rules.engine import Checks, FirstOf, Result
@@ -72,10 +72,13 @@ def check_functions(snapshot: Snapshot, file: PythonFile, earlier: list[Result])
     registrations = [each for each in registrations if not is_refused(each)]
     pairings = [each for each in _Pairer(project).pairings(registrations) if not is_refused(each.declaration)]
     served = Counter(node for node, _ in {(each.function.node, each.schema.after_name) for each in pairings})
+    kernels = (each for each in pairings if each.role is Role.KERNEL)
+    on_cpu = {each.declaration.id for each in kernels if body_rules.allocations_without_device(each)}
     # One function may be registered for many keys or operators.
     found: dict[tuple[Location, str], Result] = {}
     for pairing in pairings:
         pairing.is_shared = served[pairing.function.node] > 1
+        pairing.may_return_on_cpu |= pairing.declaration.id in on_cpu
         for result in _results(pairing):
             if shown := shown_from(snapshot, result, pairing.registration, f"The {pairing.role} is here."):
                 found.setdefault((snapshot.locate(result.report.place), result.check.name), shown)
@@ -157,11 +160,21 @@ class _Pairer:
                 pairing.result_annotation = inferred_from.module.locate(annotation)
             pairing.has_mutates_args = declaration.inference is not None
             pairing.may_return_inputs |= returns_its_inputs(declaration)
+        if pairing.role is Role.FAKE and isinstance(declaration, CustomDeclaration):
+            pairing.may_return_on_cpu = self._has_only_cpu_kernels(declaration)
         if pairing.is_gradient:
             other = call.value("setup_context" if pairing.role is Role.BACKWARD else "backward")
             pairing.partner = self._implementation(other)
             pairing.is_alone = other in (None, NONE)
             pairing.refuses_surplus_gradients = self._project.release.refuses_surplus_gradients
+
+    def _has_only_cpu_kernels(self, declaration: CustomDeclaration) -> bool:
+        """One for `BackendSelect` counts too, since it ignores the device of its inputs."""
+        uses = self._project.custom_operators.references_to(declaration)
+        kernels = (each for each in uses if isinstance(each, Registration) and each.kind == registered.KERNEL)
+        keys = {each.table_key or "" for each in kernels} - {"Meta"}
+        keys = {each for each in keys if not each.startswith(("Autograd", "Autocast"))}
+        return bool(keys) and all(each.endswith("CPU") or each == "BackendSelect" for each in keys)
 
     def _implementation(
         self, function: Value | None, takes_keys: bool = False, has_out_wrapper: bool = False
