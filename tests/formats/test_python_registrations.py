@@ -61,6 +61,18 @@ def test_the_release_that_brought_a_function_or_keyword(call, last_without, firs
     assert refusal not in verdicts(f"{OP}library.{call}", first_with)
 
 
+@pytest.mark.parametrize(
+    ("key", "severity"),
+    [
+        *((key, None) for key in ("NPU", "AutogradNPU", "MLU", "SparseMUSA")),
+        *((key, "warning") for key in ("SIPU", "AutogradGCU")),
+        *((key, "error") for key in ("npu", "GPU", "CUDE", "META", "AutogardNPU", "AutogradHIP")),
+    ],
+)
+def test_a_package_may_rename_the_private_backend(key, severity):
+    assert verdicts(OP + f'lib.impl("op", f, "{key}")') == ([(severity, "unknown-dispatch-key")] if severity else [])
+
+
 def test_a_function_or_keyword_that_the_release_lacks():
     triton = CUSTOM.replace("custom_op", "triton_op")
     assert verdicts(triton, "2.4") == [("error", "invalid-registration")]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from string import ascii_uppercase
 
 from shape_lsp.formats.python_operators.evaluation.operations import items_of
 from shape_lsp.formats.python_operators.file import PythonFile
@@ -21,6 +22,8 @@ from shape_lsp.text import Span
 _SCHEMAS_WITH_NAME = ("Library.define", "define(lib)")
 _NAMELESS = r"\(.*\) -> .*"
 _MEANT_KEYS = {"gpu": "CUDA", "rocm": "CUDA", "default": "CompositeExplicitAutograd", "fake": "Meta"}
+#: What well-known packages rename `PrivateUse1` to.
+_RENAMED_BACKENDS = ("NPU", "MLU", "MUSA", "OPENREG")
 
 
 @rule("invalid-operator-name", ERROR)
@@ -188,8 +191,24 @@ def _unknown_key(
     is_slip = len(word) > 3 and any(is_slip_for(word, each, of_any_kind=True) for each in devices)
     if takes_devices and word.islower() and not (meant or is_slip or word == "default"):
         return
+    backend = None if meant else _renamed_backend(word, keys)
+    if backend in _RENAMED_BACKENDS:
+        return
     longer = sorted((each for each in keys if each.startswith(word)), key=len)
     meant = meant or next(iter(longer), None) or closest(word, {*keys, *devices})
     what = "dispatch key" if not devices else "device or dispatch key" if keys else "device"
     message = f"{release.title} has no {what} {quote(word)}." + (f" Did you mean {quote(meant)}?" if meant else "")
-    yield about(argument, text, Span(0, len(word)), message, meant, safe=(meant or "").lower() == word.lower())
+    if backend:
+        message += f" It works only once a package has renamed `PrivateUse1` to {quote(backend.lower())}."
+    report = about(argument, text, Span(0, len(word)), message, meant, safe=(meant or "").lower() == word.lower())
+    yield report._replace(accepted=True) if backend else report
+
+
+def _renamed_backend(word: str, keys: frozenset[str]) -> str | None:
+    """The capitals at the end of a key, if they may stand for `PrivateUse1`, as in `AutogradNPU`."""
+    prefix = word.rstrip(ascii_uppercase)
+    backend = word.removeprefix(prefix)
+    # Any three capitals are close to `CPU` or `XLA`.
+    is_slip = any(is_slip_for(backend, each, of_any_kind=True) for each in keys if len(each) > 3)
+    is_new = len(backend) > 2 and backend not in keys and not is_slip
+    return backend if is_new and f"{prefix}PrivateUse1" in keys else None
