@@ -10,7 +10,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from tests.clients.programs import ROOT, SCRIPTS, build_vsix
-from tests.clients.vscode import Window, open_vscode
+from tests.clients.vscode.window import Window, open_vscode
 
 IMAGES = ROOT / "docs/images"
 SETTINGS = {
