@@ -25,7 +25,8 @@ _ACCELERATORS = ("CUDA", "HIP", "MPS", "XPU", "XLA", "HPU", "MTIA", "PrivateUse1
 def conflicting_kernels(pairing: Pairing, others: list[Pairing]) -> Reports:
     """Two kernels of one operator have different C++ types, which stops the library from loading even if both fit the
     schema. `Tensor`, `Tensor&` and `const Tensor&` all differ. Kernels that take a `SymInt` are compared only with each
-    other. It is a warning where the two may belong to different builds.
+    other. It is a warning where the two may belong to different builds. A kernel for an `aten` operator is compared
+    with PyTorch's own.
 
     Bad:
         at::Tensor halve_cpu(const at::Tensor& x) { return x / 2; }

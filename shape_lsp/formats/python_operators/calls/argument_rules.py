@@ -32,7 +32,9 @@ _MAX_RELATED = 8
 @rule("call-arguments", WARNING)
 def call_arguments(use: Use, call: ast.Call) -> Reports:
     """A call through `torch.ops` binds to the schema by Python's rules, under the schema's names. This one fits no
-    overload, so it fails whenever it is reached.
+    overload, so it fails whenever it is reached. An argument may be missing, surplus or doubled, a keyword unknown, or
+    a keyword-only argument passed by position. Or a value is not converted, such as `2.5` for `int` or one tensor for
+    `Tensor[]`.
 
     Bad:
         torch.library.define("mylib::scale", "(Tensor x, *, float factor=1.0) -> Tensor")

@@ -34,8 +34,9 @@ def name_of(prototype: Prototype, node: ast.arg) -> Location:
 @rule("unsupported-annotation", ERROR)
 def unsupported_annotation(prototype: Prototype) -> Reports:
     """`custom_op`, `triton_op` and `infer_schema` make a schema out of a function's annotations. They need one for
-    every parameter and for the result, and know only a few types. An annotation in quotes must be one that the
-    running module can evaluate.
+    every parameter and for the result, and know only a few types. An annotation in quotes must be one that the running
+    module can evaluate. So it cannot name what exists only under `TYPE_CHECKING`. The fix writes the nearest type:
+    `List[int]` for `Tuple[int, int]`.
 
     Bad:
         @torch.library.custom_op("mylib::clear_rows", mutates_args=("x",))

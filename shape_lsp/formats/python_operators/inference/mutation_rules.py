@@ -21,8 +21,9 @@ from shape_lsp.text import Location, Span
 
 @rule("invalid-mutates-args", ERROR)
 def not_tensor_parameters(prototype: Prototype, call: LibraryCall) -> Reports:
-    """`mutates_args` is a collection of the names of the tensors that the function writes to, or `"unknown"` for all
-    of them. With `schema=`, it names exactly the arguments that have a `!` there.
+    """`mutates_args` is a collection of the names of the tensors that the function writes to, or `"unknown"` for all of
+    them. With `schema=`, it names exactly the arguments that have a `!` there. `("out")` is a string, so write
+    `("out",)`. `triton_op` does not take `"unknown"`.
 
     Bad:
         @torch.library.custom_op("mylib::clear", mutates_args=("out"))

@@ -60,7 +60,8 @@ class Definition(NamedTuple):
 @rule("tag-mismatch", ERROR)
 def inplace_mismatch(definition: Definition) -> Reports:
     """An operator with the tag `inplace` mutates only its first argument, a tensor, and returns it. One with the tag
-    `out` mutates only keyword-only tensors, and returns each of them. No operator has both.
+    `out` mutates only keyword-only tensors, and returns each of them. No operator has both. This holds for `define` as
+    well as `custom_op`.
 
     Bad:
         @torch.library.custom_op("mylib::double_", mutates_args=("x",), tags=torch.Tag.inplace)
