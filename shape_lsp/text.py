@@ -208,6 +208,10 @@ class Location(NamedTuple):
     span: Span
 
     @property
+    def text(self) -> str:
+        return self.span.of(self.document.text)
+
+    @property
     def line_number(self) -> int:
         """Of its start, counted from 1 as people do."""
         return self.document.line_of(self.span.start) + 1

@@ -11,7 +11,7 @@ from shape_lsp.model.symbols import Declaration
 from shape_lsp.workspace.project import Project
 
 #: A template may serve dozens of operators, and an operator may have a kernel for every backend.
-_MOST_OPERATORS, _MOST_KERNELS = 3, 12
+_MAX_OPERATORS, _MAX_KERNELS = 3, 12
 
 
 def describe_declaration(project: Project, declaration: Declaration) -> list[str]:
@@ -39,14 +39,14 @@ def describe_call(project: Project, declarations: list[Declaration]) -> list[str
 
 def _described(project: Project, served: Sequence[tuple[Declaration, Registration | None]]) -> list[str]:
     paragraphs = []
-    for declaration, registration in served[:_MOST_OPERATORS]:
+    for declaration, registration in served[:_MAX_OPERATORS]:
         kernels = _kernels(project, registrations_of(project, [declaration]))
         paragraphs += [
             _schema(declaration),
             _signature(declaration, registration) if registration else "",
             " · ".join(filter(None, [f"**Schema** {address(declaration.location)}", kernels])),
         ]
-    return paragraphs + _and_more(len(served) - _MOST_OPERATORS)
+    return paragraphs + _and_more(len(served) - _MAX_OPERATORS)
 
 
 def _schema(declaration: Declaration) -> str:
@@ -65,10 +65,10 @@ def _signature(declaration: Declaration, registration: Registration | None) -> s
 
 def _kernels(project: Project, registrations: list[Registration]) -> str:
     items = []
-    for each in registrations[:_MOST_KERNELS]:
+    for each in registrations[:_MAX_KERNELS]:
         name = f"{inline_code(name)}, " if (name := each.function_name) else ""
         items.append(f"**{plain(each.label)}** {name}{address(code_of(project, each)[0])}")
-    return " · ".join(items + _and_more(len(registrations) - _MOST_KERNELS))
+    return " · ".join(items + _and_more(len(registrations) - _MAX_KERNELS))
 
 
 def _and_more(count: int) -> list[str]:

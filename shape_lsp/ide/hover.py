@@ -5,7 +5,7 @@ from __future__ import annotations
 import textwrap
 from typing import NamedTuple
 
-from shape_lsp.formats.custom_schemas.completion import describe_in_schema
+from shape_lsp.formats.custom_schemas.hover import describe_in_schema
 from shape_lsp.formats.decorators.file import DecoratedFile
 from shape_lsp.formats.derivatives.file import FormulaWord
 from shape_lsp.formats.listing import Listing
@@ -32,10 +32,10 @@ from shape_lsp.workspace.snapshot import Snapshot
 
 _LONGEST_DESCRIPTION = 800
 #: Of a function: on its name, and beside all else that an operator has.
-_MOST_LINES, _FIRST_LINES = 40, 6
+_MAX_LINES, _FIRST_LINES = 40, 6
 #: Beside so many, there is room only for a function's `def` line.
 _MANY_PLACES = 3
-_MOST_OPERATORS = 20
+_MAX_OPERATORS = 20
 
 
 class Hover(NamedTuple):
@@ -64,10 +64,10 @@ def hover(snapshot: Snapshot, offset: int) -> Hover | None:
                 paragraphs += [f"**Helper** {address(helper.location)}", code_block(helper.signature, "cpp")]
             paragraphs += _referred_to(project, reference, declarations_of(snapshot, reference))
         case FormulaWord(description, source):
-            paragraphs = [code_block(source.span.of(source.document.text), "text") if source else "", description]
+            paragraphs = [code_block(source.text, "text") if source else "", description]
         # On its own name, a function's text is in view already.
         case Definition() as function if function.name_location != (snapshot.document, symbol.span):
-            paragraphs = [f"{inline_code(function.name)}, {address(function.source)}", _code(function, _MOST_LINES)]
+            paragraphs = [f"{inline_code(function.name)}, {address(function.source)}", _code(function, _MAX_LINES)]
         case Definition() as function:
             paragraphs = [_served_by(project, function)]
         case Part() as part if snapshot.operators:
@@ -77,8 +77,8 @@ def hover(snapshot: Snapshot, offset: int) -> Hover | None:
 
 def _served_by(project: Project, function: Definition) -> str:
     names = list(dict.fromkeys(each.id.qualified for each in Registry(project).mappings_to(function)))
-    more = f" and {len(names) - _MOST_OPERATORS} more" if len(names) > _MOST_OPERATORS else ""
-    return f"**Shape function** of {', '.join(map(inline_code, names[:_MOST_OPERATORS]))}{more}" if names else ""
+    more = f" and {len(names) - _MAX_OPERATORS} more" if len(names) > _MAX_OPERATORS else ""
+    return f"**Shape function** of {', '.join(map(inline_code, names[:_MAX_OPERATORS]))}{more}" if names else ""
 
 
 def _in_custom_schema(snapshot: Snapshot, offset: int) -> Hover | None:
@@ -175,7 +175,7 @@ def _heading(source: ShapeSource) -> str:
 
 
 def _code(function: Definition, most: int) -> str:
-    lines = function.source.span.of(function.source.document.text).replace("\r\n", "\n").split("\n")
+    lines = function.source.text.replace("\r\n", "\n").split("\n")
     if most == 1 < len(lines):
         lines = [f"{lines[0]} ..."]
     elif len(lines) > most + 1:

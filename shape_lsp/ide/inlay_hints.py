@@ -18,7 +18,7 @@ from shape_lsp.workspace.snapshot import Snapshot
 _EXAMPLE = re.compile(r"^[ \t\ufeff]*#[ \t]*>>>(?P<code>.*)", re.MULTILINE)
 # The examples of one request share a budget, so that a file full of endless loops does not hold up the editor.
 _STEPS_PER_REQUEST = 100_000
-_MOST_STEPS, _LEAST_STEPS = 20_000, 2_000
+_MAX_STEPS, _MIN_STEPS = 20_000, 2_000
 _LABEL_LENGTH = 120
 
 
@@ -45,7 +45,7 @@ def inlay_hints(snapshot: Snapshot, span: Span) -> list[InlayHint]:
     for index, example in enumerate(examples):
         if steps_left > 0:
             share = steps_left // (len(examples) - index)
-            budget = Budget(min(max(share, _LEAST_STEPS), _MOST_STEPS))
+            budget = Budget(min(max(share, _MIN_STEPS), _MAX_STEPS))
             try:
                 label = outcome(example["code"].strip(), budget)
             except Stop as stop:

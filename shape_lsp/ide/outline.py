@@ -12,7 +12,7 @@ from shape_lsp.model.symbols import without_namespace
 from shape_lsp.text import Location, Span
 from shape_lsp.workspace.snapshot import Snapshot
 
-_MOST_SYMBOLS = 300
+_MAX_SYMBOLS = 300
 
 
 class OutlineItem(NamedTuple):
@@ -58,7 +58,7 @@ def search_symbols(snapshots: list[Snapshot], query: str) -> list[OutlineItem]:
     def rank(symbol: OutlineItem) -> tuple[bool, int]:
         return query not in _plain_names(symbol), len(symbol.name)
 
-    return sorted(found.values(), key=rank)[:_MOST_SYMBOLS]
+    return sorted(found.values(), key=rank)[:_MAX_SYMBOLS]
 
 
 def _custom_operators(snapshot: Snapshot, containing: str) -> list[OutlineItem]:

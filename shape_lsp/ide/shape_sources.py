@@ -49,7 +49,7 @@ def shape_sources(project: Project, declaration: NativeDeclaration) -> list[Shap
     """The sources in force, in the order of `SourceKind`."""
     uses = project.index.uses_of(declaration)
     return torchscript_sources(project, declaration) + [
-        ShapeSource(kind, each.function.span.of(each.function.document.text), each.function, each.location)
+        ShapeSource(kind, each.function.text, each.function, each.location)
         for kind in SourceKind
         for each in uses
         if each.kind == kind and each.function
@@ -63,7 +63,7 @@ def torchscript_sources(project: Project, declaration: NativeDeclaration) -> lis
         conditions = tuple(branch.directive for branch in mapping.branches)
         base = twin_of.name if twin_of else None
         for kind, (name, definition), use in zip(kinds, functions, mapping.uses, strict=True):
-            shown = name or use.location.span.of(use.location.document.text)
+            shown = name or use.location.text
             location = definition.name_location if definition else mapping.literal
             found.append(ShapeSource(kind, shown, location, mapping.literal, definition, base, conditions))
     return found

@@ -34,7 +34,7 @@ class Style:
 
     def string(self, value: str) -> str:
         literal = json.dumps(value, ensure_ascii=False)
-        quotes = [each.literal.span.of(each.literal.document.text)[-1] for each in self._file.mappings]
+        quotes = [each.literal.text[-1] for each in self._file.mappings]
         is_single = quotes.count("'") > quotes.count('"') and "'" not in value
         return f"'{literal[1:-1]}'" if is_single else literal
 

@@ -137,7 +137,7 @@ class Registration(Reference, Conditional):
     @property
     def function_name(self) -> str:
         """Empty for a lambda, or another expression that names no function."""
-        return self.function.span.of(self.function.document.text) if self.function else ""
+        return self.function.text if self.function else ""
 
     @property
     def label(self) -> str:

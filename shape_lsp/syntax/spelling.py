@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from shape_lsp.syntax.problem import quote
 from shape_lsp.text import changed_spans
 
-_SHORTEST_WITH_SLIPS = 5
+_SHORTEST_WITH_TYPOS = 5
 
 
 def similar(word: str, choices: Iterable[str], count: int) -> list[str]:
@@ -22,7 +22,7 @@ def closest(word: str, choices: Iterable[str]) -> str | None:
     return next(iter(similar(word, choices, count=1)), None)
 
 
-def is_slip_for(word: str, meant: str, *, of_any_kind: bool = False) -> bool:
+def is_typo_of(word: str, meant: str, *, of_any_kind: bool = False) -> bool:
     """Whether two names differ only in case, by one character, or by two that are swapped.
 
     A digit, the mark in `add_`, or a letter of a short name usually differs on purpose, and counts only `of_any_kind`.
@@ -31,7 +31,7 @@ def is_slip_for(word: str, meant: str, *, of_any_kind: bool = False) -> bool:
     written, wanted = own.of(word.lower()), other.of(meant.lower())
     is_close = max(len(written), len(wanted)) <= 1 or (len(written) == 2 and written == wanted[::-1])
     is_deliberate = any(map(str.isdigit, written + wanted)) or word.strip("_") == meant.strip("_")
-    is_long = len(meant) >= _SHORTEST_WITH_SLIPS or not written + wanted
+    is_long = len(meant) >= _SHORTEST_WITH_TYPOS or not written + wanted
     return word != meant and is_close and (of_any_kind or (is_long and not is_deliberate))
 
 

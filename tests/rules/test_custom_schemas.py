@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from shape_lsp.formats.custom_schemas.completion import complete_schema, describe_in_schema
+from shape_lsp.formats.custom_schemas.completion import complete_schema
+from shape_lsp.formats.custom_schemas.hover import describe_in_schema
 from shape_lsp.model.release import builtin_release
 from shape_lsp.syntax.schema.jit_grammar import Builder, parse_tree
 from shape_lsp.syntax.schema.jit_usual import usual_schema

@@ -46,7 +46,7 @@ def is_literal(token: PlacedToken) -> bool:
     return token.text.startswith(('"', 'R"'))
 
 
-def called(tokens: Tokens) -> tuple[PlacedToken | None, list[Tokens]] | None:
+def as_call(tokens: Tokens) -> tuple[PlacedToken | None, list[Tokens]] | None:
     """For `a::f(x, y)`: `f` and its arguments. For `(x)` there is no name. None for any other expression."""
     opening = next((at for at, each in enumerate(tokens) if each.text != "::" and not is_name(each.text)), None)
     if opening is None or tokens[opening].text != "(":
@@ -60,7 +60,7 @@ def text_of(tokens: Tokens, source: str, constants: Mapping[str, Tokens]) -> Tex
     for _ in range(_MAX_WRAPPERS):
         if len(tokens) > 4 and "".join(each.text for each in tokens[-4:]) in (".c_str()", ".data()"):
             tokens = tokens[:-4]
-        name, arguments = called(tokens) or (None, [])
+        name, arguments = as_call(tokens) or (None, [])
         if not (arguments and arguments[0]) or (name.text if name else "") not in _STRING_WRAPPERS:
             break
         last = [each.text for each in arguments[-1]]
@@ -126,7 +126,7 @@ def key_of(tokens: Tokens) -> Key:
 
 def without_dispatch(kernel: Tokens) -> tuple[Key | None, Tokens]:
     """The two parts of `torch::dispatch(key, kernel)`."""
-    name, arguments = called(kernel) or (None, [])
+    name, arguments = as_call(kernel) or (None, [])
     if name and name.text == "dispatch" and len(arguments) == 2 and all(arguments):
         return key_of(arguments[0]), arguments[1]
     return None, kernel
@@ -134,7 +134,7 @@ def without_dispatch(kernel: Tokens) -> tuple[Key | None, Tokens]:
 
 def may_have_key(kernel: Tokens) -> bool:
     """Whether a kernel is made by a call that we do not know, which could be given a dispatch key too."""
-    name, _ = called(kernel) or (None, [])
+    name, _ = as_call(kernel) or (None, [])
     return name is not None and name.text not in _KERNEL_WRAPPERS and not name.text.startswith("make")
 
 
@@ -146,7 +146,7 @@ def kernel_name(kernel: Tokens) -> PlacedToken | None:
             kernel = kernel[len(words) - words[::-1].index("(") : -1]
         elif words[:1] == ["&"]:
             kernel = kernel[1:]
-        elif (call := called(kernel)) and len(call[1]) == 1 and (not call[0] or call[0].text in _KERNEL_WRAPPERS):
+        elif (call := as_call(kernel)) and len(call[1]) == 1 and (not call[0] or call[0].text in _KERNEL_WRAPPERS):
             kernel = call[1][0]
         else:
             path = kernel[: words.index("<")] if "<" in words and words[-1] == ">" else kernel

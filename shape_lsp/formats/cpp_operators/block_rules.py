@@ -14,7 +14,7 @@ from shape_lsp.rules.engine import Checks, FirstOf
 from shape_lsp.rules.rule import ERROR, Report, Reports, rule
 from shape_lsp.syntax.cpp.expansion import PlacedToken, extent, looks_like_macro
 from shape_lsp.syntax.problem import quote
-from shape_lsp.syntax.spelling import closest, is_slip_for
+from shape_lsp.syntax.spelling import closest, is_typo_of
 
 _MEANT_KEYS = {"GPU": "CUDA", "ROCM": "CUDA", "CatchAll": "CompositeImplicitAutograd"}
 
@@ -34,10 +34,10 @@ def is_of_other_release(token: PlacedToken, field: str) -> bool:
 
 
 def _may_be_macro(key: str, known: Collection[str]) -> bool:
-    """A compiler flag may give the key. Capitals that are nearly a key are a slip instead."""
+    """A compiler flag may give the key. Capitals that are nearly a key are a typo instead."""
     if not (looks_like_macro(key) or key == "KEY") or key in _MEANT_KEYS:
         return False
-    return not any(is_slip_for(key, each, of_any_kind=True) for each in known)
+    return not any(is_typo_of(key, each, of_any_kind=True) for each in known)
 
 
 def unknown_key(file: CppFile, token: PlacedToken, release: Release, is_stable: bool) -> Reports:

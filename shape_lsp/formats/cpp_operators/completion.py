@@ -9,7 +9,7 @@ from itertools import takewhile
 from shape_lsp.formats.cpp_operators import recognises
 from shape_lsp.formats.cpp_operators.blocks import Block
 from shape_lsp.formats.cpp_operators.file import CppFile
-from shape_lsp.formats.custom_registrations.completion import schemas_in, with_rest
+from shape_lsp.formats.custom_registrations.completion import extended_over, schemas_in
 from shape_lsp.formats.custom_schemas.completion import complete_schema
 from shape_lsp.model.completion import Completion
 from shape_lsp.syntax.cpp.tokens import COMMENT_STARTS, TOKEN
@@ -42,7 +42,7 @@ def completions(snapshot: Snapshot, offset: int) -> list[Completion]:
     if tokens and offset in (tokens[-1].end("plain"), tokens[-1].end("raw")):
         return _in_literal(snapshot, file, tokens, offset)
     is_in_word = bool(tokens) and tokens[-1].end() == offset and tokens[-1][0].isidentifier()
-    span = with_rest(text, Span(tokens.pop().start() if is_in_word else offset, offset), r"\w*")
+    span = extended_over(text, Span(tokens.pop().start() if is_in_word else offset, offset), r"\w*")
     before = _joined(tokens)
     if head := re.search(_KEY_OF_BLOCK, before):
         return _keys(release.string_dispatch_keys if head["stable"] else release.cpp_dispatch_keys, span)
@@ -73,7 +73,7 @@ def _in_literal(snapshot: Snapshot, file: CppFile, tokens: list[re.Match[str]], 
     name = re.fullmatch(r"(?:(?P<namespace>\w+)::)?(?P<name>[\w.]*)", typed)
     if name is None or len(literals) > 1:
         return []
-    span = with_rest(snapshot.document.text, Span(offset - len(name["name"]), offset), r"[\w.]*")
+    span = extended_over(snapshot.document.text, Span(offset - len(name["name"]), offset), r"[\w.]*")
     schemas = schemas_in(snapshot.project, name["namespace"] or block.namespace)
     # An operator has one kernel for the key of a block.
     others = (each for each in file.registrations if each.block is block and not each.location.span.touches(offset))

@@ -41,7 +41,7 @@ def schemas_in(project: Project, namespace: str) -> dict[str, str]:
     return {each.id.text: each.qualified_schema for each in found}
 
 
-def with_rest(text: str, typed: Span, rest: str) -> Span:
+def extended_over(text: str, typed: Span, rest: str) -> Span:
     """A proposal replaces the part of the word that is after the cursor too."""
     match = re.compile(rest).match(text, typed.end)
     return Span(typed.start, match.end() if match else typed.end)

@@ -11,7 +11,7 @@ from shape_lsp.model.symbols import ATEN, Declaration
 from shape_lsp.rules.rule import ERROR, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.syntax.schema.nodes import OperatorName
-from shape_lsp.syntax.spelling import closest, is_slip_for
+from shape_lsp.syntax.spelling import closest, is_typo_of
 from shape_lsp.text import Location
 from shape_lsp.workspace.project import Project
 
@@ -32,10 +32,10 @@ def too_many_unknown(file: CustomFile, project: Project) -> Reports:
     # Kernels for the operators of another package have nothing to be compared with.
     namespaces = {ATEN, *(each.id.namespace for each in project.custom_operators.declarations)} if unresolved else ()
     if first := next((each for each in unresolved[MAX_UNKNOWN_NAMES:] if each.id.namespace in namespaces), None):
-        yield unknown_names_stop_at(first.location)
+        yield unknown_names_limit_report(first.location)
 
 
-def unknown_names_stop_at(place: Location) -> Report:
+def unknown_names_limit_report(place: Location) -> Report:
     message = f"After {MAX_UNKNOWN_NAMES} operators that nothing defines, no more are looked for. Split the file."
     return Report(place, message)
 
@@ -86,7 +86,7 @@ def _of_project(kernel: Registration, project: Project) -> Report | None:
     if not defined and not operators.owners(namespace):
         return _of_other_namespace(kernel, project)
     if operators.may_hide(kernel.id):
-        near = [each for each in defined if each.id.name == name or is_slip_for(name, each.id.name)]
+        near = [each for each in defined if each.id.name == name or is_typo_of(name, each.id.name)]
         # Where the near operator has such a kernel already, this one is more likely for a generated sibling.
         meant = _likeliest(kernel, [each for each in near if not _has_kernel_like(kernel, each, project)])
         return _report(kernel, meant, "No source that could be read defines") if meant else None
@@ -104,7 +104,7 @@ def _of_other_namespace(kernel: Registration, project: Project) -> Report | None
     if not is_known(namespace) or any(each.namespace == namespace for file in operators.files for each in file.hidden):
         return None
     namesakes = operators.overloads(UNKNOWN, kernel.id.name)
-    meant = next((each for each in namesakes if is_slip_for(namespace, each.id.namespace, of_any_kind=True)), None)
+    meant = next((each for each in namesakes if is_typo_of(namespace, each.id.namespace, of_any_kind=True)), None)
     bare = (each for each in namesakes if not operators.references_to(each))
     meant = meant or next((each for each in bare if each.location.document is kernel.location.document), None)
     if meant is None:
@@ -114,11 +114,7 @@ def _of_other_namespace(kernel: Registration, project: Project) -> Report | None
     )
     place = kernel.namespace_location or kernel.location
     report = Report(place, message, ((meant.location, "The operator."),))
-    return report.replaced_by(meant.id.namespace if _text_at(place) == namespace else None, safe=False)
-
-
-def _text_at(place: Location) -> str:
-    return place.span.of(place.document.text)
+    return report.replaced_by(meant.id.namespace if place.text == namespace else None, safe=False)
 
 
 def _has_kernel_like(kernel: Registration, declaration: CustomDeclaration, project: Project) -> bool:

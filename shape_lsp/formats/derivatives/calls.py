@@ -145,7 +145,7 @@ class FormulaCall(Reference):
         return seen
 
     def renamed(self, old: OperatorId, new: OperatorId) -> list[tuple[Location, str]]:
-        text = self.location.span.of(self.location.document.text)
+        text = self.location.text
         # A call does not spell the overload.
         if old.name != new.name and (old != self._meant or text != self.call.text):
             return []

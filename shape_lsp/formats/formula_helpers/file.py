@@ -30,7 +30,7 @@ class Helper(NamedTuple):
 
     @property
     def signature(self) -> str:
-        text = " ".join(without_comments(self.head.span.of(self.head.document.text)).split())
+        text = " ".join(without_comments(self.head.text).split())
         return text.replace("( ", "(").removeprefix("TORCH_API ")
 
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 
-from shape_lsp.formats.custom_registrations.completion import namespaces_in, schemas_in, with_rest
+from shape_lsp.formats.custom_registrations.completion import extended_over, namespaces_in, schemas_in
 from shape_lsp.formats.custom_schemas.completion import complete_schema
 from shape_lsp.formats.python_operators.evaluation import torch_library
 from shape_lsp.formats.python_operators.half_typed import may_lead_to, meaning_at, parsable
 from shape_lsp.formats.python_operators.keys import KEYS_OF_DEVICES
-from shape_lsp.formats.python_operators.names import OPERATOR_PARAMETERS, WITH_LIBRARY
+from shape_lsp.formats.python_operators.operator_names import OPERATOR_PARAMETERS, WITH_LIBRARY
 from shape_lsp.formats.python_operators.texts import as_text
 from shape_lsp.formats.python_operators.values import External, LibraryObject, Method, Operators
 from shape_lsp.model.completion import Completion
@@ -23,7 +23,7 @@ from shape_lsp.workspace.project import Project
 from shape_lsp.workspace.snapshot import Snapshot
 
 #: ATen has thousands. The editor asks again as the typing goes on.
-_MOST_OPERATORS = 300
+_MAX_OPERATORS = 300
 _NAMING_CALLEE = r"(?i)impl|regist|fake|abstract|defin|_op$"
 _DEFINING = ("custom_op", "triton_op", "define")
 
@@ -34,12 +34,12 @@ def completions(snapshot: Snapshot, offset: int) -> list[Completion]:
     if is_in_comment or string:
         return _in_string(snapshot, call, string, offset) if call and string else []
     owner, dot, begun = name_before(text, offset).rpartition(".")
-    span = with_rest(text, Span(offset - len(begun), offset), r"\w*")
+    span = extended_over(text, Span(offset - len(begun), offset), r"\w*")
     if dot:
         found = _operators_named(snapshot, owner, offset)
         return _members(*found, begun, span) if found else []
     if call and call.current == begun and (called := operator_call_at(snapshot, offset)):
-        return _keywords(*called, with_rest(text, span, "=?"))
+        return _keywords(*called, extended_over(text, span, "=?"))
     return []
 
 
@@ -95,10 +95,10 @@ def _members(project: Project, owner: Operators, begun: str, span: Span) -> list
 
 def _operators(schemas: dict[str, str], begun: str, span: Span) -> list[Completion]:
     names = list(schemas)
-    if len(names) > _MOST_OPERATORS:
+    if len(names) > _MAX_OPERATORS:
         names = [each for each in names if begun in each]
         names.sort(key=lambda each: (not each.startswith(begun), each.startswith("_"), each))
-    return [Completion(each, span, each, "operator", schemas[each]) for each in names[:_MOST_OPERATORS]]
+    return [Completion(each, span, each, "operator", schemas[each]) for each in names[:_MAX_OPERATORS]]
 
 
 def _keywords(call: OpenCall, schemas: list[Schema], span: Span) -> list[Completion]:
@@ -126,7 +126,7 @@ def _in_string(snapshot: Snapshot, call: OpenCall, string: OpenString, offset: i
     typed = re.fullmatch(r"(?:(?P<namespace>\w+)::)?(?P<name>[\w.]*)", text[string.start : offset])
     if typed is None or typed[0] != string.typed:
         return []
-    span = with_rest(text, Span(offset - len(typed["name"]), offset), r"[\w.]*")
+    span = extended_over(text, Span(offset - len(typed["name"]), offset), r"[\w.]*")
     if parameter == "dispatch_key":
         keys = sorted(release.string_dispatch_keys, key=lambda key: (len(key), key))
         return [Completion(each, span, each, "key") for each in keys]
@@ -138,7 +138,7 @@ def _in_string(snapshot: Snapshot, call: OpenCall, string: OpenString, offset: i
     if not namespace and function in WITH_LIBRARY:
         namespace = as_text(library.namespace).value if library else UNKNOWN
     if not namespace:
-        span = with_rest(text, span, "(?:::)?")
+        span = extended_over(text, span, "(?:::)?")
         return [Completion(each, span, f"{each}::", "namespace") for each in namespaces_in(whole.project)]
     return [] if function in _DEFINING else _operators(schemas_in(whole.project, namespace), typed["name"], span)
 

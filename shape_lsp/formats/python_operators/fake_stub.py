@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from shape_lsp.formats.custom_features import Stub
 from shape_lsp.formats.python_operators.file import PythonFile
-from shape_lsp.formats.python_operators.functions.missing_rules import lacks_fake, missing_fake
+from shape_lsp.formats.python_operators.functions.missing_fake import lacks_fake, missing_fake
 from shape_lsp.formats.python_operators.functions.pairing import droppable_arguments
-from shape_lsp.formats.python_operators.functions.spelling import Spelling, parameter_name
+from shape_lsp.formats.python_operators.functions.python_text import FileStyle, parameter_name
 from shape_lsp.formats.python_operators.registered import FAKE, PythonDeclaration, PythonRegistration
 from shape_lsp.model.custom_operators import CustomDeclaration, CustomOperators, is_known
 from shape_lsp.syntax.python import span_of
@@ -37,14 +37,14 @@ def fake_stub(project: Project, declaration: CustomDeclaration) -> Stub | None:
     if home is None:
         return None
     document = home.file.document
-    imports = [] if Spelling(document.text).torch else [_torch_import(home.file)]
-    spelling = Spelling(document.edited(imports).text)
+    imports = [] if FileStyle(document.text).torch else [_torch_import(home.file)]
+    style = FileStyle(document.edited(imports).text)
     indent = _indent_of(document, home.after)
     steps = (
         _indent_of(document, each.body[0]) for each in home.file.module.tree.body if isinstance(each, ast.FunctionDef)
     )
     step = next(filter(None, steps), "    ")
-    lines = _lines(home, declaration, spelling, step)
+    lines = _lines(home, declaration, style, step)
     if lines is None or indent is None:
         return None
     stub = document.line_end * (2 if indent else 3) + document.line_end.join(indent + each for each in lines)
@@ -106,7 +106,7 @@ def _torch_import(file: PythonFile) -> Edit:
     return Edit(Span(start, start), "import torch" + file.document.line_end)
 
 
-def _lines(home: _Home, declaration: CustomDeclaration, spelling: Spelling, step: str) -> list[str] | None:
+def _lines(home: _Home, declaration: CustomDeclaration, style: FileStyle, step: str) -> list[str] | None:
     schema, id_ = declaration.schema, declaration.id
     models = [each.attached.node for each in _fakes(home.file) if each.attached]
     models = models or [*_functions(home.file)]
@@ -115,32 +115,32 @@ def _lines(home: _Home, declaration: CustomDeclaration, spelling: Spelling, step
     parameters = []
     for each in schema.arguments:
         name = parameter_name(each)
-        text = spelling.parameter(each, name, is_annotated=is_annotated, has_default=each in droppable)
-        if text is None or name == spelling.torch or (each in schema.keyword_only and name != each.name):
+        text = style.parameter(each, name, is_annotated=is_annotated, has_default=each in droppable)
+        if text is None or name == style.torch or (each in schema.keyword_only and name != each.name):
             return None
         parameters += ["*", text] if [each] == schema.keyword_only[:1] else [text]
     name = "_" if any(getattr(each, "name", "") == "_" for each in models) else f"_{id_.text.replace('.', '_')}_fake"
     name = "_" if name in home.file.document.text else name
-    ending = f"){_result_annotation(schema, spelling) if is_annotated else ''}:"
+    ending = f"){_result_annotation(schema, style) if is_annotated else ''}:"
     head = [f"def {name}({', '.join(parameters)}{ending}"]
     if len(head[0]) > _LONGEST_HEAD:
         head = [f"def {name}(", *(f"{step}{each}," for each in parameters), ending]
-    results = [_result(each, schema, spelling) for each in schema.returns]
+    results = [_result(each, schema, style) for each in schema.returns]
     last = f"return {', '.join(filter(None, results))}" if all(results) else "raise NotImplementedError"
-    lines = [_decorator(home, declaration, spelling), *head, step + _REMINDER, step + last]
+    lines = [_decorator(home, declaration, style), *head, step + _REMINDER, step + last]
     if home.is_tested:
-        test = f"if hasattr({spelling.torch}.ops.{id_.namespace}, {spelling.quote}{id_.name}{spelling.quote}):"
+        test = f"if hasattr({style.torch}.ops.{id_.namespace}, {style.quote}{id_.name}{style.quote}):"
         return [test, *(step + each for each in lines)]
     return lines
 
 
-def _decorator(home: _Home, declaration: CustomDeclaration, spelling: Spelling) -> str:
+def _decorator(home: _Home, declaration: CustomDeclaration, style: FileStyle) -> str:
     if isinstance(declaration, PythonDeclaration) and declaration.is_custom_op and declaration.call.is_direct:
         statement = home.after
         if isinstance(statement, ast.FunctionDef) and statement.decorator_list[:1] == [declaration.call.node]:
             return f"@{statement.name}.register_fake"
-    is_imported = spelling.imports("torch.library", "register_fake")
-    register = "register_fake" if is_imported else f"{spelling.torch}.library.register_fake"
+    is_imported = style.imports("torch.library", "register_fake")
+    register = "register_fake" if is_imported else f"{style.torch}.library.register_fake"
     for each in (each for each in _fakes(home.file) if each.kind == FAKE):
         match each.call.node:
             # The file's own spelling, if it takes a whole name and is sure to be known at the new place.
@@ -149,18 +149,16 @@ def _decorator(home: _Home, declaration: CustomDeclaration, spelling: Spelling) 
                 is_global = all(isinstance(statement, ast.If) for statement in outer)
                 if is_global and function.lineno <= (home.after.end_lineno or 0):
                     register = ast.unparse(function)
-    return f"@{register}({spelling.quote}{declaration.id.qualified}{spelling.quote})"
+    return f"@{register}({style.quote}{declaration.id.qualified}{style.quote})"
 
 
-def _result_annotation(schema: Schema, spelling: Spelling) -> str:
-    types = [spelling.annotation(each.type) for each in schema.returns]
+def _result_annotation(schema: Schema, style: FileStyle) -> str:
+    types = [style.annotation(each.type) for each in schema.returns]
     listed = ", ".join(filter(None, types))
-    return (
-        "" if not all(types) else f" -> {listed}" if len(types) == 1 else f" -> {spelling.generic('Tuple')}[{listed}]"
-    )
+    return "" if not all(types) else f" -> {listed}" if len(types) == 1 else f" -> {style.generic('Tuple')}[{listed}]"
 
 
-def _result(result: Argument, schema: Schema, spelling: Spelling) -> str | None:
+def _result(result: Argument, schema: Schema, style: FileStyle) -> str | None:
     """A first guess. None if there is none that would run."""
     tensors = [each for each in schema.arguments if each.type.text == "Tensor"]
     if result.annotation:
@@ -169,6 +167,6 @@ def _result(result: Argument, schema: Schema, spelling: Spelling) -> str | None:
         )
         return next(map(parameter_name, aliased), None)
     if result.type.base == "Tensor" and tensors:
-        like = f"{spelling.torch}.empty_like({parameter_name(tensors[0])})"
+        like = f"{style.torch}.empty_like({parameter_name(tensors[0])})"
         return f"[{like}]" if "[" in result.type.text else like
-    return f"{spelling.torch}.library.get_ctx().new_dynamic_size()" if result.type.text == "SymInt" else None
+    return f"{style.torch}.library.get_ctx().new_dynamic_size()" if result.type.text == "SymInt" else None

@@ -15,8 +15,8 @@ from shape_lsp.syntax.python_cursor import name_before, typed_before
 from shape_lsp.text import Document, Edit, Position, Span
 from shape_lsp.workspace.snapshot import Snapshot
 
-_MOST_PARSES = 8
-_MOST_ALIASES = 4
+_MAX_PARSES = 8
+_MAX_ALIASES = 4
 #: `name = value` and `value as name`, on one line or with the value in brackets on the next.
 _ALIAS = re.compile(r"^[ \t]*+(\w++)(?::[^=\n]*+| *+)= *+(?:\(\s*+)?(.*+)|(?<![\w.])([\w.]++) as (\w++)", re.MULTILINE)
 
@@ -30,7 +30,7 @@ def parsable(snapshot: Snapshot, offset: int) -> Snapshot:
     error = file and file.module.error
     document, blanked = snapshot.document, None
     kept = _name_around(document.text, offset)
-    for _ in range(_MOST_PARSES):
+    for _ in range(_MAX_PARSES):
         if not isinstance(error, SyntaxError):
             break
         start = document.offset(Position((error.lineno or 1) - 1, 0))
@@ -89,7 +89,7 @@ def may_lead_to(snapshot: Snapshot, name: str, words: set[str]) -> bool:
     """
     reached = set(name.split("."))
     aliases = [(each[1] or each[4], each[2] or each[3] or "") for each in _ALIAS.finditer(snapshot.document.text)]
-    for _ in range(_MOST_ALIASES):
+    for _ in range(_MAX_ALIASES):
         reached |= {word for alias, value in aliases if alias in reached for word in re.findall(r"\w+", value)}
     return bool(
         reached & words or reached & telling.imported_names(snapshot.project.sources, snapshot.document.path).keys()

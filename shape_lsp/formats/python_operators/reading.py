@@ -14,7 +14,7 @@ from shape_lsp.formats.python_operators.evaluation.torch_library import FUNCTION
 from shape_lsp.formats.python_operators.file import PythonFile
 from shape_lsp.formats.python_operators.inference.schemas import inferred_schema
 from shape_lsp.formats.python_operators.modules import module_at
-from shape_lsp.formats.python_operators.names import Name, name_in, operator_argument
+from shape_lsp.formats.python_operators.operator_names import Name, name_in, operator_argument
 from shape_lsp.formats.python_operators.places import Places
 from shape_lsp.formats.python_operators.registered import Inference, LibraryCall, PythonDeclaration, PythonRegistration
 from shape_lsp.formats.python_operators.texts import Text, as_text, joined, known_text

@@ -45,7 +45,7 @@ class Editor:
         self.renamed: list[Operator] = []
 
     def replace(self, location: Location, text: str) -> None:
-        if location.span.of(location.document.text) != text:
+        if location.text != text:
             self._edits.setdefault(location.document, set()).add(Edit(location.span, text))
 
     def set_scalar(self, scalar: Scalar, location: Location, value: str) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from shape_lsp.formats.cpp_operators.arguments import called
+from shape_lsp.formats.cpp_operators.arguments import as_call
 from shape_lsp.formats.cpp_operators.blocks import Tokens, split_arguments
 from shape_lsp.formats.cpp_operators.kernels.outline import Declared, Scope
 from shape_lsp.syntax.cpp.functions import defined_function
@@ -37,7 +37,7 @@ def read_expression(tokens: Tokens) -> Expression | None:
         words = [each.text for each in tokens]
         if not words or not all(each.is_known for each in tokens):
             return None
-        call = called(tokens)
+        call = as_call(tokens)
         if words[0] in ("&", "+"):
             tokens = tokens[1:]
         elif call and len(call[1]) == 1 and (not call[0] or call[0].text in _WRAPPERS):

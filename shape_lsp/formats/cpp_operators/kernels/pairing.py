@@ -118,12 +118,12 @@ def is_boxed(head: Head) -> bool:
 
 
 def takes_key_set(head: Head) -> bool:
-    return bool(head.types) and types.inferred(head.types[0]) == types.KEY_SET
+    return bool(head.types) and types.inferred_parameter(head.types[0]) == types.KEY_SET
 
 
 @lru_cache(maxsize=1024)
 def _wanted(name: str, head: Head, schema: Schema, is_stable: bool) -> Wanted:
-    inferred = [types.inferred(each) for each in head.types]
+    inferred = [types.inferred_parameter(each) for each in head.types]
     is_symbolic = any(map(types.is_symbolic, head.types)) or (None if None in inferred else False)
     # One that takes a `SymInt` by reference is told to take it by value, rather than to take an integer.
     wants_symints = is_symbolic is not False or any(each in types.SYMINT_TYPES for each in inferred)

@@ -125,7 +125,7 @@ def refused_type(pairing: Pairing, others: list[Pairing]) -> Reports:
         return
     function, text = site.declared.function, site.declared.document.text
     for type_, parameter in zip(site.head.types, function.parameters(), strict=True):
-        if types.inferred(type_) == types.REFUSED:
+        if types.inferred_parameter(type_) == types.REFUSED:
             better = types.accepted_instead(type_)
             message = (
                 f"A kernel cannot take {quote(type_)}. Write {quote(better) if better else 'a type that schemas have'}."

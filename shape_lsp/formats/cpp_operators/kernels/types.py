@@ -109,7 +109,7 @@ def is_symbolic(spelled: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def inferred(spelled: str, is_stable: bool = False) -> str | None:
+def inferred_parameter(spelled: str, is_stable: bool = False) -> str | None:
     """The schema type of a parameter, without list sizes. None if it is unknown."""
     type_ = parse_type(spelled)
     if type_ is None:
@@ -238,7 +238,7 @@ def accepted_instead(spelled: str) -> str | None:
     spelled = re.sub(integers, "int64_t", re.sub(r"\bfloat\b", "double", spelled))
     spelled = spelled.replace("const char*", "std::string").replace("std::vector<bool>", "c10::List<bool>")
     tried = (spelled, f"const {spelled}", spelled.replace("std::pair<", "std::tuple<"))
-    return next((each for each in tried if inferred(each) not in (None, REFUSED)), None)
+    return next((each for each in tried if inferred_parameter(each) not in (None, REFUSED)), None)
 
 
 class Fitting:
@@ -251,7 +251,7 @@ class Fitting:
 
     def are_equal(self, one: str, other: str) -> bool | None:
         """`one` is the type that is written."""
-        ours, theirs = inferred(one, self._is_stable), inferred(other, self._is_stable)
+        ours, theirs = inferred_parameter(one, self._is_stable), inferred_parameter(other, self._is_stable)
         if self._is_symbolic is False and ours in SYMINT_TYPES:
             return False
         if self._is_symbolic is None and ours and theirs and theirs in SYMINT_TYPES:

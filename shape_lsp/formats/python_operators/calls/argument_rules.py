@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from shape_lsp.formats.python_operators.calls.binding import Binding, bind
-from shape_lsp.formats.python_operators.calls.operators import Use
+from shape_lsp.formats.python_operators.calls.resolving import ResolvedUse
 from shape_lsp.formats.python_operators.calls.values import Kind, Value, refused_part, value_of
 from shape_lsp.formats.python_operators.inference.defaults import dtype_of
 from shape_lsp.formats.python_operators.values import External
@@ -30,7 +30,7 @@ _MAX_RELATED = 8
 
 
 @rule("call-arguments", WARNING)
-def call_arguments(use: Use, call: ast.Call) -> Reports:
+def call_arguments(use: ResolvedUse, call: ast.Call) -> Reports:
     """A call through `torch.ops` binds to the schema by Python's rules, under the schema's names. This one fits no
     overload, so it fails whenever it is reached. An argument may be missing, surplus or doubled, a keyword unknown, or
     a keyword-only argument passed by position. Or a value is not converted, such as `2.5` for `int` or one tensor for
@@ -62,7 +62,7 @@ def call_arguments(use: Use, call: ast.Call) -> Reports:
         yield reports[0]._replace(message=f"{opening} {reports[0].message}", related=related, fix=None)
 
 
-def _mistakes(use: Use, call: ast.Call, declaration: Declaration) -> Reports:
+def _mistakes(use: ResolvedUse, call: ast.Call, declaration: Declaration) -> Reports:
     schema = declaration.schema
     binding, name = bind(call, schema), quote(declaration.id.text)
     if not binding.fits:
@@ -78,7 +78,7 @@ def _mistakes(use: Use, call: ast.Call, declaration: Declaration) -> Reports:
             yield _wrong_type(use, refused, argument, is_item=refused is not value)
 
 
-def _misplaced(use: Use, binding: Binding, schema: Schema, name: str) -> Reports:
+def _misplaced(use: ResolvedUse, binding: Binding, schema: Schema, name: str) -> Reports:
     module, unused = use.file.module, [each.name for each in binding.left if each.name]
     if binding.surplus:
         yield _surplus(use, binding, schema, name)
@@ -99,7 +99,7 @@ def _misplaced(use: Use, binding: Binding, schema: Schema, name: str) -> Reports
         )
 
 
-def _surplus(use: Use, binding: Binding, schema: Schema, name: str) -> Report:
+def _surplus(use: ResolvedUse, binding: Binding, schema: Schema, name: str) -> Report:
     place, count = use.file.module.locate(binding.surplus[0]), len(schema.positional)
     free = [each for each in binding.left if each in schema.keyword_only][: len(binding.surplus)]
     if len(free) < len(binding.surplus):
@@ -124,12 +124,12 @@ def _last_sign_before(place: Location) -> str:
     return place.document.text[max(place.span.start - 200, 0) : place.span.start].rstrip()[-1:]
 
 
-def _name_of(use: Use, keyword: ast.keyword) -> Location:
+def _name_of(use: ResolvedUse, keyword: ast.keyword) -> Location:
     start = offset_of(use.file.document, keyword.lineno, keyword.col_offset)
     return Location(use.file.document, Span(start, start + len(keyword.arg or "")))
 
 
-def _wrong_type(use: Use, refused: Value, argument: Argument, *, is_item: bool) -> Report:
+def _wrong_type(use: ResolvedUse, refused: Value, argument: Argument, *, is_item: bool) -> Report:
     name, type_ = quote(argument.name or ""), argument.type
     message = f"{name} has the type {quote(type_.text)}, which {'holds' if is_item else 'takes'} no {refused.kind}."
     place = use.file.module.locate(refused.node)
@@ -138,12 +138,12 @@ def _wrong_type(use: Use, refused: Value, argument: Argument, *, is_item: bool) 
         report = Report(
             place, f"{name} has the type {quote(type_.text)}, and this is one {refused.kind}. Put it in a list."
         )
-        return report.fixed_by("Put it in a list", (place, f"[{place.span.of(place.document.text)}]"), safe=False)
+        return report.fixed_by("Put it in a list", (place, f"[{place.text}]"), safe=False)
     advice = "Pass a value, or make it optional." if refused.kind is Kind.NONE else "Pass a value of that type."
     return Report(place, f"{message} {advice}")
 
 
-def _kind_of(use: Use, node: ast.expr) -> Kind:
+def _kind_of(use: ResolvedUse, node: ast.expr) -> Kind:
     """Only what cannot have changed on the way to the call counts: a dtype, or a parameter that is never assigned."""
     reference = use.reference
     if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
@@ -155,7 +155,7 @@ def _kind_of(use: Use, node: ast.expr) -> Kind:
 
 
 @rule("call-results", WARNING)
-def call_results(use: Use, call: ast.Call) -> Reports:
+def call_results(use: ResolvedUse, call: ast.Call) -> Reports:
     """The result of an operator is unpacked into more or fewer names than its schema returns.
 
     Bad:
@@ -198,4 +198,4 @@ def _may_unpack(schema: Schema, target: ast.Tuple | ast.List) -> bool:
     return count > 0 and (count >= names - 1 if has_star else count == names)
 
 
-CALL: Checks[[Use, ast.Call]] = Checks(FirstOf(call_arguments, call_results))
+CALL: Checks[[ResolvedUse, ast.Call]] = Checks(FirstOf(call_arguments, call_results))

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from shape_lsp.formats.custom_registrations.unknown import unknown_names_stop_at
+from shape_lsp.formats.custom_registrations.unknown import unknown_names_limit_report
 from shape_lsp.formats.python_operators.calls.argument_rules import CALL
 from shape_lsp.formats.python_operators.calls.name_rules import NAMES
-from shape_lsp.formats.python_operators.calls.operators import Use, is_meant_to_work
+from shape_lsp.formats.python_operators.calls.resolving import ResolvedUse, is_meant_to_work
 from shape_lsp.formats.python_operators.evaluation.evaluator import Evaluator
 from shape_lsp.formats.python_operators.file import PythonFile
 from shape_lsp.limits import MAX_UNKNOWN_NAMES
@@ -16,8 +16,8 @@ from shape_lsp.workspace.project import Project
 
 
 @rule("limit-exceeded", ERROR)
-def _too_many_unknown(use: Use) -> Reports:
-    yield unknown_names_stop_at(use.reference.location)
+def _too_many_unknown(use: ResolvedUse) -> Reports:
+    yield unknown_names_limit_report(use.reference.location)
 
 
 _STOPPED = Checks(_too_many_unknown)
@@ -34,7 +34,7 @@ def check_calls(file: PythonFile, project: Project) -> list[Result]:
     unknown: set[str] = set()
     for reference in file.uses:
         if is_known(reference.id.namespace) and is_meant_to_work(reference):
-            use = Use(reference, file, project, evaluator)
+            use = ResolvedUse(reference, file, project, evaluator)
             if use.id.namespace in namespaces and not use.overloads:
                 unknown.add(use.id.name)
             if len(unknown) > MAX_UNKNOWN_NAMES:

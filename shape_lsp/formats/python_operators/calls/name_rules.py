@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from shape_lsp.formats.custom_registrations import unread_sources
-from shape_lsp.formats.python_operators.calls.operators import OF_PYTORCH, Use
+from shape_lsp.formats.python_operators.calls.resolving import PYTORCH_NAMESPACES, ResolvedUse
 from shape_lsp.formats.python_operators.imports import find_module, imports_in
 from shape_lsp.formats.python_operators.registered import OperatorUse, PythonDeclaration
 from shape_lsp.model.custom_operators import UNKNOWN, is_known
@@ -13,7 +13,7 @@ from shape_lsp.model.symbols import ATEN, Declaration
 from shape_lsp.rules.engine import Checks
 from shape_lsp.rules.rule import ERROR, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
-from shape_lsp.syntax.spelling import closest, is_slip_for
+from shape_lsp.syntax.spelling import closest, is_typo_of
 from shape_lsp.text import Location, Span
 from shape_lsp.workspace.formats import PYTHON
 from shape_lsp.workspace.sources import Sources
@@ -25,7 +25,7 @@ _MEMBERS = (
 )
 
 
-def _is_tested_anywhere(use: Use) -> bool:
+def _is_tested_anywhere(use: ResolvedUse) -> bool:
     """A project that asks whether an operator exists, or gives it a fake, expects some build to define it."""
     for each in use.project.custom_operators.references_named(use.id.name):
         if each.id.namespace != use.id.namespace or (each.id.overload != use.id.overload and use.overloads):
@@ -39,11 +39,11 @@ def _is_tested_anywhere(use: Use) -> bool:
     return False
 
 
-def _is_complete(use: Use) -> bool:
+def _is_complete(use: ResolvedUse) -> bool:
     """Whether the project's sources define all that the namespace has."""
     operators, namespace = use.project.custom_operators, use.id.namespace
     # Several packages may fill a name like `_C`, each for its own device.
-    if namespace in OF_PYTORCH or namespace.startswith("_") or operators.may_hide(use.id):
+    if namespace in PYTORCH_NAMESPACES or namespace.startswith("_") or operators.may_hide(use.id):
         return False
     if use.project.sources.remembered(_is_other_package, namespace):
         return False
@@ -53,7 +53,7 @@ def _is_complete(use: Use) -> bool:
     defined = operators.in_namespace(namespace)
     used = {each.id.name for file in operators.files for each in file.references if each.id.namespace == namespace}
     names = {each.id.name for each in defined}
-    strangers = (each for each in used - names - {use.id.name} if not any(is_slip_for(each, one) for one in names))
+    strangers = (each for each in used - names - {use.id.name} if not any(is_typo_of(each, one) for one in names))
     return all(isinstance(each, PythonDeclaration) for each in defined) and not any(strangers)
 
 
@@ -70,7 +70,7 @@ def _nearest(meant: Declaration | None) -> tuple[tuple[Location, str], ...]:
 
 
 @rule("unknown-operator", ERROR)
-def unknown_operator(use: Use) -> Reports:
+def unknown_operator(use: ResolvedUse) -> Reports:
     reference, (namespace, name, _) = use.reference, use.id
     if (
         use.overloads
@@ -88,7 +88,7 @@ def unknown_operator(use: Use) -> Reports:
     else:
         names = {each.id.name for each in operators.in_namespace(namespace)}
         is_complete = bool(names) and _is_complete(use)
-    meant = next((each for each in sorted(names) if is_slip_for(name, each)), None)
+    meant = next((each for each in sorted(names) if is_typo_of(name, each)), None)
     if not (meant or is_complete) or _is_tested_anywhere(use) or use.may_have_hidden_overload:
         return
     if unread_sources.has_schema_in_cpp(use.project.sources, name):
@@ -101,7 +101,7 @@ def unknown_operator(use: Use) -> Reports:
     yield Report(reference.location, message, related, accepted=not is_proved).replaced_by(meant, safe=False)
 
 
-def _is_defined_here(use: Use, name: str) -> bool:
+def _is_defined_here(use: ResolvedUse, name: str) -> bool:
     """Its namespace is one that the project's Python makes."""
     defined = use.project.custom_operators.in_namespace(use.id.namespace)
     return any(each.id.name == name for each in defined) and all(
@@ -110,13 +110,13 @@ def _is_defined_here(use: Use, name: str) -> bool:
 
 
 @rule("unknown-operator", ERROR)
-def unknown_namespace(use: Use) -> Reports:
+def unknown_namespace(use: ResolvedUse) -> Reports:
     place, (namespace, name, _) = use.reference.namespace_location, use.id
     operators = use.project.custom_operators
     if use.overloads or place is None or operators.in_namespace(namespace) or operators.owners(namespace):
         return
     namesakes = (each for each in operators.overloads(UNKNOWN, name) if is_known(each.id.namespace))
-    meant = next((each for each in namesakes if is_slip_for(namespace, each.id.namespace)), None)
+    meant = next((each for each in namesakes if is_typo_of(namespace, each.id.namespace)), None)
     if meant and not _is_tested_anywhere(use):
         message = (
             f"Nothing defines operators in the namespace {quote(namespace)}. Did you mean {quote(meant.id.namespace)}?"
@@ -125,7 +125,7 @@ def unknown_namespace(use: Use) -> Reports:
 
 
 @rule("unknown-operator", ERROR)
-def unknown_overload(use: Use) -> Reports:
+def unknown_overload(use: ResolvedUse) -> Reports:
     reference, place = use.reference, use.reference.overload_location
     if place is None or not use.overloads or any(map(reference.has_overload_of, use.overloads)):
         return
@@ -145,7 +145,7 @@ def unknown_overload(use: Use) -> Reports:
 
 
 @rule("unknown-operator", ERROR)
-def unknown_member(use: Use) -> Reports:
+def unknown_member(use: ResolvedUse) -> Reports:
     reference, member = use.reference, use.reference.member
     if not member or member in _MEMBERS or member.startswith("_") or not isinstance(reference.node, ast.Attribute):
         return
@@ -170,4 +170,4 @@ def _sets_attribute(node: ast.AST, name: str) -> bool:
     return isinstance(node, ast.Attribute) and node.attr == name and isinstance(node.ctx, ast.Store)
 
 
-NAMES: Checks[[Use]] = Checks(unknown_operator, unknown_namespace, unknown_overload, unknown_member)
+NAMES: Checks[[ResolvedUse]] = Checks(unknown_operator, unknown_namespace, unknown_overload, unknown_member)

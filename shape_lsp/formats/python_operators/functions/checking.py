@@ -10,8 +10,9 @@ from shape_lsp.formats.python_operators import registered
 from shape_lsp.formats.python_operators.evaluation.evaluator import Evaluator
 from shape_lsp.formats.python_operators.file import PythonFile
 from shape_lsp.formats.python_operators.functions import body_rules, gradient_rules, parameter_rules
-from shape_lsp.formats.python_operators.functions.missing_rules import missing_fake, returns_its_inputs
-from shape_lsp.formats.python_operators.functions.pairing import Implementation, Pairing, Role
+from shape_lsp.formats.python_operators.functions.implementation import Implementation
+from shape_lsp.formats.python_operators.functions.missing_fake import missing_fake, returns_its_inputs
+from shape_lsp.formats.python_operators.functions.pairing import Pairing, Role
 from shape_lsp.formats.python_operators.registered import PythonDeclaration, PythonRegistration
 from shape_lsp.formats.python_operators.serving import registered_elsewhere
 from shape_lsp.formats.python_operators.values import NONE, Constant, External, Function, Value

@@ -6,7 +6,8 @@ import ast
 from collections.abc import Iterator
 
 from shape_lsp.formats.python_operators.functions.body_rules import forgotten_return
-from shape_lsp.formats.python_operators.functions.pairing import Implementation, Pairing, listed
+from shape_lsp.formats.python_operators.functions.implementation import Implementation
+from shape_lsp.formats.python_operators.functions.pairing import Pairing, listed
 from shape_lsp.formats.python_operators.functions.values import Kind, Value, words
 from shape_lsp.rules.rule import WARNING, Reports, rule
 from shape_lsp.syntax.problem import counted, quote

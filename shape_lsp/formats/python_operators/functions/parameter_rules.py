@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ast
 
-from shape_lsp.formats.python_operators.functions.pairing import Implementation, Pairing, Parameter, listed
+from shape_lsp.formats.python_operators.functions.implementation import Implementation, Parameter
+from shape_lsp.formats.python_operators.functions.pairing import Pairing, listed
+from shape_lsp.formats.python_operators.functions.python_text import NOT_LITERAL, FileStyle, default_of, literal
 from shape_lsp.formats.python_operators.functions.rewriting import aligned, meant_parameters, stray_parameter
-from shape_lsp.formats.python_operators.functions.spelling import NOT_LITERAL, Spelling, default_of, literal
 from shape_lsp.rules.rule import WARNING, Report, Reports, rule
 from shape_lsp.syntax.problem import counted, quote
 from shape_lsp.syntax.python import is_none
@@ -141,8 +142,8 @@ def missing_default(pairing: Pairing) -> Reports:
     lacking = [pair for pair in pairing.bound if pair[0] in pairing.droppable and not pair[1].default]
     if not lacking:
         return
-    spelling = Spelling(pairing.function.document.text)
-    wanted = listed(f"{own.name}={spelling.default(argument) or argument.default}" for argument, own in lacking)
+    style = FileStyle(pairing.function.document.text)
+    wanted = listed(f"{own.name}={style.default(argument) or argument.default}" for argument, own in lacking)
     message = (
         f"{pairing.subject} fails when an argument equals its default, since PyTorch then omits it. Write {wanted}."
     )
@@ -159,7 +160,7 @@ def other_default(pairing: Pairing) -> Reports:
         if not (argument in pairing.droppable and parameter.default and function.reads(parameter.name)):
             continue
         if _differs(function, argument, parameter) and not _stands_for_unset(function, argument, parameter):
-            written = Spelling(function.document.text).default(argument)
+            written = FileStyle(function.document.text).default(argument)
             message = (
                 f"{pairing.subject} uses this default whenever the operator is called with the schema's. "
                 f"Write {quote(written or argument.default or '')}."

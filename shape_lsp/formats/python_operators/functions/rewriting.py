@@ -6,8 +6,9 @@ import ast
 import re
 from difflib import SequenceMatcher
 
-from shape_lsp.formats.python_operators.functions.pairing import Implementation, Pairing, Parameter
-from shape_lsp.formats.python_operators.functions.spelling import Spelling, parameter_name
+from shape_lsp.formats.python_operators.functions.implementation import Implementation, Parameter
+from shape_lsp.formats.python_operators.functions.pairing import Pairing
+from shape_lsp.formats.python_operators.functions.python_text import FileStyle, parameter_name
 from shape_lsp.syntax.python import parse_python, span_of
 from shape_lsp.syntax.schema.nodes import Argument
 from shape_lsp.text import Document, Edit, Location, Span, joined_edits
@@ -58,7 +59,7 @@ def aligned(pairing: Pairing) -> Edits:
         return []
     text, own = function.document.text, function.positional + function.keyword_only
     written = {_name_in(each.of(text)): each.of(text) for each in items}
-    spelling, meant = Spelling(text), meant_parameters(pairing)
+    style, meant = FileStyle(text), meant_parameters(pairing)
     is_annotated = sum(bool(each.node.annotation) for each in own) * 2 > len(own)
     renames: Edits = []
     positional: list[str] = []
@@ -77,10 +78,10 @@ def aligned(pairing: Pairing) -> Edits:
                 item = name + item.removeprefix(parameter.name)
                 renames += [(function.locate(each), name) for each in function.names.get(parameter.name, ())]
             if item and has_default and not parameter.default:
-                default = spelling.default(argument)
+                default = style.default(argument)
                 item = default and item + (" = " if parameter.node.annotation else "=") + default
         else:
-            item = spelling.parameter(argument, name, is_annotated=is_annotated, has_default=has_default)
+            item = style.parameter(argument, name, is_annotated=is_annotated, has_default=has_default)
         if not item:
             return []
         is_ordinary = not is_keyword or (parameter in function.positional and not keywords and "*" not in written)

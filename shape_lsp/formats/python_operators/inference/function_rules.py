@@ -7,7 +7,7 @@ import re
 
 from shape_lsp.formats.custom_schemas.rules import surplus_arguments
 from shape_lsp.formats.python_operators.inference import types
-from shape_lsp.formats.python_operators.inference.schemas import Annotated, Parameter, Prototype, written
+from shape_lsp.formats.python_operators.inference.schemas import Annotated, Parameter, Prototype, argument_text
 from shape_lsp.formats.python_operators.inference.substitutes import substitute
 from shape_lsp.model.custom_operators import UNKNOWN
 from shape_lsp.model.release import NEWEST, builtin_release
@@ -72,7 +72,7 @@ def _refused_type(prototype: Prototype, annotated: Annotated, place: Location, *
     if any(each.name == types.QUOTED for each in type_.walk()):
         message = f"PyTorch leaves the string in {shown(annotated.node)} unread, and so finds no type."
     advice = f"Write {quote(meant)}." if meant else _advice(type_, is_result=is_result)
-    has_comment = "#" in place.span.of(place.document.text)
+    has_comment = "#" in place.text
     return Report(place, f"{message} {advice}").replaced_by(None if has_comment else meant, safe=False)
 
 
@@ -168,7 +168,7 @@ def _refused_in_schema(parameter: Parameter) -> str | None:
         return None
     if default.text[0] == '"' and re.search(r'["\r\n]', re.sub(r"(?s)\\.", "", default.text[1:-1])):
         return "PyTorch puts this string between double quotes without escaping it. Choose another default."
-    argument = written(parameter._replace(node=ast.arg("x")))
+    argument = argument_text(parameter._replace(node=ast.arg("x")))
     if not parse_jit_schema(f"f({argument}) -> ()").problems:
         return None
     assert parameter.default_node

@@ -157,7 +157,7 @@ class Prototype:
                 return None
             if each.is_keyword_only and "*" not in parts:
                 parts.append("*")
-            parts.append(written(each, f"(a{index}!)" if each.name in mutated else ""))
+            parts.append(argument_text(each, f"(a{index}!)" if each.name in mutated else ""))
         results = self._aliased(results, mutated)
         is_bare = len(results) == 1 and not results[0].startswith("(")
         return f"({', '.join(parts)}) -> " + (results[0] if is_bare else f"({', '.join(results)})")
@@ -175,7 +175,7 @@ class Prototype:
             return Annotated(node, failure=str(error))
 
 
-def written(parameter: Parameter, alias: str = "") -> str:
+def argument_text(parameter: Parameter, alias: str = "") -> str:
     """As it stands in the schema."""
     type_, default = parameter.schema_type or UNKNOWN, parameter.default
     if type_ == UNKNOWN:

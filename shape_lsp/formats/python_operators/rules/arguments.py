@@ -7,9 +7,9 @@ import ast
 from shape_lsp.formats.python_operators.evaluation.binding import defaults_of
 from shape_lsp.formats.python_operators.evaluation.torch_library import FUNCTION_PARAMETERS, parameters_of
 from shape_lsp.formats.python_operators.file import PythonFile
-from shape_lsp.formats.python_operators.names import operator_argument
+from shape_lsp.formats.python_operators.operator_names import operator_argument
 from shape_lsp.formats.python_operators.registered import Argument, LibraryCall
-from shape_lsp.formats.python_operators.rules.reporting import about, title_of, when_reached
+from shape_lsp.formats.python_operators.rules.reporting import report_in_string, title_of, when_reached
 from shape_lsp.formats.python_operators.texts import Text, known_text
 from shape_lsp.formats.python_operators.values import NONE, CustomOp, Function, Operators
 from shape_lsp.model.release import Release
@@ -138,7 +138,9 @@ def unknown_choice(file: PythonFile, call: LibraryCall, release: Release) -> Rep
             meant = next(near, None) or closest(text.value.upper(), choices)
             listed = ", ".join(quote(each) for each in choices if each)
             message = f"{quote(text.value)} is no {name.replace('_', ' ')} of a library. Write one of {listed}."
-            yield about(argument, text, Span(0, len(text.value)), message, meant, safe=meant == text.value.upper())
+            yield report_in_string(
+                argument, text, Span(0, len(text.value)), message, meant, safe=meant == text.value.upper()
+            )
 
 
 @rule("invalid-registration", ERROR)

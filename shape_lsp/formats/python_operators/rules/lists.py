@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from shape_lsp.formats.python_operators.file import PythonFile
 from shape_lsp.formats.python_operators.registered import LibraryCall
-from shape_lsp.formats.python_operators.rules import arguments, lifetime, order, spelling
+from shape_lsp.formats.python_operators.rules import arguments, lifetime, names_and_keys, order
 from shape_lsp.model.release import Release
 from shape_lsp.rules.engine import Checks, FirstOf
 from shape_lsp.rules.rule import ERROR, Report, Reports, rule
@@ -26,13 +26,13 @@ LIBRARY_CALL: Checks[[PythonFile, LibraryCall, Release]] = Checks(
         arguments.not_an_operator,
         arguments.arguments_do_not_fit,
         arguments.not_a_function,
-        spelling.not_a_name,
-        spelling.refused_namespace,
-        spelling.misshapen_schema,
+        names_and_keys.not_a_name,
+        names_and_keys.refused_namespace,
+        names_and_keys.misshapen_schema,
         arguments.unknown_choice,
     ),
-    spelling.unknown_key,
-    spelling.wrong_library,
+    names_and_keys.unknown_key,
+    names_and_keys.wrong_library,
 )
 MODULE: Checks[[PythonFile, Project]] = Checks(
     order.registered_too_early,

@@ -32,7 +32,7 @@ def title_of(call: LibraryCall) -> str:
     return quote(call.name.removesuffix("(lib)").removeprefix("CustomOp."))
 
 
-def about(
+def report_in_string(
     argument: Argument, text: Text, part: Span, message: str, new: str | None = None, *, safe: bool = False
 ) -> Report:
     """On a part of a string, if the argument spells it, and then with the fix that writes `new` there."""

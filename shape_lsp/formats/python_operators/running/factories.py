@@ -23,7 +23,7 @@ from shape_lsp.formats.python_operators.running.values import (
 )
 from shape_lsp.formats.shape_functions.interpreter.limits import LimitExceeded
 
-_MOST_DIMENSIONS = 64
+_MAX_DIMENSIONS = 64
 _IGNORED_OPTIONS = {"requires_grad", "pin_memory", "generator", "non_blocking", "copy"}
 
 
@@ -33,8 +33,8 @@ def sizes_of(*given: Any, least: int = 0) -> Size:
         given = tuple(given[0])  # An unknown value may be one size or many.
     elif not given:
         raise TypeError
-    if len(given) > _MOST_DIMENSIONS:
-        raise LimitExceeded(f"Stopped at a tensor of more than {_MOST_DIMENSIONS} dimensions.")
+    if len(given) > _MAX_DIMENSIONS:
+        raise LimitExceeded(f"Stopped at a tensor of more than {_MAX_DIMENSIONS} dimensions.")
     for size in given:
         if type(size) is float or size is None:
             raise RuntimeError(f"a size is an integer, but {list(given)} has {size}")
@@ -73,7 +73,7 @@ def device_of(value: Any, index: Any = None) -> Device | Unknown:
     return value if isinstance(value, Device | Unknown) else Unknown("a device that is not known", is_never_none=True)
 
 
-def made(shape: Size, like: Tensor | None, strides: Any = None, **options: Any) -> Tensor:
+def new_tensor(shape: Size, like: Tensor | None, strides: Any = None, **options: Any) -> Tensor:
     """A new tensor, with the dtype and device of `like` unless the options name others."""
     dtype, device, memory_format = (options.pop(name, None) for name in ("dtype", "device", "memory_format"))
     layout = options.pop("layout", None)
@@ -94,18 +94,18 @@ def made(shape: Size, like: Tensor | None, strides: Any = None, **options: Any) 
 
 
 def new_empty(like: Tensor | None, *sizes: Any, size: Any = None, **options: Any) -> Tensor:
-    return made(sizes_of(*sizes) if size is None else sizes_of(size), like, **options)
+    return new_tensor(sizes_of(*sizes) if size is None else sizes_of(size), like, **options)
 
 
 def empty_like(input: Tensor, **options: Any) -> Tensor:
-    return made(input.shape, input, None if input.has_default_strides else unknown_strides(), **options)
+    return new_tensor(input.shape, input, None if input.has_default_strides else unknown_strides(), **options)
 
 
 def new_empty_strided(like: Tensor | None, size: Any, stride: Any, **options: Any) -> Tensor:
     shape = sizes_of(size)
     if not isinstance(stride, Unknown) and len(stride := tuple(sizes_of(stride))) != len(shape):
         raise RuntimeError(f"{list(shape)} has {len(shape)} sizes, but there are {len(stride)} strides")
-    return made(shape, like, stride, **options)
+    return new_tensor(shape, like, stride, **options)
 
 
 def _new_full(like: Tensor | None, size: Any, fill_value: Any, **options: Any) -> Tensor:
@@ -115,14 +115,14 @@ def _new_full(like: Tensor | None, size: Any, fill_value: Any, **options: Any) -
 def _empty_permuted(size: Any, physical_layout: Any, **options: Any) -> Tensor:
     if sorted(physical_layout) != list(range(len(size))):
         raise RuntimeError(f"{list(physical_layout)} is no order of {len(size)} dimensions")
-    return made(sizes_of(size), None, unknown_strides(), **options)
+    return new_tensor(sizes_of(size), None, unknown_strides(), **options)
 
 
 def _arange(*bounds: Any, **options: Any) -> Tensor:
     steps = range(*bounds)
     if (steps.stop - steps.start) * steps.step < 0:
         raise RuntimeError("the step of `arange` leads away from its end")
-    return made(Size([len(steps)]), Tensor((), DTYPES["int64"], device_of(None)), **options)
+    return new_tensor(Size([len(steps)]), Tensor((), DTYPES["int64"], device_of(None)), **options)
 
 
 def _without_model(function: Callable[..., Tensor]) -> Callable[..., Tensor]:

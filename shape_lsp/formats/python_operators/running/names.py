@@ -21,7 +21,7 @@ _PLAIN_DECORATORS = {
     *("register_fake", "impl_abstract", "register_meta", "register_decomposition", "out_wrapper"),
 }
 _CHANGE = r"\s*(?:\[.*\]\s*\S{0,2}=(?!=)|\.(?:append|extend|insert|add|update|remove|setdefault|clear|pop)\()"
-_MOST_IMPORTS = 20
+_MAX_IMPORTS = 20
 _LINES_OF_A_SHORT_TABLE = 10
 
 
@@ -64,7 +64,7 @@ class Names:
         binding = scope.find(name, time)
         if self._is_quick and _is_costly(binding):
             return self.converted(name, static.UNKNOWN_VALUE)
-        for _ in range(_MOST_IMPORTS):
+        for _ in range(_MAX_IMPORTS):
             other = self._evaluator.scope_of(binding.module) if isinstance(binding, static.Imported) else None
             if not (other and isinstance(binding, static.Imported) and other.own(binding.name)):
                 break

@@ -13,7 +13,7 @@ from shape_lsp.formats.shape_functions.interpreter.limits import Budget, Raised
 from shape_lsp.text import Location
 
 MAX_PATHS = 64
-_MOST_QUICK_PATHS = 4
+_MAX_QUICK_PATHS = 4
 
 
 class Path:
@@ -66,7 +66,7 @@ def on_every_path(evaluator: Evaluator, budget: Budget, run: Callable[[Path], An
         except Raised as stop:
             failures.append((stop, budget.printed))
         pending += [[*path.choices[:index], True] for index in range(given, len(path.choices))]
-        is_too_many = len(pending) + len(finished) + len(failures) > (_MOST_QUICK_PATHS if is_quick else MAX_PATHS)
+        is_too_many = len(pending) + len(finished) + len(failures) > (_MAX_QUICK_PATHS if is_quick else MAX_PATHS)
         if is_too_many or (finished and finished[-1][1] != finished[0][1]):
             raise Depends(path.conditions[max(given - 1, 0)], "The result")
     if not finished:

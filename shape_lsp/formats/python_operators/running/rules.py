@@ -13,7 +13,7 @@ from shape_lsp.rules.rule import WARNING, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
 from shape_lsp.workspace.snapshot import Snapshot
 
-_MOST_KERNELS = 4
+_MAX_KERNELS = 4
 
 
 @rule("fake-result-mismatch", WARNING)
@@ -49,7 +49,7 @@ def fake_result_mismatch(fake: PythonRegistration, operators: CustomOperators, e
         if isinstance(each, PythonRegistration) and each.kind == KERNEL and not each.is_fake and each.attached
         if not each.call.guard.excludes(fake.call.guard) and not str(each.dispatch_key).startswith("Auto")
     }
-    if not (schema.returns and 0 < len(kernels) <= _MOST_KERNELS) or fake.attached.node in kernels:
+    if not (schema.returns and 0 < len(kernels) <= _MAX_KERNELS) or fake.attached.node in kernels:
         return
     # The interpreter is loaded only for a file that needs it.
     from shape_lsp.formats.python_operators.running.comparing import difference

@@ -9,8 +9,8 @@ from shape_lsp.formats.python_operators.running.factories import (
     NEW_METHODS,
     broadcast,
     empty_like,
-    made,
     new_empty_strided,
+    new_tensor,
     sizes_of,
     wrap_dim,
 )
@@ -78,7 +78,7 @@ def _is_contiguous(tensor: Tensor) -> bool:
 def _contiguous(tensor: Tensor, memory_format: Any = CONSTANTS["contiguous_format"]) -> Tensor:
     if tensor.has_default_strides and memory_format is CONSTANTS["contiguous_format"]:
         return tensor
-    result = made(tensor.shape, tensor, memory_format=memory_format)
+    result = new_tensor(tensor.shape, tensor, memory_format=memory_format)
     # A tensor that counts as contiguous keeps whatever strides its sizes of 0 and 1 have.
     return result if all(type(size) is int and size > 1 for size in tensor.shape) else _view(result, result.shape)
 
@@ -103,7 +103,7 @@ def _reshape(tensor: Tensor, *sizes: Any) -> Tensor:
     for index in free:
         shape[index] = count // fixed if is_known else product([count, fixed])
     keeps_order = tensor.has_default_strides and is_known and count
-    return made(Size(shape), tensor) if keeps_order else _view(tensor, shape)
+    return new_tensor(Size(shape), tensor) if keeps_order else _view(tensor, shape)
 
 
 def _view_as_other(tensor: Tensor, *sizes: Any, dtype: Any = None) -> Tensor:

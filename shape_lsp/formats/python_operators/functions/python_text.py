@@ -51,7 +51,9 @@ def parameter_name(argument: Argument) -> str:
     return name + "_" * keyword.iskeyword(name)
 
 
-class Spelling:
+class FileStyle:
+    """Writes types and defaults with the imports and the quotes that a file has."""
+
     def __init__(self, text: str) -> None:
         self._text = text
         imported = re.search(r"(?m)^\ufeff?import torch(?: as (\w+)|[.\w]*\s*(?:#.*)?$)", text)

@@ -8,15 +8,15 @@ from string import ascii_uppercase
 from shape_lsp.formats.python_operators.evaluation.operations import items_of
 from shape_lsp.formats.python_operators.file import PythonFile
 from shape_lsp.formats.python_operators.keys import KEYS_OF_DEVICES
-from shape_lsp.formats.python_operators.names import IDENTIFIER, WITH_LIBRARY, name_in, operator_argument
+from shape_lsp.formats.python_operators.operator_names import IDENTIFIER, WITH_LIBRARY, name_in, operator_argument
 from shape_lsp.formats.python_operators.registered import Argument, LibraryCall
-from shape_lsp.formats.python_operators.rules.reporting import about, title_of, when_reached
+from shape_lsp.formats.python_operators.rules.reporting import report_in_string, title_of, when_reached
 from shape_lsp.formats.python_operators.texts import Text, known_text
 from shape_lsp.model.custom_operators import table_key_of
 from shape_lsp.model.release import Release
 from shape_lsp.rules.rule import ERROR, Report, Reports, rule
 from shape_lsp.syntax.problem import quote
-from shape_lsp.syntax.spelling import closest, is_slip_for
+from shape_lsp.syntax.spelling import closest, is_typo_of
 from shape_lsp.text import Span
 
 _SCHEMAS_WITH_NAME = ("Library.define", "define(lib)")
@@ -43,11 +43,13 @@ def not_a_name(file: PythonFile, call: LibraryCall, release: Release) -> Reports
         separator = re.match(rf"{IDENTIFIER}([.:/]){IDENTIFIER}", value)
         namespaces = {each.id.namespace for each in file.declarations if each.id.text == value}
         if separator and not namespaces:
-            yield about(argument, text, Span(*separator.span(1)), message, "::")
+            yield report_in_string(argument, text, Span(*separator.span(1)), message, "::")
         else:
-            yield about(argument, text, part, message, f"{namespaces.pop()}::{value}" if len(namespaces) == 1 else None)
+            yield report_in_string(
+                argument, text, part, message, f"{namespaces.pop()}::{value}" if len(namespaces) == 1 else None
+            )
     elif "::" in spelling:
-        yield about(
+        yield report_in_string(
             argument,
             text,
             part,
@@ -56,16 +58,18 @@ def not_a_name(file: PythonFile, call: LibraryCall, release: Release) -> Reports
         )
     elif spelling.endswith(".default"):
         message = "PyTorch refuses the overload name `default`. Leave it out, with its dot."
-        yield about(argument, text, Span(part.end - len(".default"), part.end), message, "", safe=True)
+        yield report_in_string(argument, text, Span(part.end - len(".default"), part.end), message, "", safe=True)
     elif "(" in spelling:
         rest = Span(start + spelling.index("("), part.end)
-        yield about(argument, text, rest, f"{title} takes only the name here, without a schema.")
+        yield report_in_string(argument, text, rest, f"{title} takes only the name here, without a schema.")
     elif name.namespace.is_known and not name.namespace.value.isidentifier():
         if name.is_qualified and not call.library:
-            yield about(argument, text, Span(0, value.find("::")), _not_a_namespace(name.namespace.value))
+            yield report_in_string(argument, text, Span(0, value.find("::")), _not_a_namespace(name.namespace.value))
     else:
         message = f"{quote(spelling)} is not an operator's name" if spelling else "The operator's name is missing"
-        yield about(argument, text, part, f"{message}. Write an identifier, and perhaps `.` and an overload's name.")
+        yield report_in_string(
+            argument, text, part, f"{message}. Write an identifier, and perhaps `.` and an overload's name."
+        )
 
 
 def _not_a_namespace(namespace: str) -> str:
@@ -91,9 +95,9 @@ def refused_namespace(file: PythonFile, call: LibraryCall, release: Release) -> 
         "define",
     )
     if namespace == "prim" and makes_library and not call.library:
-        yield about(argument, text, part, "The namespace `prim` is PyTorch's own. Choose another.")
+        yield report_in_string(argument, text, part, "The namespace `prim` is PyTorch's own. Choose another.")
     elif own and own != namespace and call.name in (*WITH_LIBRARY, "impl", "register_kernel"):
-        yield about(
+        yield report_in_string(
             argument,
             text,
             part,
@@ -101,7 +105,7 @@ def refused_namespace(file: PythonFile, call: LibraryCall, release: Release) -> 
             own,
         )
     elif call.name == "Library._register_fake" and own:
-        yield about(
+        yield report_in_string(
             argument,
             text,
             Span(start, part.end + 2),
@@ -125,11 +129,11 @@ def misshapen_schema(file: PythonFile, call: LibraryCall, release: Release) -> R
         )
     elif is_nameless and (named := re.match(r"[\w:.]++(?=\()", value)) and (call.name == "define" or text.is_known):
         message = f"{title_of(call)} takes the name on its own, so the schema starts with its bracket. Remove the name."
-        yield about(argument, text, Span(*named.span()), message, "", safe=True)
+        yield report_in_string(argument, text, Span(*named.span()), message, "", safe=True)
     elif call.name == "define" and text.is_known and not re.fullmatch(_NAMELESS, value):
         if arrow := re.search(r"(?<=\))(?! -> )\s*+->\s*+", value):
             message = "`torch.library.define` needs one space on each side of `->`."
-            yield about(argument, text, Span(*arrow.span()), message, " -> ", safe=True)
+            yield report_in_string(argument, text, Span(*arrow.span()), message, " -> ", safe=True)
         elif re.fullmatch(rf"\s*+{_NAMELESS}", value, re.DOTALL):
             yield Report(argument.location, "`torch.library.define` needs the schema on one line, from its bracket on.")
 
@@ -142,7 +146,7 @@ def wrong_library(file: PythonFile, call: LibraryCall, release: Release) -> Repo
         message = "A library of the kind `IMPL` only takes kernels. Define operators in one of the kind `FRAGMENT`."
         kind = next((each.arguments["kind"] for each in file.calls if each.value("kind") is library.kind), None)
         if kind and isinstance(library.kind, Text):
-            report = about(kind, library.kind, Span(0, len("IMPL")), message, "FRAGMENT")
+            report = report_in_string(kind, library.kind, Span(0, len("IMPL")), message, "FRAGMENT")
             if call is next(each for each in file.calls if each.library is library and "define" in each.name):
                 yield report._replace(related=((call.location, "The first definition."),))
         else:
@@ -188,8 +192,8 @@ def _unknown_key(
         _MEANT_KEYS.get(word.lower(), "").lower()
     )
     # Another package may add a device, such as `npu`.
-    is_slip = len(word) > 3 and any(is_slip_for(word, each, of_any_kind=True) for each in devices)
-    if takes_devices and word.islower() and not (meant or is_slip or word == "default"):
+    is_typo = len(word) > 3 and any(is_typo_of(word, each, of_any_kind=True) for each in devices)
+    if takes_devices and word.islower() and not (meant or is_typo or word == "default"):
         return
     backend = None if meant else _renamed_backend(word, keys)
     if backend in _RENAMED_BACKENDS:
@@ -200,7 +204,9 @@ def _unknown_key(
     message = f"{release.title} has no {what} {quote(word)}." + (f" Did you mean {quote(meant)}?" if meant else "")
     if backend:
         message += f" It works only once a package has renamed `PrivateUse1` to {quote(backend.lower())}."
-    report = about(argument, text, Span(0, len(word)), message, meant, safe=(meant or "").lower() == word.lower())
+    report = report_in_string(
+        argument, text, Span(0, len(word)), message, meant, safe=(meant or "").lower() == word.lower()
+    )
     yield report._replace(accepted=True) if backend else report
 
 
@@ -209,6 +215,6 @@ def _renamed_backend(word: str, keys: frozenset[str]) -> str | None:
     prefix = word.rstrip(ascii_uppercase)
     backend = word.removeprefix(prefix)
     # Any three capitals are close to `CPU` or `XLA`.
-    is_slip = any(is_slip_for(backend, each, of_any_kind=True) for each in keys if len(each) > 3)
-    is_new = len(backend) > 2 and backend not in keys and not is_slip
+    is_typo = any(is_typo_of(backend, each, of_any_kind=True) for each in keys if len(each) > 3)
+    is_new = len(backend) > 2 and backend not in keys and not is_typo
     return backend if is_new and f"{prefix}PrivateUse1" in keys else None

@@ -19,13 +19,13 @@ from shape_lsp.syntax.schema.nodes import OperatorName
 from shape_lsp.workspace.project import Project
 
 #: PyTorch defines these, so an operator whose namespace only the build knows is in none of them.
-OF_PYTORCH = frozenset(
+PYTORCH_NAMESPACES = frozenset(
     """aten prim prims quantized _quantized quantized_decomposed c10d _c10d_functional c10d_functional profiler inductor
     higher_order mkl mkldnn onednn sparse symm_mem""".split()  # noqa: SIM905
 )
 
 
-class Use:
+class ResolvedUse:
     """An `OperatorUse` with what the project knows of its operator."""
 
     def __init__(self, use: OperatorUse, file: PythonFile, project: Project, evaluator: Evaluator) -> None:
@@ -40,7 +40,7 @@ class Use:
         custom = [each for each in named if each.id.namespace == namespace]
         if self.reference.is_custom_op:
             return [each for each in custom if isinstance(each, PythonDeclaration) and each.is_custom_op]
-        if namespace not in OF_PYTORCH:
+        if namespace not in PYTORCH_NAMESPACES:
             # One build may spell the namespace out, and another leave it to a macro.
             possible = [each for each in named if may_be(each.id.namespace, namespace)]
             return possible if custom or any(map(self._is_likely_meant, possible)) else []
