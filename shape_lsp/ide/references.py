@@ -8,16 +8,14 @@ from typing import NamedTuple
 
 from shape_lsp.formats.decorators.file import DECOMPOSITION
 from shape_lsp.formats.mlir.file import MlirFile
-from shape_lsp.formats.python_operators.registered import OperatorUse
 from shape_lsp.formats.shape_functions.mappings import Definition
 from shape_lsp.formats.shape_functions.registry import Registry
 from shape_lsp.ide.cursor import declarations_of, symbol_at
 from shape_lsp.ide.kernels import kernels_of, meta_definitions
 from shape_lsp.ide.registrations import definitions_of, registrations_of
-from shape_lsp.model.custom_operators import CustomFile, Registration
+from shape_lsp.model.custom_operators import CALL, CustomFile, Registration
 from shape_lsp.model.file import NativeDeclaration
-from shape_lsp.model.symbols import ATEN, Declaration
-from shape_lsp.syntax.python import span_of
+from shape_lsp.model.symbols import ATEN, Declaration, Reference
 from shape_lsp.text import Location, Span
 from shape_lsp.workspace.mentions import mentions
 from shape_lsp.workspace.project import Project
@@ -63,7 +61,7 @@ def registered_uses(project: Project, declarations: Sequence[Declaration]) -> li
     """The places in the project's C++ and Python that name the operators, and the functions registered there."""
     named = [each for declaration in declarations for each in project.custom_operators.references_to(declaration)]
     registered = {each.location for each in named if isinstance(each, Registration)}
-    named = [each for each in named if not (isinstance(each, OperatorUse) and _is_operand(each, registered))]
+    named = [each for each in named if not (each.kind == CALL and _is_operand(each, registered))]
     functions = (
         Use("kernel" if each.kind == Registration.kind else "function", place)
         for each in registrations_of(project, declarations)
@@ -72,10 +70,9 @@ def registered_uses(project: Project, declarations: Sequence[Declaration]) -> li
     return [*(Use(each.kind, each.extent) for each in named), *dict.fromkeys(functions)]
 
 
-def _is_operand(use: OperatorUse, registered: set[Location]) -> bool:
+def _is_operand(use: Reference, registered: set[Location]) -> bool:
     """In `op.register_fake` and `register_fake(op)`, `op` is a part of the registration, and no call."""
-    document = use.location.document
-    whole = span_of(document, use.node)
+    document, whole = use.expression
     return any(each.document is document and each.span.overlaps(whole) for each in registered)
 
 

@@ -78,6 +78,11 @@ class Reference:
         """All the text that stands for the operator."""
         return self.location
 
+    @property
+    def expression(self) -> Location:
+        """In code, also what leads up to the name: all of `torch.ops.mylib.scale.default`."""
+        return self.extent
+
     def refers_to(self, declaration: Declaration) -> bool:
         is_named = self.id.name == declaration.id.name and self.id.namespace in ("", declaration.id.namespace)
         return is_named and self.has_overload_of(declaration)

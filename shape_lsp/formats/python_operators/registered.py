@@ -11,6 +11,7 @@ from shape_lsp.formats.python_operators.texts import Text, known_text
 from shape_lsp.formats.python_operators.values import Function, LibraryObject, Mismatch, Scope, Value
 from shape_lsp.model.custom_operators import CALL, CustomDeclaration, Registration
 from shape_lsp.model.symbols import Declaration, OperatorId, Reference
+from shape_lsp.syntax.python import span_of
 from shape_lsp.syntax.schema.nodes import Schema
 from shape_lsp.syntax.source_string import SourceString
 from shape_lsp.text import Location, Span
@@ -211,6 +212,10 @@ class OperatorUse(Reference):
         #: Where this expression spells the namespace and the overload, if it does.
         self.namespace_location: Location | None = None
         self.overload_location: Location | None = None
+
+    @property
+    def expression(self) -> Location:
+        return Location(self.location.document, span_of(self.location.document, self.node))
 
     def has_overload_of(self, declaration: Declaration) -> bool:
         return self.is_packet or super().has_overload_of(declaration)
