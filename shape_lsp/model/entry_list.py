@@ -46,5 +46,7 @@ class EntryList(ParsedFile):
 
     def around(self, entry: Entry) -> list[Entry]:
         """An entry, and the one on each side."""
-        index = bisect_left(self.entries, self.position_of(entry), key=self.position_of)
-        return self.entries[max(index - 1, 0) : index + 2]
+        position = self.position_of(entry)
+        entries = self.yaml.items_around(position)
+        index = bisect_left(entries, position, key=self.position_of)
+        return entries[max(index - 1, 0) : index + 2]

@@ -54,9 +54,10 @@ def sources_near(listing: Snapshot) -> Iterator[Document]:
         folder = tree / _LAZY_SOURCES
     elif folder != top and (top or folder.name in _LIST_FOLDERS):
         folder = folder.parent
-    for path in find_sources(folder, listing.project.files.storage):
+    for path in find_sources(resolve(folder), listing.project.files.storage):
         with suppress(UserError):
-            yield listing.project.files.read(resolve(path))
+            # The search enters no linked folder.
+            yield listing.project.files.read(resolve(path) if path.is_symlink() else path)
 
 
 def other_sources(source: Snapshot, listing: Snapshot, parser: type[KernelFile], word: str) -> list[KernelFile]:

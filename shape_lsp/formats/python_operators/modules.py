@@ -16,6 +16,8 @@ from shape_lsp.text import Document, Location, Span, with_plain_line_ends
 from shape_lsp.workspace.sources import Sources
 
 _WORD = re.compile(r"\w+")
+#: A table for ASCII, which is all that parts the words of code. It is quicker than `_WORD`.
+_BLANK_OUTSIDE_WORDS = re.sub(r"\W", " ", "".join(map(chr, range(128))))
 _LONG_LINE = 500
 _SMALL_FILE = 10_000
 #: A function with one of these is kept parsed. A wrong guess only costs time.
@@ -60,7 +62,8 @@ class Module:
 
     def words_in(self, node: ast.stmt | ast.expr) -> list[str]:
         """Those in comments and strings too."""
-        return _WORD.findall(self.document.text, *self._lines_of(node))
+        start, end = self._lines_of(node)
+        return self.document.text[start:end].translate(_BLANK_OUTSIDE_WORDS).split()
 
     def first_words(self, node: ast.stmt, count: int) -> list[str]:
         """A statement may be a table of thousands of lines."""

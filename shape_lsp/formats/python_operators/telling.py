@@ -70,13 +70,17 @@ def _may_offer(sources: Sources, path: Path | None, name: str, depth: int) -> bo
     text = document.text
     if len(text) < _SMALL_MODULE and recognises(document):
         return True
-    # One name may be defined in both branches of an `if`.
     heads = [f"def {name}("]
-    if f"class {name}" in text and document.count("library"):
-        heads += [f"class {name}(", f"class {name}:"]
-    elif f"class {name}(" in text or f"class {name}:" in text:
-        return False
-    if starts := {find(each) for each in heads if each in text for find in (text.find, text.rfind)}:
+    if document.count(f"class {name}"):
+        classes = [f"class {name}(", f"class {name}:"]
+        if document.count("library"):
+            heads += classes
+        elif any(map(document.count, classes)):
+            return False
+    # One name may be defined in both branches of an `if`.
+    starts = [text.find(each) for each in heads if document.count(each)]
+    starts += [text.rfind(each) for each in heads if document.count(each) > 1]
+    if starts:
         return any(_looks_telling(text, each) for each in starts)
     for each in sources.remembered(imports_in, path):
         if each.name and each.bound_as in (name, "*"):

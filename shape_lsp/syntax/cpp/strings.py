@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from shape_lsp.syntax.cpp.directives import Branch, Conditionals, parse_directive
@@ -74,6 +74,9 @@ def _single_tokens(text: str) -> Iterator[Token]:
 def _places(text: str, string: Token) -> list[Span]:
     places = []
     for body, is_raw in string.bodies:
-        matches = re.compile("." if is_raw else _ESCAPE + "|.", re.DOTALL).finditer(text, *body)
-        places += [Span(*match.span()) for match in matches if is_raw or _ESCAPES.get(match[1]) != ""]
+        if is_raw or "\\" not in body.of(text):
+            places += map(Span._make, pairwise(range(body.start, body.end + 1)))
+        else:
+            matches = re.compile(_ESCAPE + "|.", re.DOTALL).finditer(text, *body)
+            places += [Span(*match.span()) for match in matches if _ESCAPES.get(match[1]) != ""]
     return places

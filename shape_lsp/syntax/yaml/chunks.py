@@ -78,6 +78,13 @@ class YamlList(Generic[Item]):
         """The items of the chunk at an offset. Only a list in brackets has several in one."""
         return self._items[self.starts.index_at(offset)]
 
+    def items_around(self, offset: int) -> list[Item]:
+        """Those of the chunk at an offset, and of the nearest chunk on each side that has any."""
+        index, items = self.starts.index_at(offset), self._items
+        before = next((items[each] for each in reversed(range(index)) if items[each]), [])
+        after = next((items[each] for each in range(index + 1, len(items)) if items[each]), [])
+        return [*before, *items[index], *after]
+
     def changes_since(self, other: YamlList[Item] | None) -> tuple[list[Item], list[Item]]:
         """The other version's items and this one's, from the first chunk that differs to the last."""
         if other is None or other is self:
