@@ -72,7 +72,7 @@ def _single_tokens(text: str) -> Iterator[Token]:
 
 
 def _places(text: str, string: Token) -> list[Span]:
-    places = []
+    places: list[Span] = []
     for body, is_raw in string.bodies:
         if is_raw or "\\" not in body.of(text):
             places += map(Span._make, pairwise(range(body.start, body.end + 1)))

@@ -66,8 +66,8 @@ class YamlList(Generic[Item]):
 
     def start_of(self, chunk: Chunk) -> int | None:
         """None for a chunk of another file."""
-        index = self._indexes.get(chunk)
-        return None if index is None else self.starts[index]
+        index = self._indexes.get(id(chunk))
+        return self.starts[index] if index is not None and self.chunks[index] is chunk else None
 
     def span_at(self, offset: int) -> Span:
         """From the dash at or before an offset to the next one."""
@@ -103,8 +103,9 @@ class YamlList(Generic[Item]):
         ]
 
     @cached_property
-    def _indexes(self) -> dict[Chunk, int]:
-        return dict(zip(self.chunks, count()))
+    def _indexes(self) -> dict[int, int]:
+        """By id, which keeps no chunk alive: the versions in which no chunk changes its index share this."""
+        return dict(zip(map(id, self.chunks), count()))
 
     def _read_whole(self, previous: YamlList[Item] | None, read_items: Callable[[Chunk], list[Item]]) -> None:
         text = self._text
@@ -155,11 +156,10 @@ class YamlList(Generic[Item]):
         self.starts = previous.starts.spliced(first, end, starts, growth)
         old, new = changed_spans(previous.chunks[first:end], chunks)
         self._spliced = ref(previous), (old.shift(first), new.shift(first))
-        if len(chunks) == end - first:
-            self._indexes = previous._indexes.copy()
-            for chunk in known:
-                del self._indexes[chunk]
-            self._indexes.update(zip(chunks, count(first)))
+        placed = list(enumerate(chunks, first))
+        if len(chunks) == end - first and all(each not in known or each is previous.chunks[at] for at, each in placed):
+            self._indexes = previous._indexes
+            self._indexes.update((id(each), at) for at, each in placed)
         return True
 
     def _dashes_from(self, offset: int) -> Iterator[int]:
