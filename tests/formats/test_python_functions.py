@@ -76,21 +76,21 @@ def test_the_fixes_of_a_body():
 
 
 @pytest.mark.parametrize(
-    ("keys", "result", "rules"),
+    ("keys", "result", "shape", "is_reported"),
     [
-        (["CPU"], "x * 2", []),
-        (["CPU", "SparseCPU", "Autograd"], "x * 2", []),
-        (["BackendSelect"], "x * 2", []),
-        (["CUDA"], "torch.zeros_like(x)", ["fake-device"]),
-        (["CUDA"], "torch.zeros(x.shape, dtype=x.dtype)", []),
-        (["CPU", "CUDA"], "x * 2", ["fake-device"]),
-        (["CompositeExplicitAutograd"], "x * 2", ["fake-device"]),
+        (["CPU"], "decode(x)", "2", False),
+        (["CPU", "SparseCPU", "Autograd"], "decode(x)", "2", False),
+        (["BackendSelect"], "decode(x)", "2", False),
+        (["CUDA"], "torch.zeros(x.shape)", "x.shape", False),
+        (["CPU"], "decode(x)", "x.shape", True),
+        (["CPU", "CUDA"], "decode(x)", "2", True),
+        (["CompositeExplicitAutograd"], "decode(x)", "2", True),
     ],
 )
-def test_a_fake_needs_no_device_if_the_kernels_return_on_the_cpu(keys, result, rules):
-    text = module("(Tensor x) -> Tensor", "x", "return torch.empty(x.shape, dtype=x.dtype)")
+def test_whether_a_fake_needs_a_device_depends_on_the_kernels(keys, result, shape, is_reported):
+    text = module("(Tensor x) -> Tensor", "x", f"return torch.empty({shape})")
     text += "".join(f'torch.library.impl("mylib::op", "{key}", lambda x: {result})\n' for key in keys)
-    assert [each.rule for each in findings(text)] == rules
+    assert [each.rule for each in findings(text)] == ["fake-device"] * is_reported
 
 
 def test_an_unknown_decorator_hides_the_function():

@@ -234,7 +234,10 @@ def default_device(pairing: Pairing) -> Reports:
             return torch.empty(x.shape[0], dtype=x.dtype, device=x.device)
     """
     tensors = [own.name for argument, own in pairing.bound if argument.type.text == "Tensor"]
-    if pairing.role is not Role.FAKE or not tensors or pairing.may_return_on_cpu:
+    if pairing.role is not Role.FAKE or not tensors or pairing.returns_on_default_device:
+        return
+    # Such tensors are likely to be handles, as for a decoder, and never to be on the meta device.
+    if pairing.has_only_cpu_kernels and not any(map(pairing.function.reads, tensors)):
         return
     if calls := allocations_without_device(pairing):
         keyword = f"device={tensors[0]}.device"

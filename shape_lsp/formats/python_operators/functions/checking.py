@@ -74,12 +74,12 @@ def check_functions(snapshot: Snapshot, file: PythonFile, earlier: list[Result])
     pairings = [each for each in _Pairer(project).pairings(registrations) if not is_refused(each.declaration)]
     served = Counter(node for node, _ in {(each.function.node, each.schema.after_name) for each in pairings})
     kernels = (each for each in pairings if each.role is Role.KERNEL)
-    on_cpu = {each.declaration.id for each in kernels if body_rules.allocations_without_device(each)}
+    without_device = {each.declaration.id for each in kernels if body_rules.allocations_without_device(each)}
     # One function may be registered for many keys or operators.
     found: dict[tuple[Location, str], Result] = {}
     for pairing in pairings:
         pairing.is_shared = served[pairing.function.node] > 1
-        pairing.may_return_on_cpu |= pairing.declaration.id in on_cpu
+        pairing.returns_on_default_device = pairing.declaration.id in without_device
         for result in _results(pairing):
             if shown := shown_from(snapshot, result, pairing.registration, f"The {pairing.role} is here."):
                 found.setdefault((snapshot.locate(result.report.place), result.check.name), shown)
@@ -162,7 +162,7 @@ class _Pairer:
             pairing.has_mutates_args = declaration.inference is not None
             pairing.may_return_inputs |= returns_its_inputs(declaration)
         if pairing.role is Role.FAKE and isinstance(declaration, CustomDeclaration):
-            pairing.may_return_on_cpu = self._has_only_cpu_kernels(declaration)
+            pairing.has_only_cpu_kernels = self._has_only_cpu_kernels(declaration)
         if pairing.is_gradient:
             other = call.value("setup_context" if pairing.role is Role.BACKWARD else "backward")
             pairing.partner = self._implementation(other)

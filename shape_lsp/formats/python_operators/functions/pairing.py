@@ -41,8 +41,10 @@ class Pairing:
     result_annotation: Location | None = None
     #: The operator is a composite, or its tags say that it returns what it writes to.
     may_return_inputs = False
-    #: The operator's kernels give results on the CPU too, or choose the device themselves.
-    may_return_on_cpu = False
+    #: The operator's kernels are all for the CPU, or ignore the device of their inputs.
+    has_only_cpu_kernels = False
+    #: One of its kernels makes its results without a device.
+    returns_on_default_device = False
     #: For a `backward` its `setup_context`, and the reverse.
     partner: Implementation | None = None
     #: A `backward` is registered alone. If not, and there is no `partner`, that could not be followed.
