@@ -135,6 +135,19 @@ def test_python_may_define_an_operator(python, count):
     assert len(found(OWNER + kernels('m.impl("twice", &run);'), {"ops.py": f"import torch\n{python}"})) == count
 
 
+@pytest.mark.parametrize(
+    ("macro", "key", "severities"),
+    [
+        *(("STABLE_TORCH_LIBRARY_IMPL", key, []) for key in ("NPU", "AutogradMLU")),
+        ("STABLE_TORCH_LIBRARY_IMPL", "GCU", ["warning"]),
+        *(("STABLE_TORCH_LIBRARY_IMPL", key, ["error"]) for key in ("GPU", "kCPU", "META", "CUDE", "AutogradCUDE")),
+        ("TORCH_LIBRARY_IMPL", "NPU", ["error"]),
+    ],
+)
+def test_the_stable_abi_takes_a_renamed_private_backend(macro, key, severities):
+    assert [each.severity for each in found(library(head=f"{macro}(mylib, {key}, m)"))] == severities
+
+
 def test_aten_names_are_looked_up_in_the_operators():
     text = kernels(IMPL, 'm.impl("havle", &run);', namespace="aten")
     assert found(text) == []

@@ -8,6 +8,7 @@ from collections.abc import Collection
 from shape_lsp.formats.cpp_operators.arguments import is_literal
 from shape_lsp.formats.cpp_operators.blocks import Block, Kind
 from shape_lsp.formats.cpp_operators.file import CppFile
+from shape_lsp.formats.custom_registrations.renamed_backends import KNOWN_BACKENDS, renamed_backend, unless_renamed
 from shape_lsp.model.custom_operators import is_known
 from shape_lsp.model.release import RELEASE_NAMES, Release, builtin_release
 from shape_lsp.rules.engine import Checks, FirstOf
@@ -47,11 +48,15 @@ def unknown_key(file: CppFile, token: PlacedToken, release: Release, is_stable: 
         return
     if key not in release.cpp_dispatch_keys and is_of_other_release(token, "cpp_dispatch_keys"):
         return
+    bare = key.removeprefix("k")
+    meant = bare if bare in known else _MEANT_KEYS.get(key)
+    backend = renamed_backend(key, known) if is_stable and not meant and key not in release.cpp_dispatch_keys else None
+    if backend in KNOWN_BACKENDS:
+        return
     message = f"{release.title} has no dispatch key {quote(key)}."
     if key in release.cpp_dispatch_keys:
         message = f"The stable ABI does not know the dispatch key {quote(key)}, and crashes when it is loaded."
-    bare = key.removeprefix("k")
-    yield unknown_word(file, token, message, known, bare if bare in known else _MEANT_KEYS.get(key))
+    yield unless_renamed(unknown_word(file, token, message, known, meant), backend)
 
 
 @rule("invalid-registration", ERROR)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from string import ascii_uppercase
 
+from shape_lsp.formats.custom_registrations.renamed_backends import KNOWN_BACKENDS, renamed_backend, unless_renamed
 from shape_lsp.formats.python_operators.evaluation.operations import items_of
 from shape_lsp.formats.python_operators.file import PythonFile
 from shape_lsp.formats.python_operators.keys import KEYS_OF_DEVICES
@@ -22,8 +22,6 @@ from shape_lsp.text import Span
 _SCHEMAS_WITH_NAME = ("Library.define", "define(lib)")
 _NAMELESS = r"\(.*\) -> .*"
 _MEANT_KEYS = {"gpu": "CUDA", "rocm": "CUDA", "default": "CompositeExplicitAutograd", "fake": "Meta"}
-#: What well-known packages rename `PrivateUse1` to.
-_RENAMED_BACKENDS = ("NPU", "MLU", "MUSA", "OPENREG")
 
 
 @rule("invalid-operator-name", ERROR)
@@ -195,26 +193,14 @@ def _unknown_key(
     is_typo = len(word) > 3 and any(is_typo_of(word, each, of_any_kind=True) for each in devices)
     if takes_devices and word.islower() and not (meant or is_typo or word == "default"):
         return
-    backend = None if meant else _renamed_backend(word, keys)
-    if backend in _RENAMED_BACKENDS:
+    backend = None if meant else renamed_backend(word, keys)
+    if backend in KNOWN_BACKENDS:
         return
     longer = sorted((each for each in keys if each.startswith(word)), key=len)
     meant = meant or next(iter(longer), None) or closest(word, {*keys, *devices})
     what = "dispatch key" if not devices else "device or dispatch key" if keys else "device"
     message = f"{release.title} has no {what} {quote(word)}." + (f" Did you mean {quote(meant)}?" if meant else "")
-    if backend:
-        message += f" It works only once a package has renamed `PrivateUse1` to {quote(backend.lower())}."
     report = report_in_string(
         argument, text, Span(0, len(word)), message, meant, safe=(meant or "").lower() == word.lower()
     )
-    yield report._replace(accepted=True) if backend else report
-
-
-def _renamed_backend(word: str, keys: frozenset[str]) -> str | None:
-    """The capitals at the end of a key, if they may stand for `PrivateUse1`, as in `AutogradNPU`."""
-    prefix = word.rstrip(ascii_uppercase)
-    backend = word.removeprefix(prefix)
-    # Any three capitals are close to `CPU` or `XLA`.
-    is_typo = any(is_typo_of(backend, each, of_any_kind=True) for each in keys if len(each) > 3)
-    is_new = len(backend) > 2 and backend not in keys and not is_typo
-    return backend if is_new and f"{prefix}PrivateUse1" in keys else None
+    yield unless_renamed(report, backend)
