@@ -71,7 +71,7 @@ end
 --- The searches that found nothing, and are not made again.
 local fruitless = {}
 
---- Calls `on_found` if a source of the repository has a telling word. Git searches in the background.
+--- Calls `on_found` if a source of the repository has a format's word. Git searches in the background.
 local function search_repository(root, source, on_found)
   local key = root .. '\n' .. source.words[1]
   if fruitless[key] or vim.fn.executable('git') == 0 or not vim.uv.fs_stat(vim.fs.joinpath(root, '.git')) then
@@ -91,7 +91,7 @@ local function search_repository(root, source, on_found)
   end)
 end
 
---- A kernel's file has no telling word, so once a project has a server, that gets all of its sources and decides.
+--- A kernel's file has none of those words, so once a project has a server, that gets all of its sources and decides.
 local function attach_by_content(buffer, root, source, attach)
   local group = vim.api.nvim_create_augroup('shape_lsp.waiting', { clear = false })
   local words = vim.list_extend(vim.list_slice(source.words), source.quiet_words)

@@ -20,7 +20,7 @@ from shape_lsp.workspace.files import UserError, resolve
 from shape_lsp.workspace.layout import operators_under
 from shape_lsp.workspace.snapshot import Snapshot
 
-_MOST_NAMED = 5
+_MAX_NAMED = 5
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -44,8 +44,8 @@ def run(options: Namespace) -> int:
         subject = f"{backend.backend or backend.document.path.name} on {operators.release.title}"
         print("\n".join(map(printable, _lines(subject, options.tag, chosen))))
     if unknown := sorted(listed_names(backend) - {each.name for each in everything}):
-        names = ", ".join(map(quote, unknown[:_MOST_NAMED]))
-        rest = f" and {len(unknown) - _MOST_NAMED} more" if len(unknown) > _MOST_NAMED else ""
+        names = ", ".join(map(quote, unknown[:_MAX_NAMED]))
+        rest = f" and {len(unknown) - _MAX_NAMED} more" if len(unknown) > _MAX_NAMED else ""
         complain(f"listed, but not in {operators.release.title}, and so not counted: {names}{rest}.", "warning")
     return 0
 

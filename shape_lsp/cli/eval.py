@@ -32,7 +32,7 @@ from shape_lsp.workspace.snapshot import Snapshot
 
 #: By the number of functions: for each, its field in JSON and its lead in text.
 _ROLES = {1: [("shapes", "")], 2: [("lower_bounds", "at least "), ("upper_bounds", "at most ")]}
-_MOST_CALLERS = 5
+_MAX_CALLERS = 5
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -145,7 +145,7 @@ def _print_stop(stop: Stop) -> None:
 
 
 def _print_places(places: list[Location], lead_of_later: str) -> None:
-    for index, (document, span) in enumerate(places[: _MOST_CALLERS + 1]):
+    for index, (document, span) in enumerate(places[: _MAX_CALLERS + 1]):
         line = document.line_of(span.start)
         _note(f"  {lead_of_later if index else 'at'} {shown_path(document.path)}:{line + 1}")
         _note(f"    {document.line_span(line).of(document.text).strip()[:200]}")

@@ -17,7 +17,7 @@ from shape_lsp.workspace.files import UserError
 from shape_lsp.workspace.formats import SOURCE_SUFFIXES, has_known_name, has_known_path
 from shape_lsp.workspace.git import GitRevision
 from shape_lsp.workspace.snapshot import Snapshot
-from shape_lsp.workspace.source_tree import has_telling_word
+from shape_lsp.workspace.source_tree import has_format_word
 from shape_lsp.workspace.workspace import Workspace
 
 
@@ -57,7 +57,7 @@ class Since:
         for path in changed:
             if path.name.endswith(SOURCE_SUFFIXES):
                 with suppress(UserError):
-                    was_ours = revision.tracks(path) and has_telling_word(revision, path)
+                    was_ours = revision.tracks(path) and has_format_word(revision, path)
                     if was_ours or any(each.by_content for each in inputs.formats_of(inputs.files.read(path))):
                         return all_paths(inputs.sources_in(revision.top), progress.step("Reading"))
         return []

@@ -18,7 +18,7 @@ from shape_lsp.workspace.files import UserError, read_document, resolve
 from shape_lsp.workspace.formats import FORMATS, KERNELS, SOURCE_SUFFIXES, has_known_name
 from shape_lsp.workspace.project import Inputs
 from shape_lsp.workspace.snapshot import Extent, Snapshot
-from shape_lsp.workspace.source_tree import has_telling_word
+from shape_lsp.workspace.source_tree import has_format_word
 from shape_lsp.workspace.workspace import Workspace
 
 _STDIN = "-"
@@ -114,7 +114,7 @@ class Targets:
         try:
             files.read(path)
         except UserError:
-            return files.exists(path) and not has_telling_word(files.storage, path)
+            return files.exists(path) and not has_format_word(files.storage, path)
         return False
 
 

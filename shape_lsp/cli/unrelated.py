@@ -18,7 +18,7 @@ from shape_lsp.workspace.formats import (
     has_known_path,
     load,
 )
-from shape_lsp.workspace.source_tree import has_telling_word
+from shape_lsp.workspace.source_tree import has_format_word
 from shape_lsp.workspace.sources import SourceCache
 
 NO_FILE = "found no file to check."
@@ -65,4 +65,4 @@ def _may_have_lost_ours(revision: str, paths: list[Path]) -> bool:
     if any(has_known_name(path.name) or has_known_path(path.as_posix()) for path in base.deleted()):
         return True
     sources = filter(is_any_source, (*paths, *base.deleted()))
-    return any(base.tracks(path) and has_telling_word(base, path) for path in sources)
+    return any(base.tracks(path) and has_format_word(base, path) for path in sources)

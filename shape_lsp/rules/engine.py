@@ -20,7 +20,7 @@ class Result(NamedTuple):
 
 
 class FirstOf(Generic[Subject]):
-    """Checks that explain the same kind of mistake, the most telling first. Only the first that reports is heard."""
+    """Checks that explain the same kind of mistake, the most specific first. Only the first that reports is heard."""
 
     def __init__(self, *checks: Check[Subject]) -> None:
         self.checks = checks

@@ -9,7 +9,7 @@ from typing import AnyStr, NamedTuple
 from shape_lsp.text import Span, changed_spans
 
 #: A longer stretch in which the versions have no unique line in common is not left to difflib.
-_MOST_COMPARED = 200
+_MAX_COMPARED = 200
 _CONTEXT = 3
 
 
@@ -40,7 +40,7 @@ def _compared(old: Sequence[AnyStr], new: Sequence[AnyStr]) -> Iterator[tuple[Sp
 
     if old == new:
         return
-    if max(len(old), len(new)) <= _MOST_COMPARED:
+    if max(len(old), len(new)) <= _MAX_COMPARED:
         for tag, start, end, new_start, new_end in SequenceMatcher(None, old, new, False).get_opcodes():
             if tag != "equal":
                 yield Span(start, end), Span(new_start, new_end)

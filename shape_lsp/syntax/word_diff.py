@@ -9,7 +9,7 @@ from shape_lsp.text import Edit, Span
 
 _PIECE = r"\w+|\W"
 #: The comparison is quadratic.
-_MOST_PIECES = 1000
+_MAX_PIECES = 1000
 
 
 def word_edits(old: str, new: str) -> list[Edit]:
@@ -17,7 +17,7 @@ def word_edits(old: str, new: str) -> list[Edit]:
     from difflib import SequenceMatcher  # A clean file never needs it.
 
     ours, theirs = re.findall(_PIECE, old), re.findall(_PIECE, new)
-    if max(len(ours), len(theirs)) > _MOST_PIECES:
+    if max(len(ours), len(theirs)) > _MAX_PIECES:
         return [Edit(Span(0, len(old)), new)]
     starts = [0, *accumulate(map(len, ours))]
     return [

@@ -18,7 +18,7 @@ from shape_lsp.workspace.project import Project
 
 SCRIPT = "test/forward_backward_compatibility/check_forward_backward_compatibility.py"
 #: A search cannot be interrupted, so one that could take more steps than this is not started.
-_MOST_STEPS = 50_000_000
+_MAX_STEPS = 50_000_000
 
 
 class _Item(NamedTuple):
@@ -132,4 +132,4 @@ def _may_be_slow(pattern: str, length: int) -> bool:
     choices = 1 << len(re.findall(r"(?<![*+])\?", plain))
     for part in re.split(r"[()]", plain):
         choices *= part.count("|") + 1
-    return comb(length + repeats + 1, repeats + 1) * choices > _MOST_STEPS
+    return comb(length + repeats + 1, repeats + 1) * choices > _MAX_STEPS

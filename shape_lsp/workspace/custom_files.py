@@ -17,8 +17,8 @@ def paths_of(sources: Sources, format_: Format) -> dict[Path, None]:
 
 
 def _paths_of(sources: Sources, format_: Format) -> dict[Path, None]:
-    serving = sources.remembered(load(CONTENT_FORMATS[format_].serving))
-    return dict.fromkeys(sorted({*_naming(sources, format_), *serving}, key=str))
+    with_functions = sources.remembered(load(CONTENT_FORMATS[format_].function_files))
+    return dict.fromkeys(sorted({*_operator_files(sources, format_), *with_functions}, key=str))
 
 
 def custom_file(sources: Sources, format_: Format, path: Path) -> CustomFile | None:
@@ -29,7 +29,7 @@ def custom_file(sources: Sources, format_: Format, path: Path) -> CustomFile | N
 
 def custom_operators(sources: Sources) -> CustomOperators:
     """For `Sources.remembered`."""
-    files = (custom_file(sources, each, path) for each in CONTENT_FORMATS for path in _naming(sources, each))
+    files = (custom_file(sources, each, path) for each in CONTENT_FORMATS for path in _operator_files(sources, each))
     return CustomOperators(filter(None, files))
 
 
@@ -56,16 +56,16 @@ def dependents_of(file: CustomFile, operators: CustomOperators) -> list[Path]:
 
 def read_all(sources: Sources, progress: Progress) -> None:
     """Does ahead of time what the first check would wait for."""
-    naming = [(each, path) for each in CONTENT_FORMATS for path in _naming(sources, each)]
-    for index, (format_, path) in enumerate(naming):
-        progress(index / len(naming), len(naming))
+    found = [(each, path) for each in CONTENT_FORMATS for path in _operator_files(sources, each)]
+    for index, (format_, path) in enumerate(found):
+        progress(index / len(found), len(found))
         custom_file(sources, format_, path)
     sources.remembered(custom_operators)
     for format_ in CONTENT_FORMATS:
         paths_of(sources, format_)
-    progress(1, len(naming))
+    progress(1, len(found))
 
 
-def _naming(sources: Sources, format_: Format) -> Iterable[Path]:
-    paths: Iterable[Path] = sources.remembered(load(CONTENT_FORMATS[format_].naming))
+def _operator_files(sources: Sources, format_: Format) -> Iterable[Path]:
+    paths: Iterable[Path] = sources.remembered(load(CONTENT_FORMATS[format_].operator_files))
     return paths

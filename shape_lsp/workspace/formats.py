@@ -57,9 +57,9 @@ class ByContent(NamedTuple):
     #: From `Sources` and a path to a `CustomFile`, or None if the file cannot be read.
     reader: str
     #: From `Sources` to the paths of all files that may declare or refer to operators.
-    naming: str
+    operator_files: str
     #: From `Sources` to the paths of the other files that can have findings, such as those with kernels.
-    serving: str
+    function_files: str
     #: From a document that is not recognised, and `Sources`, to whether it may be among those paths. Every unrelated
     #: file passes through it, so it has to say no quickly, without `Sources.named` or `Sources.containing`.
     may_belong: str
@@ -162,8 +162,8 @@ CPP_OPERATORS = Format(
     weak_words=("Tensor",),
     by_content=ByContent(
         "cpp_operators.file.read",
-        "cpp_operators.naming.paths",
-        "cpp_operators.kernels.resolving.serving",
+        "cpp_operators.operator_files.paths",
+        "cpp_operators.kernels.resolving.function_files",
         "cpp_operators.may_belong",
         "cpp_operators.features.CppFeatures",
     ),
@@ -188,8 +188,8 @@ PYTHON_OPERATORS = Format(
     ),
     by_content=ByContent(
         "python_operators.reading.read",
-        "python_operators.naming.paths",
-        "python_operators.serving.paths",
+        "python_operators.operator_files.paths",
+        "python_operators.function_files.paths",
         "python_operators.neighbours.may_belong",
         "python_operators.features.PythonFeatures",
     ),

@@ -27,8 +27,8 @@ def words_in(data: bytes) -> bytes:
     return b" ".join(set(data.translate(_BLANK_OUTSIDE_WORDS, b"\0").split()))
 
 
-def has_telling_word(storage: Storage, path: Path) -> bool:
-    """For a file that need not be UTF-8, or may be too large. False if it cannot be opened."""
+def has_format_word(storage: Storage, path: Path) -> bool:
+    """Whether it has one of a `Format`'s `words`. It may be too large, or not UTF-8. False if it cannot be opened."""
     try:
         words = words_in(storage.read_bytes(path))
     except OSError:

@@ -6,8 +6,8 @@ import random
 import pytest
 
 from shape_lsp.formats.python_operators.file import PythonFile
+from shape_lsp.formats.python_operators.function_files import registered_elsewhere
 from shape_lsp.formats.python_operators.modules import Module
-from shape_lsp.formats.python_operators.serving import registered_elsewhere
 from shape_lsp.model.symbols import OperatorId
 from shape_lsp.rules.all_rules import RULES
 from shape_lsp.rules.checker import Checker

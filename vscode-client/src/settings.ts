@@ -1,7 +1,7 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
 import knownFiles from "./known-files.json";
-import { hasTellingWord } from "./sources";
+import { hasFormatWord } from "./sources";
 
 export const SECTION = "shape-lsp";
 /** The settings that the server gets. It warns of any other key. */
@@ -49,5 +49,5 @@ export function documentSelector(): { scheme: string; pattern: string }[] {
 
 /** Whether a file is reason enough to start the server, or to offer it. */
 export function isSupported(document: vscode.TextDocument): boolean {
-  return vscode.languages.match(documentSelector(), document) > 0 || hasTellingWord(document);
+  return vscode.languages.match(documentSelector(), document) > 0 || hasFormatWord(document);
 }

@@ -13,7 +13,7 @@ const SEARCH_TIMEOUT_MS = 10_000;
 /** Each search is made once, however many files are opened. */
 const searches = new Map<string, Promise<boolean>>();
 
-/** A kernel's file has no telling word, so a server that runs gets all sources and decides. */
+/** A kernel's file has none of the formats' words, so a server that runs gets all sources and decides. */
 export function sourceSelector(): { scheme: string; pattern: string }[] {
   return knownSources.flatMap((each) => each.suffixes).map((suffix) => ({ scheme: "file", pattern: `**/*${suffix}` }));
 }
@@ -22,7 +22,7 @@ export function isSource(document: vscode.TextDocument): boolean {
   return sourceOf(document) !== undefined;
 }
 
-export function hasTellingWord(document: vscode.TextDocument): boolean {
+export function hasFormatWord(document: vscode.TextDocument): boolean {
   const source = sourceOf(document);
   return source !== undefined && contains(document, source.words);
 }
@@ -33,7 +33,7 @@ export function hasQuietWord(document: vscode.TextDocument): boolean {
   return source !== undefined && contains(document, source.quiet_words);
 }
 
-/** Whether a file may hold kernels, and another of its repository has a telling word. Git searches in the background. */
+/** Whether a file may hold kernels, and another in its repository has a format's word. Git looks in the background. */
 export async function isBesideOperators(document: vscode.TextDocument): Promise<boolean> {
   const source = sourceOf(document);
   // A repository's configuration can make git run programs.

@@ -8,7 +8,7 @@ from shape_lsp.workspace.formats import OPERATORS_NAME
 
 
 def recognises(document: Document) -> bool:
-    """`backend` and `supported` are common words in other YAML files, so one of them alone needs a telling name."""
+    """`backend` and `supported` are common words in other YAML files, so with only one the file's name decides."""
     name, sample = document.path.name, sample_of(document)
     if name == OPERATORS_NAME and sample.under("func") and "non_native" not in sample.keys:
         return False

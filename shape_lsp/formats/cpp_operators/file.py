@@ -12,7 +12,7 @@ from shape_lsp.formats.cpp_operators.blocks import Block, Call, Kind, blocks_in
 from shape_lsp.formats.cpp_operators.constants import constants_in
 from shape_lsp.formats.cpp_operators.finding import Finder, Stretch
 from shape_lsp.formats.cpp_operators.headers import VisibleMacros
-from shape_lsp.formats.cpp_operators.naming import may_register
+from shape_lsp.formats.cpp_operators.operator_files import may_register
 from shape_lsp.formats.cpp_operators.statements import Statement
 from shape_lsp.formats.cpp_operators.unread import hidden_outside_blocks, is_template
 from shape_lsp.model.custom_operators import (

@@ -26,7 +26,7 @@ from shape_lsp.workspace.project import Project
 from shape_lsp.workspace.snapshot import Snapshot
 
 #: A search for a similar name takes a while, and an old torch lacks many operators.
-_MOST_SUGGESTIONS = 5
+_MAX_SUGGESTIONS = 5
 
 
 def _verified(file: MlirFile, project: Project) -> Iterator[tuple[MlirFunction, Operator | None]]:
@@ -100,7 +100,7 @@ def mlir_unknown_operator(file: MlirFile, project: Project) -> Reports:
             continue
         overloads = [each.name for each in same_operator(name, operators) if each.namespace == "aten"]
         searches += not overloads
-        meant = closest(name.text, overloads or (operators.names() if searches <= _MOST_SUGGESTIONS else ()))
+        meant = closest(name.text, overloads or (operators.names() if searches <= _MAX_SUGGESTIONS else ()))
         meant = meant or next(iter(overloads), None)
         advice = f"Did you mean {quote(meant)}?" if meant else "If it has no schema, add `@not_present_in_registry`."
         report = Report(

@@ -19,7 +19,7 @@ from shape_lsp.workspace.kernel_index import KernelIndex
 from shape_lsp.workspace.snapshot import Snapshot
 
 _KEY_LINE = re.compile(r"^(?P<indent> *(?:- )?)(?P<key>\w+):[ \t]*(?P<value>[^\r\n]*)", re.MULTILINE)
-_MOST_KERNELS = 100
+_MAX_KERNELS = 100
 #: Their values start on the next line.
 _BLOCK_KEYS = ("dispatch", "precomputed", "ufunc_inner_loop")
 #: Their kernels are often named after them, as in `halve_cpu`.
@@ -177,7 +177,7 @@ def _kernel_names(context: _Context, kernels: KernelIndex | None) -> list[str]:
     names = _conventional_names(schema, backend) if schema and schema.name.name else []
     stem = context.word.of(context.file.document.text) or (schema.name.base if schema else "")
     if stem and kernels:
-        names += sorted(each for each in kernels.kernel_names() if each.startswith(stem))[:_MOST_KERNELS]
+        names += sorted(each for each in kernels.kernel_names() if each.startswith(stem))[:_MAX_KERNELS]
     return list(dict.fromkeys(names))
 
 

@@ -11,9 +11,9 @@ from shape_lsp.formats.python_operators.completion import is_typing_operator, op
 from shape_lsp.formats.python_operators.evaluation.evaluator import Evaluator
 from shape_lsp.formats.python_operators.fake_stub import fake_stub
 from shape_lsp.formats.python_operators.file import PythonFile
+from shape_lsp.formats.python_operators.function_files import registered_elsewhere
 from shape_lsp.formats.python_operators.half_typed import parsable
 from shape_lsp.formats.python_operators.running.examples import run_example
-from shape_lsp.formats.python_operators.serving import registered_elsewhere
 from shape_lsp.model.custom_operators import CustomDeclaration, CustomFile, Registration
 from shape_lsp.syntax.python_cursor import OpenCall
 from shape_lsp.syntax.schema.nodes import Schema

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 
-from shape_lsp.formats.python_operators import telling
+from shape_lsp.formats.python_operators import library_names
 from shape_lsp.formats.python_operators.evaluation.binding import defaults_of
 from shape_lsp.formats.python_operators.evaluation.evaluator import Evaluator
 from shape_lsp.formats.python_operators.file import PythonFile
@@ -83,7 +83,7 @@ def _blanks_for(text: str, statement: Span, kept: Span) -> str:
 
 
 def may_lead_to(snapshot: Snapshot, name: str, words: set[str]) -> bool:
-    """Whether a dotted name, or what it is an alias of, has one of the words or comes from a telling import.
+    """Whether a dotted name, or what it is an alias of, has one of the words or is among the `imported_names`.
 
     It goes by the text, so that typing any other name costs no parse.
     """
@@ -92,7 +92,8 @@ def may_lead_to(snapshot: Snapshot, name: str, words: set[str]) -> bool:
     for _ in range(_MAX_ALIASES):
         reached |= {word for alias, value in aliases if alias in reached for word in re.findall(r"\w+", value)}
     return bool(
-        reached & words or reached & telling.imported_names(snapshot.project.sources, snapshot.document.path).keys()
+        reached & words
+        or reached & library_names.imported_names(snapshot.project.sources, snapshot.document.path).keys()
     )
 
 

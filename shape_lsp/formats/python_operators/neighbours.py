@@ -8,7 +8,7 @@ from pathlib import Path
 
 from shape_lsp.formats.python_operators import recognises
 from shape_lsp.formats.python_operators.imports import imports_in
-from shape_lsp.formats.python_operators.telling import imported_names
+from shape_lsp.formats.python_operators.library_names import imported_names
 from shape_lsp.text import Document
 from shape_lsp.workspace.sources import Sources
 

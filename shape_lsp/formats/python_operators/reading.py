@@ -7,7 +7,7 @@ import re
 from collections.abc import Hashable, Iterator
 from pathlib import Path
 
-from shape_lsp.formats.python_operators import keys, registered, telling
+from shape_lsp.formats.python_operators import keys, library_names, registered
 from shape_lsp.formats.python_operators.evaluation.evaluator import Evaluator, Event
 from shape_lsp.formats.python_operators.evaluation.operations import items_of
 from shape_lsp.formats.python_operators.evaluation.torch_library import FUNCTION_PARAMETERS
@@ -66,7 +66,9 @@ def read(sources: Sources, path: Path) -> PythonFile | None:
         file.problems.append(Problem(Fault.LIMIT, line, message))
     if module.error or evaluator.gave_up or evaluator.gave_up_at:
         file.not_understood += 1
-        if re.search(r"define|custom_op|triton_op", module.document.text) or telling.imported_names(sources, path):
+        if re.search(r"define|custom_op|triton_op", module.document.text) or library_names.imported_names(
+            sources, path
+        ):
             file.hidden.append(_ANY_OPERATOR)
     return file
 

@@ -13,7 +13,7 @@ from shape_lsp.text import Span
 from shape_lsp.workspace.snapshot import Snapshot
 
 MAPPING_STRING = re.compile(r"""add_\w+_mapping\(\s*(?:operator_schema=)?(["'])(?P<typed>(?:(?!\1)[^\r\n])*)\Z""")
-_MOST_NAMES = 60
+_MAX_NAMES = 60
 #: How far back the start of a schema is looked for.
 _REACH = 2000
 
@@ -33,7 +33,7 @@ def completions(snapshot: Snapshot, offset: int) -> list[Completion]:
     rest = document.text[offset : document.line_span(document.line_of(offset)).end]
     span = Span(string.start("typed"), offset + max(rest.find(quote), 0))
     names = sorted((name for name in file.names() if name.startswith(begun)), key=lambda name: (len(name), name))
-    operators = [each for name in names[:_MOST_NAMES] for each in file.overloads(OperatorName(name))]
+    operators = [each for name in names[:_MAX_NAMES] for each in file.overloads(OperatorName(name))]
     return [_proposal(operator, span, quote) for operator in operators]
 
 

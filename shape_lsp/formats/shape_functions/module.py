@@ -13,7 +13,7 @@ from shape_lsp.formats.shape_functions.mappings import ShapeFunction
 #: A function, the dotted path of an import, an assigned expression, or None for anything else.
 Target = ShapeFunction | str | ast.expr | None
 
-_MOST_ALIASES = 20
+_MAX_ALIASES = 20
 
 
 class Binding(NamedTuple):
@@ -66,7 +66,7 @@ class Module:
 
     def unaliased(self, node: ast.expr) -> ast.expr:
         """For `number`, the `Union[int, float]` that was last assigned to it. Anything else is returned as it is."""
-        for _ in range(_MOST_ALIASES):
+        for _ in range(_MAX_ALIASES):
             value = self._last_target(node.id) if isinstance(node, ast.Name) else None
             if not isinstance(value, ast.expr):
                 break

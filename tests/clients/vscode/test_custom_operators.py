@@ -18,7 +18,7 @@ def test_the_example_extension(start, vsix, extension, tmp_path):
     ops = extension / "ops.cpp"
     with start("kernels.cpp", [vsix, cpp_extension(tmp_path)]) as window:
         keyboard = window.page.keyboard
-        # This file has no telling word, but its repository has.
+        # This file has none of the formats' words, but its repository has.
         expect(window.status_bar).to_contain_text("PyTorch 2.")
         window.go_to(*place_of(extension / "kernels.cpp", "constant_pad_nd"))
         keyboard.press("F2")

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from shape_lsp.formats.cpp_operators import naming
+from shape_lsp.formats.cpp_operators import operator_files
 from shape_lsp.formats.cpp_operators.file import CppRegistration, read
 from shape_lsp.formats.cpp_operators.kernels.expression import Expression, as_function, read_expression, read_lambda
 from shape_lsp.formats.cpp_operators.kernels.lookup import Functions, definitions_named, head_of, visible_paths
@@ -148,13 +148,15 @@ def _with_definitions(sources: Sources, overload: Overload, overloads: list[Over
     strays = [site for site in sites if not any(_is_same_function(site, each.sites[0]) for each in overloads)]
     if not sites:
         others = (
-            Site(each, head_of(sources, each)) for each in named[:_MAX_NAMESAKES] if _is_astray(sources, each, path)
+            Site(each, head_of(sources, each))
+            for each in named[:_MAX_NAMESAKES]
+            if _lacks_own_prototype(sources, each, path)
         )
         strays = [each for each in others if have_same_parameters(each.head, prototype.head)]
     return Overload(overload.sites, [each for each in strays if "template" not in each.head.words])
 
 
-def _is_astray(sources: Sources, definition: Declared, header: Path) -> bool:
+def _lacks_own_prototype(sources: Sources, definition: Declared, header: Path) -> bool:
     """Whether a definition's file includes a header, and no prototype that it sees is its own."""
     name, visible = definition.function.name.text, sources.remembered(visible_paths, definition.document.path)
     if header not in visible or definition.function.qualifier:
@@ -201,12 +203,12 @@ def kernels_written_in(sources: Sources, path: Path) -> list[Kernel]:
 
 
 def _registering(sources: Sources) -> frozenset[Path]:
-    return frozenset(sources.remembered(naming.paths))
+    return frozenset(sources.remembered(operator_files.paths))
 
 
 def _registering_by_name(sources: Sources) -> dict[str, list[Path]]:
     found: dict[str, list[Path]] = {}
-    for path in sources.remembered(naming.paths):
+    for path in sources.remembered(operator_files.paths):
         for name in sources.remembered(_names, path):
             found.setdefault(name, []).append(path)
     return found
@@ -219,10 +221,12 @@ def _names(sources: Sources, path: Path) -> frozenset[str]:
     return frozenset(each.path[-1] for each in expressions if each and each.path)
 
 
-def serving(sources: Sources) -> frozenset[Path]:
+def function_files(sources: Sources) -> frozenset[Path]:
     """For `Sources.remembered`. The files that define or declare a registered kernel."""
     kernels = (
-        each for path in sources.remembered(naming.paths) for each in sources.remembered(kernels_of, path).values()
+        each
+        for path in sources.remembered(operator_files.paths)
+        for each in sources.remembered(kernels_of, path).values()
     )
     return frozenset(path for each in kernels for path in each.paths)
 

@@ -15,7 +15,7 @@ from shape_lsp.syntax.schema.nodes import Kind, OperatorName
 from shape_lsp.syntax.spelling import closest
 
 #: Each takes milliseconds, and a file with more unknown delegates has another problem than spelling.
-_MOST_SUGGESTIONS = 50
+_MAX_SUGGESTIONS = 50
 DELEGATE = "structured_delegate"
 
 
@@ -79,7 +79,7 @@ def unknown_delegate(entry: Entry, rest: OtherEntries) -> Reports:
     if entry is not delegating[0]:
         return
     related = [(each.at_value(DELEGATE), "This delegates to it too.") for each in delegating[1:]]
-    may_search = name in islice(rest.unresolved_delegates(), _MOST_SUGGESTIONS)
+    may_search = name in islice(rest.unresolved_delegates(), _MAX_SUGGESTIONS)
     # An out variant of another signature is not at fault if this entry has its own.
     own = _own_out(entry, rest.structured()) if may_search else None
     if target and target.schema and target.schema.outs and not own:

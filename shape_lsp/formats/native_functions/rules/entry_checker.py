@@ -13,7 +13,7 @@ from shape_lsp.syntax.problem import Fault
 from shape_lsp.syntax.schema.nodes import Schema
 
 #: Several times what a real file has. Every keystroke in a schema may add one.
-_MOST_REMEMBERED = 20_000
+_MAX_REMEMBERED = 20_000
 
 
 def _with_causes(entry: Entry, schema: Schema, earlier: list[Result], later: list[Result]) -> list[Result]:
@@ -73,7 +73,7 @@ class EntryChecker:
         return self._by_keys[keys]
 
     def _check_arguments(self, entry: Entry, schema: Schema) -> list[Result]:
-        if len(self._passed) + len(self._by_keys) > _MOST_REMEMBERED or not self._shortcuts:
+        if len(self._passed) + len(self._by_keys) > _MAX_REMEMBERED or not self._shortcuts:
             self._passed, self._by_keys = set(), {}
         passed, results = self._passed, []
         whole = schema.text[schema.name_span.end :], schema.name.is_inplace, schema.name.has_out_overload

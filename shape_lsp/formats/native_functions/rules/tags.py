@@ -77,8 +77,8 @@ def missing_seeded_tag(entry: Entry, schema: Schema) -> Reports:
     if not ("rand" in name.text or "dropout" in schema.text or "Generator" in schema.text):
         return
     may_drop_out = "backward" not in name.text and name.name != "_cudnn_init_dropout_state"
-    telling_words = ("rand", "dropout") if may_drop_out else ("rand",)
-    reasons = [(schema.name_span, f"its name contains `{word}`") for word in telling_words if word in name.text]
+    words = ("rand", "dropout") if may_drop_out else ("rand",)
+    reasons = [(schema.name_span, f"its name contains `{word}`") for word in words if word in name.text]
     reasons += [(each.type_span, "it takes a Generator") for each in schema.inputs if each.type.base == "Generator"]
     if may_drop_out and entry.release.dropout_arguments_need_seed:
         reasons += [

@@ -18,8 +18,8 @@ from shape_lsp.formats.python_operators.evaluation.operations import items_of, k
 from shape_lsp.formats.python_operators.evaluation.statements import Statements
 from shape_lsp.formats.python_operators.guards import Guard
 from shape_lsp.formats.python_operators.imports import find_module
+from shape_lsp.formats.python_operators.library_names import METHODS
 from shape_lsp.formats.python_operators.modules import Module, module_at
-from shape_lsp.formats.python_operators.telling import METHODS
 from shape_lsp.formats.python_operators.texts import Text, as_text, known_text
 from shape_lsp.formats.python_operators.values import (
     NONE,

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from shape_lsp.formats.python_operators import telling
+from shape_lsp.formats.python_operators import library_names
 from shape_lsp.formats.python_operators.evaluation.expressions import Comprehension, Expressions
 from shape_lsp.formats.python_operators.evaluation.torch_library import is_library_function
 from shape_lsp.formats.python_operators.guards import Guard
@@ -39,10 +39,10 @@ from shape_lsp.workspace.sources import Sources
 
 #: These pass on what they are given.
 _FORWARDING = ("getattr", "hasattr", "partial")
-_WORDS_OF_CALLS = frozenset({*telling.METHODS, "library", "_library"})
+_WORDS_OF_CALLS = frozenset({*library_names.METHODS, "library", "_library"})
 _LIBRARY_CALL = re.compile(
     r"\.(?:_?library\.(?!get_ctx|wrap_triton|opcheck|fake_class_registry)"
-    rf"|(?:define|impl)\(|_?register_(?:{'|'.join(telling.REGISTERED)})\b)"
+    rf"|(?:define|impl)\(|_?register_(?:{'|'.join(library_names.REGISTERED)})\b)"
 )
 
 
@@ -61,7 +61,7 @@ class Mention(NamedTuple):
 class Words:
     """The names that make code of one module worth a look. They grow as it is read, and ignore its scopes."""
 
-    def __init__(self, from_text: telling.Names) -> None:
+    def __init__(self, from_text: library_names.Names) -> None:
         self.from_text = from_text
         #: Those that may lead to a registration.
         self.registering = {name for name, registers in from_text.items() if registers}
@@ -86,15 +86,15 @@ class Scanning(Expressions):
     def words_of(self, module: Module) -> Words:
         if module not in self._words:
             path = module.document.path
-            imported = telling.imported_names(self.sources, path) if module is self.module else {}
-            self._words[module] = Words({**telling.own_names(self.sources, path), **imported})
+            imported = library_names.imported_names(self.sources, path) if module is self.module else {}
+            self._words[module] = Words({**library_names.own_names(self.sources, path), **imported})
         return self._words[module]
 
     def is_worth_a_look(self, node: ast.stmt | ast.expr, module: Module) -> bool:
         return not self.is_muted and not self.words_of(module).all.isdisjoint(module.words_in(node))
 
     def note_name(self, name: str, binding: Binding, module: Module) -> None:
-        if not self.is_muted and self.is_telling(binding):
+        if not self.is_muted and self.leads_to_library(binding):
             words = self.words_of(module)
             words.all.add(name)
             if not _is_only_operator(binding):
@@ -105,12 +105,14 @@ class Scanning(Expressions):
         known, used = self.words_of(scope.module), set(words)
         for name in known.registering & used:
             binding = scope.find(name)
-            if known.from_text.get(name) or (binding and self.is_telling(binding) and not _is_only_operator(binding)):
+            if known.from_text.get(name) or (
+                binding and self.leads_to_library(binding) and not _is_only_operator(binding)
+            ):
                 return True
         document, span = scope.module.locate(node)
         return not used.isdisjoint(_WORDS_OF_CALLS) and _LIBRARY_CALL.search(document.text, *span) is not None
 
-    def is_telling(self, binding: Binding | None) -> bool:
+    def leads_to_library(self, binding: Binding | None) -> bool:
         match binding:
             case Operators() | LibraryObject() | CustomOp() | Decorator():
                 return True
@@ -121,13 +123,13 @@ class Scanning(Expressions):
             case Instance():
                 return binding.of.node in self.registering
             case Method():
-                return self.is_telling(binding.receiver)
+                return self.leads_to_library(binding.receiver)
             case Partial():
-                return self.is_telling(binding.function)
+                return self.leads_to_library(binding.function)
             case Deferred():
-                return any(map(self.is_telling, binding.parts.values()))
+                return any(map(self.leads_to_library, binding.parts.values()))
             case Either(options):
-                return any(map(self.is_telling, options))
+                return any(map(self.leads_to_library, options))
         return False
 
     @contextmanager
@@ -153,7 +155,7 @@ class Scanning(Expressions):
                 names.append(node.attr)
             node = node.value if isinstance(node, ast.Attribute) else node.func
         words = self.words_of(scope.module)
-        if names and (names[0] in telling.METHODS or not words.from_text.keys().isdisjoint(names)):
+        if names and (names[0] in library_names.METHODS or not words.from_text.keys().isdisjoint(names)):
             return True
         if not isinstance(node, ast.Name):
             return False
@@ -163,7 +165,7 @@ class Scanning(Expressions):
         if isinstance(root, External) and names:
             dotted = ".".join([root.name, *reversed(names)])
             return dotted.startswith("torch.ops") or is_library_function(dotted)
-        return self.is_telling(root) or (node.id in words.from_text and not isinstance(root, Unknown))
+        return self.leads_to_library(root) or (node.id in words.from_text and not isinstance(root, Unknown))
 
     def _scan(self, node: ast.AST, scope: Scope, parts: dict[ast.AST, Value], call: ast.Call | None = None) -> None:
         """`call` is the one that calls this node."""

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from shape_lsp.formats.python_operators import registered
 from shape_lsp.formats.python_operators.evaluation.evaluator import Evaluator
 from shape_lsp.formats.python_operators.file import PythonFile
+from shape_lsp.formats.python_operators.function_files import registered_elsewhere
 from shape_lsp.formats.python_operators.functions import body_rules, gradient_rules, parameter_rules
 from shape_lsp.formats.python_operators.functions.implementation import Implementation
 from shape_lsp.formats.python_operators.functions.missing_fake import missing_fake, returns_its_inputs
 from shape_lsp.formats.python_operators.functions.pairing import Pairing, Role
 from shape_lsp.formats.python_operators.registered import PythonDeclaration, PythonRegistration
-from shape_lsp.formats.python_operators.serving import registered_elsewhere
 from shape_lsp.formats.python_operators.values import NONE, Constant, External, Function, Value
 from shape_lsp.model.custom_operators import CustomDeclaration, Registration, is_known
 from shape_lsp.model.symbols import Declaration

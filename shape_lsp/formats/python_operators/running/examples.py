@@ -7,9 +7,9 @@ import re
 
 from shape_lsp.formats.python_operators.evaluation.evaluator import Evaluator
 from shape_lsp.formats.python_operators.file import PythonFile
+from shape_lsp.formats.python_operators.function_files import registered_elsewhere
 from shape_lsp.formats.python_operators.running.fakes import Fake, fakes_of, fakes_registered_by
 from shape_lsp.formats.python_operators.running.operators import run_expression
-from shape_lsp.formats.python_operators.serving import registered_elsewhere
 from shape_lsp.formats.shape_functions.interpreter.arguments import WrongCall, first_that_fits, literal_of
 from shape_lsp.formats.shape_functions.interpreter.limits import Budget
 from shape_lsp.model.symbols import OperatorId, with_namespace

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from shape_lsp.formats.python_operators.evaluation.evaluator import Evaluator
 from shape_lsp.formats.python_operators.file import PythonFile
+from shape_lsp.formats.python_operators.function_files import registered_elsewhere
 from shape_lsp.formats.python_operators.registered import KERNEL, PythonRegistration
-from shape_lsp.formats.python_operators.serving import registered_elsewhere
 from shape_lsp.model.custom_operators import CustomOperators
 from shape_lsp.rules.elsewhere import shown_from
 from shape_lsp.rules.engine import Checks, Result

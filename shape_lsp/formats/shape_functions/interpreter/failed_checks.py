@@ -12,7 +12,7 @@ from shape_lsp.syntax.python import shown
 #: The values of its operands, as far as they were computed, and its outcome.
 Comparison = tuple[ast.Compare, list[Any], Any]
 
-_MOST_VARIABLES = 4
+_MAX_VARIABLES = 4
 _SHORT = reprlib.Repr()
 _SHORT.maxlevel, _SHORT.maxlist, _SHORT.maxtuple, _SHORT.maxother = 3, 10, 10, 60
 
@@ -28,7 +28,7 @@ def failed_check(
         computed = tuple(value for node, value in written if not isinstance(node, ast.Constant))
         return FailedCheck(f"{shown(comparison)} is {_word(holds is True)}: {' against '.join(values)}", computed)
     names = dict.fromkeys(node.id for node in ast.walk(test) if isinstance(node, ast.Name) and node.id in variables)
-    named = {name: short_text(variables[name]) for name in list(names)[:_MOST_VARIABLES]}
+    named = {name: short_text(variables[name]) for name in list(names)[:_MAX_VARIABLES]}
     listed = ", ".join(f"{name} = {value}" for name, value in named.items())
     return FailedCheck(f"{shown(test)} is {_word(outcome)}: {listed}", tuple(named.values())) if named else None
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from shape_lsp.formats.python_operators import naming
+from shape_lsp.formats.python_operators import operator_files
 from shape_lsp.formats.python_operators.file import PythonFile
 from shape_lsp.formats.python_operators.reading import read
 from shape_lsp.formats.python_operators.registered import PythonRegistration
@@ -29,7 +29,7 @@ def _users(sources: Sources, path: Path) -> list[PythonFile]:
 
 def _registering_files(sources: Sources) -> dict[Path, list[Path]]:
     found: dict[Path, list[Path]] = {}
-    for path in sources.remembered(naming.paths):
+    for path in sources.remembered(operator_files.paths):
         for other in sources.remembered(_files_with_functions_of, path):
             found.setdefault(other, []).append(path)
     return found

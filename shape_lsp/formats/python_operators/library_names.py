@@ -53,12 +53,12 @@ class _Definition(NamedTuple):
 
 
 def imported_names(sources: Sources, path: Path) -> Names:
-    """The telling names that a module takes from others: as it calls them, or as members of an imported module."""
+    """Those that a module takes from others: as it calls them, or as members of an imported module."""
     return sources.remembered(_imported_names, path, 0)
 
 
 def own_names(sources: Sources, path: Path) -> Names:
-    """The telling names that a module offers to others."""
+    """Those that a module offers to others."""
     return sources.remembered(_own_names, path, 1)
 
 
@@ -81,7 +81,7 @@ def _may_offer(sources: Sources, path: Path | None, name: str, depth: int) -> bo
     starts = [text.find(each) for each in heads if document.count(each)]
     starts += [text.rfind(each) for each in heads if document.count(each) > 1]
     if starts:
-        return any(_looks_telling(text, each) for each in starts)
+        return any(_may_register(text, each) for each in starts)
     for each in sources.remembered(imports_in, path):
         if each.name and each.bound_as in (name, "*"):
             other = find_module(sources, path, each.module)
@@ -96,7 +96,7 @@ def _may_offer(sources: Sources, path: Path | None, name: str, depth: int) -> bo
     )
 
 
-def _looks_telling(text: str, start: int) -> bool:
+def _may_register(text: str, start: int) -> bool:
     """Of the function or class that is defined at an offset."""
     line = max(text.rfind("\n", 0, start), text.rfind("\r", 0, start), 0)
     decorators = re.findall(r"@([\w.]++)", text[max(line - _MAX_VALUE, 0) : line].rpartition("\n\n")[2])
@@ -142,13 +142,13 @@ def _brought_by(import_: Import, sources: Sources, document: Document, depth: in
 
 def _own_names(sources: Sources, path: Path, depth: int) -> Names:
     imported = sources.remembered(_imported_names, path, depth)
-    has_word = sources.remembered(_has_telling_word, path)
+    has_word = sources.remembered(_has_format_word, path)
     if has_word or imported:
         return sources.remembered(_defined_names, path, tuple(imported.items()))
     return {}
 
 
-def _has_telling_word(sources: Sources, path: Path) -> bool:
+def _has_format_word(sources: Sources, path: Path) -> bool:
     document = sources.read(path)
     return bool(document and (recognises(document) or document.count(".define(") or document.count(".impl(")))
 

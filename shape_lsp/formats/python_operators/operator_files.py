@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from shape_lsp.formats.python_operators import recognises, telling
+from shape_lsp.formats.python_operators import library_names, recognises
 from shape_lsp.formats.python_operators.imports import imports_in
 from shape_lsp.workspace.formats import PYTHON, PYTHON_OPERATORS
 from shape_lsp.workspace.sources import Sources
@@ -19,7 +19,7 @@ _MANY = 50
 
 def paths(sources: Sources) -> tuple[Path, ...]:
     """For `Sources.remembered`: the modules that name PyTorch's functions, and those that use their wrappers."""
-    found = set(sources.remembered(_with_telling_words))
+    found = set(sources.remembered(_with_format_words))
     for word in ("library", "ops."):
         others = (path for path in sources.containing(word, PYTHON) if path not in found)
         found.update([path for path in others if sources.remembered(_is_recognised, path)])
@@ -32,11 +32,11 @@ def paths(sources: Sources) -> tuple[Path, ...]:
 
 
 def _users_of(sources: Sources, path: Path) -> tuple[Path, ...]:
-    """The modules that may import a telling name from this one."""
+    """The modules that may import a wrapper, a library or an operator from this one."""
     imported = {each.name for each in sources.remembered(imports_in, path) if each.name == each.bound_as}
     # What it passes on under the same name is rarely imported from here, unless it is a package.
     is_package = path.stem == "__init__"
-    names = tuple(sorted(each for each in telling.own_names(sources, path) if is_package or each not in imported))
+    names = tuple(sorted(each for each in library_names.own_names(sources, path) if is_package or each not in imported))
     if not names:
         return ()
     stem = path.parent.name if is_package else path.stem
@@ -52,11 +52,11 @@ def _users_of(sources: Sources, path: Path) -> tuple[Path, ...]:
             candidates = near | candidates.intersection(sources.containing(dotted, PYTHON))
         if len(candidates) > _MANY and len(names) <= _SOME:
             candidates &= {each for name in names for each in sources.containing(name, PYTHON)}
-    candidates.difference_update(sources.remembered(_with_telling_words), [path])
+    candidates.difference_update(sources.remembered(_with_format_words), [path])
     return tuple(sorted(each for each in candidates if sources.remembered(_uses, each, stem, names)))
 
 
-def _with_telling_words(sources: Sources) -> frozenset[Path]:
+def _with_format_words(sources: Sources) -> frozenset[Path]:
     return frozenset(path for word in PYTHON_OPERATORS.words for path in sources.containing(word, PYTHON))
 
 
@@ -73,5 +73,5 @@ def _uses(sources: Sources, path: Path, stem: str, names: tuple[str, ...]) -> bo
     ):
         is_module = (name or module.rpartition(".")[2]) == stem and any(f"{bound_as}.{each}" in text for each in names)
         if is_module or name in (*names, "*"):
-            return bool(telling.imported_names(sources, path))
+            return bool(library_names.imported_names(sources, path))
     return False
