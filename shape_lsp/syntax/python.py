@@ -5,8 +5,10 @@ from __future__ import annotations
 import ast
 import re
 import sys
+import threading
 import warnings
 from functools import partial
+from typing import cast
 
 from shape_lsp.syntax.problem import MERGE_CONFLICT, Fault, Problem, quote
 from shape_lsp.syntax.source_string import SourceString
@@ -22,13 +24,25 @@ _NEWER_SYNTAX = (
 )
 #: A line that may be valid in a later Python: f-strings and t-strings, `except A, B:`, a generic alias, `[*a for`.
 _MAYBE_NEWER = r"""\b[rR]?[tT][rR]?["']|^\s*+except\*? [\w.]++,|^\s*+type \w++\[|[\[({]\*.* for """
+#: The server parses in two threads. The warnings' filters are global, and so is a counter of `ast.parse` in some
+#: releases of Python 3.11 and 3.12, which raises a `SystemError` if a garbage collection lets the other thread in.
+_PARSING = threading.Lock()
+
+
+def _parse(source: str, mode: str) -> ast.AST:
+    with _PARSING, warnings.catch_warnings(action="ignore"):
+        return ast.parse(source, mode=mode)  # noqa: TID251
+
+
+def parse_expression(source: str) -> ast.expr:
+    """Raises what `ast.parse` raises."""
+    return cast(ast.Expression, _parse(source, "eval")).body
 
 
 def parse_python(source: str) -> ast.Module | Exception:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            # An editor may hand us the BOM. A form feed is as wide in code points, and Python skips it too.
-            return ast.parse(source.replace("\ufeff", "\f", source.startswith("\ufeff")))
+        # An editor may hand us the BOM. A form feed is as wide in code points, and Python skips it too.
+        return cast(ast.Module, _parse(source.replace("\ufeff", "\f", source.startswith("\ufeff")), "exec"))
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         return error
 

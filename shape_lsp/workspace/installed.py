@@ -89,11 +89,14 @@ def _editable_folders(files: Files, site: Path) -> Iterator[Path]:
 
 @lru_cache(maxsize=64)
 def _torch_packages_in(finder: str) -> list[str]:
-    import ast  # Slow to import, and most runs never come here.
+    # Slow to import, and most runs never come here.
+    import ast
+
+    from shape_lsp.syntax.python import parse_expression
 
     table = re.search(r"(?m)^MAPPING\b[^=\n]*=\s*(\{(?:.*\}|(?s:.*?)\}))", finder)
     try:
-        mapping = ast.literal_eval(table[1]) if table else None
+        mapping = ast.literal_eval(parse_expression(table[1])) if table else None
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
         return []
     folders = map(mapping.get, ("torchgen", "torch")) if isinstance(mapping, dict) else ()

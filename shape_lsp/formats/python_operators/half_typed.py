@@ -106,7 +106,7 @@ def meaning_at(snapshot: Snapshot, name: str, offset: int) -> Value:
     evaluator, line = Evaluator(snapshot.project.sources), document.line_of(offset) + 1
     scope = Scope(file.module, file.scope)
     if not file.scope.find("torch"):  # Its import may not be written yet.
-        evaluator.add_import(ast.parse("import torch").body[0], scope)
+        evaluator.add_import(ast.Import([ast.alias("torch")], lineno=1, col_offset=0), scope)
     for node in ast.walk(file.module.tree):
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.lineno < line <= _last_line(file, node):
             scope = Scope(file.module, scope)

@@ -17,6 +17,7 @@ from shape_lsp.formats.python_operators.values import (
     LibraryObject,
     Value,
 )
+from shape_lsp.syntax.python import parse_expression
 
 #: The parameters of the newest release. `0` stands for any default.
 _PARAMETERS = {
@@ -95,7 +96,7 @@ def method_named(receiver: Value, name: str) -> str | None:
 
 @cache
 def parameters_of(name: str) -> ast.arguments:
-    function = ast.parse(f"lambda {_PARAMETERS[name]}: 0", mode="eval").body
+    function = parse_expression(f"lambda {_PARAMETERS[name]}: 0")
     assert isinstance(function, ast.Lambda)
     return function.args
 

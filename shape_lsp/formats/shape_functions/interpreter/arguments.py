@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import ast
-import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any, Protocol, TypeVar
 
 from shape_lsp.formats.shape_functions.interpreter.limits import MAX_LENGTH
 from shape_lsp.formats.shape_functions.matching import runtime_type
 from shape_lsp.syntax.problem import quote
-from shape_lsp.syntax.python import shown
+from shape_lsp.syntax.python import parse_expression, shown
 from shape_lsp.syntax.schema.jit_defaults import NAMED_INTEGERS
 from shape_lsp.syntax.schema.nodes import Argument, Schema, Type
 
@@ -57,8 +56,7 @@ Choice = TypeVar("Choice", bound=HasSchema)
 
 def read_literal(text: str) -> Any:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return literal_of(ast.parse(text.strip(), mode="eval").body)
+        return literal_of(parse_expression(text.strip()))
     except (SyntaxError, ValueError, RecursionError, MemoryError, WrongCall):
         raise WrongCall(f"{quote(text)} {_NO_LITERAL}") from None
 
