@@ -28,8 +28,8 @@ def run(options: Namespace) -> int:
     # What start-up has built lives for good, so later collections need not visit it.
     gc.collect()
     gc.freeze()
-    # At the default of 700, typing would set off full collections. `Publisher` makes those when the editor is idle.
-    gc.set_threshold(20_000)
+    # At the defaults, typing or indexing would set off full collections. `Publisher` makes those when all is idle.
+    gc.set_threshold(20_000, 10, 30)
     gc.enable()
     server.start_io()
     return 0 if server.is_shut_down else 1

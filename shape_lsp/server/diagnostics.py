@@ -98,9 +98,14 @@ class Publisher:
             if next(steps, None):
                 self._later(_SETTLE_SECONDS, step)
             else:
-                self._later(_IDLE_SECONDS, gc.collect)
+                self._later(_IDLE_SECONDS, self._collect_garbage)
 
         step()
+
+    def _collect_garbage(self) -> None:
+        # It would walk the growing index, and hold up the next key. A finished index is kept out of collections.
+        if not self._indexer.sources.is_reading:
+            gc.collect()
 
     def _refresh_all(self, inputs: Inputs) -> Iterator[str]:
         """Checks the open files, and those that depend on one of them. Yields each URI when it is done."""

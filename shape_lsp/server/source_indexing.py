@@ -56,6 +56,11 @@ class SourceIndexer:
         # Of `HEAD`, only the open files are compared.
         workspace.parses.base.sources.on_wanted = lambda _: None
 
+    @property
+    def is_reading(self) -> bool:
+        """Whether some project is being read for the first time."""
+        return not all(watch.is_read.is_set() for watch in self._watches.values())
+
     async def with_sources(self, snapshot: Snapshot) -> Snapshot:
         """The same texts, once their project has been read."""
         if not snapshot.has_custom or snapshot.project.sources.is_complete:
