@@ -103,6 +103,54 @@ def test_what_is_not_understood_is_hidden(text, hidden):
     assert {each.qualified for each in file.hidden} == {hidden}
 
 
+def wrapped(body, keywords):
+    """`ns::a` defined through a wrapper that does something to its keywords."""
+    return f"{HEAD}def op(name, **k):\n    {body}\nop('ns::a', {keywords})(f).register_fake(lambda x: torch.empty_like(x))\n"
+
+
+PASS_ON = "return torch.library.custom_op(name, **k)"
+WRONG_DEVICE = "mutates_args=(), device_types='gpu'"
+
+
+@pytest.mark.parametrize(
+    ("body", "keywords", "is_known"),
+    [
+        (f"fake = k.pop('fake', None); {PASS_ON}", "mutates_args=(), fake=f", True),
+        (f"if k.pop('device_types', None): pass\n    {PASS_ON}", WRONG_DEVICE, True),
+        (f"del k['device_types']; {PASS_ON}", WRONG_DEVICE, True),
+        (f"k['device_types'] = 'cuda'; {PASS_ON}", WRONG_DEVICE, True),
+        ("o = {}; o['mutates_args'] = k['m']; return torch.library.custom_op(name, **o)", "m=()", True),
+        (f"given = k.setdefault('mutates_args', ()); {PASS_ON}", "", False),
+        (f"tidy(k); {PASS_ON}", WRONG_DEVICE, False),
+        (f"same = k; same.clear(); {PASS_ON}", WRONG_DEVICE, False),
+        (f"k.pop(which()); {PASS_ON}", WRONG_DEVICE, False),
+        (f"if old(): del k['device_types']\n    {PASS_ON}", WRONG_DEVICE, False),
+        ("return torch.library.custom_op(name, mutates_args=k.pop('m'), **k)", "m=()", False),
+        (
+            "def apply(g): k.pop('fake'); return torch.library.custom_op(name, g, **k)\n    return apply",
+            "mutates_args=(), fake=f",
+            False,
+        ),
+    ],
+)
+def test_a_wrapper_may_change_the_keywords_that_it_passes_on(body, keywords, is_known):
+    snapshot = workspace_of({"ops.py": wrapped(body, keywords)}, "2.13").snapshot(FOLDER / "ops.py")
+    assert Checker().findings(snapshot) == []
+    [declaration] = snapshot.file(PythonFile).declarations
+    assert (declaration.id.qualified, declaration.has_known_text) == ("ns::a", is_known)
+
+
+def test_the_keywords_that_a_wrapper_leaves_are_still_checked():
+    text = wrapped(f"k.pop('fake', None); k['mutates_args'] = (); {PASS_ON}", "device_types='gpu', fake=f")
+    [finding] = Checker().findings(workspace_of({"ops.py": text}, "2.13").snapshot(FOLDER / "ops.py"))
+    assert (finding.rule, underlined(finding.location)) == ("unknown-dispatch-key", "gpu")
+
+
+def test_a_method_called_add_changes_only_a_collection():
+    file = read(f'torch.add(1, 2)\nops = torch.ops.ns\nops.add(1)\nops.b(1)\ntorch.library.define("ns::a", "{REST}")\n')
+    assert [each.id.name for each in (*file.uses, *file.declarations)] == ["add", "b", "a"]
+
+
 def test_uses_are_found_through_aliases_with_their_guards():
     file = read(
         dedent("""

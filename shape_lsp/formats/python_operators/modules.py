@@ -65,6 +65,10 @@ class Module:
         start, end = self._lines_of(node)
         return self.document.text[start:end].translate(_BLANK_OUTSIDE_WORDS).split()
 
+    def has_in(self, node: ast.expr, pattern: re.Pattern[str]) -> bool:
+        """Whether the lines of a node have a match."""
+        return pattern.search(self.document.text, *self._lines_of(node)) is not None
+
     def first_words(self, node: ast.stmt, count: int) -> list[str]:
         """A statement may be a table of thousands of lines."""
         return [each[0] for each in islice(_WORD.finditer(self.document.text, *self._lines_of(node)), count)]

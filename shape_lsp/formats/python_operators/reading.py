@@ -66,9 +66,8 @@ def read(sources: Sources, path: Path) -> PythonFile | None:
         file.problems.append(Problem(Fault.LIMIT, line, message))
     if module.error or evaluator.gave_up or evaluator.gave_up_at:
         file.not_understood += 1
-        if re.search(r"define|custom_op|triton_op", module.document.text) or library_names.imported_names(
-            sources, path
-        ):
+        may_define = re.search(r"define|custom_op|triton_op", module.document.text)
+        if may_define or library_names.imported_names(sources, path):
             file.hidden.append(_ANY_OPERATOR)
     return file
 

@@ -8,6 +8,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 
+from shape_lsp.formats.python_operators.evaluation import changes
 from shape_lsp.formats.python_operators.evaluation.expressions import external
 from shape_lsp.formats.python_operators.evaluation.operations import items_of, truth_of, unknown_from
 from shape_lsp.formats.python_operators.evaluation.scanning import Scanning
@@ -25,6 +26,7 @@ from shape_lsp.formats.python_operators.values import (
     Given,
     Imported,
     Instance,
+    Pairs,
     ProjectModule,
     Scope,
     Undefined,
@@ -35,7 +37,6 @@ from shape_lsp.workspace.sources import Sources
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 _EXPECTS_FAILURE = r"(?i)raises|suppress"
-_CHANGING_METHODS = ("append", "extend", "insert", "add", "update", "remove", "setdefault", "clear")
 #: They leave a function's parameters and results as they are.
 _PLAIN_DECORATORS = ("staticmethod", "classmethod", "no_grad", "inference_mode", "no_type_check")
 _MAX_OPTIONS = 8
@@ -68,7 +69,7 @@ class Statements(Scanning):
     def _run(self, node: ast.stmt, scope: Scope) -> bool:
         match node:
             case ast.Expr(value):
-                self._run_expression(value, scope)
+                self._value(value, scope)
             case ast.Assign(targets, value):
                 binding = self._value(value, scope)
                 for target in targets:
@@ -78,6 +79,10 @@ class Statements(Scanning):
             case ast.AugAssign(target, operator, value):
                 self._value(value, scope)
                 self.assign(target, Deferred(ast.BinOp(target, operator, value), scope, now()), scope)
+            case ast.Delete(targets):
+                for target in targets:
+                    if isinstance(target, ast.Subscript) and isinstance(target.value, ast.Name):
+                        self._set_item(target.value.id, target.slice, None, scope)
             case ast.Return(value):
                 self.returned.append(self._value(value, scope) if value else NONE)
                 return False
@@ -112,18 +117,42 @@ class Statements(Scanning):
         return True
 
     def _value(self, node: ast.expr, scope: Scope) -> Binding:
-        if not isinstance(node, ast.Constant) and (self.depth or self.is_worth_a_look(node, scope.module)):
-            return self.defer(node, scope)
-        return Deferred(node, scope, now())
-
-    def _run_expression(self, node: ast.expr, scope: Scope) -> None:
-        self._value(node, scope)
-        match node:
-            case ast.Call(ast.Attribute(ast.Name(name), method)) if method in _CHANGING_METHODS:
+        """It also notes what the expression does to collections."""
+        if isinstance(node, ast.Constant):
+            return Deferred(node, scope, now())
+        changed = changes.changed_by_methods(node) if scope.module.has_in(node, changes.CHANGING_CALL) else set()
+        for name in changed:
+            if changes.count_uses(name, node) > 1:  # As in `f(options.pop("a"), **options)`.
                 self._forget_contents(name, scope)
+        is_needed = self.depth or self.is_worth_a_look(node, scope.module)
+        binding = self.defer(node, scope) if is_needed else Deferred(node, scope, now())
+        match node:
+            case ast.Call(ast.Attribute(ast.Name(name), "pop"), [key, *_]):
+                self._set_item(name, key, None, scope)
+                changed.discard(name)
+        if self.depth:
+            changed.update(name for name in changes.handed_on(node) if changes.is_mutable(scope.find(name)))
+        for name in changed:
+            self._forget_contents(name, scope)
+        return binding
+
+    def _set_item(self, name: str, key: ast.expr, binding: Binding | None, scope: Scope) -> None:
+        """A `binding` of None removes the key. Wrappers do both to the keywords that they pass on."""
+        old, new = scope.own(name), None
+        if self.depth and old and changes.is_mutable(old) and isinstance(key, ast.Constant):
+            pairs = self.force(old)
+            if isinstance(pairs, Pairs) and isinstance(key.value, str):
+                new = changes.with_item(pairs, key.value, self.force(binding) if binding else None)
+        if new:
+            scope.bind(name, new)
+        else:
+            self._forget_contents(name, scope)
 
     def _forget_contents(self, name: str, scope: Scope) -> None:
-        if scope.own(name) and not isinstance(scope.own(name), Instance | Imported | ProjectModule):
+        binding = scope.find(name)
+        if self.depth and isinstance(binding, Deferred | Either):
+            binding = self.force(binding)
+        if changes.may_be_collection(binding):
             scope.bind(name, UNKNOWN_VALUE)
 
     def bind(self, name: str, binding: Binding, scope: Scope) -> None:
@@ -148,8 +177,8 @@ class Statements(Scanning):
                     self.assign(each, items[index] if fits else unknown_from(value), scope)
             case ast.Starred(inner):
                 self.assign(inner, UNKNOWN_VALUE, scope)
-            case ast.Subscript(ast.Name(name)):
-                self._forget_contents(name, scope)
+            case ast.Subscript(ast.Name(name), key):
+                self._set_item(name, key, binding, scope)
             case ast.Attribute(ast.Name(name), attribute) if isinstance(owner := scope.find(name), Instance):
                 is_repeated = attribute in owner.attributes and self.guard.conditions
                 owner.attributes[attribute] = (

@@ -1,0 +1,53 @@
+"""Which dictionaries, lists and sets an expression may change. Their earlier contents would give false findings."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from shape_lsp.formats.python_operators import texts
+from shape_lsp.formats.python_operators.values import Binding, Deferred, Either, Items, Pairs, Value
+
+_CHANGING_METHODS = (
+    *("append", "extend", "insert", "add", "update", "setdefault"),
+    *("remove", "discard", "pop", "popitem", "clear", "sort", "reverse"),
+)
+#: It spares most expressions a walk.
+CHANGING_CALL = re.compile(rf"\.(?:{'|'.join(_CHANGING_METHODS)})\s*+\(")
+_MUTABLE = ast.Dict | ast.List | ast.Set | ast.DictComp | ast.ListComp | ast.SetComp
+
+
+def changed_by_methods(node: ast.expr) -> set[str]:
+    callees = (each.func for each in ast.walk(node) if isinstance(each, ast.Call))
+    methods = (each for each in callees if isinstance(each, ast.Attribute) and each.attr in _CHANGING_METHODS)
+    return {each.value.id for each in methods if isinstance(each.value, ast.Name)}
+
+
+def count_uses(name: str, node: ast.expr) -> int:
+    return sum(isinstance(each, ast.Name) and each.id == name for each in ast.walk(node))
+
+
+def handed_on(node: ast.expr) -> set[str]:
+    """The names that are passed to a function, or are all of the expression. Their values get a second name."""
+    calls = (each for each in ast.walk(node) if isinstance(each, ast.Call))
+    arguments = (part for call in calls for part in (*call.args, *(each.value for each in call.keywords if each.arg)))
+    return {each.id for each in (node, *arguments) if isinstance(each, ast.Name)}
+
+
+def is_mutable(binding: Binding | None) -> bool:
+    """Whether it is known to be, without evaluating it."""
+    return isinstance(binding, Pairs) or (isinstance(binding, Deferred) and isinstance(binding.node, _MUTABLE))
+
+
+def may_be_collection(binding: Binding | None) -> bool:
+    """A module, an operator or an object of the project may have a method `add` too."""
+    is_expression = isinstance(binding, Deferred) and isinstance(binding.node, ast.expr)
+    return is_expression or isinstance(binding, Items | Pairs | Either)
+
+
+def with_item(pairs: Pairs, key: str, value: Value | None) -> Pairs | None:
+    """A `value` of None removes the key. None if some key is not known."""
+    if any(texts.known_text(each) is None for each, _ in pairs.pairs):
+        return None
+    others = tuple(each for each in pairs.pairs if texts.known_text(each[0]) != key)
+    return Pairs(others if value is None else (*others, (texts.plain(key), value)))
