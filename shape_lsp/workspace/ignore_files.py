@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import warnings
 from contextlib import suppress
 from pathlib import Path
 
@@ -32,7 +33,8 @@ class IgnoreFiles:
 def _spec_of(folder: Path) -> GitIgnoreSpec:
     lines = [*_text_of(folder / ".git/info/exclude").splitlines(), *_text_of(folder / ".gitignore").splitlines()]
     lines += [f"/{path}/" for path in _SUBMODULE.findall(_text_of(folder / ".gitmodules"))]
-    return GitIgnoreSpec.from_lines(filter(_is_valid, lines))
+    with warnings.catch_warnings(action="ignore"):  # `re` warns of a class such as `[[:alpha:]]`.
+        return GitIgnoreSpec.from_lines(filter(_is_valid, lines))
 
 
 def _is_valid(pattern: str) -> bool:

@@ -33,6 +33,7 @@ def repository(tmp_path):
     return tmp_path / "repo"
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("bad", ["[z-a]", "\\", "!", "a[", "[[:nothing:]]"])
 @pytest.mark.parametrize("has_git", [True, False])
 def test_a_bad_pattern_leaves_the_others_in_force(repository, monkeypatch, bad, has_git):
