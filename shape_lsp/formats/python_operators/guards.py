@@ -15,6 +15,8 @@ class Condition(NamedTuple):
     node: ast.AST
     #: Which of its branches is taken: 0 for the first.
     branch: int = 0
+    #: As in `Guard`.
+    visit: int = 0
 
 
 class Guard(NamedTuple):
@@ -22,11 +24,19 @@ class Guard(NamedTuple):
     conditions: tuple[Condition, ...] = ()
     #: A `try`, `suppress`, `pytest.raises` or `assertRaises` expects it to fail.
     is_caught: bool = False
-    #: It stands in a function that the import of its module is not seen to call.
+    #: It stands in a function that the import of its module is not seen to call, or in a branch that may be dead.
     may_never_run: bool = False
+    #: It stands in a lambda or a generator, so the statements below may run before it.
+    runs_later: bool = False
+    #: Tells apart the calls of a function and the rounds of a loop. A test may turn out otherwise in each.
+    visit: int = 0
 
     def under(self, node: ast.AST, branch: int = 0) -> Guard:
-        return self._replace(conditions=(*self.conditions, Condition(node, branch)))
+        return self._replace(conditions=(*self.conditions, Condition(node, branch, self.visit)))
+
+    @property
+    def doubted(self) -> Guard:
+        return self._replace(may_never_run=True)
 
     @property
     def is_certain(self) -> bool:
@@ -49,8 +59,8 @@ class Guard(NamedTuple):
 
     def excludes(self, other: Guard) -> bool:
         """The two stand in different branches of one statement."""
-        taken = dict(self.conditions)
-        return any(taken.get(node, branch) != branch for node, branch in other.conditions)
+        taken = {each.node: each.branch for each in self.conditions}
+        return any(taken.get(each.node, each.branch) != each.branch for each in other.conditions)
 
     def follows_from(self, other: Guard) -> bool:
         """Whatever reaches the other reaches this one."""

@@ -10,6 +10,7 @@ from functools import cached_property
 from itertools import accumulate, islice
 from pathlib import Path
 
+from shape_lsp.formats.python_operators.alterations import Alterations
 from shape_lsp.syntax.python import parse_newer_python, span_of
 from shape_lsp.syntax.python_folding import fold_functions
 from shape_lsp.text import Document, Location, Span, with_plain_line_ends
@@ -27,6 +28,7 @@ _LIKELY_READ = re.compile(r"ops\.|regist|empty|lib\.")
 class Module:
     def __init__(self, document: Document) -> None:
         self.document = document
+        self.alterations = Alterations(document.text)
         parsed = parse_newer_python(document.text)
         self.error = parsed if isinstance(parsed, Exception) else None
         #: Empty if there is an error.
@@ -39,11 +41,6 @@ class Module:
         """It has `from __future__ import annotations`."""
         futures = (each for each in self.tree.body if isinstance(each, ast.ImportFrom) and each.module == "__future__")
         return any(alias.name == "annotations" for each in futures for alias in each.names)
-
-    @cached_property
-    def changed_globals(self) -> frozenset[str]:
-        """The names that some function declares `global`."""
-        return frozenset(_WORD.findall(" ".join(re.findall(r"global ([\w, ]++)(?=[\r\n;#])", self.document.text))))
 
     def locate(self, node: ast.stmt | ast.expr | ast.arg | ast.keyword) -> Location:
         return Location(self.document, span_of(self.document, node))
@@ -65,7 +62,11 @@ class Module:
         start, end = self._lines_of(node)
         return self.document.text[start:end].translate(_BLANK_OUTSIDE_WORDS).split()
 
-    def has_in(self, node: ast.expr, pattern: re.Pattern[str]) -> bool:
+    def text_of(self, node: ast.stmt) -> str:
+        """All of its lines."""
+        return self.document.text[slice(*self._lines_of(node))]
+
+    def has_in(self, node: ast.stmt | ast.expr, pattern: re.Pattern[str]) -> bool:
         """Whether the lines of a node have a match."""
         return pattern.search(self.document.text, *self._lines_of(node)) is not None
 

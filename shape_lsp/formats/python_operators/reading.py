@@ -57,6 +57,7 @@ def read(sources: Sources, path: Path) -> PythonFile | None:
     reader = _Reader(file, evaluator)
     for event in evaluator.events:
         reader.add(event)
+    file.not_understood += evaluator.has_stray_fake
     file.uses = uses_in(evaluator, module)
     if module.error and not may_be_newer_python(module.document, module.error):
         file.problems.append(syntax_problem(module.document, module.error))

@@ -21,7 +21,7 @@ _MAX_LENGTH = 50_000
 _MAX_PIECES = 500
 _PURE_METHODS = frozenset(
     "split rsplit partition rpartition splitlines strip lstrip rstrip removeprefix removesuffix "  # noqa: SIM905
-    "lower upper startswith endswith find count".split()
+    "lower upper islower isupper isidentifier startswith endswith find count".split()
 )
 
 

@@ -245,11 +245,13 @@ class Scope:
         self.module = module
         self.parent = parent
         self.is_class = is_class
+        #: For a call that is evaluated late, the moment at which it saw the names of its module.
+        self.called_at: int | None = parent.called_at if parent else None
         self.history: dict[str, list[tuple[int, Binding]]] = {}
         #: The names in the order of their assignments.
         self.assigned: list[str] = []
-        #: The modules of `from module import *`.
-        self.starred: list[Value] = []
+        #: The modules of `from module import *`, by the moment of that import.
+        self.starred: dict[int, Value] = {}
         #: Those declared `global` or `nonlocal`.
         self.outer_names: set[str] = set()
 
@@ -266,10 +268,17 @@ class Scope:
     def find(self, name: str, time: int | None = None) -> Binding | None:
         scope: Scope | None = self
         while scope:
+            if not scope.parent and self.called_at is not None:
+                time = self.called_at
             if name in scope.history and (scope is self or not scope.is_class) and (found := scope.own(name, time)):
                 return found
             scope = scope.parent
         return None
+
+    def is_global(self, name: str) -> bool:
+        """Whether no function around binds it."""
+        is_own = name in self.history and name not in self.outer_names
+        return not self.parent or (not is_own and self.parent.is_global(name))
 
     @property
     def outermost(self) -> Scope:

@@ -91,7 +91,7 @@ def unknown_operator(use: ResolvedUse) -> Reports:
     meant = next((each for each in sorted(names) if is_typo_of(name, each)), None)
     if not (meant or is_complete) or _is_tested_anywhere(use) or use.may_have_hidden_overload:
         return
-    if unread_sources.has_schema_in_cpp(use.project.sources, name):
+    if unread_sources.has_schema_in_cpp(use.project.sources, name) or use.file.module.alterations.reassigns(name):
         return
     meant = meant or closest(name, names)
     advice = f"Did you mean {quote(meant)}?" if meant else "Define it, or correct the name."
@@ -149,7 +149,7 @@ def unknown_member(use: ResolvedUse) -> Reports:
     reference, member = use.reference, use.reference.member
     if not member or member in _MEMBERS or member.startswith("_") or not isinstance(reference.node, ast.Attribute):
         return
-    if any(_sets_attribute(each, member) for each in ast.walk(use.file.module.tree)):
+    if use.file.module.alterations.reassigns(member):
         return
     place = use.file.module.locate_name(reference.node)
     meant = "register_fake" if member in ("impl_abstract", "register_meta") else closest(member, _MEMBERS)
@@ -164,10 +164,6 @@ def unknown_member(use: ResolvedUse) -> Reports:
     if member == "default" and reference.call and dotted.span.of(place.document.text) == ".default":
         report = report.fixed_by("Remove `.default`", (dotted, ""), safe=True)
     yield report
-
-
-def _sets_attribute(node: ast.AST, name: str) -> bool:
-    return isinstance(node, ast.Attribute) and node.attr == name and isinstance(node.ctx, ast.Store)
 
 
 NAMES: Checks[[ResolvedUse]] = Checks(unknown_operator, unknown_namespace, unknown_overload, unknown_member)

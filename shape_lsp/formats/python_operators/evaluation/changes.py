@@ -6,20 +6,17 @@ import ast
 import re
 
 from shape_lsp.formats.python_operators import texts
+from shape_lsp.formats.python_operators.alterations import CHANGING_METHODS
 from shape_lsp.formats.python_operators.values import Binding, Deferred, Either, Items, Pairs, Value
 
-_CHANGING_METHODS = (
-    *("append", "extend", "insert", "add", "update", "setdefault"),
-    *("remove", "discard", "pop", "popitem", "clear", "sort", "reverse"),
-)
 #: It spares most expressions a walk.
-CHANGING_CALL = re.compile(rf"\.(?:{'|'.join(_CHANGING_METHODS)})\s*+\(")
+CHANGING_CALL = re.compile(rf"\.(?:{'|'.join(CHANGING_METHODS)})\s*+\(")
 _MUTABLE = ast.Dict | ast.List | ast.Set | ast.DictComp | ast.ListComp | ast.SetComp
 
 
 def changed_by_methods(node: ast.expr) -> set[str]:
     callees = (each.func for each in ast.walk(node) if isinstance(each, ast.Call))
-    methods = (each for each in callees if isinstance(each, ast.Attribute) and each.attr in _CHANGING_METHODS)
+    methods = (each for each in callees if isinstance(each, ast.Attribute) and each.attr in CHANGING_METHODS)
     return {each.value.id for each in methods if isinstance(each.value, ast.Name)}
 
 
@@ -34,9 +31,36 @@ def handed_on(node: ast.expr) -> set[str]:
     return {each.id for each in (node, *arguments) if isinstance(each, ast.Name)}
 
 
+def handed_on_by_statement(node: ast.expr) -> set[str]:
+    """Like `handed_on`, but quick: it looks no deeper than the arguments of the outermost call."""
+    parts = [*node.args, *(each.value for each in node.keywords if each.arg)] if isinstance(node, ast.Call) else [node]
+    return {each.id for each in parts if isinstance(each, ast.Name)}
+
+
+def assigned_in(node: ast.AST) -> set[str]:
+    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store)}
+
+
+def is_collection(value: Value) -> bool:
+    """Whether it can change, or holds one that can."""
+    if isinstance(value, Items) and value.kind is tuple:
+        return any(
+            isinstance(each, Pairs) or (isinstance(each, Items) and each.kind is not tuple) for each in value.items
+        )
+    return isinstance(value, Items | Pairs)
+
+
 def is_mutable(binding: Binding | None) -> bool:
     """Whether it is known to be, without evaluating it."""
     return isinstance(binding, Pairs) or (isinstance(binding, Deferred) and isinstance(binding.node, _MUTABLE))
+
+
+def is_literal(binding: Binding | None) -> bool:
+    return isinstance(binding, Deferred) and isinstance(binding.node, ast.Constant | ast.Tuple | _MUTABLE)
+
+
+def names_in(node: ast.AST) -> set[str]:
+    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
 
 
 def may_be_collection(binding: Binding | None) -> bool:

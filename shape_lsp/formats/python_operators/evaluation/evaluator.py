@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shape_lsp.formats.python_operators import texts
-from shape_lsp.formats.python_operators.evaluation import operations, torch_library
+from shape_lsp.formats.python_operators.evaluation import changes, classes, operations, torch_library
 from shape_lsp.formats.python_operators.evaluation.binding import bind, defaults_of
 from shape_lsp.formats.python_operators.evaluation.expressions import OutOfStepsError
 from shape_lsp.formats.python_operators.evaluation.operations import items_of, keywords_of, unknown_from
@@ -31,6 +31,7 @@ from shape_lsp.formats.python_operators.values import (
     Deferred,
     External,
     Function,
+    FunctionNode,
     Given,
     Instance,
     Items,
@@ -53,6 +54,7 @@ from shape_lsp.workspace.sources import Sources
 _STEPS_PER_CHARACTER = 2
 #: An event takes much longer to check than to find.
 _STEPS_PER_EVENT = 50
+_YIELD = re.compile("yield")
 
 
 class Site(NamedTuple):
@@ -95,6 +97,8 @@ class Evaluator(Statements):
         self._followed: list[Function] = []
         self._called: set[ast.AST] = set()
         self._entry: Function | None = None
+        #: The call that is being evaluated, if that happens only because its value is needed.
+        self._late_call: Deferred | None = None
 
     def meaning(self, node: ast.expr, scope: Scope, time: int | None = None) -> Value:
         """Of an expression in a scope, at a moment or else once its module is imported."""
@@ -204,7 +208,12 @@ class Evaluator(Statements):
             and self._suits_library(node.func.attr, arguments)
         ):
             callee = Method(LibraryObject(callee, UNKNOWN_VALUE, UNKNOWN_VALUE), node.func.attr)
-        return self.call(callee, arguments, node, at.scope)
+        outer = self._late_call
+        self._late_call = at if self.is_muted else None
+        try:
+            return self.call(callee, arguments, node, at.scope)
+        finally:
+            self._late_call = outer
 
     def _suits_library(self, method: str, arguments: Arguments) -> bool:
         """Whether the object whose method is called can hardly be anything but a library."""
@@ -276,6 +285,10 @@ class Evaluator(Statements):
                 return self.attribute(owner, as_text(member).value)
             case "getattr", [owner, member, *_] if attribute := known_text(member):
                 return self.attribute(owner, attribute)
+            case "map", [function, *sources] if self.leads_to_library(function):
+                for row in items_of(operations.call_builtin("zip", sources)) or [UNKNOWN_VALUE]:
+                    given = items_of(row) or [UNKNOWN_VALUE] * len(sources)
+                    self._call(function, Arguments(tuple(map(Given, given))))
             case "hasattr", [External("torch.library"), member] if known_text(member) in ("custom_op", "register_fake"):
                 return Constant(True)
         return operations.call_builtin(name, values)
@@ -291,9 +304,12 @@ class Evaluator(Statements):
         if function.receiver:
             arguments = arguments._replace(positional=(Given(function.receiver), *arguments.positional))
         named, rest, _ = bind(node.args, arguments)
-        scope = Scope(function.module, function.scope)
+        scope, late = Scope(function.module, function.scope), self._late_call
+        scope.called_at = (late.scope.called_at or late.time) if late and late.scope.module is scope.module else None
         for name, default in defaults_of(node.args).items():
             fallback = Deferred(default, function.scope, function.time) if default else UNKNOWN_VALUE
+            if changes.is_mutable(fallback) and name in function.module.alterations.collections:
+                fallback = UNKNOWN_VALUE  # All calls share it.
             scope.bind(name, named[name].binding if name in named else fallback)
         if node.args.vararg:
             items = Items(tuple(self.force(each.binding) for each in rest.positional))
@@ -307,7 +323,7 @@ class Evaluator(Statements):
         self.depth += 1
         self._followed.append(function)
         try:
-            with self.guarded(self.guard):
+            with self.guarded(self._guard_inside(function)):
                 if isinstance(node, ast.Lambda):
                     self.returned.append(self.defer(node.body, scope))
                 elif self.run(node.body, scope):
@@ -317,7 +333,17 @@ class Evaluator(Statements):
             self.returned = outer
             self.depth -= 1
             self._followed.pop()
+        if _is_generator(function):
+            return UNKNOWN_VALUE
         return results[0] if len(results) == 1 else self._one_of(results)
+
+    def _guard_inside(self, function: Function) -> Guard:
+        guard = self.guard._replace(visit=now(), runs_later=self.guard.runs_later or _is_generator(function))
+        if not function.is_wrapped:
+            return guard
+        # A cache skips a later call. Another decorator may skip any, or catch its failure.
+        is_cached = classes.decorators_of(function.node) <= {"cache", "lru_cache", "staticmethod", "classmethod"}
+        return guard.under(function.node)._replace(may_never_run=guard.may_never_run or not is_cached)
 
     def _one_of(self, results: list[Value]) -> Value:
         """A factory may return a decorator that does nothing, where the release is too old."""
@@ -367,6 +393,13 @@ class _Outliner(Evaluator):
 def _names_of_module(sources: Sources, path: Path) -> Scope | None:
     module = sources.remembered(module_at, path)
     return _Outliner(sources).outline(module) if module else None
+
+
+def _is_generator(function: Function) -> bool:
+    waiting: list[ast.AST] = [function.node] if function.module.has_in(function.node, _YIELD) else []
+    for node in waiting:
+        waiting += (each for each in ast.iter_child_nodes(node) if not isinstance(each, FunctionNode))
+    return any(isinstance(each, ast.Yield | ast.YieldFrom) for each in waiting)
 
 
 def _is_given_library(name: str, values: list[Value]) -> bool:

@@ -9,9 +9,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from shape_lsp.formats.python_operators import texts
-from shape_lsp.formats.python_operators.evaluation import operations
+from shape_lsp.formats.python_operators.alterations import Alterations
+from shape_lsp.formats.python_operators.evaluation import changes, classes, operations
 from shape_lsp.formats.python_operators.evaluation.operations import items_of, truth_of, unknown_from
 from shape_lsp.formats.python_operators.imports import find_module, submodule
+from shape_lsp.formats.python_operators.modules import Module
 from shape_lsp.formats.python_operators.texts import Piece, Text
 from shape_lsp.formats.python_operators.values import (
     NONE,
@@ -40,7 +42,8 @@ from shape_lsp.formats.python_operators.values import (
 from shape_lsp.workspace.sources import Sources
 
 Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
-_MAX_BASES = 20
+#: Values that are plain data. A library or an operator that is assigned again is still taken for the same.
+_DATA = (Constant, Text, Items, Pairs)
 
 
 class OutOfStepsError(Exception):
@@ -58,6 +61,8 @@ class Expressions(ABC):
 
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
+        #: The module that is read, if one is.
+        self.module: Module | None = None
         self.steps_left = 0
         #: What is evaluated now only gives a value: its registrations are another file's, or have been seen.
         self.is_muted = True
@@ -128,7 +133,9 @@ class Expressions(ABC):
                 return self._collection(elements, {ast.Tuple: tuple, ast.List: list, ast.Set: set}[type(node)], at)
             case ast.Dict(keys, values) if None not in keys:
                 pairs = zip(keys, values, strict=True)
-                return Pairs(tuple((self.evaluate(key, at), self.evaluate(each, at)) for key, each in pairs if key))
+                return operations.paired(
+                    (self.evaluate(key, at), self.evaluate(each, at)) for key, each in pairs if key
+                )
             case ast.ListComp() | ast.SetComp() | ast.GeneratorExp() | ast.DictComp():
                 return self._comprehension(node, at)
             case ast.Subscript(owner, ast.Slice(lower, upper, None)):
@@ -159,23 +166,69 @@ class Expressions(ABC):
     def look_up(self, name: str, scope: Scope, time: int | None) -> Value:
         binding, module = scope.find(name, time), scope.module
         value = Undefined(name) if binding is None else self.force(binding)
-        if name in module.changed_globals and isinstance(value, Constant | Text | Undefined):
+        if binding and (source := self._starred_over(name, binding, scope, time)):
+            newer = self.force(Imported(source, name))
+            if newer != UNKNOWN_VALUE or isinstance(value, _DATA):
+                return newer
+        if self._may_be_stale(name, value, scope):
             return UNKNOWN_VALUE
+        if isinstance(value, Function) and (
+            name in module.alterations.functions or name in module.alterations.variables
+        ):
+            return replace(value, is_wrapped=True)
         if not isinstance(value, Undefined):
             return value
-        starred = scope.outermost.starred
+        starred = [*scope.outermost.starred.values()]
         for each in reversed(starred):
             other = self.scope_of(each) if isinstance(each, ProjectModule) else None
-            may_have_it = other and (other.own(name) or other.starred)
+            may_have_it = other and (other.own(name) or other.starred) and self._exports(other, name)
             if may_have_it and isinstance(each, ProjectModule) and self.force(Imported(each, name)) != UNKNOWN_VALUE:
                 return self.force(Imported(each, name))
         if name.startswith("__"):
             return UNKNOWN_VALUE
         if hasattr(builtins, name):
             return External(f"builtins.{name}")
+        if module.alterations.adds_globals:
+            return UNKNOWN_VALUE
         if len(starred) == 1 and starred[0] in (External("typing"), External("torch.library")):
             return self.attribute(starred[0], name)
         return UNKNOWN_VALUE if starred else value
+
+    def _starred_over(self, name: str, binding: Binding, scope: Scope, time: int | None) -> ProjectModule | None:
+        """The module whose `import *` has replaced a binding above it."""
+        top = scope.outermost
+        for moment, each in reversed(top.starred.items()):
+            if top.own(name, moment) is not binding:
+                break
+            if isinstance(each, ProjectModule) and (time is None or moment < time) and scope.is_global(name):
+                other = self.scope_of(each)
+                if other and other.own(name) and self._exports(other, name):
+                    return each
+        return None
+
+    def _exports(self, scope: Scope, name: str) -> bool:
+        """Whether `import *` may take a name from a module."""
+        if not scope.own("__all__"):
+            return not name.startswith("_")
+        listed = self.look_up("__all__", scope, None)
+        return operations.compare(ast.In(), texts.plain(name), listed) != Constant(False)
+
+    def _may_be_stale(self, name: str, value: Value, scope: Scope) -> bool:
+        """Whether code that is not followed may have changed a variable. A function's own changes are followed."""
+        if not isinstance(value, (*_DATA, Undefined)):
+            return False
+        module = scope.module
+        if name in module.alterations.variables:
+            return True
+        if not scope.is_global(name):
+            return False
+        if self.module and self.module is not module and self.module.alterations.reassigns(name):
+            return True
+        return changes.is_collection(value) and any(name in each.collections for each in self._alterations(module))
+
+    def _alterations(self, module: Module) -> list[Alterations]:
+        """Of the module that made a value, and of the one that uses it."""
+        return [each.alterations for each in (module, self.module) if each]
 
     def attribute(self, owner: Value, name: str) -> Value:
         match owner:
@@ -188,20 +241,30 @@ class Expressions(ABC):
             case ProjectModule():
                 return self._member_of_module(owner, name)
             case Function(ast.FunctionDef() as node) if name == "__name__":
-                return Text((Piece(node.name, node, owner.module),))
+                return self._name_of(owner, node)
             case LibraryObject() if name in ("ns", "kind", "dispatch_key"):
                 return {"ns": owner.namespace, "kind": owner.kind, "dispatch_key": owner.dispatch_key}[name]
             case CustomOp() if name == "_qualname":
                 return owner.name
             case Text() | Pairs() | LibraryObject() | CustomOp():
                 return Method(owner, name)
-            case Instance() if name in owner.attributes:
-                return self.force(owner.attributes[name])
             case Instance() | Class():
                 return self._member_of_class(owner, name)
             case Undefined():
                 return owner
         return unknown_from(owner)
+
+    def _name_of(self, function: Function, node: ast.FunctionDef) -> Value:
+        module = function.module
+        if node.name in module.alterations.functions or any(
+            each.reassigns("__name__") for each in self._alterations(module)
+        ):
+            return UNKNOWN_VALUE
+        for each in node.decorator_list:
+            if isinstance(each, ast.Call) and each.args and classes.last_name(each) == "wraps":
+                self.step()
+                return self.attribute(self.force(Deferred(each.args[0], function.scope, function.time)), "__name__")
+        return Text((Piece(node.name, node, module),))
 
     def _member_of_module(self, module: ProjectModule, name: str) -> Value:
         scope = self.scope_of(module)
@@ -216,21 +279,30 @@ class Expressions(ABC):
 
     def _member_of_class(self, owner: Instance | Class, name: str) -> Value:
         class_ = owner.of if isinstance(owner, Instance) else owner
-        classes = [class_]
-        for each in classes:
-            if binding := each.members.own(name):
-                member = self.force(binding)
-                if not isinstance(member, Function):
-                    return member
-                decorators = {getattr(one, "id", "") for one in getattr(member.node, "decorator_list", ())}
-                if not decorators.isdisjoint(("property", "cached_property")):
-                    return UNKNOWN_VALUE
-                if "classmethod" in decorators:
-                    return replace(member, receiver=class_)
-                return member if "staticmethod" in decorators or owner is class_ else replace(member, receiver=owner)
-            bases = (base for base in map(self.force, each.bases) if isinstance(base, Class))
-            classes += bases if len(classes) < _MAX_BASES else ()
-        return UNKNOWN_VALUE
+        lineage = classes.lineage(class_, self.force)
+        inherited = next(filter(None, (each.members.own(name) for each in lineage)), None)
+        member = self.force(inherited) if inherited else UNKNOWN_VALUE
+        if isinstance(member, Function) and classes.is_property(member.node):
+            return UNKNOWN_VALUE
+        own = owner.attributes.get(name) if isinstance(owner, Instance) else None
+        member = self.force(own) if own else member
+        if isinstance(member, _DATA):
+            alterations = {one for each in lineage for one in self._alterations(each.module)}
+            is_stale = any(
+                (each.may_set(name) if owner is not class_ and not own else each.reassigns(name))
+                or (changes.is_collection(member) and name in each.collections)
+                for each in alterations
+            )
+            is_default = not own and any(
+                classes.may_replace_values(each, in_instance=owner is not class_) for each in lineage
+            )
+            return UNKNOWN_VALUE if is_stale or is_default else member
+        if own or not isinstance(member, Function):
+            return member
+        decorators = classes.decorators_of(member.node)
+        if "classmethod" in decorators:
+            return replace(member, receiver=class_)
+        return member if "staticmethod" in decorators or owner is class_ else replace(member, receiver=owner)
 
     def _parts_of(self, node: ast.JoinedStr, at: Deferred) -> Iterator[Value]:
         start = 0
@@ -251,7 +323,7 @@ class Expressions(ABC):
             if more is None or len(items) > operations.MAX_ITEMS:
                 return UNKNOWN_VALUE
             items += more
-        return Items(tuple(items), kind)
+        return operations.collected(items, kind)
 
     def _first_deciding(self, operands: Sequence[ast.expr], decides: bool, at: Deferred) -> Value:
         undecided = []
@@ -272,8 +344,8 @@ class Expressions(ABC):
             parts = (node.key, node.value) if isinstance(node, ast.DictComp) else (node.elt,)
             results += [self.evaluate(each, Deferred(each, scope, now())) for each in parts]
         if isinstance(node, ast.DictComp):
-            return Pairs(tuple(zip(results[::2], results[1::2], strict=True)))
-        return Items(tuple(results), list)
+            return operations.paired(zip(results[::2], results[1::2], strict=True))
+        return operations.collected(results, set if isinstance(node, ast.SetComp) else list)
 
     def rounds(self, generators: Sequence[ast.comprehension], at: Deferred) -> Iterator[Scope | None]:
         """The scope of each round of a comprehension. None comes first wherever the rounds are not known."""

@@ -29,7 +29,8 @@ from shape_lsp.formats.python_operators.values import (
 
 MAX_ITEMS = 1_000
 _OBJECTS = (Function, Class, LibraryObject, CustomOp, Operators, Decorator)
-_COLLECTIONS = {"list": list, "tuple": tuple, "set": set, "frozenset": set, "sorted": list}
+_COLLECTIONS = {"list": list, "tuple": tuple, "set": set, "frozenset": set}
+_TYPES = {"builtins.str": Text, "builtins.dict": Pairs, "builtins.list": list, "builtins.tuple": tuple}
 
 
 def unknown_from(*values: Value) -> Unknown:
@@ -55,6 +56,20 @@ def items_of(value: Value) -> tuple[Value, ...] | None:
     if isinstance(value, Pairs):
         return tuple(key for key, _ in value.pairs)
     return value.items if isinstance(value, Items) else None
+
+
+def _identity(value: Value) -> object:
+    """Equal for the values that are known to be one key."""
+    text = known_text(value)
+    return text if text is not None else value if isinstance(value, Constant | External | Operators) else object()
+
+
+def collected(items: Iterable[Value], kind: type) -> Items:
+    return Items(tuple({_identity(each): each for each in items}.values() if kind is set else items), kind)
+
+
+def paired(pairs: Iterable[tuple[Value, Value]]) -> Pairs:
+    return Pairs(tuple({_identity(each[0]): each for each in pairs}.values()))
 
 
 def are_equal(one: Value, other: Value) -> bool | None:
@@ -138,9 +153,10 @@ def call_builtin(name: str, arguments: Sequence[Value]) -> Value:
     first = collections[0] if len(arguments) == 1 else None
     if name == "str" and len(arguments) == 1:
         return texts.as_text(arguments[0])
-    if name in _COLLECTIONS and (first is not None or not arguments) and (name != "sorted" or first):
-        ordered = sorted(first or (), key=lambda each: known_text(each) or "") if name == "sorted" else first
-        return Items(tuple(ordered or ()), _COLLECTIONS[name])
+    if name in _COLLECTIONS and (first is not None or not arguments):
+        return collected(first or (), _COLLECTIONS[name])
+    if name == "sorted" and first:
+        return collected(sorted(first, key=lambda each: known_text(each) or ""), list)
     if name == "len" and first:
         return Constant(len(first))
     if name == "enumerate" and first is not None:
@@ -149,13 +165,22 @@ def call_builtin(name: str, arguments: Sequence[Value]) -> Value:
         return _rows(zip(*(each or () for each in collections), strict=False))
     if name == "callable" and arguments and isinstance(arguments[0], (*_OBJECTS, Text, Constant)):
         return Constant(isinstance(arguments[0], _OBJECTS))
-    if name == "isinstance" and len(arguments) == 2 and arguments[1] == External("builtins.str"):
-        is_known = isinstance(arguments[0], (*_OBJECTS, Text, Constant, Items))
-        return Constant(isinstance(arguments[0], Text)) if is_known else UNKNOWN_VALUE
+    if name == "isinstance" and len(arguments) == 2:
+        return _is_instance(*arguments)
     numbers = [each.value for each in arguments if isinstance(each, Constant) and isinstance(each.value, int)]
     if name == "range" and len(numbers) == len(arguments) in (1, 2) and max(map(abs, numbers)) <= MAX_ITEMS:
         return Items(tuple(map(Constant, range(*numbers))))
     return unknown_from(*arguments)
+
+
+def _is_instance(value: Value, classes: Value) -> Value:
+    """Known for the built-in types by which a wrapper tells one argument from several."""
+    asked = items_of(classes) or (classes,)
+    types = [_TYPES.get(each.name) if isinstance(each, External) else None for each in asked]
+    if None in types or not isinstance(value, (*_OBJECTS, Text, Constant, Items, Pairs)):
+        return UNKNOWN_VALUE
+    actual = value.kind if isinstance(value, Items) else type(value)
+    return Constant(actual in types)
 
 
 def call_dict_method(pairs: Pairs, name: str, arguments: Sequence[Value]) -> Value:

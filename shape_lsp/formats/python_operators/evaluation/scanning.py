@@ -6,10 +6,13 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from typing import NamedTuple
 
 from shape_lsp.formats.python_operators import library_names
+from shape_lsp.formats.python_operators.evaluation.changes import names_in
 from shape_lsp.formats.python_operators.evaluation.expressions import Comprehension, Expressions
+from shape_lsp.formats.python_operators.evaluation.operations import truth_of
 from shape_lsp.formats.python_operators.evaluation.torch_library import is_library_function
 from shape_lsp.formats.python_operators.guards import Guard
 from shape_lsp.formats.python_operators.modules import Module
@@ -22,6 +25,7 @@ from shape_lsp.formats.python_operators.values import (
     Either,
     External,
     Function,
+    Imported,
     Instance,
     Items,
     LibraryObject,
@@ -29,6 +33,7 @@ from shape_lsp.formats.python_operators.values import (
     Operators,
     Pairs,
     Partial,
+    ProjectModule,
     Scope,
     Undefined,
     Unknown,
@@ -38,7 +43,7 @@ from shape_lsp.formats.python_operators.values import (
 from shape_lsp.workspace.sources import Sources
 
 #: These pass on what they are given.
-_FORWARDING = ("getattr", "hasattr", "partial")
+_FORWARDING = ("getattr", "hasattr", "partial", "map")
 _WORDS_OF_CALLS = frozenset({*library_names.METHODS, "library", "_library"})
 _LIBRARY_CALL = re.compile(
     r"\.(?:_?library\.(?!get_ctx|wrap_triton|opcheck|fake_class_registry)"
@@ -72,8 +77,6 @@ class Words:
 class Scanning(Expressions):
     def __init__(self, sources: Sources) -> None:
         super().__init__(sources)
-        #: The module that is read, if one is.
-        self.module: Module | None = None
         self.mentions: dict[ast.expr, Mention] = {}
         self.guard = Guard()
         self.statement: ast.stmt = ast.Pass()
@@ -81,6 +84,10 @@ class Scanning(Expressions):
         self.depth = 0
         #: The functions and classes whose bodies may register something.
         self.registering: set[ast.AST] = set()
+        #: The variables of the loops whose rounds are followed one by one.
+        self.loop_names: set[str] = set()
+        #: A fake is given to an object that was not worked out.
+        self.has_stray_fake = False
         self._words: dict[Module, Words] = {}
 
     def words_of(self, module: Module) -> Words:
@@ -140,6 +147,14 @@ class Scanning(Expressions):
         finally:
             self.guard = outer
 
+    def asks_arguments(self, test: ast.expr, scope: Scope) -> bool:
+        """Whether a test in a followed call is about that call, rather than about the machine."""
+        bindings = (scope.find(name) for name in names_in(test) if not scope.is_global(name)) if self.depth else ()
+        return any(not isinstance(each, Imported | ProjectModule | External) for each in bindings)
+
+    def asks_loop(self, test: ast.expr) -> bool:
+        return bool(self.loop_names and self.loop_names & names_in(test))
+
     def defer(self, node: ast.expr, scope: Scope) -> Binding:
         """Evaluates the parts that matter now, and leaves the rest for when it is needed."""
         parts: dict[ast.AST, Value] = {}
@@ -185,13 +200,18 @@ class Scanning(Expressions):
             case ast.IfExp(test, body, orelse):
                 self._scan(test, scope, parts)
                 for branch, each in enumerate((body, orelse)):
-                    with self.guarded(self.guard.under(test, branch)):
-                        self._scan(each, scope, parts)
-            case ast.BoolOp(_, operands):
+                    if guard := self._guard_of_branch(test, branch, each, Deferred(node, scope, now(), parts)):
+                        with self.guarded(guard):
+                            self._scan(each, scope, parts)
+            case ast.BoolOp(connective, operands):
+                self._scan(operands[0], scope, parts)
+                branch, at = int(isinstance(connective, ast.Or)), Deferred(node, scope, now(), parts)
                 with self.guarded(self.guard):
-                    for each in operands:
+                    for test, each in pairwise(operands):
+                        if not (guard := self._guard_of_branch(test, branch, node, at)):
+                            break
+                        self.guard = guard
                         self._scan(each, scope, parts)
-                        self.guard = self.guard.under(each)
             case ast.Lambda():
                 self._scan_lambda(node, scope)
             case ast.ListComp() | ast.SetComp() | ast.GeneratorExp() | ast.DictComp():
@@ -202,6 +222,16 @@ class Scanning(Expressions):
             case _:
                 for child in ast.iter_child_nodes(node):
                     self._scan(child, scope, parts)
+
+    def _guard_of_branch(self, test: ast.expr, branch: int, guarded: ast.expr, at: Deferred) -> Guard | None:
+        """None if a wrapper's arguments or a loop's item rule it out. Branch 0 is that of a true test."""
+        guard, scope = self.guard.under(test, branch), at.scope
+        if not (self.depth or self.loop_names) or not self.is_worth_a_look(guarded, scope.module):
+            return guard
+        if not (self.asks_arguments(test, scope) or self.asks_loop(test)):
+            return guard
+        truth = truth_of(self.force(Deferred(test, scope, at.time, at.parts)))
+        return guard.doubted if truth is None else None if truth == bool(branch) else guard
 
     def _scan_call(self, node: ast.Call, scope: Scope, parts: dict[ast.AST, Value], call: ast.Call | None) -> None:
         self._scan(node.func, scope, parts, node)
@@ -232,7 +262,7 @@ class Scanning(Expressions):
             if isinstance(each, ast.arg):
                 inner.bind(each.arg, Unknown(from_parameter=True))
         is_expected = self.guard.is_caught or "raises" in " ".join(scope.module.first_words(self.statement, 3)).lower()
-        with self.guarded(self.guard.under(node)._replace(may_never_run=True, is_caught=is_expected)):
+        with self.guarded(self.guard.under(node)._replace(may_never_run=True, runs_later=True, is_caught=is_expected)):
             self._scan(node.body, inner, {})
 
     def _scan_comprehension(self, node: Comprehension, scope: Scope, parts: dict[ast.AST, Value]) -> None:
@@ -241,16 +271,18 @@ class Scanning(Expressions):
         self._scan(node.generators[0].iter, scope, parts)
         inner = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
         inner += [test for each in node.generators for test in each.ifs]
-        with self.guarded(self.guard):
+        with self.guarded(self.guard._replace(runs_later=True) if isinstance(node, ast.GeneratorExp) else self.guard):
             for round_ in self.rounds(node.generators, Deferred(node, scope, now(), parts)):
                 if round_ is None:
                     self.guard = self.guard.under(node.generators[0])
+                    self.guard = self.guard.doubted if any(each.ifs for each in node.generators) else self.guard
                 for each in inner if round_ else ():
                     self._scan(each, round_ or scope, {})
 
     def _evaluate_chain(self, node: ast.expr, at: Deferred, call: ast.Call | None) -> Value:
         if isinstance(node, ast.Attribute):
             value = self.attribute(self._evaluate_chain(node.value, at, None), node.attr)
+            self.has_stray_fake |= node.attr == "register_fake" and value == Unknown()
         elif node in at.parts:
             return at.parts[node]
         else:

@@ -8,7 +8,8 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 
-from shape_lsp.formats.python_operators.evaluation import changes
+from shape_lsp.formats.python_operators.alterations import changed_collections
+from shape_lsp.formats.python_operators.evaluation import changes, classes
 from shape_lsp.formats.python_operators.evaluation.expressions import external
 from shape_lsp.formats.python_operators.evaluation.operations import items_of, truth_of, unknown_from
 from shape_lsp.formats.python_operators.evaluation.scanning import Scanning
@@ -30,6 +31,7 @@ from shape_lsp.formats.python_operators.values import (
     ProjectModule,
     Scope,
     Undefined,
+    Unknown,
     Value,
     now,
 )
@@ -40,6 +42,7 @@ _EXPECTS_FAILURE = r"(?i)raises|suppress"
 #: They leave a function's parameters and results as they are.
 _PLAIN_DECORATORS = ("staticmethod", "classmethod", "no_grad", "inference_mode", "no_type_check")
 _MAX_OPTIONS = 8
+_WALRUS = re.compile(":=")
 
 
 class Statements(Scanning):
@@ -49,7 +52,6 @@ class Statements(Scanning):
         self.returned: list[Binding] = []
         #: The functions of the module that is read, which are read on their own afterwards.
         self.functions: list[Function] = []
-        self._loops = 0
 
     @abstractmethod
     def call(self, callee: Value, arguments: Arguments, node: ast.expr, scope: Scope) -> Value: ...
@@ -70,8 +72,10 @@ class Statements(Scanning):
         match node:
             case ast.Expr(value):
                 self._value(value, scope)
+                self._hand_on(value, scope)
             case ast.Assign(targets, value):
                 binding = self._value(value, scope)
+                self._hand_on(value, scope)
                 for target in targets:
                     self.assign(target, binding, scope)
             case ast.AnnAssign(target, _, ast.expr() as value):
@@ -83,6 +87,8 @@ class Statements(Scanning):
                 for target in targets:
                     if isinstance(target, ast.Subscript) and isinstance(target.value, ast.Name):
                         self._set_item(target.value.id, target.slice, None, scope)
+                    elif isinstance(target, ast.Name) and changes.is_literal(scope.own(target.id)):
+                        scope.bind(target.id, UNKNOWN_VALUE)
             case ast.Return(value):
                 self.returned.append(self._value(value, scope) if value else NONE)
                 return False
@@ -91,6 +97,9 @@ class Statements(Scanning):
             case ast.Assert(test):
                 self._value(test, scope)
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                if scope.parent and not scope.is_class:  # Whoever calls it may change the collections around it.
+                    for name in changed_collections(scope.module.text_of(node)) & scope.history.keys():
+                        self._forget_contents(name, scope)
                 at = Deferred(node, scope, now())
                 self.bind(node.name, at if self.is_muted else self.evaluate_definition(at), scope)
             case ast.Import() | ast.ImportFrom():
@@ -101,9 +110,9 @@ class Statements(Scanning):
                 return self._run_if(node, scope)
             case ast.For() | ast.AsyncFor():
                 self._run_for(node, scope)
-            case ast.While(test, body, orelse):
+            case ast.While(test):
                 self._value(test, scope)
-                self._run_branches(test, [body, orelse], scope)
+                self._run_unknown_rounds(node, test, scope)
             case ast.With() | ast.AsyncWith():
                 return self._run_with(node, scope)
             case ast.Try() | ast.TryStar():
@@ -111,8 +120,8 @@ class Statements(Scanning):
             case ast.Match(subject, cases):
                 self._value(subject, scope)
                 for each in (part for case in cases for part in ast.walk(case.pattern)):
-                    if name := getattr(each, "name", None):
-                        self.bind(name, UNKNOWN_VALUE, scope)
+                    if captured := getattr(each, "name", None):
+                        self.bind(captured, UNKNOWN_VALUE, scope)
                 return self._run_branches(subject, [*(each.body for each in cases), []], scope)
         return True
 
@@ -126,6 +135,10 @@ class Statements(Scanning):
                 self._forget_contents(name, scope)
         is_needed = self.depth or self.is_worth_a_look(node, scope.module)
         binding = self.defer(node, scope) if is_needed else Deferred(node, scope, now())
+        if (self.is_muted or not is_needed) and scope.module.has_in(node, _WALRUS):
+            for each in ast.walk(node):
+                if isinstance(each, ast.NamedExpr):
+                    self.assign(each.target, UNKNOWN_VALUE, scope)
         match node:
             case ast.Call(ast.Attribute(ast.Name(name), "pop"), [key, *_]):
                 self._set_item(name, key, None, scope)
@@ -135,6 +148,24 @@ class Statements(Scanning):
         for name in changed:
             self._forget_contents(name, scope)
         return binding
+
+    def _hand_on(self, node: ast.expr, scope: Scope) -> None:
+        """A helper may change what it is given, and so may the holder of a second name."""
+        for name in changes.handed_on_by_statement(node):
+            binding = scope.find(name)
+            if isinstance(binding, Function) and scope.module.alterations.functions:
+                changed: Value = replace(binding, is_wrapped=True)
+            elif changes.is_mutable(binding):
+                changed = UNKNOWN_VALUE
+            else:
+                continue
+            if not isinstance(node, ast.Call) or self._is_helper(node.func, scope):
+                scope.bind(name, changed)
+
+    def _is_helper(self, callee: ast.expr, scope: Scope) -> bool:
+        """Whether it may be a function of the project other than a wrapper of `torch.library`."""
+        is_ours = isinstance(self.force(Deferred(callee, scope, now())), Function | Unknown)
+        return is_ours and not self.matters(callee, scope)
 
     def _set_item(self, name: str, key: ast.expr, binding: Binding | None, scope: Scope) -> None:
         """A `binding` of None removes the key. Wrappers do both to the keywords that they pass on."""
@@ -210,9 +241,7 @@ class Statements(Scanning):
         binding = Deferred(decorator, at.scope, at.time) if self.is_muted else self.defer(decorator, at.scope)
         if isinstance(binding, Value) or self.matters(decorator, at.scope):
             return self.call(self.force(binding), Arguments((Given(value),)), decorator, at.scope)
-        named = decorator.func if isinstance(decorator, ast.Call) else decorator
-        is_plain = (getattr(named, "id", None) or getattr(named, "attr", "")) in _PLAIN_DECORATORS
-        if is_plain or isinstance(value, Class):
+        if classes.last_name(decorator) in _PLAIN_DECORATORS or isinstance(value, Class):
             return value
         return replace(value, is_wrapped=True) if isinstance(value, Function) else UNKNOWN_VALUE
 
@@ -231,7 +260,7 @@ class Statements(Scanning):
             name = "." * node.level + (node.module or "")
             module = module_named(name, submodule(name, alias.name))
             if alias.name == "*":
-                scope.starred.append(module)
+                scope.starred[now()] = module
             elif isinstance(module, ProjectModule):
                 self.bind(alias.asname or alias.name, Imported(module, alias.name), scope)
             else:
@@ -244,11 +273,11 @@ class Statements(Scanning):
         is_decidable = (
             is_for_type_checkers
             or isinstance(test, Value)
-            or ((self.depth or self._loops) and _is_local(node.test, scope))
+            or ((self.depth or self.loop_names) and _is_local(node.test, scope))
         )
         truth = truth_of(self.force(test)) if is_decidable else None
         if truth is None:
-            return self._run_branches(node.test, [node.body, node.orelse], scope)
+            return self._run_undecided(node, test, scope)
         taken, skipped = (node.body, node.orelse) if truth else (node.orelse, node.body)
         if is_for_type_checkers:
             unseen = Scope(scope.module, scope)
@@ -261,6 +290,17 @@ class Statements(Scanning):
                 if not scope.find(name):
                     scope.bind(name, Undefined(name, is_for_type_checkers=True))
         return self.run(taken, scope)
+
+    def _run_undecided(self, node: ast.If, test: Binding, scope: Scope) -> bool:
+        """Any machine may take either branch. But a wrapper's arguments, a loop's item or a constant rule one out."""
+        guards = [self.guard.under(node.test, each) for each in (0, 1)]
+        chooses = not self.is_muted and self.may_register(node, scope.module.words_in(node), scope)
+        is_about_values = self.asks_loop(node.test) or (chooses and self.asks_arguments(node.test, scope))
+        if is_about_values and not _prevents_repeat(node.test, scope):
+            guards = [each.doubted for each in guards]
+        elif chooses and _is_local(node.test, scope) and (truth := truth_of(self.force(test))) is not None:
+            guards[truth] = guards[truth].doubted
+        return self._run_each([(guards[0], node.body), (guards[1], node.orelse)], scope)
 
     def _run_branches(self, node: ast.AST, bodies: Sequence[Sequence[ast.stmt]], scope: Scope) -> bool:
         return self._run_each([(self.guard.under(node, index), body) for index, body in enumerate(bodies)], scope)
@@ -285,8 +325,10 @@ class Statements(Scanning):
             options = [changed.get(name) or scope.find(name, start) or Undefined(name) for _, changed in outcomes]
             scope.bind(name, _either(options))
         if has_exit and outcomes:
-            node, branch = outcomes[0][0].conditions[-1]
+            first_guard = outcomes[0][0]
+            node, branch, _ = first_guard.conditions[-1]
             self.guard = self.guard.under(node, branch if len(outcomes) == 1 else -1)
+            self.guard = self.guard._replace(may_never_run=all(each.may_never_run for each, _ in outcomes))
         return bool(outcomes)
 
     def _run_for(self, node: ast.For | ast.AsyncFor, scope: Scope) -> None:
@@ -295,31 +337,67 @@ class Statements(Scanning):
         source = self.force(binding) if is_needed else UNKNOWN_VALUE
         # An empty collection is likely to be filled elsewhere.
         if items := items_of(source):
-            breaks = any(isinstance(each, ast.Break) for each in ast.walk(node))
-            self._loops += 1
-            try:
-                for index, item in enumerate(items):
-                    self.assign(node.target, item, scope)
-                    with self.guarded(self.guard.under(node, index) if breaks else self.guard):
-                        self.run(node.body, scope)
-            finally:
-                self._loops -= 1
+            self._run_rounds(node, items, scope)
         else:
             self.assign(node.target, unknown_from(source), scope)
-            self._run_branches(node, [node.body, []], scope)
-        self._run_branches(node, [node.orelse, []], scope)
+            self._run_unknown_rounds(node, node, scope)
+        collections = {name for name in changes.names_in(node.iter) if changes.is_mutable(scope.find(name))}
+        if collections and changes.assigned_in(node.target) & changed_collections(scope.module.text_of(node)):
+            for name in collections:  # Their items were changed.
+                self._forget_contents(name, scope)
+
+    def _run_rounds(self, node: ast.For | ast.AsyncFor, items: Sequence[Value], scope: Scope) -> None:
+        jumps = {type(each) for each in ast.walk(node)} & {ast.Break, ast.Continue}
+        start, outer = now(), self.loop_names
+        self.loop_names = outer | changes.assigned_in(node.target)
+        try:
+            for index, item in enumerate(items):
+                self.assign(node.target, item, scope)
+                guard = self.guard._replace(visit=now())
+                with self.guarded(guard.under(node, index) if ast.Break in jumps else guard):
+                    goes_on = self.run(node.body, scope)
+                if jumps:
+                    self._merge_since(start, node, scope)
+                if not goes_on and ast.Continue not in jumps:
+                    break
+        finally:
+            self.loop_names = outer
+        self._run_each([(self.guard.under(node, -1), node.orelse), (self.guard.under(node, -2), [])], scope)
+
+    def _run_unknown_rounds(self, node: ast.For | ast.AsyncFor | ast.While, condition: ast.AST, scope: Scope) -> None:
+        """One round stands for all, so it cannot know what an earlier one assigned."""
+        start = now()
+        for name in set().union(*map(changes.assigned_in, node.body)):
+            if (old := scope.own(name)) and not self.leads_to_library(old):
+                scope.bind(name, unknown_from(old) if isinstance(old, Value) else UNKNOWN_VALUE)
+        self._run_branches(condition, [node.body, []], scope)
+        self._merge_since(start, node, scope)
+        self._run_each([(self.guard.under(condition, 1), node.orelse), (self.guard.under(condition, -2), [])], scope)
+
+    def _merge_since(self, start: int, node: ast.stmt, scope: Scope) -> None:
+        """After a statement that may be left early, a name may have any binding that it has had in there."""
+        for name in changes.assigned_in(node):
+            self.step()
+            recent = [each for time, each in scope.history.get(name, [])[-_MAX_OPTIONS - 1 :] if time > start]
+            if recent:
+                scope.bind(name, _either([scope.own(name, start) or Undefined(name), *recent]))
 
     def _run_with(self, node: ast.With | ast.AsyncWith, scope: Scope) -> bool:
         is_caught = was_caught = self.guard.is_caught
         for item in node.items:
             binding = self._value(item.context_expr, scope)
+            if isinstance(binding, Instance) and isinstance(enter := self.attribute(binding, "__enter__"), Function):
+                binding = self.call(enter, Arguments(), item.context_expr, scope)
             if item.optional_vars:
                 self.assign(item.optional_vars, binding if isinstance(binding, Value) else UNKNOWN_VALUE, scope)
             callee = getattr(item.context_expr, "func", None)
             name = getattr(callee, "id", None) or getattr(callee, "attr", "")
             is_caught = is_caught or re.search(_EXPECTS_FAILURE, name) is not None
         self.guard = self.guard._replace(is_caught=is_caught)
+        start = now()
         goes_on = self.run(node.body, scope)
+        if is_caught and not was_caught:
+            self._merge_since(start, node, scope)
         self.guard = self.guard._replace(is_caught=was_caught)
         return goes_on or is_caught
 
@@ -348,6 +426,13 @@ def _is_local(test: ast.expr, scope: Scope) -> bool:
     """A test that asks the project's other code is about the machine or the settings, and is not worth following."""
     bindings = (scope.find(each.id) for each in ast.walk(test) if isinstance(each, ast.Name))
     return not any(isinstance(each, Imported | ProjectModule) for each in bindings)
+
+
+def _prevents_repeat(test: ast.expr, scope: Scope) -> bool:
+    """Whether it asks `torch.ops`, or a table that the module fills. The first call gets past such a test."""
+    tables = (name for name in changes.names_in(test) if scope.is_global(name))
+    is_about_ops = any(isinstance(each, ast.Attribute) and each.attr == "ops" for each in ast.walk(test))
+    return is_about_ops or not scope.module.alterations.collections.isdisjoint(tables)
 
 
 def _may_catch_refusal(handler: ast.ExceptHandler) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from shape_lsp.formats.python_operators.functions.expressions import Expressions, Write, item_of
@@ -38,9 +38,13 @@ class _TooLargeError(Exception):
 
 
 def follow(
-    statements: list[ast.stmt], parameters: dict[str, Value], qualified_name: Callable[[ast.expr], str | None]
+    statements: list[ast.stmt],
+    parameters: dict[str, Value],
+    qualified_name: Callable[[ast.expr], str | None],
+    flags: Mapping[str, bool],
 ) -> Body:
     follower = _Follower(parameters, qualified_name)
+    follower.flags = flags
     try:
         continues = follower.block(statements)
     except (RecursionError, _TooLargeError):

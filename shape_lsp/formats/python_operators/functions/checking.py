@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from shape_lsp.formats.python_operators import registered
+from shape_lsp.formats.python_operators.evaluation.binding import defaults_of
 from shape_lsp.formats.python_operators.evaluation.evaluator import Evaluator
 from shape_lsp.formats.python_operators.file import PythonFile
 from shape_lsp.formats.python_operators.function_files import registered_elsewhere
@@ -190,7 +191,14 @@ class _Pairer:
             return meaning.name if isinstance(meaning, External) else None
 
         supplied = takes_keys + (function.receiver is not None)
-        return Implementation(function.node, function.location, qualified_name, supplied)
+        implementation = Implementation(function.node, function.location, qualified_name, supplied)
+        own = defaults_of(function.node.args)
+        for name, [node, *_] in implementation.names.items() if function.scope.parent else ():
+            if name not in own and not function.scope.is_global(name):
+                value = self._evaluator.meaning(node, function.scope)
+                if isinstance(value, Constant):
+                    implementation.flags[name] = bool(value.value)
+        return implementation
 
     def _has_out_wrapper(self, registration: PythonRegistration, function: Function) -> bool:
         """Whether `out_wrapper` alone stands between. The tables give it the out arguments under any name."""

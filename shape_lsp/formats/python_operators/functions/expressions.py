@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from shape_lsp.formats.python_operators.functions import values
@@ -27,6 +27,8 @@ class Expressions:
     def __init__(self, variables: dict[str, Value], qualified_name: Callable[[ast.expr], str | None]) -> None:
         self.variables = variables
         self._qualified_name = qualified_name
+        #: The names whose truth is the same in every call.
+        self.flags: Mapping[str, bool] = {}
         self.writes: list[Write] = []
         #: Where a tensor's elements are needed.
         self.reads: list[ast.expr] = []
@@ -88,6 +90,8 @@ class Expressions:
         match node:
             case ast.Constant(constant):
                 return bool(constant)
+            case ast.Name(name) if name in self.flags:
+                return self.flags[name]
             case ast.BoolOp(operator, operands):
                 deciding = isinstance(operator, ast.Or)
                 return deciding if any(self.test(each) is deciding for each in operands) else None

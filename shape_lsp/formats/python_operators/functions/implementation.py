@@ -35,6 +35,8 @@ class Implementation:
         self.document = head.document
         #: What a name outside the function stands for: `torch.empty`.
         self.qualified_name = qualified_name
+        #: The truth of the variables that it takes from a function around it, where that is known.
+        self.flags: dict[str, bool] = {}
         arguments = node.args
         nodes = arguments.posonlyargs + arguments.args
         defaults = [None] * (len(nodes) - len(arguments.defaults)) + arguments.defaults

@@ -101,7 +101,18 @@ class Pairing:
                 values[parameter.name] = Value(Kind.TENSOR) if result.type.text == "Tensor" else UNKNOWN
         elif not self.is_gradient:
             values |= {parameter.name: value_of_argument(argument) for argument, parameter in self.bound}
-        return follow(function.statements, values, function.qualified_name)
+        return follow(function.statements, values, function.qualified_name, self._flags)
+
+    @property
+    def _flags(self) -> dict[str, bool]:
+        """Those of the factory that made the function, and the defaults of parameters that the schema lacks."""
+        function, flags = self.function, {**self.function.flags}
+        if not (self.is_gradient or self.has_out_wrapper):
+            given = {parameter for _, parameter in self.bound}
+            for each in function.positional + function.keyword_only:
+                if each not in given and isinstance(each.default, ast.Constant):
+                    flags[each.name] = bool(each.default.value)
+        return {name: truth for name, truth in flags.items() if not function.assigns(name)}
 
     def report(self, place: ast.stmt | ast.expr | ast.arg | Location, message: str, part: Span | None = None) -> Report:
         """`part` is what it concerns in the schema."""

@@ -64,7 +64,7 @@ def registered_too_early(file: PythonFile, project: Project) -> Reports:
         # Which of two functions runs first is unknown.
         later = definition.call.guard
         is_ordered = not later.may_never_run or later.conditions[:1] == guard.conditions[:1]
-        if not is_ordered or guard.is_tested or later.is_tested or guard.excludes(later):
+        if not is_ordered or guard.runs_later or guard.is_tested or later.is_tested or guard.excludes(later):
             continue
         # A kernel for another key makes the name known, which is enough for a fake.
         if each.is_fake and any(other.kind == registered.KERNEL for other in _siblings(file, each)):

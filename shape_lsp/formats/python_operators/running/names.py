@@ -69,7 +69,7 @@ class Names:
             if not (other and isinstance(binding, static.Imported) and other.own(binding.name)):
                 break
             name, scope, time, binding = binding.name, other, None, other.own(binding.name)
-        if name in scope.module.changed_globals:
+        if name in scope.module.alterations.variables:
             return _variable(name)
         if isinstance(binding, Deferred) and isinstance(node := binding.node, ast.FunctionDef):
             function = Function(node, binding.scope.module, binding.scope, binding.time, bool(node.decorator_list))
