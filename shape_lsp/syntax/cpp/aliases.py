@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from shape_lsp.syntax.cpp.tokens import UNKNOWN, is_name
-from shape_lsp.syntax.cpp.types import spell_type
+from shape_lsp.syntax.cpp.types import spell_type, top_level
 
 
 class Alias(NamedTuple):
     """A `using` or a `typedef` outside all functions and classes."""
 
     name: str
-    #: `UNKNOWN` for a template.
+    #: `UNKNOWN` for a template, and for a constant value.
     type: str
 
 
@@ -22,13 +22,19 @@ def declared_alias(words: Sequence[str]) -> Alias | None:
     if len(words) < 3 or "namespace" in words:
         return None
     if words[0] == "typedef":
-        return Alias(words[-1], spell_type(words[1:-1])) if is_name(words[-1]) else None
+        return Alias(words[-1], _aliased(words[1:-1])) if is_name(words[-1]) else None
     if "using" not in words[:-2]:
         return None
     name, *rest = words[words.index("using") + 1 :]
     if rest[0] != "=":
         return Alias(rest[-1], spell_type([name, *rest]))
-    return Alias(name, UNKNOWN if "template" in words else spell_type(rest[1:]))
+    return Alias(name, UNKNOWN if "template" in words else _aliased(rest[1:]))
+
+
+def _aliased(words: Sequence[str]) -> str:
+    """`spell_type` drops a value's `const`, which counts again once an `&` follows the alias."""
+    outer = [word for _, word in top_level(words)]
+    return UNKNOWN if "const" in outer and "&" not in outer and "*" not in outer else spell_type(words)
 
 
 def remember(aliases: dict[str, str], alias: Alias) -> None:

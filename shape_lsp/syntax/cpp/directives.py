@@ -9,6 +9,8 @@ from shape_lsp.syntax.cpp.tokens import without_comments
 
 IF_KEYWORDS = ("if", "ifdef", "ifndef")
 ELSE_KEYWORDS = ("elif", "elifdef", "elifndef", "else")
+_NEVER = r"[\s(]*(?:0|false)\b\s*\)*\s*(?:$|&&)"
+_ALWAYS = r"[\s(]*(?:1|true)[\s)]*$"
 
 
 class Directive(NamedTuple):
@@ -28,7 +30,7 @@ class Branch(NamedTuple):
     number: int
     #: The line that opens it.
     directive: str
-    #: It is that of an `#if 0`, or inside one. Any other branch may be built, so all of those are read.
+    #: It is that of an `#if 0`, follows an `#if 1`, or is inside such a one. Any other may be built, and is read.
     is_dead: bool
 
 
@@ -44,17 +46,22 @@ class Conditionals:
         #: The branches that are open, outermost first.
         self.branches: list[Branch] = []
         self.is_dead = False
+        #: The groups with an `#if 1`.
+        self._settled: set[int] = set()
 
     def read(self, directive: Directive) -> None:
         keyword, branches = directive.keyword, self.branches
+        is_false = keyword in ("if", "elif") and bool(re.match(_NEVER, directive.rest)) and "||" not in directive.rest
         if keyword in IF_KEYWORDS:
-            is_false = keyword == "if" and bool(re.match(r"\s*0\b", directive.rest)) and "||" not in directive.rest
+            if keyword == "if" and re.match(_ALWAYS, directive.rest):
+                self._settled.add(directive.start)
             branches.append(Branch(directive.start, 0, str(directive), self.is_dead or is_false))
         elif keyword in ELSE_KEYWORDS and branches:
             last = branches.pop()
             # Cut short, so that a long condition is not copied for each of many `#else` lines.
             text = f"#else of {last.directive[:1000]}" if keyword == "else" else str(directive)
-            branches.append(Branch(last.group, last.number + 1, text, bool(branches) and branches[-1].is_dead))
+            is_dead = is_false or last.group in self._settled or (bool(branches) and branches[-1].is_dead)
+            branches.append(Branch(last.group, last.number + 1, text, is_dead))
         elif keyword == "endif" and branches:
             branches.pop()
         self.is_dead = bool(branches) and branches[-1].is_dead

@@ -154,7 +154,19 @@ def opened_namespaces(words: Sequence[str]) -> tuple[str, ...] | None:
     index = words.index("namespace")
     if index and words[index - 1] == "inline":
         return ()
-    return tuple(word for word in words[index + 1 :] if word != "::") or (ANONYMOUS,)
+    # An attribute may stand on either side of the name, and `a::inline b` adds only `a`.
+    outer = takewhile("inline".__ne__, (word for _, word in top_level(words[index + 1 :])))
+    return tuple(word for word in outer if is_name(word) and word != "__attribute__") or (ANONYMOUS,)
+
+
+def template_parameters(words: Sequence[str]) -> set[str]:
+    """The names that the `template <...>` of a head declares, and perhaps those of some types around them."""
+    if "template" not in words:
+        return set()
+    last = len(words) - words[::-1].index("template")
+    end = next((last + index for index, word in top_level(words[last:]) if word == ">"), len(words))
+    pairs = pairwise(words[words.index("template") : end + 1])
+    return {name for name, mark in pairs if is_name(name) and mark in (",", ">", "=")}
 
 
 def declared_type(words: Sequence[str]) -> str | None:
@@ -218,12 +230,32 @@ def _parameters(words: tuple[str, ...]) -> Iterator[tuple[str, str, int, int, in
     """The type and the name of each, the indices of its first and last token before any default, and its end."""
     if words in ((), ("void",)):
         return
-    commas = [index for index, word in top_level(words) if word == ","]
-    for comma, end in pairwise([-1, *commas, len(words)]):
+    for comma, end in pairwise([-1, *_separators(words), len(words)]):
         group = words[comma + 1 : end]
         written = group[: group.index("=")] if "=" in group else group
         if parameter := _type_and_name(written):
             yield *parameter, comma + 1, comma + len(written), end
+
+
+def _separators(words: tuple[str, ...]) -> list[int]:
+    """The commas between parameters. In a default, `<` and `>` may be operators, as in `1 << 20`."""
+    depth = 0
+    #: The commas outside all `<`, and those after each open one. Its `>` shows that they separate template arguments.
+    commas: list[list[int]] = [[]]
+    for index, word in enumerate(words):
+        if word in ("(", "[", "{"):
+            depth += 1
+        elif word in (")", "]", "}"):
+            depth = max(depth - 1, 0)
+        elif depth:
+            continue
+        elif word == "<" and is_name(words[index - 1]) and words[index + 1 : index + 2] not in (("<",), ("=",)):
+            commas.append([])
+        elif word == ">" and len(commas) > 1:
+            commas.pop()
+        elif word == ",":
+            commas[-1].append(index)
+    return [index for each in commas for index in each]
 
 
 # Kernels have the same few parameters over and over.

@@ -83,8 +83,8 @@ class Macros:
             return ""
         arguments = [without_comments(each).strip() for each in arguments]
         values = dict(zip(parameters, arguments, strict=False))
-        if parameters[-1:] == ["..."]:
-            values["__VA_ARGS__"] = ", ".join(arguments[len(parameters) - 1 :])
+        if parameters and parameters[-1].endswith("..."):
+            values[parameters[-1][:-3].strip() or "__VA_ARGS__"] = ", ".join(arguments[len(parameters) - 1 :])
 
         def substitute(part: re.Match[str]) -> str:
             if part["paste"] or self._budget < 0:  # `##` vanishes, which joins its neighbours.

@@ -13,7 +13,7 @@ from shape_lsp.syntax.cpp.tokens import COMMENT_STARTS, TOKEN
 from shape_lsp.syntax.source_string import SourceString
 from shape_lsp.text import Span
 
-_ESCAPE = r"(?s:\\(\r\n|.))"
+_ESCAPE = r"(?s:\\(\r\n|x[0-9a-fA-F]{1,2}|[0-7]{1,3}|.))"
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": "", "\r\n": ""}
 
 
@@ -42,7 +42,9 @@ def cpp_string(text: str, string: Token) -> SourceString:
     """The value of a string token of `text`."""
 
     def unescaped(match: re.Match[str]) -> str:
-        return _ESCAPES.get(match[1], match[1])
+        if re.fullmatch(r"x\w+|[0-7]+", code := match[1]):
+            return chr(int(code[1:], 16) if code[0] == "x" else int(code, 8))
+        return _ESCAPES.get(code, code)
 
     parts = (body.of(text) if is_raw else re.sub(_ESCAPE, unescaped, body.of(text)) for body, is_raw in string.bodies)
     return SourceString("".join(parts), text, string.span, partial(_places, text, string))
