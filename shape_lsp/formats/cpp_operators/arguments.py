@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from shape_lsp.formats.cpp_operators.blocks import Tokens, split_arguments
@@ -19,6 +19,7 @@ SELECTIVE = ("TORCH_SELECTIVE_SCHEMA", "TORCH_SELECTIVE_NAME")
 _STRING_WRAPPERS = (*SELECTIVE, "schema", "string", "parseSchema", "")
 _KERNEL_WRAPPERS = ("TORCH_FN", "TORCH_BOX")
 _MAX_WRAPPERS = 5
+_TORCH_NAMESPACES = ("torch", "at", "c10", "headeronly")
 
 
 class Text(NamedTuple):
@@ -55,6 +56,12 @@ def as_call(tokens: Tokens) -> tuple[PlacedToken | None, list[Tokens]] | None:
     return (tokens[opening - 1] if opening else None, arguments) if is_closed and after == len(tokens) else None
 
 
+def _is_in_other_namespace(tokens: Tokens, index: int) -> bool:
+    """Whether a name that PyTorch has too is written as the project's own: `my::Tag`."""
+    qualifier = tokens[index - 2].text if index >= 2 and tokens[index - 1].text == "::" else "torch"
+    return is_name(qualifier) and qualifier not in _TORCH_NAMESPACES
+
+
 def text_of(tokens: Tokens, source: str, constants: Mapping[str, Tokens]) -> Text:
     selective, allows_type_variables = None, False
     for _ in range(_MAX_WRAPPERS):
@@ -62,6 +69,11 @@ def text_of(tokens: Tokens, source: str, constants: Mapping[str, Tokens]) -> Tex
             tokens = tokens[:-4]
         name, arguments = as_call(tokens) or (None, [])
         if not (arguments and arguments[0]) or (name.text if name else "") not in _STRING_WRAPPERS:
+            break
+        # A project's own `schema` may build anything, and `std::string` may take a part.
+        if name and name.text == "schema" and "torch" not in (tokens[0].text, tokens[1].text):
+            break
+        if name and name.text == "string" and len(arguments) > 1:
             break
         last = [each.text for each in arguments[-1]]
         allows_type_variables |= last == ["true"] or bool(name and name.text == "parseSchema" and last != ["false"])
@@ -116,7 +128,7 @@ def key_of(tokens: Tokens) -> Key:
     words = [each.text for each in tokens if each.text != "::"]
     if not all(re.fullmatch(r"\w+", each) for each in words) or not words:
         return Key(None, last)
-    if words[-2:-1] in (["DispatchKey"], ["DeviceType"]):
+    if words[-2:-1] in (["DispatchKey"], ["DeviceType"]) and not _is_in_other_namespace(tokens, len(tokens) - 3):
         return Key(last.text, last, words[-2] == "DeviceType")
     if re.fullmatch(r"k[A-Z]\w*", last.text) and words[:-1] in (["torch"], ["at"], ["c10"]):
         return Key(last.text[1:], last, True)
@@ -127,7 +139,13 @@ def key_of(tokens: Tokens) -> Key:
 def without_dispatch(kernel: Tokens) -> tuple[Key | None, Tokens]:
     """The two parts of `torch::dispatch(key, kernel)`."""
     name, arguments = as_call(kernel) or (None, [])
-    if name and name.text == "dispatch" and len(arguments) == 2 and all(arguments):
+    if (
+        name
+        and name.text == "dispatch"
+        and len(arguments) == 2
+        and all(arguments)
+        and not _is_in_other_namespace(kernel, kernel.index(name))
+    ):
         return key_of(arguments[0]), arguments[1]
     return None, kernel
 
@@ -154,14 +172,22 @@ def kernel_name(kernel: Tokens) -> PlacedToken | None:
     return None
 
 
-def is_tag_list(tokens: Tokens) -> bool:
-    """Whether the second argument of `def` gives tags rather than a kernel."""
+def is_tag_list(tokens: Tokens, source: str, has_schema: bool) -> bool:
+    """Whether the second argument of `def` gives tags rather than a kernel, which a bare name needs."""
     words = [each.text for each in tokens]
-    is_named_so = len(words) == 1 and re.search(r"(?i:(?:^|_)tags?(?:$|_))|Tags?$", words[0]) is not None
-    return words[:1] == ["{"] or is_named_so or ("Tag" in words and words[0] not in ("[", "&"))
+    if words[:1] == ["{"] or not has_schema:
+        return words[:1] == ["{"]
+    if len(words) == 1:
+        return bool(re.search(r"(?i:(?:^|_)tags?(?:$|_))|Tags?$", words[0])) or words[0] in _tag_variables(source)
+    return "Tag" in words and words[0] not in ("[", "&", *_KERNEL_WRAPPERS)
+
+
+@lru_cache(maxsize=1)
+def _tag_variables(source: str) -> frozenset[str]:
+    return frozenset(re.findall(r"Tag\b[\s\d,>&]{1,20}+(\w++)", source))
 
 
 def tags_in(tokens: Tokens) -> Tokens:
     """The names after `Tag::`."""
-    triples = zip(tokens, tokens[1:], tokens[2:], strict=False)
-    return [name for first, second, name in triples if (first.text, second.text) == ("Tag", "::") and name.is_known]
+    starts = (at for at in range(len(tokens) - 2) if (tokens[at].text, tokens[at + 1].text) == ("Tag", "::"))
+    return [tokens[at + 2] for at in starts if tokens[at + 2].is_known and not _is_in_other_namespace(tokens, at)]

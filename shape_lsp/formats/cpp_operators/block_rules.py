@@ -125,7 +125,7 @@ def wrong_block(file: CppFile, block: Block, release: Release) -> Reports:
             message = f"An `_IMPL` block only takes kernels. Move this to a `{prefix}TORCH_LIBRARY_FRAGMENT` block."
         elif method == "fallback" and block.kind is not Kind.UNKNOWN and not _takes_fallbacks(block):
             message = "A fallback serves every namespace. Move it to a `TORCH_LIBRARY_IMPL(_, key, m)` block."
-        if message:
+        if message and not (block.has_choice and call.guard):
             yield Report(file.at(call.method.span), message, related)
 
 

@@ -20,6 +20,8 @@ Guard = tuple[int, int]
 _NESTING = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 _CONDITIONS = frozenset(("if", "else", "for", "while", "do", "switch", "try", "catch", "?", "&"))
 _LONGEST_TEMPLATE = 30
+#: These stand before a name that they do not declare.
+_NOT_TYPES = ("return", "else", "do", "case", "new", "const")
 _STATEMENT_ENDS = (";", "{", "}", ")", "else")
 #: How the names start of PyTorch's macros that register nothing.
 _CHECKING_MACROS = ("TORCH_CHECK", "TORCH_WARN", "TORCH_INTERNAL_", "C10_", "STD_TORCH_")
@@ -72,6 +74,10 @@ class Block:
         self.calls: list[Call] = []
         #: The functions and unknown macros that may use its library. Empty text stands for any other such code.
         self.handed_to: list[PlacedToken] = []
+        #: The variables, types and namespaces that it may declare, which hide those outside it.
+        self.local_names: set[str] = set()
+        #: It has an `if` or a `switch`, so a call with a guard may never run.
+        self.has_choice = False
 
     @property
     def branches(self) -> tuple[Branch, ...]:
@@ -98,8 +104,11 @@ def blocks_in(stretch: Stretch) -> Iterator[Block]:
         own = tokens[start:end]
         if len(own) < 2 or own[1].text != "(":
             continue
-        block.arguments, after, _ = split_arguments(own, 1)
+        arguments, after, _ = split_arguments(own, 1)
+        block.arguments = _of_every_build(arguments, block.branches)
         _read_head(block)
+        if block.is_function:
+            block.local_names = {own[at].text for at in range(2, after) if _is_declared(own, at)} - {block.variable}
         block.has_body = after < len(own) and own[after].text == "{"
         is_closed = block.has_body and _read_body(block, own, after + 1)
         reached = own[-1].span.end if is_closed else tokens[end].span.start if end < len(tokens) else stretch.end
@@ -134,6 +143,26 @@ def split_arguments(tokens: Tokens, opening: int, variable: str = "") -> tuple[l
         else:
             arguments[-1].append(tokens[index])
     return arguments, len(tokens), False
+
+
+def _of_every_build(arguments: list[Tokens], branches: tuple[Branch, ...]) -> list[Tokens]:
+    """The arguments that the branches of an `#if` give in place of each other become one unknown argument."""
+    varying = [at for at, tokens in enumerate(arguments) if any(each.branches != branches for each in tokens)]
+    if len(varying) < 2:
+        return arguments
+    first, last = varying[0], varying[-1]
+    unknown = arguments[first][0]._replace(text=UNKNOWN, is_known=False, is_written=False)
+    return [*arguments[:first], [unknown], *arguments[last + 1 :]]
+
+
+def _is_declared(tokens: Tokens, index: int) -> bool:
+    """Whether a name follows a type, `using` or `namespace`, as it does where it is declared."""
+    first, before, word, after = (_text_at(tokens, index + step) for step in (-2, -1, 0, 1))
+    if not is_name(word) or after == "::" or (first, before) == ("using", "namespace"):
+        return False
+    if before in ("&", "*"):
+        return first not in ("[", ",", "=") and (first, before) != ("(", "&")
+    return before == ">" or (is_name(before) and before not in _NOT_TYPES)
 
 
 def _text_at(tokens: Tokens, index: int) -> str:
@@ -172,23 +201,28 @@ def _share_body(first: Block, second: Block) -> None:
         second.namespace = UNKNOWN
     if first.key != second.key:
         second.key = None
+    second.is_stable &= first.is_stable
 
 
 def _read_body(block: Block, tokens: Tokens, index: int) -> bool:
     """Returns whether the body is closed."""
     braces: list[Guard] = []
-    #: Where each open parenthesis stands.
-    parentheses: list[int] = []
+    parentheses = 0
     condition: Guard | None = None
     while index < len(tokens):
         token, before = tokens[index], tokens[index - 1].text
         word, here = token.text, (block.opener.span.start, index)
-        if word == block.variable and before not in (".", "->", "::"):
+        is_library = word == block.variable and before not in (".", "->", "::")
+        if _text_at(tokens, index + 1) != "." and _is_declared(tokens, index):
+            block.local_names.add(word)
+        if is_library and word in block.local_names:
+            block.handed_to.append(token._replace(text=""))
+        elif is_library:
             guard = condition if condition is not None else braces[-1] if braces else None
             if (after := _read_calls(block, tokens, index, guard)) > index:
                 index = after
                 continue
-            callee = tokens[parentheses[-1] - 1] if parentheses else token._replace(text="")
+            callee = _callee(tokens, index - 2) if before == "(" else token._replace(text="")
             if before != ")" and _text_at(tokens, index + 1) != ".":  # The first is `(void)m`.
                 block.handed_to.append(callee)
         elif word == "}" and not braces:
@@ -197,15 +231,23 @@ def _read_body(block: Block, tokens: Tokens, index: int) -> bool:
             braces[len(braces) - (word == "}") :] = [here] if word == "{" else []
             condition = None
         elif word in ("(", ")"):
-            parentheses[len(parentheses) - (word == ")") :] = [index] if word == "(" else []
+            parentheses = max(parentheses + _NESTING[word], 0)
         elif word in ("case", "default") and braces:
             braces[-1] = here
         elif word in _CONDITIONS:
             condition = here
+            block.has_choice |= word in ("if", "switch")
         elif not token.is_known or (before in _STATEMENT_ENDS and _may_be_our_macro(word)):
             block.handed_to.append(token)
         index += 1
     return False
+
+
+def _callee(tokens: Tokens, index: int) -> PlacedToken:
+    """The name of a function, with its innermost qualifier."""
+    name = tokens[index]
+    is_qualified = _text_at(tokens, index - 1) == "::" and is_name(tokens[index - 2].text)
+    return name._replace(text=f"{tokens[index - 2].text}::{name.text}") if is_qualified else name
 
 
 def _may_be_our_macro(word: str) -> bool:
@@ -219,6 +261,7 @@ def _read_calls(block: Block, tokens: Tokens, index: int, guard: Guard | None) -
         arguments, after, is_closed = split_arguments(tokens, opening, block.variable)
         spans = [each.span for each in tokens[start:after]]
         span = Span(min(spans).start, max(each.end for each in spans))
+        arguments = _of_every_build(arguments, tokens[dot + 1].branches)
         block.calls.append(Call(tokens[dot + 1], arguments, span, is_closed, guard))
         index = start = dot = after
         if block.calls[-1].method.text == "class_":  # The rest of the chain is the class's.

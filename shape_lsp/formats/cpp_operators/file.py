@@ -100,7 +100,7 @@ class CppFile(CustomFile):
         self.misnamed: list[CppDeclaration] = []
         #: The first `class_` for each namespace and name.
         self.classes: dict[tuple[str, str], Call] = {}
-        constants = constants_in(stretches)
+        constants = constants_in(stretches, document.text)
         functions = self._follow_functions()
         for block in self.blocks:
             if block.kind is Kind.LIBRARY and block.has_head and len(block.arguments) == 2:
@@ -150,16 +150,17 @@ class CppFile(CustomFile):
         for block in self.blocks:
             for name in block.handed_to:
                 callers.setdefault(name.text, []).append(block)
-        followed = set()
+        followed: set[str] = set()
         functions = [each for each in self.blocks if each.is_function and each.has_body]
         names = Counter(each.opener.text for each in functions)
         for block in reversed(functions):  # A function stands above those that call it.
-            heads = {(each.kind, each.namespace, each.key) for each in callers.get(block.opener.text, ())}
+            spellings = (block.opener.text, "::".join((*block.scope[-1:], block.opener.text)))
+            heads = {(each.kind, each.namespace, each.key) for name in spellings for each in callers.get(name, ())}
             if len(heads) == 1 and names[block.opener.text] == 1:
                 ((block.kind, block.namespace, block.key),) = heads
                 # It may be called under a condition.
                 block.calls = [each._replace(guard=each.guard or (block.span.start, 0)) for each in block.calls]
-                followed.add(block.opener.text)
+                followed.update(spellings)
         return followed
 
     def _library(self, block: Block) -> Library:

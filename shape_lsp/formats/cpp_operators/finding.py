@@ -10,7 +10,8 @@ from shape_lsp.formats.cpp_operators.headers import VisibleMacros
 from shape_lsp.limits import MAX_BLOCK_TOKENS, MAX_DEPTH
 from shape_lsp.syntax.cpp.directives import ELSE_KEYWORDS, IF_KEYWORDS, Branch, Conditionals, parse_directive
 from shape_lsp.syntax.cpp.expansion import Expander, PlacedToken
-from shape_lsp.syntax.cpp.tokens import COMMENT, COMMENT_STARTS, DIRECTIVE, LITERAL, TOKEN
+from shape_lsp.syntax.cpp.functions import ANONYMOUS, opened_namespaces
+from shape_lsp.syntax.cpp.tokens import COMMENT, COMMENT_STARTS, DIRECTIVE, LITERAL, TOKEN, without_comments
 from shape_lsp.syntax.problem import Fault, Problem
 from shape_lsp.text import Span
 
@@ -21,7 +22,7 @@ INCLUDED = "{#include}"
 _MARK = rf"\{{|\}}|{COMMENT}|{LITERAL}|{DIRECTIVE}"
 _INNER_MARK = f"{_MARK}|{BLOCK_WORD}"
 _OUTER_MARK = (
-    rf"{_MARK}|\bnamespace\b(?P<namespace>[\w\s:]{{0,200}}+)\{{|\bextern\s*+\"C\"\s*+\{{"
+    rf"{_MARK}|\b(?:inline\s++)?namespace\b(?:{COMMENT}|[^;{{}}=#]){{0,200}}+\{{|\bextern\s*+\"C\"\s*+\{{"
     r"|\b(?P<helper>\w++)\s*+\((?=\s*+(?:::)?(?:torch::)?Library\s*+&)"
     r"|\bconst(?:expr)?\s[\w\s:*&]{0,60}?\b(?P<constant>\w++)\s*+(?:\[\]\s*+)?[={(]\s*+(?=R?\")"
     r"|\b(?P<macro>[A-Z_][A-Z0-9_]++)\b"
@@ -43,6 +44,8 @@ class Finder:
     def __init__(self, text: str, macros: VisibleMacros) -> None:
         self._text = text
         self._macros = macros
+        #: Otherwise a bare `Library` is some other class.
+        self._knows_library = "torch::Library" in text or "namespace torch" in text
         self._offset = 0
         self._conditionals = Conditionals()
         self._branches: tuple[Branch, ...] = ()
@@ -83,10 +86,10 @@ class Finder:
                 if name := re.compile(r"\w+").match(self._text, start):
                     self._offset = max(name.end(), self._offset)
                     yield from self._stretch_if_block(name)
-            elif word.startswith(("namespace", "extern")) and word[-1] == "{":
-                names = tuple(each for each in re.findall(r"\w+", match["namespace"] or "") if each != "inline")
-                self._scopes = (*self._scopes[:MAX_DEPTH], names)
-            elif match.lastgroup in ("helper", "constant"):
+            elif word.startswith(("inline", "namespace", "extern")) and word[-1] == "{":
+                names = opened_namespaces(re.findall(r"\w+|\S", without_comments(word[:-1]))) or ()
+                self._scopes = (*self._scopes[:MAX_DEPTH], tuple(each for each in names if each != ANONYMOUS))
+            elif match.lastgroup == "constant" or (match.lastgroup == "helper" and self._knows_library):
                 yield self._stretch(match.start(match.lastgroup))
             elif match.lastgroup == "macro":
                 yield from self._stretch_if_block(match)
@@ -102,6 +105,9 @@ class Finder:
     def _stretch(self, start: int) -> Stretch:
         self._offset = start
         scope = tuple(name for names in self._scopes for name in names)
+        if self._text.endswith("::", 0, start):  # `void Ops::add(torch::Library& m)`
+            before = re.split(r"[^\w:]", self._text[max(start - _LONGEST_NAME, 0) : start])[-1]
+            scope += tuple(re.findall(r"\w+", before))
         state = self._scopes, self._depth
         tokens: list[PlacedToken] = []
         depth = 0

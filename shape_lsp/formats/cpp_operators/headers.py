@@ -67,7 +67,7 @@ def _included_by(directive: Directive) -> str | None:
 
 
 def _resolve(sources: Sources, folder: Path, name: str) -> Path | None:
-    """Only the build knows the include path. Of the files that fit, the nearest is taken."""
+    """Only the build knows the include path. Of the files that fit, the nearest is taken, if there is one."""
     parts = PurePosixPath(name).parts
     if "." not in name or name.startswith("/") or not parts:
         return None
@@ -78,11 +78,12 @@ def _resolve(sources: Sources, folder: Path, name: str) -> Path | None:
         return resolve(beside)  # A link back to its own folder would give it ever new names.
     ending = tuple(part for part in parts if part != "..")
     fitting = [each for each in sources.named(parts[-1]) if each.parts[-len(ending) :] == ending]
-    return max(fitting, key=lambda each: common_length(each.parts, folder.parts), default=None)
+    nearness = [(common_length(each.parts, folder.parts), "include" in each.parts) for each in fitting]
+    return fitting[nearness.index(max(nearness))] if fitting and nearness.count(max(nearness)) == 1 else None
 
 
 class VisibleMacros:
-    """Follows the directives of a source, in order. Its headers are read when a name in capitals needs them."""
+    """Follows the directives of a source, in order. Its headers are read when a name needs them."""
 
     def __init__(self, sources: Sources, path: Path) -> None:
         self._sources = sources
@@ -103,11 +104,11 @@ class VisibleMacros:
 
     def find(self, token: PlacedToken) -> Macro | None:
         name = token.text
-        if not (name in self._own or name.isupper()) or re.fullmatch(TORCH_MACRO, name):
+        if name.isupper() and re.fullmatch(TORCH_MACRO, name):
             return None
         own = [each for each in self._own.get(name, []) if not exclude_each_other(each[1], token.branches)]
         if not own:
-            return self._in_headers(name) if name.isupper() and name not in _NOT_MACROS else None
+            return self._in_headers(name) if name not in _NOT_MACROS else None
         macro, branches = own[-1]
         if is_within(token.branches, branches):
             return macro
@@ -134,7 +135,9 @@ class VisibleMacros:
     def _in_headers(self, name: str) -> Macro | None:
         if name not in self._included:
             found = self._definitions_in_headers(name)
-            self._included[name] = UNDECIDED if any(each != found[0] for each in found) else next(iter(found), None)
+            # A name that is not in capitals is mostly a macro in some builds only.
+            is_undecided = any(each != found[0] or not name.isupper() for each in found)
+            self._included[name] = UNDECIDED if is_undecided else next(iter(found), None)
         return self._included[name]
 
     def _definitions_in_headers(self, name: str) -> list[Macro]:

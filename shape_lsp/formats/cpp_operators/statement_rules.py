@@ -9,6 +9,7 @@ from shape_lsp.formats.cpp_operators.block_rules import is_of_other_release, unk
 from shape_lsp.formats.cpp_operators.blocks import Kind
 from shape_lsp.formats.cpp_operators.file import CppFile
 from shape_lsp.formats.cpp_operators.statements import Statement
+from shape_lsp.formats.custom_registrations.renamed_backends import KNOWN_BACKENDS
 from shape_lsp.model.custom_operators import is_known, table_key_of
 from shape_lsp.model.release import Release
 from shape_lsp.rules.engine import Checks, FirstOf
@@ -143,6 +144,8 @@ def unknown_call_key(file: CppFile, statement: Statement, release: Release) -> R
         key.token.span == each.span for part in statement.block.arguments for each in part
     ):
         return
+    if key.is_device and key.name in KNOWN_BACKENDS:  # Its package adds the constant to PyTorch's namespace.
+        return
     if not key.is_device:
         yield from unknown_key(file, key.token, release, is_stable=False)
     elif key.name in _DEVICES_WITHOUT_KEY:
@@ -187,7 +190,8 @@ def class_registered_later(file: CppFile, statement: Statement, release: Release
     value = statement.text.string.value
     for match in re.finditer(r"__torch__\.torch\.classes\.(\w+)\.(\w+)", value if statement.is_def else ""):
         first = file.classes.get((match[1], match[2]))
-        if first and first.span.start > statement.call.span.end and not statement.block.is_function:
+        # What stands in a function or a lambda runs when that is called.
+        if first and first.span.start > statement.call.span.end and first.guard == statement.call.guard:
             message = (
                 f"The class {quote(match[2])} is registered only after this schema needs it. Move its `class_` up."
             )

@@ -32,7 +32,8 @@ class Statement:
         self.is_parted = self.is_def and bool(others and others[0]) and arguments.is_literal(others[0][0])
         self.tags: Tokens = []
         self.key: Key | None = None
-        if self.is_def and others and (len(others) > 1 or arguments.is_tag_list(others[0])):
+        has_schema = "(" in self.text.string.value or not self.text.is_known
+        if self.is_def and others and (len(others) > 1 or arguments.is_tag_list(others[0], source, has_schema)):
             self.tags = arguments.tags_in(others.pop())
         elif len(others) == 2 and others[0]:
             self.key = arguments.key_of(others[0])
