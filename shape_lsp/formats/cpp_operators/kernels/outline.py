@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from shape_lsp.formats.cpp_operators.unread import is_template
 from shape_lsp.syntax.cpp.aliases import declared_alias
-from shape_lsp.syntax.cpp.functions import ANONYMOUS, Function, declared_type, defined_function
+from shape_lsp.syntax.cpp.functions import ANONYMOUS, Function, declared_type, defined_function, template_parameters
 from shape_lsp.syntax.cpp.scanner import Body, Statement, scan_with_statements
 from shape_lsp.syntax.cpp.tokens import UNKNOWN
 from shape_lsp.text import Document, Location, Span
@@ -18,6 +18,7 @@ Scope = tuple[str, ...]
 _TYPE_NAME = (
     r"using\s+(?:\w*::)*+(\w+)\s*+[=;]|(?:struct|class|enum|union)(?:\s+(?:class|[A-Z_0-9]+(?=\s+\w)))*\s+(\w+)"
 )
+_NAMESPACE_ALIAS = r"namespace\s++(\w++)\s*+="
 _TYPEDEF = r"typedef\s[^;]{1,300}?(\w+)\s*;"
 
 
@@ -43,13 +44,13 @@ class Outline(NamedTuple):
     functions: dict[str, list[Declared]]
     #: For each name, where it is declared and what it stands for. That is `UNKNOWN` for a class or a template.
     types: dict[str, list[tuple[Scope, str]]]
-    #: Each `using namespace`: where it stands, and the namespace as it is written.
-    used_namespaces: list[tuple[Scope, Scope]]
+    #: The template parameters of each class.
+    class_parameters: dict[Scope, set[str]]
 
 
 def outline(sources: Sources, path: Path) -> Outline:
     """For `Sources.remembered`."""
-    found = Outline({}, {}, [])
+    found = Outline({}, {}, {})
     document = sources.read(path)
     if document is None or is_template(document.text):
         return found
@@ -71,11 +72,14 @@ def _read_statement(statement: Statement, found: Outline) -> Function | None:
     """Notes a type or a `using`, and returns a prototype."""
     words, scope = [token.text for token in statement.tokens], _named(statement.scope)
     if words[:2] == ["using", "namespace"]:
-        found.used_namespaces.append((scope, tuple(word for word in words[2:] if word != "::")))
+        return None
+    if words[0] == "namespace" and words[2:3] == ["="]:
+        found.types.setdefault(words[1], []).append((scope, "".join(words[3:])))
     elif alias := declared_alias(words):
         found.types.setdefault(alias.name, []).append((scope, alias.type))
     elif name := declared_type(words):
         found.types.setdefault(name, []).append((scope, UNKNOWN))
+        found.class_parameters.setdefault((*scope, name), set()).update(template_parameters(words))
     elif "friend" not in words and not (
         words[0] in ("template", "extern") and "template" in words[:2] and words[1] != "<"
     ):
@@ -102,4 +106,4 @@ def type_names(sources: Sources, path: Path) -> frozenset[str]:
     """For `Sources.remembered`. The same for types."""
     text = document.text if (document := sources.read(path)) else ""
     found = {alias or class_ for alias, class_ in re.findall(_TYPE_NAME, text)}
-    return frozenset(found.union(re.findall(_TYPEDEF, text)))
+    return frozenset(found.union(re.findall(_TYPEDEF, text), re.findall(_NAMESPACE_ALIAS, text)))

@@ -9,9 +9,11 @@ from typing import NamedTuple
 from shape_lsp.formats.cpp_operators import operator_files
 from shape_lsp.formats.cpp_operators.file import CppRegistration, read
 from shape_lsp.formats.cpp_operators.kernels.expression import Expression, as_function, read_expression, read_lambda
-from shape_lsp.formats.cpp_operators.kernels.lookup import Functions, definitions_named, head_of, visible_paths
+from shape_lsp.formats.cpp_operators.kernels.heads import head_of
+from shape_lsp.formats.cpp_operators.kernels.lookup import Functions, definitions_named
 from shape_lsp.formats.cpp_operators.kernels.outline import Declared, function_names, outline
 from shape_lsp.formats.cpp_operators.kernels.types import are_same
+from shape_lsp.formats.cpp_operators.kernels.visible import has_unclear_scopes, visible_paths
 from shape_lsp.model.custom_operators import CustomFile, Registration
 from shape_lsp.model.kernels.wanted import Head
 from shape_lsp.model.symbols import ATEN
@@ -45,6 +47,8 @@ class Kernel(NamedTuple):
     overloads: list[Overload]
     #: False if the registration's file sees no declaration that we know, so that a namesake elsewhere is only a guess.
     is_seen: bool
+    #: False if a macro may put its overloads into different namespaces.
+    has_clear_scopes: bool = True
 
     @property
     def paths(self) -> list[Path]:
@@ -67,12 +71,13 @@ def _resolve(sources: Sources, functions: Functions, registration: CppRegistrati
     document, scope = registration.location.document, registration.block.scope
     if expression is None:
         return None
+    local_names = registration.block.local_names
     if not expression.path:
         declared = read_lambda(document, scope, expression.tokens)
-        overloads = [Overload([Site(declared, head_of(sources, declared))], [])] if declared else []
+        overloads = [Overload([Site(declared, head_of(sources, declared, local_names))], [])] if declared else []
         return Kernel(registration, expression, overloads, True)
     name = expression.path[-1]
-    if functions.is_hidden(name):
+    if expression.path[0] in local_names or functions.is_hidden(expression.path):
         return None
     seen = [each for each in functions.visible(scope, expression.path) if _is_built_with(each, registration)]
     found = seen
@@ -86,7 +91,9 @@ def _resolve(sources: Sources, functions: Functions, registration: CppRegistrati
     overloads = [_with_definitions(sources, each, overloads) for each in overloads]
     if expression.cast is not None:
         overloads = _chosen_by_cast(sources, registration, expression, overloads)
-    return Kernel(registration, expression, overloads, bool(seen))
+    return Kernel(
+        registration, expression, overloads, bool(seen), len(overloads) < 2 or functions.has_clear_scopes(found)
+    )
 
 
 def _is_built_with(declared: Declared, registration: CppRegistration) -> bool:
@@ -146,7 +153,7 @@ def _with_definitions(sources: Sources, overload: Overload, overloads: list[Over
     if same := [each for each in sites if _is_same_function(each, prototype)]:
         return Overload(same + overload.sites, [])
     strays = [site for site in sites if not any(_is_same_function(site, each.sites[0]) for each in overloads)]
-    if not sites:
+    if not sites and not sources.remembered(has_unclear_scopes, path):
         others = (
             Site(each, head_of(sources, each))
             for each in named[:_MAX_NAMESAKES]
@@ -159,7 +166,11 @@ def _with_definitions(sources: Sources, overload: Overload, overloads: list[Over
 def _lacks_own_prototype(sources: Sources, definition: Declared, header: Path) -> bool:
     """Whether a definition's file includes a header, and no prototype that it sees is its own."""
     name, visible = definition.function.name.text, sources.remembered(visible_paths, definition.document.path)
-    if header not in visible or definition.function.qualifier:
+    if (
+        header not in visible
+        or definition.function.qualifier
+        or sources.remembered(has_unclear_scopes, definition.document.path)
+    ):
         return False
     paths = (each for each in visible if name in sources.remembered(function_names, each))
     seen = (each for path in paths for each in sources.remembered(outline, path).functions.get(name, ()))
@@ -175,7 +186,7 @@ def _chosen_by_cast(
     cast = as_function(registration.location.document, registration.block.scope, first.span, listed, None)
     if cast is None:
         return overloads
-    head = head_of(sources, cast)
+    head = head_of(sources, cast, registration.block.local_names)
     return [each for each in overloads if have_same_parameters(each.sites[0].head, head) is not False]
 
 

@@ -43,7 +43,7 @@ def overloaded_kernel(pairing: Pairing, others: list[Pairing]) -> Reports:
     tokens = kernel.expression.tokens
     if kernel.expression.has_cast or not kernel.is_seen or any(each.text == "<" for each in tokens):
         return
-    if not pairing.is_compared:
+    if not (pairing.is_compared and kernel.has_clear_scopes):
         return
 
     def is_always_seen(each: Site) -> bool:
@@ -54,12 +54,16 @@ def overloaded_kernel(pairing: Pairing, others: list[Pairing]) -> Reports:
 
     # The last site is one that the registration's file sees.
     seen = [each.sites[-1] for each in kernel.overloads if "template" not in each.sites[-1].head.words]
-    seen = [each for each in seen if is_always_seen(each) and each.declared.scope == site.declared.scope]
+    seen = [
+        each for each in seen if is_always_seen(each) and each.declared.function.scope == site.declared.function.scope
+    ]
     own = pairing.overload.sites[-1]
     rivals = [each for each in seen if have_same_parameters(each.head, own.head) is False]
     paths = {each.declared.document.path for each in (own, *rivals)}
-    # Two headers may be included in different builds.
-    if own in seen and rivals and len(paths - {kernel.registration.location.document.path}) <= 1:
+    headers = paths - {kernel.registration.location.document.path}
+    # Two headers may be included in different builds, and so may one header and a block under an `#if`.
+    is_one_build = len(paths) == 1 or (len(headers) == 1 and not kernel.registration.branches)
+    if own in seen and rivals and is_one_build:
         name = quote(kernel.expression.path[-1])
         message = f"{name} has several overloads. Choose one with a `static_cast`, or give it a name of its own."
         related = tuple((each.declared.location, "One is declared here.") for each in (own, *rivals))
@@ -72,7 +76,9 @@ def missing_box(pairing: Pairing, others: list[Pairing]) -> Reports:
     heads = [each.sites[0].head for each in kernel.overloads]
     if not pairing.is_stable or kernel.expression.has_box or any(each.is_open or is_boxed(each) for each in heads):
         return
-    if any(len(each.types) == 3 and types.parse_type(each.types[0]) is None for each in heads):
+    # A stack and two counts may be spelt in many ways.
+    firsts = [each.types[0] for each in heads if len(each.types) == 3]
+    if any(each.endswith("*") or types.parse_type(each) is None for each in firsts):
         return
     tokens, document = kernel.registration.kernel, kernel.registration.location.document
     span = extent(tokens)

@@ -22,12 +22,18 @@ _MAX_USES = 100
 #: With more, it is not worth making sure that the name keeps its meaning.
 _MAX_MENTIONS = 5_000
 _LIBRARY = r"(?:at|torch|torch::stable)::"
+_DISABLED = r"#\s*+if\s++0\b(?s:.*?)(?:#\s*+e(?:ndif|lse|lif)|\Z)"
+#: What stands before a name that is declared as a tensor, or as a pointer to elements.
+_DECLARING = (
+    r"(?:Tensor>?|auto)[\s&*]*(?:\[[\w\s,]*)?$|\btie\([\w\s,:]*$"
+    r"|(?:_t|\b(?:float|double|half|Half|BFloat16|int|char|bool|T))\s*\*\s*(?:(?:const|__restrict\w*)\s+)?$"
+)
 
 
 @lru_cache(maxsize=1)
 def _without_text(body: str) -> str:
-    """With spaces for comments, literals and directives."""
-    return re.sub(f"{COMMENT}|R?(?:{LITERAL})|{DIRECTIVE}", lambda match: " " * len(match[0]), body)
+    """With spaces for comments, literals, directives and `#if 0`."""
+    return re.sub(f"{COMMENT}|R?(?:{LITERAL})|{_DISABLED}|{DIRECTIVE}", lambda match: " " * len(match[0]), body)
 
 
 # An edit leaves all other bodies as they are.
@@ -53,7 +59,7 @@ def _is_variable(code: str, offset: int) -> bool:
 
 def _is_set(code: str, use: re.Match[str]) -> bool:
     """Whether the name is assigned to or declared again."""
-    is_declared = re.search(r"(?:Tensor>?|auto)[\s&*]*(?:\[[\w\s,]*)?$|\btie\([\w\s,:]*$", _before(code, use.start()))
+    is_declared = re.search(_DECLARING, _before(code, use.start()))
     return bool(is_declared or re.compile(r"\s*+=(?!=)").match(code, use.end()))
 
 
