@@ -75,6 +75,41 @@ COLLECTIONS = {
             lib.define("f" + REST); lib.impl("f", kernel, "CPU"); register_fake("ns::f", fake)
         ensure(); ensure()
     """,
+    "item set over several lines": """
+        O = {"key": "none"}
+        def choose():
+            O[
+                "key"
+            ] = "CPU"
+        choose()
+        add_kernel(O["key"])
+    """,
+    "method with a name of its own": """
+        KEYS = ["none"]
+        add = KEYS.append
+        add("CPU")
+        add_kernel(KEYS[-1])
+    """,
+    "inner item set in a wrapper": """
+        def add():
+            o = {"f": {"key": "none"}}
+            o["f"]["key"] = "CPU"
+            add_kernel(o["f"]["key"])
+        add()
+    """,
+    "inner list changed in a wrapper": """
+        def add():
+            o = {"keys": ["none"]}
+            o["keys"].append("CPU")
+            add_kernel(o["keys"][-1])
+        add()
+    """,
+    "made by a call": """
+        def fill(keys): keys.append("CPU")
+        KEYS = list(("none",))
+        fill(KEYS)
+        add_kernel(KEYS[-1])
+    """,
     "set drops repeats": """
         for n in set(["f", "g"] + ["f"]): lib.define(n + REST)
     """,
@@ -93,6 +128,11 @@ ATTRIBUTES = {
     "set on the class": """
         class C: key = "none"
         C.key = "CPU"
+        add_kernel(C.key)
+    """,
+    "set with another": """
+        class C: key = other = "none"
+        C.key, C.other = "CPU", "CUDA"
         add_kernel(C.key)
     """,
     "setattr": """
@@ -241,6 +281,13 @@ VARIABLES = {
         @custom_op("ns::f", mutates_args=())
         def f(x: Tensor, n: int) -> Tensor: return x + n
         f.register_fake(lambda x, n: torch.empty_like(x))
+    """,
+    "deleted library": """
+        other = Library("other", "DEF")
+        other.define("f" + REST)
+        del other
+        other = Library("other", "DEF")
+        other.define("f" + REST)
     """,
     "suppress": """
         key = "CPU"

@@ -12,12 +12,16 @@ from functools import cached_property
 CHANGING_METHODS = (
     *("append", "extend", "insert", "add", "update", "setdefault"),
     *("remove", "discard", "pop", "popitem", "clear", "sort", "reverse"),
+    *("difference_update", "intersection_update", "symmetric_difference_update"),
 )
-_INDEX = r"\[(?:[^\[\]\n]|\[[^\[\]\n]{0,99}+\]){0,200}+\]"
+_INDEX = r"\[(?:[^\[\]]|\[[^\[\]\n]{0,99}+\]){0,200}+\]"
 _ASSIGNS = r" *+(?:[-+*|&^]|//)?=(?!=)"
-_CHANGES = rf"(?:{_INDEX}){{0,9}}+\.(?:{'|'.join(CHANGING_METHODS)})\(|(?:{_INDEX}){{1,9}}+{_ASSIGNS}"
+_CHANGES = rf"(?:{_INDEX}){{0,9}}+\.(?:{'|'.join(CHANGING_METHODS)})\b|(?:{_INDEX}){{1,9}}+{_ASSIGNS}"
 _COLLECTION = re.compile(rf"\b(\w++)(?={_CHANGES})|\bdel (?:\w++\.)*+(\w++)\[")
-_ATTRIBUTE = re.compile(rf"\.(\w++)(?:: [^=\n]{{1,80}}+)?{_ASSIGNS}|def (\w++)|setattr\([\w.]++, *+(?:[\"'](\w++))?")
+_ATTRIBUTE = re.compile(
+    rf"\.(\w++)(?=(?:: [^=\n]{{1,80}}+)?{_ASSIGNS}|(?:, [\w.]++){{1,9}}+ = )"
+    r"""|def (\w++)|setattr\([\w.]++, *+(?:["'](\w++))?"""
+)
 _SIGNATURE = re.compile(
     rf"\b(\w++)\.__(?:annotations|signature|defaults|kwdefaults|wrapped)__(?:{_ASSIGNS}|{_CHANGES})"
     r"""|setattr\((\w++), *+["']__(?:annotations|signature)__"""
@@ -41,7 +45,7 @@ class Alterations:
     @cached_property
     def variables(self) -> frozenset[str]:
         """The names that some function declares `global` or `nonlocal`."""
-        lists = (re.findall(rf"{word} ([\w, ]++)(?=[\r\n;#])", self._text) for word in ("global", "nonlocal"))
+        lists = (re.findall(rf"{word} ([\w, ]{{1,1000}}+)(?=[\r\n;#])", self._text) for word in ("global", "nonlocal"))
         return frozenset(name for found in lists for name in re.findall(r"\w+", " ".join(found)))
 
     @cached_property

@@ -17,7 +17,14 @@ _MUTABLE = ast.Dict | ast.List | ast.Set | ast.DictComp | ast.ListComp | ast.Set
 def changed_by_methods(node: ast.expr) -> set[str]:
     callees = (each.func for each in ast.walk(node) if isinstance(each, ast.Call))
     methods = (each for each in callees if isinstance(each, ast.Attribute) and each.attr in CHANGING_METHODS)
-    return {each.value.id for each in methods if isinstance(each.value, ast.Name)}
+    return {name for each in methods if (name := container_of(each.value))}
+
+
+def container_of(node: ast.expr) -> str | None:
+    """`a` for `a` and for `a[b][c]`."""
+    while isinstance(node, ast.Subscript):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else None
 
 
 def count_uses(name: str, node: ast.expr) -> int:
@@ -52,7 +59,12 @@ def is_collection(value: Value) -> bool:
 
 def is_mutable(binding: Binding | None) -> bool:
     """Whether it is known to be, without evaluating it."""
-    return isinstance(binding, Pairs) or (isinstance(binding, Deferred) and isinstance(binding.node, _MUTABLE))
+    match binding:
+        case Deferred(ast.Call(ast.Name(name))):
+            return name in ("list", "set", "sorted")
+        case Deferred(node):
+            return isinstance(node, _MUTABLE)
+    return isinstance(binding, Pairs)
 
 
 def is_literal(binding: Binding | None) -> bool:

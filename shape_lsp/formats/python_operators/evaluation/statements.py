@@ -27,6 +27,8 @@ from shape_lsp.formats.python_operators.values import (
     Given,
     Imported,
     Instance,
+    LibraryObject,
+    Method,
     Pairs,
     ProjectModule,
     Scope,
@@ -85,10 +87,7 @@ class Statements(Scanning):
                 self.assign(target, Deferred(ast.BinOp(target, operator, value), scope, now()), scope)
             case ast.Delete(targets):
                 for target in targets:
-                    if isinstance(target, ast.Subscript) and isinstance(target.value, ast.Name):
-                        self._set_item(target.value.id, target.slice, None, scope)
-                    elif isinstance(target, ast.Name) and changes.is_literal(scope.own(target.id)):
-                        scope.bind(target.id, UNKNOWN_VALUE)
+                    self._delete(target, scope)
             case ast.Return(value):
                 self.returned.append(self._value(value, scope) if value else NONE)
                 return False
@@ -148,6 +147,15 @@ class Statements(Scanning):
         for name in changed:
             self._forget_contents(name, scope)
         return binding
+
+    def _delete(self, target: ast.expr, scope: Scope) -> None:
+        match target:
+            case ast.Subscript(ast.Name(name), key):
+                self._set_item(name, key, None, scope)
+            case ast.Name(name) if isinstance(library := scope.own(name), LibraryObject):
+                self.call(Method(library, "_destroy"), Arguments(), target, scope)  # It is likely to be collected.
+            case ast.Name(name) if changes.is_literal(scope.own(name)):
+                scope.bind(name, UNKNOWN_VALUE)
 
     def _hand_on(self, node: ast.expr, scope: Scope) -> None:
         """A helper may change what it is given, and so may the holder of a second name."""
@@ -210,6 +218,8 @@ class Statements(Scanning):
                 self.assign(inner, UNKNOWN_VALUE, scope)
             case ast.Subscript(ast.Name(name), key):
                 self._set_item(name, key, binding, scope)
+            case ast.Subscript() if container := changes.container_of(target):
+                self._forget_contents(container, scope)
             case ast.Attribute(ast.Name(name), attribute) if isinstance(owner := scope.find(name), Instance):
                 is_repeated = attribute in owner.attributes and self.guard.conditions
                 owner.attributes[attribute] = (
