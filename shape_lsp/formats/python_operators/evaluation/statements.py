@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import ast
 import re
-from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 
 from shape_lsp.formats.python_operators.alterations import changed_collections
 from shape_lsp.formats.python_operators.evaluation import changes, classes
+from shape_lsp.formats.python_operators.evaluation.assignments import MAX_OPTIONS, Assignments, either
 from shape_lsp.formats.python_operators.evaluation.expressions import external
 from shape_lsp.formats.python_operators.evaluation.operations import items_of, truth_of, unknown_from
-from shape_lsp.formats.python_operators.evaluation.scanning import Scanning
 from shape_lsp.formats.python_operators.guards import Guard
 from shape_lsp.formats.python_operators.imports import find_module, submodule
 from shape_lsp.formats.python_operators.values import (
@@ -22,18 +21,13 @@ from shape_lsp.formats.python_operators.values import (
     Binding,
     Class,
     Deferred,
-    Either,
     Function,
     Given,
     Imported,
     Instance,
-    LibraryObject,
-    Method,
-    Pairs,
     ProjectModule,
     Scope,
     Undefined,
-    Unknown,
     Value,
     now,
 )
@@ -43,20 +37,15 @@ Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 _EXPECTS_FAILURE = r"(?i)raises|suppress"
 #: They leave a function's parameters and results as they are.
 _PLAIN_DECORATORS = ("staticmethod", "classmethod", "no_grad", "inference_mode", "no_type_check")
-_MAX_OPTIONS = 8
-_WALRUS = re.compile(":=")
 
 
-class Statements(Scanning):
+class Statements(Assignments):
     def __init__(self, sources: Sources) -> None:
         super().__init__(sources)
         #: What the function that is being followed may return.
         self.returned: list[Binding] = []
         #: The functions of the module that is read, which are read on their own afterwards.
         self.functions: list[Function] = []
-
-    @abstractmethod
-    def call(self, callee: Value, arguments: Arguments, node: ast.expr, scope: Scope) -> Value: ...
 
     def run(self, body: Sequence[ast.stmt], scope: Scope) -> bool:
         """Whether its end may be reached. An exit that is only possible stays in `guard`."""
@@ -73,32 +62,32 @@ class Statements(Scanning):
     def _run(self, node: ast.stmt, scope: Scope) -> bool:
         match node:
             case ast.Expr(value):
-                self._value(value, scope)
-                self._hand_on(value, scope)
+                self.binding_of(value, scope)
+                self.hand_on(value, scope)
             case ast.Assign(targets, value):
-                binding = self._value(value, scope)
-                self._hand_on(value, scope)
+                binding = self.binding_of(value, scope)
+                self.hand_on(value, scope)
                 for target in targets:
                     self.assign(target, binding, scope)
             case ast.AnnAssign(target, _, ast.expr() as value):
-                self.assign(target, self._value(value, scope), scope)
+                self.assign(target, self.binding_of(value, scope), scope)
             case ast.AugAssign(target, operator, value):
-                self._value(value, scope)
+                self.binding_of(value, scope)
                 self.assign(target, Deferred(ast.BinOp(target, operator, value), scope, now()), scope)
             case ast.Delete(targets):
                 for target in targets:
-                    self._delete(target, scope)
+                    self.delete(target, scope)
             case ast.Return(value):
-                self.returned.append(self._value(value, scope) if value else NONE)
+                self.returned.append(self.binding_of(value, scope) if value else NONE)
                 return False
             case ast.Raise() | ast.Break() | ast.Continue():
                 return False
             case ast.Assert(test):
-                self._value(test, scope)
+                self.binding_of(test, scope)
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
                 if scope.parent and not scope.is_class:  # Whoever calls it may change the collections around it.
                     for name in changed_collections(scope.module.text_of(node)) & scope.history.keys():
-                        self._forget_contents(name, scope)
+                        self.forget_contents(name, scope)
                 at = Deferred(node, scope, now())
                 self.bind(node.name, at if self.is_muted else self.evaluate_definition(at), scope)
             case ast.Import() | ast.ImportFrom():
@@ -110,121 +99,19 @@ class Statements(Scanning):
             case ast.For() | ast.AsyncFor():
                 self._run_for(node, scope)
             case ast.While(test):
-                self._value(test, scope)
+                self.binding_of(test, scope)
                 self._run_unknown_rounds(node, test, scope)
             case ast.With() | ast.AsyncWith():
                 return self._run_with(node, scope)
             case ast.Try() | ast.TryStar():
                 return self._run_try(node, scope)
             case ast.Match(subject, cases):
-                self._value(subject, scope)
+                self.binding_of(subject, scope)
                 for each in (part for case in cases for part in ast.walk(case.pattern)):
                     if captured := getattr(each, "name", None):
                         self.bind(captured, UNKNOWN_VALUE, scope)
                 return self._run_branches(subject, [*(each.body for each in cases), []], scope)
         return True
-
-    def _value(self, node: ast.expr, scope: Scope) -> Binding:
-        """It also notes what the expression does to collections."""
-        if isinstance(node, ast.Constant):
-            return Deferred(node, scope, now())
-        changed = changes.changed_by_methods(node) if scope.module.has_in(node, changes.CHANGING_CALL) else set()
-        for name in changed:
-            if changes.count_uses(name, node) > 1:  # As in `f(options.pop("a"), **options)`.
-                self._forget_contents(name, scope)
-        is_needed = self.depth or self.is_worth_a_look(node, scope.module)
-        binding = self.defer(node, scope) if is_needed else Deferred(node, scope, now())
-        if (self.is_muted or not is_needed) and scope.module.has_in(node, _WALRUS):
-            for each in ast.walk(node):
-                if isinstance(each, ast.NamedExpr):
-                    self.assign(each.target, UNKNOWN_VALUE, scope)
-        match node:
-            case ast.Call(ast.Attribute(ast.Name(name), "pop"), [key, *_]):
-                self._set_item(name, key, None, scope)
-                changed.discard(name)
-        if self.depth:
-            changed.update(name for name in changes.handed_on(node) if changes.is_mutable(scope.find(name)))
-        for name in changed:
-            self._forget_contents(name, scope)
-        return binding
-
-    def _delete(self, target: ast.expr, scope: Scope) -> None:
-        match target:
-            case ast.Subscript(ast.Name(name), key):
-                self._set_item(name, key, None, scope)
-            case ast.Name(name) if isinstance(library := scope.own(name), LibraryObject):
-                self.call(Method(library, "_destroy"), Arguments(), target, scope)  # It is likely to be collected.
-            case ast.Name(name) if changes.is_literal(scope.own(name)):
-                scope.bind(name, UNKNOWN_VALUE)
-
-    def _hand_on(self, node: ast.expr, scope: Scope) -> None:
-        """A helper may change what it is given, and so may the holder of a second name."""
-        for name in changes.handed_on_by_statement(node):
-            binding = scope.find(name)
-            if isinstance(binding, Function) and scope.module.alterations.functions:
-                changed: Value = replace(binding, is_wrapped=True)
-            elif changes.is_mutable(binding):
-                changed = UNKNOWN_VALUE
-            else:
-                continue
-            if not isinstance(node, ast.Call) or self._is_helper(node.func, scope):
-                scope.bind(name, changed)
-
-    def _is_helper(self, callee: ast.expr, scope: Scope) -> bool:
-        """Whether it may be a function of the project other than a wrapper of `torch.library`."""
-        is_ours = isinstance(self.force(Deferred(callee, scope, now())), Function | Unknown)
-        return is_ours and not self.matters(callee, scope)
-
-    def _set_item(self, name: str, key: ast.expr, binding: Binding | None, scope: Scope) -> None:
-        """A `binding` of None removes the key. Wrappers do both to the keywords that they pass on."""
-        old, new = scope.own(name), None
-        if self.depth and old and changes.is_mutable(old) and isinstance(key, ast.Constant):
-            pairs = self.force(old)
-            if isinstance(pairs, Pairs) and isinstance(key.value, str):
-                new = changes.with_item(pairs, key.value, self.force(binding) if binding else None)
-        if new:
-            scope.bind(name, new)
-        else:
-            self._forget_contents(name, scope)
-
-    def _forget_contents(self, name: str, scope: Scope) -> None:
-        binding = scope.find(name)
-        if self.depth and isinstance(binding, Deferred | Either):
-            binding = self.force(binding)
-        if changes.may_be_collection(binding):
-            scope.bind(name, UNKNOWN_VALUE)
-
-    def bind(self, name: str, binding: Binding, scope: Scope) -> None:
-        self.note_name(name, binding, scope.module)
-        if name in scope.outer_names and scope.parent and scope.module is self.module and not self.is_muted:
-            owner = scope.parent
-            while owner.parent and name not in owner.history:
-                owner = owner.parent
-            owner.bind(name, binding)
-        scope.bind(name, binding)
-
-    def assign(self, target: ast.expr, binding: Binding, scope: Scope) -> None:
-        match target:
-            case ast.Name(name):
-                self.bind(name, binding, scope)
-            case ast.Tuple(elements) | ast.List(elements):
-                is_written = isinstance(binding, Deferred) and isinstance(binding.node, ast.Tuple)
-                value = self.force(binding) if is_written or self.depth or isinstance(binding, Value) else UNKNOWN_VALUE
-                items = items_of(value) or ()
-                fits = len(items) == len(elements) and not any(isinstance(each, ast.Starred) for each in elements)
-                for index, each in enumerate(elements):
-                    self.assign(each, items[index] if fits else unknown_from(value), scope)
-            case ast.Starred(inner):
-                self.assign(inner, UNKNOWN_VALUE, scope)
-            case ast.Subscript(ast.Name(name), key):
-                self._set_item(name, key, binding, scope)
-            case ast.Subscript() if container := changes.container_of(target):
-                self._forget_contents(container, scope)
-            case ast.Attribute(ast.Name(name), attribute) if isinstance(owner := scope.find(name), Instance):
-                is_repeated = attribute in owner.attributes and self.guard.conditions
-                owner.attributes[attribute] = (
-                    _either([owner.attributes[attribute], binding]) if is_repeated else binding
-                )
 
     def evaluate_definition(self, at: Deferred) -> Value:
         node, scope = at.node, at.scope
@@ -242,7 +129,7 @@ class Statements(Scanning):
             if words and not self.depth:
                 self.functions.append(value)
                 for default in filter(None, (*node.args.defaults, *node.args.kw_defaults)):
-                    self._value(default, scope)
+                    self.binding_of(default, scope)
         for decorator in reversed(node.decorator_list):
             value = self._decorate(value, decorator, at)
         return value
@@ -277,7 +164,7 @@ class Statements(Scanning):
                 self.bind(alias.asname or alias.name, self.attribute(module, alias.name), scope)
 
     def _run_if(self, node: ast.If, scope: Scope) -> bool:
-        test = self._value(node.test, scope)
+        test = self.binding_of(node.test, scope)
         inner = node.test.operand if isinstance(node.test, ast.UnaryOp) else node.test
         is_for_type_checkers = (getattr(inner, "id", None) or getattr(inner, "attr", "")) == "TYPE_CHECKING"
         is_decidable = (
@@ -333,7 +220,7 @@ class Statements(Scanning):
                 outcomes.append((guard, changed))
         for name in dict.fromkeys(name for _, changed in outcomes for name in changed):
             options = [changed.get(name) or scope.find(name, start) or Undefined(name) for _, changed in outcomes]
-            scope.bind(name, _either(options))
+            scope.bind(name, either(options))
         if has_exit and outcomes:
             first_guard = outcomes[0][0]
             node, branch, _ = first_guard.conditions[-1]
@@ -342,7 +229,7 @@ class Statements(Scanning):
         return bool(outcomes)
 
     def _run_for(self, node: ast.For | ast.AsyncFor, scope: Scope) -> None:
-        binding = self._value(node.iter, scope)
+        binding = self.binding_of(node.iter, scope)
         is_needed = self.depth or (not self.is_muted and self.may_register(node, scope.module.words_in(node), scope))
         source = self.force(binding) if is_needed else UNKNOWN_VALUE
         # An empty collection is likely to be filled elsewhere.
@@ -354,7 +241,7 @@ class Statements(Scanning):
         collections = {name for name in changes.names_in(node.iter) if changes.is_mutable(scope.find(name))}
         if collections and changes.assigned_in(node.target) & changed_collections(scope.module.text_of(node)):
             for name in collections:  # Their items were changed.
-                self._forget_contents(name, scope)
+                self.forget_contents(name, scope)
 
     def _run_rounds(self, node: ast.For | ast.AsyncFor, items: Sequence[Value], scope: Scope) -> None:
         jumps = {type(each) for each in ast.walk(node)} & {ast.Break, ast.Continue}
@@ -388,14 +275,14 @@ class Statements(Scanning):
         """After a statement that may be left early, a name may have any binding that it has had in there."""
         for name in changes.assigned_in(node):
             self.step()
-            recent = [each for time, each in scope.history.get(name, [])[-_MAX_OPTIONS - 1 :] if time > start]
+            recent = [each for time, each in scope.history.get(name, [])[-MAX_OPTIONS - 1 :] if time > start]
             if recent:
-                scope.bind(name, _either([scope.own(name, start) or Undefined(name), *recent]))
+                scope.bind(name, either([scope.own(name, start) or Undefined(name), *recent]))
 
     def _run_with(self, node: ast.With | ast.AsyncWith, scope: Scope) -> bool:
         is_caught = was_caught = self.guard.is_caught
         for item in node.items:
-            binding = self._value(item.context_expr, scope)
+            binding = self.binding_of(item.context_expr, scope)
             if isinstance(binding, Instance) and isinstance(enter := self.attribute(binding, "__enter__"), Function):
                 binding = self.call(enter, Arguments(), item.context_expr, scope)
             if item.optional_vars:
@@ -423,13 +310,6 @@ class Statements(Scanning):
                 branches.append((self.guard.under(node, index), handler.body))
             goes_on = self._run_each(branches, scope)
         return self.run(node.finalbody, scope) and goes_on
-
-
-def _either(options: Sequence[Binding]) -> Binding:
-    flat = {id(each): each for one in options for each in (one.options if isinstance(one, Either) else (one,))}
-    if len(flat) == 1:
-        return options[0]
-    return Either(tuple(flat.values())) if len(flat) <= _MAX_OPTIONS else UNKNOWN_VALUE
 
 
 def _is_local(test: ast.expr, scope: Scope) -> bool:
