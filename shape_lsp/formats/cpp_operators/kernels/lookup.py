@@ -57,6 +57,8 @@ class Functions:
 
     def meant(self, found: list[Declared], scope: Scope, written: Scope) -> list[Declared]:
         """Those of the innermost scope that has any, and those that a `using` may add."""
+        if not found:
+            return []
         # `using other::f` hides every `f` further out.
         declaring = {each.scope for each in found} | {
             at for at, _ in self._sources.remembered(meanings, self._path, written[-1])

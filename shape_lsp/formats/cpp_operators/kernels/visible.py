@@ -40,10 +40,15 @@ def macro_names(sources: Sources, path: Path) -> frozenset[str]:
 def meanings(sources: Sources, path: Path, name: str) -> list[tuple[Scope, str]]:
     """For `Sources.remembered`. Where a name is declared as a class, an alias or by `using`, and as what."""
     found = []
-    for each in sources.remembered(visible_paths, path):
-        if name in sources.remembered(type_names, each):
+    for each, names in sources.remembered(_visible_type_names, path):
+        if name in names:
             found += sources.remembered(outline, each).types.get(name, [])
     return [each for each in found if each[0] not in LIBRARIES]
+
+
+def _visible_type_names(sources: Sources, path: Path) -> list[tuple[Path, frozenset[str]]]:
+    """One question for all the headers, so that an edit need not confirm each of them again for every name."""
+    return [(each, sources.remembered(type_names, each)) for each in sources.remembered(visible_paths, path)]
 
 
 def starts_with_alias(sources: Sources, path: Path, written: Scope) -> bool:

@@ -54,8 +54,10 @@ class Assignments(Scanning):
             case ast.Call(ast.Attribute(ast.Name(name), "pop"), [key, *_]):
                 self._set_item(name, key, None, scope)
                 changed.discard(name)
-        if self.depth:
-            changed.update(name for name in changes.handed_on(node) if changes.is_mutable(scope.find(name)))
+        # The words are quicker to get than the names, and mostly name no collection.
+        words = scope.module.words_in(node) if self.depth else ()
+        if mutable := {word for word in words if changes.is_mutable(scope.find(word))}:
+            changed |= mutable & changes.handed_on(node)
         for name in changed:
             self.forget_contents(name, scope)
         return binding

@@ -59,12 +59,11 @@ def is_collection(value: Value) -> bool:
 
 def is_mutable(binding: Binding | None) -> bool:
     """Whether it is known to be, without evaluating it."""
-    match binding:
-        case Deferred(ast.Call(ast.Name(name))):
-            return name in ("list", "set", "sorted")
-        case Deferred(node):
-            return isinstance(node, _MUTABLE)
-    return isinstance(binding, Pairs)
+    if not isinstance(binding, Deferred):
+        return isinstance(binding, Pairs)
+    if isinstance(binding.node, ast.Call):
+        return getattr(binding.node.func, "id", None) in ("list", "set", "sorted")
+    return isinstance(binding.node, _MUTABLE)
 
 
 def is_literal(binding: Binding | None) -> bool:
