@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import os
 import statistics
 import subprocess
 import sys
-import tempfile
-import time
 from collections.abc import Iterator
 from itertools import count, islice
 from pathlib import Path
@@ -18,6 +15,15 @@ from benchmarks.client import Client
 SHAPE_LSP = [sys.executable, "-m", "shape_lsp"]
 #: Long enough for our server to finish what it does when the typing stops.
 REST_SECONDS = 1.5
+#: On Linux, a process's peak memory starts at its parent's. So a small one stands between the benchmark and a command.
+_MEASURE = """
+import os, sys, time
+start = time.perf_counter()
+no_output = (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=[no_output]), 0)
+print(time.perf_counter() - start, usage.ru_maxrss / 1024)
+sys.exit(bool(status))
+"""
 
 Row = tuple[str, str, str, str]
 
@@ -28,14 +34,10 @@ class Run(NamedTuple):
 
 
 def run_process(command: list[str], folder: Path) -> Run:
-    start = time.perf_counter()
-    with tempfile.TemporaryFile("w+") as notes:
-        process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=notes)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            notes.seek(0)
-            sys.exit(f"{notes.read()}{' '.join(command)} failed")
-    return Run(time.perf_counter() - start, usage.ru_maxrss / 1024)
+    done = subprocess.run([sys.executable, "-S", "-c", _MEASURE, *command], cwd=folder, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{done.stderr}{' '.join(command)} failed")
+    return Run(*map(float, done.stdout.split()))
 
 
 def side_by_side(title: str, ours: list[str], peer: list[str], folder: Path, rounds: int, inverse: bool = False) -> Row:
